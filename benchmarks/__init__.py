@@ -1,0 +1,1 @@
+"""Speed beside the fastest peer. Run `python -m benchmarks --help`."""

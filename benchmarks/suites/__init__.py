@@ -1,0 +1,1 @@
+"""Each module has `cases(sample) -> Iterator[Case]`, and is found by its name."""

@@ -1,0 +1,1 @@
+"""Predictions and settings in, a report out."""

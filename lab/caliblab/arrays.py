@@ -1,0 +1,52 @@
+"""Array types, and the numerical primitives that the statistics share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+# A block's temporaries fit in the processor's cache, where NumPy runs several times faster.
+_BLOCK_ROWS = 32_768
+
+
+def blocks(length: int) -> Iterator[slice]:
+    """Slices that cover `length` rows in cache-sized pieces."""
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, length, _BLOCK_ROWS))
+
+
+def dot(left: Floats, right: Floats) -> float:
+    """Sum of products. BLAS is avoided: its threads stall on a busy machine."""
+    return float(np.einsum("i,i->", left, right))
+
+
+def sigmoid(logit: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return 1.0 / (1.0 + np.exp(-logit))
+
+
+def running_sum(values: Floats) -> Floats:
+    """Cumulative sums with a leading 0, so that rows i to j sum to `out[j] - out[i]`."""
+    out = np.empty(len(values) + 1)
+    out[0] = 0.0
+    np.cumsum(values, out=out[1:])
+    return out
+
+
+def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
+    """A quotient in which 0/0 is quietly NaN."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return numerator / denominator
+
+
+def run_starts(values: Floats) -> Indices:
+    """Where each run of equal values begins."""
+    differs = np.empty(len(values), dtype=bool)
+    differs[:1] = True
+    np.not_equal(values[1:], values[:-1], out=differs[1:])
+    return np.flatnonzero(differs)

@@ -1,0 +1,30 @@
+"""Isotonic regression: the best non-decreasing step function."""
+
+from caliblab.calibrators.base import Calibrator
+from caliblab.calibrators.maps import Steps
+from caliblab.metrics.pava import isotonic_blocks
+from caliblab.table import ScoreTable
+
+
+class Isotonic(Calibrator):
+    """A score takes the observed rate of the last block that starts at or below it.
+
+    >>> Isotonic().fit([0.1, 0.4, 0.6, 0.9], [0, 1, 0, 1]).predict([0.0, 0.5, 0.89, 1.0])
+    array([0. , 0.5, 0.5, 1. ])
+    """
+
+    name = "isotonic"
+    label = "Isotonic"
+    about = (
+        "fits the best non-decreasing step function by pooling adjacent violators. It can take any "
+        "shape, needs more rows, and makes ties that can move AUC."
+    )
+    map_: Steps
+
+    def _fit(self, table: ScoreTable) -> Steps:
+        pooled = table.pooled()
+        fitted = pooled.merged(isotonic_blocks(pooled))
+        return Steps(fitted.given.copy(), fitted.positive / fitted.total)
+
+    def parameters(self) -> dict[str, float]:
+        return {"steps": len(self.map_.values)}

@@ -1,0 +1,58 @@
+"""The `caliblab` command."""
+
+import argparse
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from caliblab.cli import commands
+
+USER_ERROR = 2
+_EXAMPLES = """examples:
+  caliblab serve                      open the lab in a browser
+  caliblab report predictions.csv     the verdict on your own file"""
+
+
+def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
+    """The parser; if `wanted` names a command, the others are not imported."""
+    formatter = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="caliblab",
+        description="Measure a classifier's calibration, repair it, and see what that is worth.",
+        epilog=_EXAMPLES,
+        formatter_class=formatter,
+    )
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    found = {
+        module.name.replace("_", "-"): module.name
+        for module in pkgutil.iter_modules(commands.__path__)
+    }
+    for name in [wanted] if wanted in found else found:
+        module = import_module(f"{commands.__name__}.{found[name]}")
+        summary, _, details = (module.__doc__ or "").partition("\n\n")
+        command = subparsers.add_parser(
+            name, help=summary, description=summary, epilog=details, formatter_class=formatter
+        )
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
+    arguments = build_parser(words[0] if words else None).parse_args(words)
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader of a pipe has left, as `head` does. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError) as error:
+        print(f"caliblab: {error}", file=sys.stderr)
+        return USER_ERROR
+    except KeyboardInterrupt:
+        return 130
+    return status

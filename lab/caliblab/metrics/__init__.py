@@ -1,0 +1,1 @@
+"""Statistics of a score table. NumPy only, no I/O."""

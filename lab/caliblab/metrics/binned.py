@@ -1,0 +1,136 @@
+"""Reliability tables, and the calibration errors that are read off them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, Indices, blocks, dot, ratio, run_starts
+from caliblab.checks import check_choice, check_count
+from caliblab.table import PooledTable, RowTable, ScoreTable, Sums, score_table
+
+BINNINGS = ("uniform", "quantile")
+MAX_BINS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class ReliabilityTable:
+    """One entry for each bin `(lower, upper]`. An empty bin has count 0 and NaN means."""
+
+    lower: Floats
+    upper: Floats
+    count: Floats
+    positives: Floats
+    mean_probability: Floats
+    observed_rate: Floats
+
+    @property
+    def _gaps(self) -> Floats:
+        return np.where(self.count > 0, np.abs(self.observed_rate - self.mean_probability), 0.0)
+
+    @property
+    def ece(self) -> float:
+        return dot(self.count, self._gaps) / float(self.count.sum())
+
+    @property
+    def mce(self) -> float:
+        return float(self._gaps.max())
+
+
+def bin_edges(table: ScoreTable, bins: int, binning: str) -> Floats:
+    if binning == "uniform":
+        return np.arange(bins + 1) / bins
+    pooled = table.pooled()
+    reached = pooled.total_below[1:]
+    # The slack keeps rounding in the running sum from moving an edge by a row.
+    shares = np.arange(1, bins + 1) / bins * (1 - 1e-12)
+    upper = pooled.score[reached.searchsorted(shares * reached[-1])]
+    return np.concatenate([[0.0], upper[run_starts(upper)][:-1], [1.0]])
+
+
+def bin_cuts(table: PooledTable, edges: Floats) -> Indices:
+    """Bin k holds the rows from `cuts[k]` up to `cuts[k + 1]`."""
+    cuts = table.cut(edges)
+    cuts[0] = 0
+    return cuts
+
+
+def _uniform_sums(table: ScoreTable, edges: Floats) -> Sums:
+    """Bin unsorted rows in one pass."""
+    bins = len(edges) - 1
+    open_edges = np.concatenate([[-1.0], edges[1:]])
+    sums = np.zeros((3, bins))
+    for rows in blocks(len(table)):
+        score = table.score[rows]
+        index = (score * bins).astype(np.intp)
+        index -= score <= open_edges.take(index)
+        if isinstance(table, RowTable):
+            sums[2] += np.bincount(index, score, bins)
+            index += index
+            index += table.outcome[rows]
+            negatives, positives = np.bincount(index, minlength=2 * bins).reshape(bins, 2).T
+            sums[:2] += negatives + positives, positives
+        else:
+            columns = table.total[rows], table.positive[rows], table.total[rows] * score
+            sums += [np.bincount(index, column, bins) for column in columns]
+    return Sums(*sums)
+
+
+def reliability_of(table: ScoreTable, bins: int, binning: str) -> ReliabilityTable:
+    check_count(bins, "bins", 1, MAX_BINS)
+    check_choice(binning, "binning", BINNINGS)
+    if binning == "quantile":
+        table = table.pooled()
+    edges = bin_edges(table, bins, binning)
+    if isinstance(table, PooledTable):
+        cuts = bin_cuts(table, edges)
+        sums = table.between(cuts[:-1], cuts[1:])
+    else:
+        sums = _uniform_sums(table, edges)
+    lower, upper = edges[:-1], edges[1:]
+    mean = ratio(sums.expected, sums.total).clip(lower, upper)
+    rate = ratio(sums.positive, sums.total).clip(0, 1)
+    return ReliabilityTable(lower, upper, sums.total, sums.positive, mean, rate)
+
+
+def reliability_table(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    bins: int = 10,
+    binning: str = "uniform",
+    sample_weight: ArrayLike | None = None,
+) -> ReliabilityTable:
+    """The data behind a reliability diagram.
+
+    Uniform bins are `(a, b]`, and the first includes 0. Quantile bins hold about equal weight and
+    keep tied scores together, so there may be fewer than `bins`.
+
+    >>> reliability_table([0, 1, 1], [0.2, 0.4, 0.9], bins=2).observed_rate
+    array([0.5, 1. ])
+    """
+    return reliability_of(score_table(y_true, y_prob, sample_weight), bins, binning)
+
+
+def ece(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    bins: int = 10,
+    binning: str = "uniform",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Expected calibration error: the gap between rate and probability, averaged over bins."""
+    return reliability_of(score_table(y_true, y_prob, sample_weight), bins, binning).ece
+
+
+def mce(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    bins: int = 10,
+    binning: str = "uniform",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Maximum calibration error: the widest gap in any bin that holds rows."""
+    return reliability_of(score_table(y_true, y_prob, sample_weight), bins, binning).mce

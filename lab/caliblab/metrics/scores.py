@@ -1,0 +1,125 @@
+"""Proper scores, Murphy's decomposition of the Brier score, and AUC."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import EPSILON, Floats, blocks, dot
+from caliblab.checks import check_range
+from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
+
+
+@dataclass(frozen=True)
+class Murphy:
+    """Brier score = reliability − resolution + uncertainty."""
+
+    reliability: float
+    resolution: float
+    uncertainty: float
+
+
+def squared_errors(table: ScoreTable) -> tuple[Floats, Floats]:
+    """Each row's Brier loss if it is positive, and if it is negative."""
+    return (1 - table.score) ** 2, table.score**2
+
+
+def brier_of(table: ScoreTable) -> float:
+    if not isinstance(table, RowTable):
+        return table.mean(*squared_errors(table))
+    errors = (table.score[rows] - table.outcome[rows] for rows in blocks(len(table)))
+    return sum(dot(error, error) for error in errors) / table.weight
+
+
+def _surprise(probability: Floats, eps: float) -> Floats:
+    with np.errstate(divide="ignore"):
+        surprise: Floats = -np.log(probability.clip(eps, 1 - eps))
+    return surprise
+
+
+def log_losses(table: ScoreTable, eps: float) -> tuple[Floats, Floats]:
+    """Each row's log loss if it is positive, and if it is negative."""
+    if table.logit is None:
+        return _surprise(table.score, eps), _surprise(1 - table.score, eps)
+    bounds = _surprise(np.array([1.0, 0.0]), eps)
+    return np.logaddexp(0, -table.logit).clip(*bounds), np.logaddexp(0, table.logit).clip(*bounds)
+
+
+def log_loss_of(table: ScoreTable, eps: float = EPSILON) -> float:
+    check_range(eps, "eps", 0, 0.5)
+    if isinstance(table, RowTable) and table.logit is None:
+        granted = (np.abs(table.score[rows] - ~table.outcome[rows]) for rows in blocks(len(table)))
+        return sum(float(_surprise(block, eps).sum()) for block in granted) / table.weight
+    if_positive, if_negative = log_losses(table, eps)
+    if eps == 0:  # an infinite loss on an outcome that never happened costs nothing
+        if_positive[table.positive == 0] = if_negative[table.negative == 0] = 0
+    return table.mean(if_positive, if_negative)
+
+
+def certain_and_wrong(table: PooledTable, eps: float) -> float:
+    """The weight of rows that gave their own outcome less than `eps`, or exactly 0."""
+    low = int(table.cut(eps, flag_ties=eps > 0))
+    high = int(table.cut(1 - eps, flag_ties=eps == 0))
+    return float(table.positive[:low].sum() + table.negative[high:].sum())
+
+
+def murphy_of(table: PooledTable) -> Murphy:
+    prevalence = table.prevalence
+    reliability = resolution = 0.0
+    for rows in blocks(len(table)):
+        total = table.total[rows]
+        rate = table.positive[rows] / total
+        reliability += dot(total, (table.score[rows] - rate) ** 2)
+        resolution += dot(total, (rate - prevalence) ** 2)
+    weight = table.weight
+    return Murphy(reliability / weight, resolution / weight, prevalence * (1 - prevalence))
+
+
+def auc_of(table: PooledTable) -> float:
+    if not (table.positives and table.negatives):
+        return math.nan
+    outranked = np.cumsum(table.negative)
+    wins = dot(table.positive, outranked) - dot(table.positive, table.negative) / 2
+    return min(1.0, wins / table.positives / table.negatives)
+
+
+def brier_score(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The mean squared difference between probability and outcome.
+
+    >>> brier_score([0, 1], [0.5, 1.0])
+    0.125
+    """
+    return brier_of(score_table(y_true, y_prob, sample_weight))
+
+
+def log_loss(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    eps: float = EPSILON,
+    sample_weight: ArrayLike | None = None,
+    logits: bool = False,
+) -> float:
+    """Mean negative log-likelihood in nats, with probabilities clipped to `[eps, 1 − eps]`."""
+    return log_loss_of(score_table(y_true, y_prob, sample_weight, logits=logits), eps)
+
+
+def murphy(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> Murphy:
+    """The exact decomposition of the Brier score, over groups of identical probability."""
+    return murphy_of(score_table(y_true, y_prob, sample_weight).pooled())
+
+
+def auc(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    logits: bool = False,
+) -> float:
+    """The chance that a positive outranks a negative, ties counting half. NaN with one class."""
+    return auc_of(score_table(y_true, y_prob, sample_weight, logits=logits).pooled())

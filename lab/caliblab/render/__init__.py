@@ -1,0 +1,1 @@
+"""Reports as SVG figures, HTML and text. No statistics."""

@@ -1,0 +1,265 @@
+"""The score table: score, positive weight and total weight, from which every statistic follows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Bools, Floats, Indices, dot, run_starts, running_sum, sigmoid
+from caliblab.checks import as_outcomes, as_scores, as_weights, check_lengths
+
+
+class Sums(NamedTuple):
+    """Weight, positive weight and the positive weight that the scores expect, over some rows."""
+
+    total: Floats
+    positive: Floats
+    expected: Floats
+
+
+class ScoreTable:
+    """Weighted scores, in any order. Tables are never changed after they are made.
+
+    `logit` holds declared logits, which keep the order and size that `score` rounds away.
+    `squares` holds the summed squared weights of each row's positives and negatives where weights
+    express importance. Without it, weights count rows. Only intervals and tests read it.
+    """
+
+    def __init__(
+        self,
+        score: Floats,
+        positive: Floats,
+        total: Floats,
+        logit: Floats | None = None,
+        squares: tuple[Floats, Floats] | None = None,
+    ) -> None:
+        self.score = score
+        self.positive = positive
+        self.total = total
+        self.logit = logit
+        self.squares = squares
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    @property
+    def given(self) -> Floats:
+        """The scores on the scale they came in: logits if declared, else probabilities."""
+        return self.score if self.logit is None else self.logit
+
+    @cached_property
+    def negative(self) -> Floats:
+        return self.total - self.positive
+
+    @cached_property
+    def weight(self) -> float:
+        return float(self.total.sum())
+
+    @cached_property
+    def positives(self) -> float:
+        return float(self.positive.sum())
+
+    @cached_property
+    def negatives(self) -> float:
+        return float(self.negative.sum())
+
+    @property
+    def prevalence(self) -> float:
+        return self.positives / self.weight
+
+    @property
+    def squared_weights(self) -> tuple[Floats, Floats]:
+        """Summed squared weights of positives and of negatives; a counted row weighs 1."""
+        return self.squares or (self.positive, self.negative)
+
+    def mean(self, if_positive: Floats, if_negative: Floats) -> float:
+        """The weighted mean of a quantity that depends on the score and the outcome."""
+        return (dot(self.positive, if_positive) + dot(self.negative, if_negative)) / self.weight
+
+    @cached_property
+    def everything(self) -> Sums:
+        # Summed as `above` sums, so that flagging every row leaves exactly nothing behind.
+        return self.above(-1.0)
+
+    def above(self, threshold: float) -> Sums:
+        """Sums over the rows whose score exceeds the threshold."""
+        flagged = self.total * (self.score > threshold)
+        positive = dot(self.positive, np.sign(flagged))
+        return Sums(*np.array([flagged.sum(), positive, dot(flagged, self.score)]))
+
+    def _columns(self, rows: Indices | slice) -> "_Columns":
+        return (
+            self.score[rows],
+            self.positive[rows],
+            self.total[rows],
+            None if self.logit is None else self.logit[rows],
+            self.squares and (self.squares[0][rows], self.squares[1][rows]),
+        )
+
+    def take(self, rows: Indices | slice) -> "ScoreTable":
+        return ScoreTable(*self._columns(rows))
+
+    def rescored(self, score: Floats) -> "ScoreTable":
+        """The same rows under new probabilities."""
+        return ScoreTable(score, self.positive, self.total, None, self.squares)
+
+    def pooled(self) -> "PooledTable":
+        """This table sorted, with one row for each distinct score."""
+        given = self.given
+        in_order = (given[1:] >= given[:-1]).all()
+        ordered = self if in_order else self.take(np.argsort(given))
+        return ordered.merged(run_starts(ordered.given))
+
+    def merged(self, starts: Indices) -> "PooledTable":
+        """Merge consecutive rows of a sorted table; each run keeps its first score."""
+        if len(starts) == len(self):
+            return PooledTable(*self._columns(slice(None)))
+
+        def add(column: Floats) -> Floats:
+            return np.add.reduceat(column, starts)
+
+        return PooledTable(
+            self.score[starts],
+            add(self.positive),
+            add(self.total),
+            None if self.logit is None else self.logit[starts],
+            self.squares and (add(self.squares[0]), add(self.squares[1])),
+        )
+
+
+_Columns = tuple[Floats, Floats, Floats, Floats | None, tuple[Floats, Floats] | None]
+
+
+class RowTable(ScoreTable):
+    """Unweighted rows. Their float columns are made only if a statistic asks for them."""
+
+    def __init__(self, score: Floats, outcome: Bools, logit: Floats | None = None) -> None:
+        self.score = score
+        self.outcome = outcome
+        self.logit = logit
+        self.squares = None
+        self.weight = float(len(score))
+        self.positives = float(np.count_nonzero(outcome))
+        self.negatives = self.weight - self.positives
+
+    @cached_property
+    def positive(self) -> Floats:  # type: ignore[override]
+        return self.outcome.astype(np.float64)
+
+    @cached_property
+    def total(self) -> Floats:  # type: ignore[override]
+        return np.ones(len(self))
+
+    def above(self, threshold: float) -> Sums:
+        flagged = self.score > threshold
+        counts = np.count_nonzero(flagged), np.count_nonzero(flagged & self.outcome)
+        return Sums(*np.array([*counts, np.einsum("i,i->", self.score, flagged)]))
+
+    def pooled(self) -> "PooledTable":
+        if self.logit is not None:
+            return super().pooled()
+        # Probabilities sort as their bits do, and leave a bit free to carry the outcome along:
+        # a plain sort is several times faster than an argsort.
+        keys = self.score.view(np.uint64) << np.uint64(1)
+        keys |= self.outcome
+        keys.sort()
+        positive = (keys.astype(np.uint8) & 1).astype(np.float64)
+        keys >>= np.uint64(1)
+        score = keys.view(np.float64)
+        starts = run_starts(score)
+        if len(starts) == len(score):
+            return PooledTable(score, positive, np.ones(len(score)))
+        total = np.diff(starts, append=len(score)).astype(np.float64)
+        return PooledTable(score[starts], np.add.reduceat(positive, starts), total)
+
+
+class PooledTable(ScoreTable):
+    """Rows in rising order, one for each distinct score, so a threshold is a binary search.
+
+    Neighbours show the same `score` only where floats rounded distinct values together.
+    """
+
+    def pooled(self) -> "PooledTable":
+        return self
+
+    @cached_property
+    def total_below(self) -> Floats:
+        """Weight before each row, then the whole weight."""
+        return running_sum(self.total)
+
+    @cached_property
+    def positive_below(self) -> Floats:
+        return running_sum(self.positive)
+
+    @cached_property
+    def expected_below(self) -> Floats:
+        return running_sum(self.total * self.score)
+
+    def cut(self, thresholds: Floats | float, *, flag_ties: bool = False) -> Indices:
+        """The first row above each threshold, or at or above it with `flag_ties`."""
+        return np.asarray(self.score.searchsorted(thresholds, "left" if flag_ties else "right"))
+
+    def between(self, start: Indices | int, stop: Indices | int) -> Sums:
+        """Sums over the rows from each `start` up to each `stop`."""
+        below = self.total_below, self.positive_below, self.expected_below
+        return Sums(*(np.asarray(column[stop] - column[start]) for column in below))
+
+    def above(self, threshold: Floats | float) -> Sums:
+        return self.between(self.cut(threshold), len(self))
+
+    def at_or_above(self, threshold: Floats | float) -> Sums:
+        return self.between(self.cut(threshold, flag_ties=True), len(self))
+
+
+def table_of_rows(
+    given: Floats,
+    outcome: Bools,
+    weight: Floats | None = None,
+    *,
+    logits: bool = False,
+    importance: bool = False,
+) -> ScoreTable:
+    """A table from checked columns. With `importance`, weights do not count rows."""
+    if weight is not None and not weight.all():
+        kept = weight > 0
+        given, outcome, weight = given[kept], outcome[kept], weight[kept]
+    score, logit = (sigmoid(given), given) if logits else (given, None)
+    if weight is None:
+        return RowTable(score, outcome, logit)
+    positive = weight * outcome
+    squares = (positive**2, (weight - positive) ** 2) if importance else None
+    return ScoreTable(score, positive, weight, logit, squares)
+
+
+def score_table(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    *,
+    logits: bool = False,
+    importance: bool = False,
+) -> ScoreTable:
+    """Check a caller's columns and make their table."""
+    outcome, given = as_outcomes(y_true), as_scores(y_prob, logits)
+    weight = None if sample_weight is None else as_weights(sample_weight)
+    check_lengths(y_true=outcome, y_prob=given, sample_weight=weight)
+    return table_of_rows(given, outcome, weight, logits=logits, importance=importance)
+
+
+def concatenate(tables: Sequence[ScoreTable]) -> ScoreTable:
+    """The rows of tables of one kind, one table after another."""
+    if len(tables) == 1:
+        return tables[0]
+    logits = [table.logit for table in tables if table.logit is not None]
+    squares = [table.squares for table in tables if table.squares]
+    return ScoreTable(
+        np.concatenate([table.score for table in tables]),
+        np.concatenate([table.positive for table in tables]),
+        np.concatenate([table.total for table in tables]),
+        np.concatenate(logits) if logits else None,
+        (np.concatenate([s[0] for s in squares]), np.concatenate([s[1] for s in squares]))
+        if squares
+        else None,
+    )

@@ -1,0 +1,1 @@
+"""The page: its entry point in the browser, and the site builder."""
