@@ -1,0 +1,1 @@
+"""Offline models and studies behind `build_artifacts.py`. They need the `train` extra."""
