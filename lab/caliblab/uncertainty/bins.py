@@ -1,0 +1,82 @@
+"""Noise in the bins of a reliability diagram."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, Indices, ratio
+from caliblab.metrics.binned import bin_cuts
+from caliblab.table import PooledTable
+from caliblab.uncertainty.interval import Z
+from caliblab.uncertainty.weights import class_sums, class_units, variance_below
+
+# Past this variance a binomial's mean deviation is the normal's to four digits.
+_NORMAL_VARIANCE = 2_000
+
+
+def wilson(positives: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
+    """The ends of Wilson's 95% interval for a rate. They are NaN where the count is 0.
+
+    >>> np.round(wilson(0, 3), 6)
+    array([0.      , 0.561497])
+    """
+    hits, rows = np.asarray(positives, np.float64), np.asarray(count, np.float64)
+    reach = Z * np.sqrt(ratio(hits * (rows - hits), rows).clip(0) + Z * Z / 4)
+    low, high = ((hits + Z * Z / 2 + side * reach) / (rows + Z * Z) for side in (-1, 1))
+    return low.clip(0, 1), high.clip(0, 1)
+
+
+def effective_counts(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
+    """The observed rate between cuts, and how many plain rows would fix it as well."""
+    weight, squares = class_sums(table, cuts[:-1], cuts[1:])
+    total = weight.sum(axis=0)
+    rate = ratio(weight[0], total)
+    typical = np.array(class_units(table))[:, None]
+    positive_unit, negative_unit = (squares + typical**2) / (weight + typical)
+    return rate, total / (positive_unit * (1 - rate) + negative_unit * rate)
+
+
+def bin_intervals(table: PooledTable, edges: Floats) -> tuple[Floats, Floats]:
+    """Wilson's interval for each bin's true rate; NaN for an empty bin."""
+    rate, count = effective_counts(table, bin_cuts(table, edges))
+    return wilson(rate * count, count)
+
+
+class Chance(NamedTuple):
+    """Bins as they would be if calibrated: the rate's mean and variance, and the bin's weight."""
+
+    mean: Floats
+    variance: Floats
+    total: Floats
+
+
+def chance_between(table: PooledTable, cuts: Indices) -> Chance:
+    sums = table.between(cuts[:-1], cuts[1:])
+    variance = np.diff(variance_below(table)[cuts])
+    mean = ratio(sums.expected, sums.total).clip(0, 1)
+    return Chance(mean, ratio(ratio(variance, sums.total), sums.total), sums.total)
+
+
+def _mean_deviation(mean: float, variance: float, rows: float) -> float:
+    """E|X − mean| for the binomial count with these two moments, by de Moivre's formula."""
+    if variance > _NORMAL_VARIANCE:
+        return math.sqrt(2 / math.pi * variance)
+    if not (variance > 0 and mean > 0):
+        return 0.0
+    chance = min(max(1 - variance / mean, mean / rows, 1e-9 * mean), 1 - 1e-12)
+    trials, k = mean / chance, math.floor(mean) + 1
+    ways = math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1)
+    return 2 * k * math.exp(ways + k * math.log(chance) + (trials - k + 1) * math.log1p(-chance))
+
+
+def expected_ece(table: PooledTable, edges: Floats) -> float:
+    """The ECE that a perfectly calibrated model would score, on average, on these rows."""
+    mean, variance, total = chance_between(table, bin_cuts(table, edges))
+    count = ratio(mean * (1 - mean), variance) if table.squares else total
+    noisy = (variance > 0) & (count > 0)
+    mean, variance, total, count = mean[noisy], variance[noisy], total[noisy], count[noisy]
+    moments = np.minimum(mean, 1 - mean) * count, variance * count**2, count
+    deviations = np.array([_mean_deviation(*bin_) for bin_ in np.transpose(moments).tolist()])
+    return float((total * deviations / count).sum()) / table.weight

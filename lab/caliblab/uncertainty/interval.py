@@ -1,0 +1,50 @@
+"""A 95% interval, and when the data are too few for one."""
+
+import math
+from dataclasses import dataclass
+
+from caliblab.table import ScoreTable
+from caliblab.uncertainty.weights import class_units
+
+Z = 1.959963984540054
+MIN_EVENTS = 10
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate with its 95% interval. The ends are NaN where the interval is withheld."""
+
+    estimate: float
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def standard_error(self) -> float:
+        """That of a normal estimate whose interval is as wide."""
+        return (self.high - self.low) / (2 * Z)
+
+    def clipped(self, lowest: float, highest: float) -> "Interval":
+        ends = self.estimate, self.low, self.high
+        return Interval(*(min(max(end, lowest), highest) for end in ends))
+
+
+def effective_events(table: ScoreTable) -> tuple[float, float]:
+    """How many positive and negative rows of equal weight would say as much as the table's."""
+    positive_unit, negative_unit = class_units(table)
+    return table.positives / positive_unit, table.negatives / negative_unit
+
+
+def too_few(positives: float, negatives: float) -> bool:
+    return round(min(positives, negatives), 6) < MIN_EVENTS
+
+
+def withheld_reason(table: ScoreTable) -> str:
+    """Why the table gets no intervals, or "" if it does."""
+    positives, negatives = effective_events(table)
+    if not too_few(positives, negatives):
+        return ""
+    have = "the weighted rows are worth" if table.squares else "there are"
+    return (
+        f"Intervals need at least {MIN_EVENTS} rows of each class; {have} "
+        f"{math.floor(positives + 1e-6):,} positive and {math.floor(negatives + 1e-6):,} negative."
+    )

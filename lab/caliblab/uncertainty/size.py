@@ -1,0 +1,56 @@
+"""How far the probabilities lie from the true rates, once noise is taken out."""
+
+import math
+
+import numpy as np
+
+from caliblab.arrays import Indices, run_starts
+from caliblab.table import PooledTable
+from caliblab.uncertainty.bins import effective_counts
+from caliblab.uncertainty.interval import Interval, Z, effective_events, withheld_reason
+from caliblab.uncertainty.weights import per_table, variance_below
+
+_MAX_BINS = 40
+
+
+def _cuts(table: PooledTable) -> Indices:
+    """Bins that grow in number with the events, and share out both the rows and their noise."""
+    bins = min(max(round(min(effective_events(table)) ** (1 / 3)), 3), _MAX_BINS)
+    variance = variance_below(table)
+    progress = table.total_below / table.weight + variance / (variance[-1] or 1.0)
+    inner = progress.searchsorted(np.arange(1, bins) / bins * progress[-1])
+    cuts = np.concatenate([[0], inner, [len(table)]])
+    return cuts[run_starts(cuts.astype(np.float64))]
+
+
+def _without_noise(seen: float, noise: float) -> float:
+    """The gap g at which |g + noise·N(0, 1)| averages `seen`; 0 if noise alone is enough."""
+    if seen <= noise * math.sqrt(2 / math.pi):
+        return 0.0
+    gap = seen
+    for _ in range(30):  # Newton's steps fall steadily onto the root of a convex function
+        x = gap / noise / math.sqrt(2)
+        slope = math.erf(x)
+        gap -= (gap * slope + noise * math.sqrt(2 / math.pi) * math.exp(-x * x) - seen) / slope
+    return gap
+
+
+@per_table
+def miscalibration_size(table: PooledTable) -> Interval:
+    """The mean absolute gap between probability and true rate, as a probability (0.01 a point).
+
+    Noise inflates the gaps that bins show. It adds least where the true gap is spread like the
+    noise, which gives the upper end, and at most its own mean, which gives the lower end.
+    """
+    cuts = _cuts(table)
+    sums = table.between(cuts[:-1], cuts[1:])
+    seen = float(np.abs(sums.positive - sums.expected).sum()) / table.weight
+    rate, count = effective_counts(table, cuts)
+    rate = (rate * count + 0.5) / (count + 1)
+    errors = np.nan_to_num(np.sqrt(rate * (1 - rate) / count)) * sums.total / table.weight
+    noise, reach = float(errors.sum()), Z * math.hypot(*errors)
+    estimate = _without_noise(seen, noise)
+    if withheld_reason(table):
+        return Interval(estimate)
+    low = seen - noise * math.sqrt(2 / math.pi) - reach
+    return Interval(estimate, low, _without_noise(seen + reach, noise)).clipped(0, 1)
