@@ -1,0 +1,205 @@
+"""How many scores crowd the decision boundary, and how well the thresholds do on average.
+
+After Kian Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational
+Evaluation of Binary Classifiers". Every measure lies in [0, 1], and lower is less ambiguous.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, blocks, dot
+from caliblab.checks import check_choice, check_range
+from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
+
+RULES = ("exact", "trapezoid")
+
+
+def check_delta(delta: object) -> None:
+    if not isinstance(delta, Real) or not 0 < float(delta) <= 0.5:
+        raise ValueError(f"delta must be a number above 0 and at most 0.5, got {delta!r}")
+
+
+def check_beta(beta: object) -> None:
+    check_range(beta, "beta", 1e-6, 1e6)
+
+
+def band_edges(delta: float, center: float = 0.5) -> tuple[float, float]:
+    """The ends of the band, kept within [0, 1]."""
+    check_delta(delta)
+    check_range(center, "center", 0, 1)
+    delta, center = float(delta), float(center)
+
+    def decimal(edge: float) -> float:
+        # In floats 0.5 − 0.35 is 0.15000000000000002, which would lose a score of 0.15.
+        short = round(edge, 12)
+        return short if abs(short - edge) <= 2 * math.ulp(center + delta) else edge
+
+    return max(0.0, decimal(center - delta)), min(1.0, decimal(center + delta))
+
+
+def mass_of(table: ScoreTable, delta: float, center: float = 0.5) -> float:
+    low, high = band_edges(delta, center)
+    if isinstance(table, PooledTable):
+        below = table.total_below
+        return float((below[table.cut(high)] - below[table.cut(low, flag_ties=True)]) / below[-1])
+    inside = (table.score >= low) & (table.score <= high)
+    if isinstance(table, RowTable):
+        return int(np.count_nonzero(inside)) / table.weight
+    return float((table.total * inside).sum()) / table.weight
+
+
+def precision_times_recall(hits: Floats, flagged: Floats, positives: float) -> Floats:
+    return hits / flagged * (hits / positives)
+
+
+def f_score(hits: Floats, flagged: Floats, positives: float, beta: float = 1.0) -> Floats:
+    return (1 + beta**2) * hits / (beta**2 * positives + flagged)
+
+
+def _flagged_sums(table: PooledTable) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Positive and total weight at or above each score, in blocks of the reversed table.
+
+    Summing from the top keeps a few light rows there from being lost in the total.
+    """
+    hits_above = flagged_above = 0.0
+    for rows in blocks(len(table)):
+        hits = table.positive[::-1][rows].cumsum() + hits_above
+        flagged = table.total[::-1][rows].cumsum() + flagged_above
+        yield rows, hits, flagged
+        hits_above, flagged_above = hits[-1], flagged[-1]
+
+
+def threshold_widths(score: Floats, rule: str = "exact") -> Floats:
+    """The weight of each rising score, as a threshold, in an integral over [0, 1]."""
+    check_choice(rule, "rule", RULES)
+    widths = score.copy()
+    widths[1:] -= score[:-1]
+    if rule == "trapezoid":
+        widths = (widths + np.append(widths[1:], 1 - score[-1])) / 2
+        widths[0] += score[0] / 2  # every row is flagged at 0, as at the lowest score
+    return widths
+
+
+def _shortfall(
+    table: PooledTable, integrand: Callable[[Floats, Floats], Floats], chance: float, rule: str
+) -> float:
+    """The area that the integrand leaves unfilled, relative to what random scores leave."""
+    widths = threshold_widths(table.score, rule)[::-1]
+    if not table.positives:
+        return math.nan
+    area = sum(
+        dot(widths[rows], integrand(hits, flagged)) for rows, hits, flagged in _flagged_sums(table)
+    )
+    return min(1.0, max(0.0, (1 - area) / (1 - chance)))
+
+
+def random_f_area(prevalence: float, beta: float) -> float:
+    """The area under F against the threshold, for uniform random scores."""
+    x = beta**2 * prevalence
+    if x > 1e4:  # the closed form cancels, so take its series
+        return (1 + beta**2) * prevalence * (1 / 2 - 1 / (3 * x) + 1 / (4 * x**2)) / x
+    return (1 + beta**2) * prevalence * (1 - x * math.log1p(1 / x)) if x else 0.0
+
+
+def aa_pr_of(table: PooledTable, rule: str = "exact") -> float:
+    def integrand(hits: Floats, flagged: Floats) -> Floats:
+        return precision_times_recall(hits, flagged, table.positives)
+
+    return _shortfall(table, integrand, table.prevalence / 2, rule)
+
+
+def aa_f_of(table: PooledTable, beta: float = 1.0, rule: str = "exact") -> float:
+    check_beta(beta)
+    beta = float(beta)
+
+    def integrand(hits: Floats, flagged: Floats) -> Floats:
+        return f_score(hits, flagged, table.positives, beta)
+
+    return _shortfall(table, integrand, random_f_area(table.prevalence, beta), rule)
+
+
+def f1_threshold_of(table: PooledTable) -> float:
+    if not table.positives:
+        return math.nan
+    falling = [f_score(hits, flagged, table.positives) for _, hits, flagged in _flagged_sums(table)]
+    return float(table.score[np.concatenate(falling)[::-1].argmax()])
+
+
+def get_interval(delta: float, center: float = 0.5) -> tuple[float, float]:
+    """The ends of the band of half-width `delta`, as decimals and within [0, 1].
+
+    >>> get_interval(0.35)
+    (0.15, 0.85)
+    """
+    return band_edges(delta, center)
+
+
+def interval_width(delta: float) -> float:
+    """The width of the band around 0.5."""
+    check_delta(delta)
+    return 2 * float(delta)
+
+
+def compute_AAMass(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    delta: float = 0.1,
+    center: float = 0.5,
+    *,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The share of scores within `delta` of `center`, both ends included.
+
+    >>> compute_AAMass([0, 0, 1, 1], [0.1, 0.4, 0.6, 0.9], delta=0.1)
+    0.5
+    """
+    return mass_of(score_table(y_true, y_prob, sample_weight), delta, center)
+
+
+def compute_AAPR(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    delta: float = 0.1,
+    *,
+    rule: str = "exact",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """How far precision × recall falls short of 1 over all thresholds: 1 is as bad as chance.
+
+    `rule="trapezoid"` gives the paper's numbers. `delta` is checked, but has no effect. NaN
+    without a positive row.
+
+    >>> compute_AAPR([0, 0, 1, 1], [0, 0, 1, 1])
+    0.0
+    """
+    check_delta(delta)
+    return aa_pr_of(score_table(y_true, y_prob, sample_weight).pooled(), rule)
+
+
+def compute_AAF1(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    delta: float = 0.1,
+    beta: float = 1.0,
+    *,
+    rule: str = "exact",
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """As `compute_AAPR`, for the F-score that values recall `beta` times as much as precision."""
+    check_delta(delta)
+    return aa_f_of(score_table(y_true, y_prob, sample_weight).pooled(), beta, rule)
+
+
+def f1_threshold(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """t*: the lowest score t at which flagging `p ≥ t` has the best F1. NaN without a positive.
+
+    >>> f1_threshold([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.9])
+    0.3
+    """
+    return f1_threshold_of(score_table(y_true, y_prob, sample_weight).pooled())

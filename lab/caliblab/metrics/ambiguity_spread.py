@@ -1,0 +1,83 @@
+"""How scores spread around the boundary: the ambiguity profile, entropy and margin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, blocks, dot
+from caliblab.checks import as_floats
+from caliblab.metrics.ambiguity import band_edges
+from caliblab.table import PooledTable, ScoreTable, score_table
+
+PROFILE_DELTAS = np.arange(1, 51) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class AmbiguityProfile:
+    """`mass[i]` is the share of scores within `delta[i]` of `center`."""
+
+    center: float
+    delta: Floats
+    mass: Floats
+
+
+def profile_of(
+    table: PooledTable, deltas: Floats = PROFILE_DELTAS, center: float = 0.5
+) -> AmbiguityProfile:
+    low, high = np.reshape([band_edges(delta, center) for delta in deltas.tolist()], (-1, 2)).T
+    below = table.total_below
+    inside = below[table.cut(high)] - below[table.cut(low, flag_ties=True)]
+    return AmbiguityProfile(float(center), deltas.copy(), inside / below[-1])
+
+
+def entropy_of(table: ScoreTable) -> float:
+    nats = 0.0
+    for rows in blocks(len(table)):
+        for share in table.score[rows], 1 - table.score[rows]:
+            # The floor only keeps 0 × log 0 from being NaN.
+            nats -= dot(table.total[rows] * share, np.log(np.maximum(share, 1e-300)))
+    return nats / table.weight
+
+
+def margin_of(table: ScoreTable) -> float:
+    nearest = sum(
+        dot(table.total[rows], np.minimum(table.score[rows], 1 - table.score[rows]))
+        for rows in blocks(len(table))
+    )
+    return 2 * nearest / table.weight
+
+
+def ambiguity_profile(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    deltas: ArrayLike = PROFILE_DELTAS,
+    center: float = 0.5,
+    sample_weight: ArrayLike | None = None,
+) -> AmbiguityProfile:
+    """AA_Mass at each half-width; by default from 0.01 to 0.5.
+
+    >>> ambiguity_profile([0, 0, 1, 1], [0.1, 0.4, 0.7, 1.0], deltas=[0.1, 0.2, 0.5]).mass
+    array([0.25, 0.5 , 1.  ])
+    """
+    table = score_table(y_true, y_prob, sample_weight).pooled()
+    return profile_of(table, as_floats(deltas, "deltas"), center)
+
+
+def mean_entropy(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The mean entropy of the predictions, in nats: 0 if all are certain, ln 2 if all are 0.5."""
+    return entropy_of(score_table(y_true, y_prob, sample_weight))
+
+
+def mean_margin(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The mean of 1 − |2p − 1|: 0 if all predictions are certain, 1 if all are 0.5.
+
+    >>> mean_margin([0, 1], [0.25, 1.0])
+    0.25
+    """
+    return margin_of(score_table(y_true, y_prob, sample_weight))
