@@ -1,0 +1,53 @@
+"""Folders that are built once, named after their inputs, and safe to share between processes."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+Files = dict[str, bytes]
+
+
+def digest(files: Mapping[str, bytes]) -> str:
+    total = hashlib.sha256()
+    for name, content in sorted(files.items()):
+        total.update(f"{name}\0{len(content)}\0".encode() + content)
+    return total.hexdigest()[:16]
+
+
+def read_files(folder: Path) -> Files:
+    """Everything under a folder, less hidden files and Python's own caches."""
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {
+        path.as_posix(): (folder / path).read_bytes()
+        for path in paths
+        if not any(part.startswith((".", "__pycache__")) for part in path.parts)
+    }
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def create_once(folder: Path, fill: Callable[[Path], object]) -> Path:
+    """Fill a draft and rename it, so that the folder is either absent or complete."""
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
+            draft = Path(scratch, "draft")
+            draft.mkdir()
+            fill(draft)
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not folder.exists():  # Otherwise another build got there first.
+                    raise
+    return folder
+
+
+def cached(name: str, fill: Callable[[Path], object]) -> Path:
+    return create_once(user_cache_path("caliblab") / name, fill)

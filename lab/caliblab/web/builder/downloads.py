@@ -1,0 +1,94 @@
+"""The pinned third-party archives, fetched once by npm and pip and checked by hash."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from caliblab.web.builder.cache import Files, cached
+
+
+@dataclass(frozen=True)
+class Pin:
+    name: str
+    version: str
+    sha256: str
+    platform: str = "any"
+
+
+PYODIDE = Pin(
+    "pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"
+)
+WHEELS = (
+    Pin(
+        "numpy",
+        "2.6.0",
+        "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc",
+        "pyemscripten_2026_0_wasm32",
+    ),
+    Pin(
+        "charset-normalizer",
+        "3.5.3",
+        "96e268b0cbda016ac519513294fcd17032264085b600abaac58b93049477e132",
+    ),
+    Pin("openpyxl", "3.1.5", "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2"),
+    Pin("et-xmlfile", "2.0.0", "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa"),
+)
+
+
+def node_tool(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise FileNotFoundError(
+            f"building the page needs {name}, which is not on PATH: "
+            "install Node.js 20 or newer with npm, from https://nodejs.org"
+        )
+    return path
+
+
+def run(task: str, *command: str | Path, cwd: Path) -> None:
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        raise OSError(f"could not {task}:\n{result.stderr.strip()[-3000:]}")
+
+
+def _fetch(pin: Pin, folder: Path, *command: str) -> Path:
+    print(f"Fetching {pin.name} {pin.version} (once)", file=sys.stderr)
+    run(f"fetch {pin.name} {pin.version}", *command, cwd=folder)
+    (archive,) = folder.iterdir()
+    found = hashlib.sha256(archive.read_bytes()).hexdigest()
+    if found != pin.sha256:
+        raise OSError(f"{archive.name} must have the sha256 {pin.sha256}, got {found}")
+    return archive
+
+
+def pyodide_dir() -> Path:
+    """Pyodide's npm package, unpacked."""
+
+    def fill(folder: Path) -> None:
+        archive = _fetch(PYODIDE, folder, node_tool("npm"), "pack", f"pyodide@{PYODIDE.version}")
+        with tarfile.open(archive) as package:
+            for member in package:
+                if content := package.extractfile(member):
+                    (folder / Path(member.name).name).write_bytes(content.read())
+        archive.unlink()
+
+    return cached(f"pyodide-{PYODIDE.sha256[:16]}", fill)
+
+
+def wheel(pin: Pin) -> Path:
+    command = (
+        *(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"),
+        *(f"--platform={pin.platform}", "--python-version=3.14", f"{pin.name}=={pin.version}"),
+    )
+    folder = cached(f"{pin.name}-{pin.sha256[:16]}", lambda draft: _fetch(pin, draft, *command))
+    return next(folder.glob("*.whl"))
+
+
+def unzip(path: Path) -> Files:
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}

@@ -1,0 +1,78 @@
+"""The built page in Chromium. A console error or a request to another origin fails the test."""
+
+from urllib.parse import urljoin
+
+import pytest
+from benchmarks.browser import chromium, served
+from playwright.sync_api import expect
+
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS / 2)
+
+
+@pytest.fixture(scope="session")
+def site_url(built_site):
+    root = built_site.parent.parent
+    with served(root) as url:
+        yield f"{url}{built_site.relative_to(root).as_posix()}/"
+
+
+# Playwright keeps an event loop running while it is open, so it closes with each module.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def problems():
+    """What went wrong in the browser. A test that provokes errors checks and clears the list."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def new_page(browser, site_url, problems):
+    """Make a watched blank page in a fresh context, for tests that must act before it loads."""
+    origin, contexts = urljoin(site_url, "/"), []
+
+    def watch_request(request):
+        if not request.url.removeprefix("blob:").startswith((origin, "data:", "file:")):
+            problems.append(f"request to {request.url}")
+
+    def watch_console(message):
+        if message.type == "error":
+            problems.append(f"{message.text} ({message.location['url']})")
+
+    def make(**options):
+        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("request", watch_request)
+        context.on("console", watch_console)
+        context.on("weberror", lambda event: problems.append(str(event.error)))
+        return context.new_page()
+
+    yield make
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture
+def open_lab(new_page, site_url, problems):
+    """Open the lab at a URL fragment, with Playwright's context options, and wait until ready."""
+
+    def open_(fragment="", **options):
+        page = new_page(**options)
+        page.goto(f"{site_url}#{fragment.removeprefix('#')}" if fragment else site_url)
+        root = page.wait_for_selector("html[data-state=ready], html[data-state=error]")
+        assert root.get_attribute("data-state") != "error", problems
+        return page
+
+    return open_
+
+
+@pytest.fixture
+def lab(open_lab):
+    return open_lab()
