@@ -1,0 +1,1 @@
+"""Statistics for one model's rows-by-classes matrix."""

@@ -1,0 +1,45 @@
+"""Work on a large matrix piece by piece, in float64, without ever copying it whole."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from caliblab.arrays import Floats
+
+Matrix = NDArray[np.floating]
+
+_CACHED_CELLS = 65_536
+_FEW_CLASSES = 48
+
+
+def row_slices(matrix: Matrix, cells: int = _CACHED_CELLS) -> Iterator[slice]:
+    height = max(1, cells // matrix.shape[1])
+    return (slice(start, start + height) for start in range(0, len(matrix), height))
+
+
+def row_blocks(matrix: Matrix) -> Iterator[tuple[slice, Floats]]:
+    """Cache-sized float64 copies of the rows, which the caller may overwrite."""
+    # NumPy is quick only along long contiguous runs, so few classes are laid out by column.
+    narrow = matrix.shape[1] <= _FEW_CLASSES
+    for rows in row_slices(matrix):
+        yield rows, matrix[rows].astype(np.float64, order="F" if narrow else "C")
+
+
+def probability_columns(matrix: Matrix, logits: bool) -> Iterator[Floats]:
+    """Each class's probabilities as a contiguous float64 column."""
+    if logits:
+        peak, total = matrix.max(axis=1).astype(np.float64), np.empty(len(matrix))
+        for rows, block in row_blocks(matrix):
+            # Summed in one layout, so that a row gives the same bits alone as among others.
+            total[rows] = np.ascontiguousarray(_odds(block, peak[rows, None])).sum(axis=1)
+    # Sixteen columns at a time use the whole of each cache line that is fetched.
+    for start in range(0, matrix.shape[1], 16):
+        for column in np.ascontiguousarray(matrix[:, start : start + 16]).T:
+            given = np.add(column, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+            yield _odds(given, peak) / total if logits else given
+
+
+def _odds(logit: Floats, peak: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.exp(logit - peak)
