@@ -10,6 +10,7 @@ Indices = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
+LARGEST = float(np.finfo(np.float64).max)
 
 # A block's temporaries fit in the processor's cache, where NumPy runs several times faster.
 _BLOCK_ROWS = 32_768
@@ -44,7 +45,7 @@ def ratio(numerator: Floats, denominator: Floats | float) -> Floats:
         return numerator / denominator
 
 
-def run_starts(values: Floats) -> Indices:
+def run_starts(values: Floats | Indices) -> Indices:
     """Where each run of equal values begins."""
     differs = np.empty(len(values), dtype=bool)
     differs[:1] = True

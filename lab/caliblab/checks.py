@@ -53,6 +53,11 @@ def as_probabilities(values: ArrayLike, name: str = "y_prob") -> Floats:
     return column + 0.0  # -0.0 becomes 0.0
 
 
+def as_thresholds(values: ArrayLike) -> Floats:
+    """One probability or several."""
+    return as_probabilities([values] if np.isscalar(values) else values, "thresholds")
+
+
 def as_scores(values: ArrayLike, logits: bool, name: str = "y_prob") -> Floats:
     """Probabilities or, where declared, logits."""
     if not logits:

@@ -1,8 +1,8 @@
 """The score table: score, positive weight and total weight, from which every statistic follows."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -211,6 +211,24 @@ class PooledTable(ScoreTable):
 
     def at_or_above(self, threshold: Floats | float) -> Sums:
         return self.between(self.cut(threshold, flag_ties=True), len(self))
+
+
+_Table = TypeVar("_Table", bound=ScoreTable)
+_Result = TypeVar("_Result")
+
+
+def once_per_table(compute: Callable[[_Table], _Result]) -> Callable[[_Table], _Result]:
+    """Keep a function's result with its table, for work that several statistics share."""
+    key = f"{compute.__module__}.{compute.__name__}"
+
+    @wraps(compute)
+    def cached(table: _Table) -> _Result:
+        kept: dict[str, _Result] = vars(table)
+        if key not in kept:
+            kept[key] = compute(table)
+        return kept[key]
+
+    return cached
 
 
 def table_of_rows(

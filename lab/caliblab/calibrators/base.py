@@ -1,13 +1,15 @@
 """What every recalibrator shares."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats
+from caliblab.arrays import LARGEST, Floats
 from caliblab.calibrators.maps import Curve, Steps
-from caliblab.checks import as_scores
+from caliblab.checks import as_scores, check_range
 from caliblab.table import PooledTable, ScoreTable, score_table
 
 
@@ -40,11 +42,41 @@ class Calibrator(ABC):
         self.logits_ = table.logit is not None
         return self
 
-    def predict(self, y_prob: ArrayLike) -> Floats:
-        """The recalibrated probability of each score."""
+    def _check_fitted(self) -> None:
         if not hasattr(self, "map_"):
             raise ValueError(f"{type(self).__name__} must be fitted before it predicts")
-        return self.map_(as_scores(y_prob, self.logits_), self.logits_)
+
+    def _checked(self, y_prob: ArrayLike) -> Floats:
+        self._check_fitted()
+        return as_scores(y_prob, self.logits_)
+
+    def predict(self, y_prob: ArrayLike) -> Floats:
+        """The recalibrated probability of each score."""
+        given = self._checked(y_prob)
+        return self.map_(given, self.logits_)
+
+    def raw_threshold(self, threshold: float) -> float:
+        """The lowest raw score whose recalibrated probability exceeds the threshold.
+
+        Flagging `raw >= raw_threshold(t)` is flagging `predict(raw) > t`. It is a logit if the fit
+        took logits, and NaN if no score is flagged or the map decreases.
+        """
+        self._check_fitted()
+        check_range(threshold, "threshold", 0, 1)
+        if self.map_.decreases:
+            return math.nan
+        # Floats are in the order of their bits, so a search over those ends on the very float.
+        last = int(np.float64(LARGEST if self.logits_ else 1.0).view(np.int64))
+        low, high = -last if self.logits_ else 0, last
+        while True:
+            ranks = np.array([*range(low, high, (high - low) // 128 + 1), high], dtype=np.int64)
+            scores = np.copysign(np.abs(ranks).view(np.float64), ranks)
+            flagged = self.map_(scores, self.logits_) > threshold
+            if not flagged.any():
+                return math.nan
+            if (first := int(flagged.argmax())) == 0:
+                return -math.inf if scores[0] == -LARGEST else float(scores[0])
+            low, high = int(ranks[first - 1]) + 1, int(ranks[first])
 
     def rescore(self, table: ScoreTable) -> ScoreTable:
         """The table's rows, in the same order, under the recalibrated probabilities."""
@@ -68,3 +100,21 @@ class Calibrator(ABC):
     def caveat(self) -> str:
         """A sentence on anything that is amiss with the fit."""
         return ""
+
+    def get_params(self, deep: bool = True) -> dict[str, float | None]:
+        """The constructor's arguments, as scikit-learn's `clone` reads them."""
+        return {}
+
+    def set_params(self, **params: float | None) -> Self:
+        """Start afresh, unfitted, with these arguments changed."""
+        current = self.get_params()
+        if unknown := params.keys() - current.keys():
+            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
+        self.__dict__ = vars(type(self)(**current | params))
+        return self
+
+    def __repr__(self) -> str:
+        given = (
+            f"{key}={value!r}" for key, value in self.get_params().items() if value is not None
+        )
+        return f"{type(self).__name__}({', '.join(given)})"

@@ -3,61 +3,14 @@
 Prediction, storage and code export are written for these shapes, never for a method.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from caliblab.arrays import Floats, blocks, sigmoid
-from caliblab.table import ScoreTable
+from caliblab.metrics.floors import Floors
 
-_LARGEST_FLOOR = 0.00005
-
-
-@dataclass(frozen=True)
-class Floors:
-    """The least that p and 1 − p may be, so that exact 0 and 1 do not dominate a fit on logits."""
-
-    at_zero: float = 0.0
-    at_one: float = 0.0
-
-    @classmethod
-    def of(cls, table: ScoreTable) -> "Floors":
-        if table.logit is not None:
-            return cls()
-        score = table.score
-        return cls(
-            _floor(score) if score.min() == 0 else 0.0,
-            _floor(1 - score) if score.max() == 1 else 0.0,
-        )
-
-    def _sides(self, probability: Floats) -> tuple[Floats, Floats]:
-        if not (self.at_zero or self.at_one):
-            return probability, 1 - probability
-        return (
-            probability.clip(self.at_zero, 1 - self.at_one),
-            (1 - probability).clip(self.at_one, 1 - self.at_zero),
-        )
-
-    def logs(self, given: Floats, logits: bool) -> tuple[Floats, Floats]:
-        """ln p and ln(1 − p)."""
-        if logits:
-            return -np.logaddexp(0, -given), -np.logaddexp(0, given)
-        probability, complement = self._sides(given)
-        with np.errstate(divide="ignore"):
-            return np.log(probability), np.log(complement)
-
-    def logit(self, given: Floats, logits: bool) -> Floats:
-        if logits:
-            return given
-        probability, complement = self._sides(given)
-        with np.errstate(divide="ignore"):
-            return np.log(probability / complement)
-
-
-def _floor(distances: Floats) -> float:
-    nearest = float(np.where(distances > 0, distances, 1.0).min())
-    return max(min(_LARGEST_FLOOR, nearest / 2), math.ulp(0.0))
+__all__ = ["Curve", "Floors", "Steps"]
 
 
 @dataclass(frozen=True)
@@ -72,6 +25,10 @@ class Curve:
     @property
     def keeps_order(self) -> bool:
         return min(self.a, self.b) >= 0 and max(self.a, self.b) > 0
+
+    @property
+    def decreases(self) -> bool:
+        return min(self.a, self.b) < 0
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
         out = np.empty(len(given))
@@ -98,6 +55,10 @@ class Steps:
     values: Floats
 
     keeps_order = False
+
+    @property
+    def decreases(self) -> bool:
+        return bool((self.values[1:] < self.values[:-1]).any())
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
         inner = self.starts[1:]

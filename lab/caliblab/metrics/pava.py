@@ -3,9 +3,10 @@
 import numpy as np
 
 from caliblab.arrays import Floats, Indices
-from caliblab.table import PooledTable
+from caliblab.table import PooledTable, once_per_table
 
 
+@once_per_table
 def isotonic_blocks(table: PooledTable) -> Indices:
     """The first row of each block. The blocks' rates rise strictly."""
     positive, total = table.positive, table.total

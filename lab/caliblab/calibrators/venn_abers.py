@@ -1,0 +1,104 @@
+"""Inductive Venn-Abers prediction (Vovk, Petej and Fedorova, 2015)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import LARGEST, Floats, Indices, run_starts, running_sum
+from caliblab.calibrators.base import Calibrator
+from caliblab.calibrators.maps import Steps
+from caliblab.metrics.pava import isotonic_blocks
+from caliblab.table import PooledTable, ScoreTable
+
+
+def _possible_starts(table: PooledTable, blocks: Indices) -> Indices:
+    """The rows at which a block can start once one row is added anywhere.
+
+    In the diagram of cumulative positives against cumulative weight, the isotonic fit is the lower
+    hull. One more row brings only points that lie less than 1 above it down to it.
+    """
+    fitted = table.merged(blocks)
+    excess = (fitted.positive / fitted.total).repeat(np.diff(blocks, append=len(table)))
+    excess *= table.total
+    np.subtract(table.positive, excess, out=excess)
+    near = running_sum(excess)[:-1] < 1
+    near[blocks] = True
+    return np.flatnonzero(near)
+
+
+def _with_one_more(hits: Floats, total: Floats, blocks: Indices) -> Floats:
+    """The isotonic rate at each row if one more hit is added there.
+
+    A block that starts at a row and takes the new hit runs to the end of whichever old block gives
+    it the lowest rate: a tangent to the hull, found by bisection for all rows at once.
+    """
+    ends = np.append(blocks[1:], len(total))
+    next_rate = np.append((np.add.reduceat(hits, blocks) / np.add.reduceat(total, blocks))[1:], 2)
+    hits, total = running_sum(hits), running_sum(total)
+    end_hits, end_total = hits[ends], total[ends]
+
+    def rate(block: Indices) -> Floats:
+        return (end_hits[block] - hits[:-1] + 1) / (end_total[block] - total[:-1] + 1)
+
+    last = len(blocks) - 1
+    block = np.arange(len(blocks)).repeat(ends - blocks)
+    for power in reversed(range(last.bit_length())):
+        tried = np.minimum(block + (2**power - 1), last)
+        block = np.where(next_rate[tried] < rate(tried), tried + 1, block)
+    return np.maximum.accumulate(np.minimum(rate(block), 1))
+
+
+class VennAbers(Calibrator):
+    """Two isotonic fits for each new score, one as if it were negative and one as if positive.
+
+    Their rates p₀ and p₁ form an interval, and `predict` merges them as `p₁ / (1 − p₀ + p₁)`.
+    Weights count rows: the new score weighs 1.
+
+    >>> fitted = VennAbers().fit([0.1, 0.4, 0.6, 0.9], [0, 0, 1, 1])
+    >>> fitted.predict_interval([0.95]).round(3), fitted.predict([0.95])
+    (array([[0.667, 1.   ]]), array([0.75]))
+    """
+
+    name = "venn_abers"
+    label = "Venn-Abers"
+    about = (
+        "fits isotonic regression twice for each new score, once with either outcome, and merges "
+        "the two. It never says 0 or 1, so it is safer than isotonic on few rows."
+    )
+    map_: Steps
+
+    def _fit(self, table: ScoreTable) -> Steps:
+        pooled = table.pooled()
+        blocks = isotonic_blocks(pooled)
+        rows = _possible_starts(pooled, blocks)
+        groups, blocks = pooled.merged(rows), rows.searchsorted(blocks)
+        upper = _with_one_more(groups.positive, groups.total, blocks)
+        mirrored = np.append(0, len(groups) - blocks[:0:-1])
+        lower = 1 - _with_one_more(groups.negative[::-1], groups.total[::-1], mirrored)[::-1]
+
+        # Steps alternate: the gap below a group, the group, and so on to the gap above the last.
+        lower, upper = np.append(0.0, lower.repeat(2)), np.append(upper.repeat(2), 1.0)
+        least, most = (0.0, 1.0) if pooled.logit is None else (-LARGEST, LARGEST)
+        starts = np.empty(len(lower))
+        starts[1::2] = groups.given
+        with np.errstate(over="ignore"):
+            starts[0] = max(least, np.nextafter(starts[1], -np.inf))
+            starts[2::2] = np.nextafter(pooled.given[np.append(rows[1:], len(pooled)) - 1], np.inf)
+        kept = np.flatnonzero(np.append(starts[:-1] < starts[1:], starts[-1] <= most))
+        starts, lower, upper = starts[kept], lower[kept], upper[kept]
+        self.interval_ = _compact(starts, lower), _compact(starts, upper)
+        return _compact(starts, np.maximum.accumulate(upper / (1 - lower + upper)))
+
+    def predict_interval(self, y_prob: ArrayLike) -> Floats:
+        """p₀ and p₁ for each score, as two columns. Few calibration rows nearby make it wide."""
+        given = self._checked(y_prob)
+        if not hasattr(self, "interval_"):
+            raise ValueError("a saved calibrator holds no intervals: fit VennAbers to get them")
+        return np.column_stack([end(given, self.logits_) for end in self.interval_])
+
+    def parameters(self) -> dict[str, float]:
+        return {"steps": len(self.map_.values)}
+
+
+def _compact(starts: Floats, values: Floats) -> Steps:
+    changes = run_starts(values)
+    return Steps(starts[changes], values[changes])

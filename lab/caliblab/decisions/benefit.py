@@ -1,0 +1,39 @@
+"""Decision curves (Vickers and Elkin, 2006)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, ratio
+from caliblab.checks import as_thresholds
+from caliblab.table import PooledTable, score_table
+
+
+def _benefit(hits: Floats | float, false_alarms: Floats | float, thresholds: Floats) -> Floats:
+    return hits - false_alarms * np.where(thresholds < 1, ratio(thresholds, 1 - thresholds), np.nan)
+
+
+def net_benefit_of(table: PooledTable, thresholds: Floats) -> Floats:
+    flagged = table.at_or_above(thresholds)
+    false_positives = flagged.total - flagged.positive
+    return _benefit(flagged.positive / table.weight, false_positives / table.weight, thresholds)
+
+
+def treat_all(prevalence: float, thresholds: Floats) -> Floats:
+    """The net benefit of flagging every row. That of flagging none is 0."""
+    return _benefit(prevalence, 1 - prevalence, thresholds)
+
+
+def net_benefit(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    thresholds: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+) -> Floats:
+    """`(TP − FP · t / (1 − t)) / n` from flagging `p ≥ t`, at each threshold t. NaN at t = 1.
+
+    >>> net_benefit([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], [0.2, 0.5])
+    array([0.4375, 0.    ])
+    """
+    checked = as_thresholds(thresholds)
+    return net_benefit_of(score_table(y_true, y_prob, sample_weight).pooled(), checked)

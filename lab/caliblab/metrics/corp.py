@@ -1,0 +1,74 @@
+"""The CORP reliability curve and score decomposition (Dimitriadis, Gneiting and Jordan, 2021)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import EPSILON, Floats
+from caliblab.checks import check_choice
+from caliblab.metrics.pava import isotonic_blocks
+from caliblab.metrics.scores import brier_of, log_loss_of
+from caliblab.table import PooledTable, ScoreTable, score_table
+
+SCORES = ("brier", "log_loss")
+
+
+@dataclass(frozen=True)
+class Corp:
+    """Score = miscalibration − discrimination + uncertainty."""
+
+    miscalibration: float
+    discrimination: float
+    uncertainty: float
+
+
+@dataclass(frozen=True, eq=False)
+class CorpCurve:
+    """For each isotonic block: its lowest and highest probability, observed rate and weight."""
+
+    lower: Floats
+    upper: Floats
+    rate: Floats
+    count: Floats
+
+
+def corp_curve(table: PooledTable) -> CorpCurve:
+    starts = isotonic_blocks(table)
+    fitted = table.merged(starts)
+    upper = table.score[np.append(starts[1:], len(table)) - 1]
+    return CorpCurve(fitted.score, upper, fitted.positive / fitted.total, fitted.total)
+
+
+def corp_of(table: PooledTable, score: str = "brier", eps: float = EPSILON) -> Corp:
+    check_choice(score, "score", SCORES)
+
+    def loss(forecasts: ScoreTable) -> float:
+        return brier_of(forecasts) if score == "brier" else log_loss_of(forecasts, eps)
+
+    def loss_at_own_rates(groups: ScoreTable) -> float:
+        return loss(groups.rescored(groups.positive / groups.total))
+
+    fitted = table.merged(isotonic_blocks(table))
+    best = loss_at_own_rates(fitted)
+    uncertainty = loss_at_own_rates(fitted.merged(np.zeros(1, dtype=np.intp)))
+    return Corp(max(0.0, loss(table) - best), max(0.0, uncertainty - best), uncertainty)
+
+
+def corp(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    score: str = "brier",
+    eps: float = EPSILON,
+    sample_weight: ArrayLike | None = None,
+    logits: bool = False,
+) -> Corp:
+    """Decompose the Brier score, or `"log_loss"` clipped at `eps`, with no bins to choose.
+
+    Miscalibration is what an isotonic fit to these very rows takes off the score.
+
+    >>> corp([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
+    Corp(miscalibration=0.0625, discrimination=0.25, uncertainty=0.25)
+    """
+    return corp_of(score_table(y_true, y_prob, sample_weight, logits=logits).pooled(), score, eps)

@@ -1,0 +1,90 @@
+"""The calibration line, and Spiegelhalter's test."""
+
+import math
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import blocks, dot
+from caliblab.metrics.logistic import fit_logistic
+from caliblab.metrics.points import condensed_points
+from caliblab.table import RowTable, ScoreTable, score_table
+
+
+@dataclass(frozen=True)
+class CalibrationLine:
+    """A calibrated model has slope 1, and 0 for the other two.
+
+    A slope under 1 means overconfidence. `in_the_large` is the intercept with the slope held at 1:
+    it is negative where the probabilities run too high.
+    """
+
+    slope: float
+    intercept: float
+    in_the_large: float
+
+
+@dataclass(frozen=True)
+class Spiegelhalter:
+    """A standard normal statistic for a calibrated model, and its two-sided p-value."""
+
+    z: float
+    p_value: float
+
+
+def calibration_line_of(table: ScoreTable) -> CalibrationLine:
+    shift = fit_logistic(table, "shift")
+    if shift.separated:
+        return CalibrationLine(math.nan, math.nan, math.nan)
+    line, logit = fit_logistic(table, "line"), condensed_points(table).logit
+    constant = logit.min() == logit.max() or (
+        line.a == 0 and table.given.min() == table.given.max()
+    )
+    if line.separated or constant:
+        return CalibrationLine(math.nan, math.nan, shift.c)
+    return CalibrationLine(line.a, line.c, shift.c)
+
+
+def spiegelhalter_of(table: ScoreTable) -> Spiegelhalter:
+    excess = variance = 0.0
+    for rows in blocks(len(table)):
+        score = table.score[rows]
+        lever = 1 - 2 * score
+        spread = score * (1 - score) * lever
+        if isinstance(table, RowTable):
+            excess += dot(table.outcome[rows] - score, lever)
+            variance += dot(spread, lever)
+            continue
+        total, squares = table.total[rows], table.squares
+        excess += dot(table.positive[rows] - total * score, lever)
+        variance += dot(spread * lever, squares[0][rows] + squares[1][rows] if squares else total)
+    z = excess / math.sqrt(variance) if variance > 0 else math.nan
+    return Spiegelhalter(z, math.erfc(abs(z) / math.sqrt(2)))
+
+
+def calibration_line(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    logits: bool = False,
+) -> CalibrationLine:
+    """Logistic regression of the outcome on the logit of the probability.
+
+    Slope and intercept are NaN if the score is constant or separates the classes; with one class,
+    so is `in_the_large`.
+
+    >>> round(calibration_line([1, 0, 0, 0, 1, 1, 0, 0], [0.5] * 4 + [0.9] * 4).slope, 6)
+    0.5
+    """
+    return calibration_line_of(score_table(y_true, y_prob, sample_weight, logits=logits))
+
+
+def spiegelhalter(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> Spiegelhalter:
+    """Test whether the Brier score is what a calibrated model would expect. Weights count rows.
+
+    The test is blind at p = 0.5, and is NaN if every probability is 0, 0.5 or 1.
+    """
+    return spiegelhalter_of(score_table(y_true, y_prob, sample_weight))

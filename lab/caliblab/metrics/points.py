@@ -1,0 +1,108 @@
+"""A table as weighted points on the logit axis, condensed so that fits need not revisit its rows."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.arrays import Floats, Indices, blocks, run_starts
+from caliblab.metrics.floors import Floors
+from caliblab.table import PooledTable, RowTable, ScoreTable, once_per_table
+
+# Cells are cut by the leading bits of 1 + |logit|, so each is at most 1/32 of that wide.
+_CELL_SHIFT = 52 - 5
+_FIRST_CELL = 1023 << 5
+_FEW_ROWS = 512
+_LARGEST_LOGIT = 1e50  # keeps cubes finite
+
+
+class Points(NamedTuple):
+    """Logits, each with one outcome (`sign` is 1 or −1) and its share of the weight."""
+
+    logit: Floats
+    sign: Floats
+    share: Floats
+    floors: Floors
+    exact: bool
+
+
+def _logits(table: ScoreTable, floors: Floors, given: Floats) -> Floats:
+    if table.logit is None:
+        return floors.logit(given, logits=False)
+    return given.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+
+
+def exact_points(table: ScoreTable, floors: Floors) -> Points:
+    logit = _logits(table, floors, table.given)
+    share = np.concatenate([table.negative, table.positive]) / table.weight
+    kept = np.flatnonzero(share > 0)
+    sign = np.where(kept < len(table), -1.0, 1.0)
+    return Points(logit.take(kept, mode="wrap"), sign, share[kept], floors, exact=True)
+
+
+@once_per_table
+def condensed_points(table: ScoreTable) -> Points:
+    """Two points for each cell and class, with the first three moments of the rows they replace.
+
+    This is Gauss's quadrature rule: the error in a smooth loss falls as the cell's width⁴.
+    """
+    floors = Floors.of(table)
+    if len(table) <= _FEW_ROWS:
+        return exact_points(table, floors)
+    moments = _moments(table, floors)
+    outcome, cell = np.nonzero(moments[0])
+    weight = moments[0, outcome, cell]
+    mean, second, third = moments[1:, outcome, cell] / weight
+    variance = second - mean**2
+    varies = variance > 1e-13 * second
+    variance[~varies] = 1.0
+    lean = (third - mean**3) / (2 * variance) - 1.5 * mean
+    reach = np.sqrt(lean**2 + variance)
+    outer = np.where(varies, (1 - lean / reach) / 2, 0.0)
+    centre = _inner_edge(cell >> 1) + mean + lean * varies
+    size = np.concatenate([centre - reach * varies, centre + reach])
+    share = np.concatenate([weight * (1 - outer), weight * outer])
+    kept = np.flatnonzero(share > 0)
+    logit = size[kept] * (1 - 2 * (cell & 1)).take(kept, mode="wrap")
+    return Points(logit, (2.0 * outcome - 1).take(kept, mode="wrap"), share[kept], floors, False)
+
+
+def _inner_edge(rank: Indices) -> Floats:
+    return (np.add(rank, _FIRST_CELL, dtype=np.int64) << _CELL_SHIFT).view(np.float64) - 1
+
+
+def _locate(logit: Floats) -> tuple[Indices, Floats]:
+    """Each logit's cell (odd if it is negative), and its distance from the edge nearer to 0."""
+    size = np.abs(logit)
+    rank = (((size + 1).view(np.int64) >> _CELL_SHIFT) - _FIRST_CELL).astype(np.intp, copy=False)
+    return 2 * rank + (logit < 0), size - _inner_edge(rank)
+
+
+def _powers(weight: Floats, offset: Floats) -> Iterator[Floats]:
+    yield weight
+    for _ in range(3):
+        weight = weight * offset
+        yield weight
+
+
+def _moments(table: ScoreTable, floors: Floors) -> Floats:
+    """Σ share · offsetᵏ, indexed by k from 0 to 3, outcome and cell."""
+    ends = np.array([table.given.min(), table.given.max()])
+    cells = int(_locate(_logits(table, floors, ends))[0].max()) + 2
+    moments = np.zeros((4, 2, cells))
+    for rows in blocks(len(table)):
+        cell, offset = _locate(_logits(table, floors, table.given[rows]))
+        if isinstance(table, RowTable):
+            cell += cells * table.outcome[rows]
+            for k, power in enumerate(_powers(np.full(len(cell), 1 / table.weight), offset)):
+                moments[k] += np.bincount(cell, power, 2 * cells).reshape(2, cells)
+            continue
+        positive = table.positive[rows]
+        shares = np.array([table.total[rows] - positive, positive]) / table.weight
+        starts = run_starts(cell) if isinstance(table, PooledTable) else None
+        for k, power in enumerate(_powers(shares, offset)):
+            if starts is None:
+                moments[k] += [np.bincount(cell, part, cells) for part in power]
+            else:
+                moments[k][:, cell[starts]] += np.add.reduceat(power, starts, axis=1)
+    return moments
