@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from caliblab.arrays import Floats
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.weights import class_units
 
@@ -26,6 +29,17 @@ class Interval:
     def clipped(self, lowest: float, highest: float) -> "Interval":
         ends = self.estimate, self.low, self.high
         return Interval(*(min(max(end, lowest), highest) for end in ends))
+
+
+def score_reach(variance: Floats, step: Floats) -> tuple[float, float]:
+    """How far a 95% interval reaches down and up from a sum of independent Poisson parts.
+
+    Each part has a variance and the signed size of one event in it. Its score interval leans the
+    way that its events push, and the parts' reaches add in squares (Zou and Donner's MOVER).
+    """
+    lean = Z * Z / 2 * step
+    reach = np.sqrt(Z * Z * variance + lean * lean)
+    return math.hypot(*(reach - lean).flat), math.hypot(*(reach + lean).flat)
 
 
 def effective_events(table: ScoreTable) -> tuple[float, float]:

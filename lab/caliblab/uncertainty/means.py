@@ -4,43 +4,69 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, dot
+from caliblab.arrays import Floats, blocks, dot
 from caliblab.metrics.scores import auc_of
 from caliblab.table import PooledTable, ScoreTable
-from caliblab.uncertainty.interval import Interval, Z, withheld_reason
-from caliblab.uncertainty.weights import class_units
+from caliblab.uncertainty.interval import Interval, score_reach, withheld_reason
+from caliblab.uncertainty.weights import cubed_weights, heavy_units
 
+# What each row scores if it is positive, and if it is negative.
 RowValues = tuple[Floats, Floats]
+
+# A sample may lack the rare costly outcome altogether. So each class is lent this much of a row,
+# spread over the scores of the other class. Simulation chose the amount; the estimate ignores it.
+_LENT_ROWS = 0.25
+
+
+def _tail_moments(table: ScoreTable, values: RowValues, mean: float) -> Floats:
+    """Second and third moments of the weighted deviations, for those above and below the mean."""
+    moments = np.zeros((2, 2))
+    others = (table.negative, table.negatives), (table.positive, table.positives)
+    sides = values, table.squared_weights, cubed_weights(table), heavy_units(table), others
+    for value, squares, cubes, unit, (other, other_weight) in zip(*sides, strict=True):
+        for rows in blocks(len(table)):
+            lent = other[rows] * (_LENT_ROWS / other_weight * unit**2)
+            second, third = squares[rows] + lent, cubes[rows] + lent * unit
+            deviation = value[rows] - mean
+            above = np.maximum(deviation, 0)
+            for tail, size in enumerate((above, above - deviation)):
+                squared = size * size
+                moments[:, tail] += dot(second, squared), dot(third * size, squared)
+    return moments
 
 
 def mean_interval(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> Interval:
-    """The weighted mean of a value that each row takes if it is positive, or if it is negative."""
+    """The weighted mean of per-row values, such as a loss or the difference of two losses.
+
+    Deviations above and below the mean each get a score interval, which follows their skew.
+    """
     mean = table.mean(if_positive, if_negative)
-    if withheld_reason(table) or not math.isfinite(mean):
+    if not math.isfinite(mean):  # an infinite loss on an outcome that never happened costs nothing
+        seen = np.where(table.positive, if_positive, 0), np.where(table.negative, if_negative, 0)
+        return Interval(table.mean(*seen))
+    if withheld_reason(table):
         return Interval(mean)
-    second = third = 0.0
-    sides = zip((if_positive, if_negative), table.squared_weights, class_units(table), strict=True)
-    for values, squares, unit in sides:
-        deviation = values - mean
-        spread = squares * deviation * deviation
-        second += float(spread.sum())
-        third += unit * dot(spread, deviation)
-    shift = Z * Z * third / second / 2 if second else 0.0
-    reach = math.sqrt(Z * Z * second + shift * shift)
-    return Interval(mean, *(mean + (shift + side * reach) / table.weight for side in (-1, 1)))
+    second, third = _tail_moments(table, (if_positive, if_negative), mean)
+    step = np.array([1, -1]) * third / np.where(second > 0, second, 1)
+    down, up = score_reach(second, step)
+    return Interval(mean, mean - down / table.weight, mean + up / table.weight)
 
 
 def auc_influence(table: PooledTable) -> RowValues:
     """Per-row values whose mean is the AUC, and whose variance is the AUC's (DeLong's)."""
     auc = auc_of(table)
     if math.isnan(auc):
-        return np.full(len(table), auc), np.full(len(table), auc)
+        return undefined(table)
     outranks = (np.cumsum(table.negative) - table.negative / 2) / table.negatives
     outranked = 1 - (table.positive_below[1:] - table.positive / 2) / table.positives
     return (
         auc + (outranks - auc) * (table.weight / table.positives),
         auc + (outranked - auc) * (table.weight / table.negatives),
     )
+
+
+def undefined(table: ScoreTable) -> RowValues:
+    return np.full(len(table), math.nan), np.full(len(table), math.nan)
 
 
 def auc_interval(table: PooledTable) -> Interval:

@@ -1,5 +1,6 @@
 """What weights mean for noise. A counted row is one unit; an important row moves as one lump."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar
@@ -7,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, running_sum
+from caliblab.arrays import Floats, Indices, dot, running_sum
 from caliblab.table import PooledTable, ScoreTable
 
 Table = TypeVar("Table", bound=ScoreTable)
@@ -40,6 +41,31 @@ def class_units(table: ScoreTable) -> tuple[float, float]:
     )
 
 
+def cubed_weights(table: ScoreTable) -> tuple[Floats, Floats]:
+    """As `squared_weights`; exact unless unequal weights share a score."""
+    if not table.squares:
+        return table.positive, table.negative
+    positive, negative = (
+        squares * (squares / np.where(weight > 0, weight, np.inf))
+        for squares, weight in zip(table.squares, (table.positive, table.negative), strict=True)
+    )
+    return positive, negative
+
+
+@per_table
+def heavy_units(table: ScoreTable) -> tuple[float, float]:
+    """The weight of the rows that make each class's variance.
+
+    A small class may by luck hold no heavy row, so it is taken to be as uneven as the other.
+    """
+    if not table.squares:
+        return 1.0, 1.0
+    units = class_units(table)
+    sides = zip(cubed_weights(table), table.squares, units, strict=True)
+    uneven = max(float(cubes.sum() / (squares.sum() or 1) / unit) for cubes, squares, unit in sides)
+    return units[0] * uneven, units[1] * uneven
+
+
 @per_table
 def _squares_below(table: PooledTable) -> tuple[Floats, Floats]:
     positive, negative = table.squared_weights
@@ -47,7 +73,7 @@ def _squares_below(table: PooledTable) -> tuple[Floats, Floats]:
 
 
 def class_sums(table: PooledTable, start: Indices | int, stop: Indices | int) -> Floats:
-    """Over the rows from `start` up to `stop`: [weights, squared weights] by [positive, negative]."""
+    """From each `start` up to each `stop`: [weights, squared weights] by [positive, negative]."""
     sums = table.between(start, stop)
     weights = [sums.positive, np.maximum(sums.total - sums.positive, 0)]
     if not table.squares:
@@ -55,13 +81,33 @@ def class_sums(table: PooledTable, start: Indices | int, stop: Indices | int) ->
     return np.array([weights, [below[stop] - below[start] for below in _squares_below(table)]])
 
 
+def _unit_ratios(table: ScoreTable) -> tuple[float, float]:
+    """How much heavier positives are than negatives of like score: as seen, and at the least."""
+    units, doubt = [], 0.0
+    sides = (table.positive, table.negative), table.squared_weights, (1 - table.score, table.score)
+    for weight, squares, residual in zip(*sides, strict=True):
+        first, second = dot(weight, residual), dot(squares * residual, residual)
+        if not (first and second):
+            return 1.0, 1.0
+        units.append(dot(squares, residual) / first)
+        doubt += second / first / first
+    seen = math.log(units[0] / units[1])
+    sure = math.copysign(max(abs(seen) - 3 * math.sqrt(doubt), 0), seen)
+    return math.exp(seen), math.exp(sure)
+
+
 def null_variance(table: ScoreTable) -> Floats:
-    """The variance of each row's weighted residual if its probability is right."""
-    score = table.score
-    spread: Floats = score * (1 - score)
+    """The variance of each row's weighted residual if its probability is right.
+
+    Weights that undo the undersampling of a class depend on the outcome, so a row would not have
+    kept its weight under the other one. Where that is in doubt, the larger variance is taken.
+    """
+    score, rest = table.score, 1 - table.score
     if not table.squares:
-        return spread * table.total
-    return spread * (table.squares[0] + table.squares[1])
+        return score * rest * table.total
+    factors = [(rest * ratio + score) / (score * ratio + rest) for ratio in _unit_ratios(table)]
+    variance: Floats = score * rest * np.add(*table.squares) * np.maximum(*factors)
+    return variance
 
 
 @per_table

@@ -1,0 +1,105 @@
+"""Intervals for the ambiguity metrics, and per-row influences for pairing them."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from caliblab.arrays import Floats, dot
+from caliblab.metrics.ambiguity import (
+    band_edges,
+    check_beta,
+    f_score,
+    precision_times_recall,
+    random_f_area,
+    threshold_widths,
+)
+from caliblab.table import PooledTable, ScoreTable
+from caliblab.uncertainty.cells import Pair, cells_interval, moves, moves_interval, with_rest
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.means import RowValues, mean_interval, undefined
+from caliblab.uncertainty.weights import class_sums
+
+
+def _half_open_band(delta: float, center: float) -> tuple[float, float]:
+    low, high = band_edges(delta, center)
+    return math.nextafter(low, -1), high
+
+
+def mass_influence(table: ScoreTable, delta: float, center: float = 0.5) -> RowValues:
+    low, high = band_edges(delta, center)
+    inside = ((low <= table.score) & (table.score <= high)).astype(np.float64)
+    return inside, inside
+
+
+def mass_interval(table: PooledTable, delta: float, center: float = 0.5) -> Interval:
+    start, stop = table.cut(np.array(_half_open_band(delta, center)))
+    cells = with_rest(table, class_sums(table, start, stop)[:, :, None])
+    return cells_interval([table], cells, np.array([1.0, 0.0])).clipped(0, 1)
+
+
+def mass_delta_interval(pairs: Sequence[Pair], delta: float, center: float = 0.5) -> Interval:
+    """Repaired AA_Mass minus raw, over the rows of every fold, from binary searches alone."""
+    cells = np.sum([moves(pair, *_half_open_band(delta, center)) for pair in pairs], axis=0)
+    return moves_interval([raw for raw, _, _ in pairs], cells, [1.0, 1.0])
+
+
+def _from_top(column: Floats) -> Floats:
+    return column[::-1].cumsum()[::-1]
+
+
+def _shortfall_influence(
+    table: PooledTable,
+    area: float,
+    area_slopes: RowValues,
+    chance: Callable[[float], float],
+) -> RowValues:
+    """Values for (1 − area) / (1 − chance), from the area's slope in each row's weight."""
+    prevalence = table.prevalence
+    room = 1 - chance(prevalence)
+    value = (1 - area) / room
+    step = prevalence * 1e-4
+    drift = value * (chance(prevalence + step) - chance(prevalence - step)) / (2 * step)
+    centre = min(max(value, 0.0), 1.0)
+    if_positive, if_negative = (
+        centre + (drift * (outcome - prevalence) - table.weight * slope) / room
+        for outcome, slope in zip((1, 0), area_slopes, strict=True)
+    )
+    return if_positive, if_negative
+
+
+def aa_pr_influence(table: PooledTable, rule: str = "exact") -> RowValues:
+    """Per-row values whose mean is AA_PR, and whose variance is AA_PR's."""
+    widths = threshold_widths(table.score, rule)
+    if not table.positives:
+        return undefined(table)
+    hits, flagged = _from_top(table.positive), _from_top(table.total)
+    product = precision_times_recall(hits, flagged, table.positives)
+    area = dot(widths, product)
+    # A row counts among the flagged at every threshold up to its own score.
+    by_flag = np.cumsum(-widths * product / flagged)
+    by_hit = (2 * np.cumsum(widths * hits / flagged) - area) / table.positives
+    return _shortfall_influence(table, area, (by_flag + by_hit, by_flag), lambda share: share / 2)
+
+
+def aa_f_influence(table: PooledTable, beta: float = 1.0, rule: str = "exact") -> RowValues:
+    """Per-row values whose mean is AA_F1, and whose variance is AA_F1's."""
+    check_beta(beta)
+    widths = threshold_widths(table.score, rule)
+    if not table.positives:
+        return undefined(table)
+    hits, flagged = _from_top(table.positive), _from_top(table.total)
+    f = f_score(hits, flagged, table.positives, beta)
+    slope = widths / (beta**2 * table.positives + flagged)
+    by_flag = np.cumsum(-slope * f)
+    by_hit = (1 + beta**2) * np.cumsum(slope) + beta**2 * by_flag[-1]
+    slopes = by_flag + by_hit, by_flag
+    return _shortfall_influence(table, dot(widths, f), slopes, lambda p: random_f_area(p, beta))
+
+
+def aa_pr_interval(table: PooledTable, rule: str = "exact") -> Interval:
+    return mean_interval(table, *aa_pr_influence(table, rule)).clipped(0, 1)
+
+
+def aa_f_interval(table: PooledTable, beta: float = 1.0, rule: str = "exact") -> Interval:
+    return mean_interval(table, *aa_f_influence(table, beta, rule)).clipped(0, 1)

@@ -1,0 +1,60 @@
+"""Intervals for statistics that sort rows into a few cells, such as the four kinds of decision.
+
+Cells are laid out as `class_sums` gives them: [weights, squares] by [positive, negative] by cell.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from caliblab.arrays import Floats, dot
+from caliblab.table import PooledTable, ScoreTable
+from caliblab.uncertainty.interval import Interval, effective_events, score_reach, too_few
+from caliblab.uncertainty.weights import class_sums, class_units, heavy_units
+
+# A fold's raw table, its repaired scores row by row, and whether those never fall.
+Pair = tuple[ScoreTable, Floats, bool]
+
+
+def cells_interval(tables: Sequence[ScoreTable], cells: Floats, values: Floats) -> Interval:
+    """The mean of a value that each class takes in each cell. An empty cell still adds doubt."""
+    weight, squares = cells.clip(0)
+    total = float(weight.sum())
+    mean = float((weight * values).sum()) / total
+    if too_few(*np.sum([effective_events(table) for table in tables], axis=0)):
+        return Interval(mean)
+    unit = np.max([heavy_units(table) for table in tables], axis=0)[:, None]
+    pull = values - mean
+    down, up = score_reach(squares * pull**2, unit * pull)
+    return Interval(mean, mean - down / total, mean + up / total)
+
+
+def with_rest(table: ScoreTable, cells: Floats) -> Floats:
+    """The cells, then one for all the other rows."""
+    weights = np.array([table.positives, table.negatives])
+    return np.dstack([cells, [weights, weights * class_units(table)] - cells.sum(axis=2)])
+
+
+def moves(pair: Pair, low: float, high: float) -> Floats:
+    """The cells of rows whose repair moves them into `(low, high]`, out of it, and neither."""
+    raw, repaired, monotone = pair
+    if not (monotone and isinstance(raw, PooledTable)):
+        was, now = ((low < score) & (score <= high) for score in (raw.score, repaired))
+        masks = [mask.astype(np.float64) for mask in (now & ~was, was & ~now)]
+        columns = raw.positive, raw.negative, *raw.squared_weights
+        sums = [[dot(column, mask) for mask in masks] for column in columns]
+        return with_rest(raw, np.reshape(sums, (2, 2, 2)))
+    ranges = np.array([score.searchsorted([low, high], "right") for score in (repaired, raw.score)])
+    starts, stops = ranges.T
+    # Of each range, the parts below and above the other range.
+    below = class_sums(raw, starts, starts[::-1].clip(starts, stops))
+    above = class_sums(raw, stops[::-1].clip(starts, stops), stops)
+    return with_rest(raw, below + above)
+
+
+def moves_interval(tables: Sequence[ScoreTable], cells: Floats, gains: Sequence[float]) -> Interval:
+    """The mean change, given what a positive and a negative row gain by moving in."""
+    # Where rows are seen to move one way only, the other way adds no doubt.
+    kept = cells[0].sum(axis=0) > 0
+    kept[:2] |= not kept[:2].any()
+    return cells_interval(tables, cells[:, :, kept], np.outer(gains, [1.0, -1.0, 0.0])[:, kept])

@@ -1,0 +1,64 @@
+"""Paired intervals for two models that scored the same rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from caliblab.arrays import Indices
+from caliblab.metrics.scores import log_losses, squared_errors
+from caliblab.table import PooledTable, ScoreTable
+from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
+from caliblab.uncertainty.costs import Rivals
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.means import RowValues, auc_influence, mean_interval
+
+
+def _pooled_with_places(table: ScoreTable) -> tuple[PooledTable, Indices]:
+    """The pooled table, and the row of it that each of the table's rows went to."""
+    pooled = table.pooled()
+    order = np.argsort(table.given)
+    places = np.empty_like(order)
+    places[order] = pooled.given.searchsorted(table.given[order])
+    return pooled, places
+
+
+class Paired:
+    """Two tables that differ only in their scores. Every interval is of `second − first`.
+
+    Making one sorts the rows; after that `cost` takes a few binary searches.
+    """
+
+    def __init__(self, first: ScoreTable, second: ScoreTable) -> None:
+        self._rows = first
+        self._sides = _pooled_with_places(first), _pooled_with_places(second)
+        self._second_score = second.score
+        self._rivals = Rivals(first, second.score)
+
+    def delta(self, values_of: Callable[[PooledTable], RowValues]) -> Interval:
+        """The change in any statistic that is a mean of per-row losses or influences."""
+        first, second = (
+            [column[places] for column in values_of(pooled)] for pooled, places in self._sides
+        )
+        with np.errstate(invalid="ignore"):  # two infinite losses have no difference
+            return mean_interval(self._rows, second[0] - first[0], second[1] - first[1])
+
+    def brier(self) -> Interval:
+        return self.delta(squared_errors)
+
+    def log_loss(self, eps: float) -> Interval:
+        return self.delta(lambda table: log_losses(table, eps))
+
+    def auc(self) -> Interval:
+        return self.delta(auc_influence)
+
+    def cost(self, cost_fp: float, cost_fn: float) -> Interval:
+        return self._rivals.cost_delta(cost_fp, cost_fn)
+
+    def aa_mass(self, delta: float, center: float = 0.5) -> Interval:
+        return mass_delta_interval([(self._rows, self._second_score, False)], delta, center)
+
+    def aa_pr(self, rule: str = "exact") -> Interval:
+        return self.delta(lambda table: aa_pr_influence(table, rule))
+
+    def aa_f(self, beta: float = 1.0, rule: str = "exact") -> Interval:
+        return self.delta(lambda table: aa_f_influence(table, beta, rule))

@@ -1,0 +1,98 @@
+"""Every interval for one model, or for the difference between two, in one call."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import EPSILON
+from caliblab.checks import check_range
+from caliblab.metrics.scores import log_losses, squared_errors
+from caliblab.table import score_table
+from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
+from caliblab.uncertainty.costs import cost_interval
+from caliblab.uncertainty.interval import Interval, withheld_reason
+from caliblab.uncertainty.means import auc_interval, mean_interval
+from caliblab.uncertainty.paired import Paired
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """`cost` is observed, per 100 rows. If the ends are NaN for want of events, `withheld` says so."""
+
+    brier: Interval
+    log_loss: Interval
+    auc: Interval
+    cost: Interval
+    aa_mass: Interval
+    aa_pr: Interval
+    aa_f1: Interval
+    withheld: str
+
+
+def intervals(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    cost_fp: float = 1,
+    cost_fn: float = 5,
+    delta: float = 0.1,
+    beta: float = 1.0,
+    eps: float = EPSILON,
+    sample_weight: ArrayLike | None = None,
+    weights_are_counts: bool = False,
+) -> Intervals:
+    """A model's scores with 95% intervals, assuming independent rows.
+
+    >>> brier = intervals([0, 0, 1, 1] * 50, [0.1, 0.6, 0.4, 0.9] * 50).brier
+    >>> round(brier.low, 2), round(brier.estimate, 3), round(brier.high, 2)
+    (0.16, 0.185, 0.21)
+    """
+    check_range(eps, "eps", 0, 0.5)
+    table = score_table(y_true, y_prob, sample_weight, importance=not weights_are_counts).pooled()
+    return Intervals(
+        mean_interval(table, *squared_errors(table)).clipped(0, 1),
+        mean_interval(table, *log_losses(table, eps)).clipped(0, np.inf),
+        auc_interval(table),
+        cost_interval(table, cost_fp, cost_fn),
+        mass_interval(table, delta),
+        aa_pr_interval(table),
+        aa_f_interval(table, beta),
+        withheld_reason(table),
+    )
+
+
+def compare(
+    y_true: ArrayLike,
+    y_prob_a: ArrayLike,
+    y_prob_b: ArrayLike,
+    *,
+    cost_fp: float = 1,
+    cost_fn: float = 5,
+    delta: float = 0.1,
+    beta: float = 1.0,
+    eps: float = EPSILON,
+    sample_weight: ArrayLike | None = None,
+    weights_are_counts: bool = False,
+) -> Intervals:
+    """Model b's scores minus model a's on the same rows, with paired 95% intervals.
+
+    >>> compare([0, 1] * 50, [0.4, 0.6] * 50, [0.2, 0.8] * 50).brier.high < 0
+    True
+    """
+    check_range(eps, "eps", 0, 0.5)
+    first, second = (
+        score_table(y_true, y_prob, sample_weight, importance=not weights_are_counts)
+        for y_prob in (y_prob_a, y_prob_b)
+    )
+    paired = Paired(first, second)
+    return Intervals(
+        paired.brier(),
+        paired.log_loss(eps),
+        paired.auc(),
+        paired.cost(cost_fp, cost_fn),
+        paired.aa_mass(delta),
+        paired.aa_pr(),
+        paired.aa_f(beta),
+        withheld_reason(first),
+    )
