@@ -14,7 +14,7 @@ class LogisticCalibrator(Calibrator):
     family: ClassVar[Family]
 
     map_: Curve
-    separated_ = False  # whether log loss had no minimum, so that smoothed outcomes were fitted
+    separated_: bool = False  # log loss had no minimum, so smoothed outcomes were fitted
 
     def _fit(self, table: ScoreTable) -> Curve:
         a, b, c, floors, self.separated_ = fit_logistic(table, self.family)

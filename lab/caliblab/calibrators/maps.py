@@ -3,7 +3,7 @@
 Prediction, storage and code export are written for these shapes, never for a method.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Curve:
     a: float
     b: float
     c: float
-    floors: Floors = Floors()
+    floors: Floors = field(default_factory=Floors)
 
     @property
     def keeps_order(self) -> bool:

@@ -32,6 +32,8 @@ class PriorShift(LogisticCalibrator):
         "suits a model trained on resampled data, and cannot change the ranking."
     )
     family = "shift"
+    source: float | None = None
+    target: float | None = None
 
     def __init__(self, source: float | None = None, target: float | None = None) -> None:
         self.source = source

@@ -15,7 +15,7 @@ _TOLERANCE = 2e-6
 
 
 def ternary_search(loss_change: Callable[[float, float], float]) -> float:
-    """The temperature that minimises a unimodal loss, given the loss at one less that at another."""
+    """The temperature that minimises a unimodal loss; `loss_change(s, t)` is its L(s) − L(t)."""
     low, high = LOWEST, HIGHEST
     while high - low > _TOLERANCE:
         third = (high - low) / 3

@@ -65,6 +65,8 @@ class VennAbers(Calibrator):
         "the two. It never says 0 or 1, so it is safer than isotonic on few rows."
     )
     map_: Steps
+    lower_: Steps
+    upper_: Steps
 
     def _fit(self, table: ScoreTable) -> Steps:
         pooled = table.pooled()
@@ -85,15 +87,13 @@ class VennAbers(Calibrator):
             starts[2::2] = np.nextafter(pooled.given[np.append(rows[1:], len(pooled)) - 1], np.inf)
         kept = np.flatnonzero(np.append(starts[:-1] < starts[1:], starts[-1] <= most))
         starts, lower, upper = starts[kept], lower[kept], upper[kept]
-        self.interval_ = _compact(starts, lower), _compact(starts, upper)
+        self.lower_, self.upper_ = _compact(starts, lower), _compact(starts, upper)
         return _compact(starts, np.maximum.accumulate(upper / (1 - lower + upper)))
 
     def predict_interval(self, y_prob: ArrayLike) -> Floats:
         """p₀ and p₁ for each score, as two columns. Few calibration rows nearby make it wide."""
         given = self._checked(y_prob)
-        if not hasattr(self, "interval_"):
-            raise ValueError("a saved calibrator holds no intervals: fit VennAbers to get them")
-        return np.column_stack([end(given, self.logits_) for end in self.interval_])
+        return np.column_stack([end(given, self.logits_) for end in (self.lower_, self.upper_)])
 
     def parameters(self) -> dict[str, float]:
         return {"steps": len(self.map_.values)}

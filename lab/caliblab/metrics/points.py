@@ -1,4 +1,4 @@
-"""A table as weighted points on the logit axis, condensed so that fits need not revisit its rows."""
+"""A table as weighted points on the logit axis, condensed so that fits read its rows once."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
