@@ -1,0 +1,168 @@
+"""Any measure, averaged over the cells, classes or rows of an indicator matrix."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from caliblab.arrays import Bools, Floats, Indices
+from caliblab.checks import as_outcomes, as_weights, check_choice, check_lengths
+from caliblab.measures.formula import MeasureLike, function_of
+from caliblab.measures.labels import as_labels, encode
+from caliblab.measures.measure import evaluate
+
+TASKS = ("binary", "multiclass", "multilabel")
+AVERAGES = ("micro", "macro", "weighted", "exemplar")
+_UNDEFINED = {"exclude": None, "zero": 0.0, "one": 1.0, "nan": math.nan}
+
+
+class IndicatorMatrix:
+    """True and predicted labels, seen as rows by classes of yes-or-no answers.
+
+    A `binary` task has one column, the positive class. A `multiclass` task takes two columns of
+    labels; `classes` gives their order and any that never occur. A `multilabel` task takes two
+    matrices of 0 and 1. `counts` holds tp, fp, fn and tn in four rows, one column for each class.
+
+    >>> matrix = IndicatorMatrix([0, 1, 2, 2, 1, 0], [0, 2, 2, 1, 1, 1], task="multiclass")
+    >>> matrix.compute("f1", "micro"), round(matrix.compute("f1", "macro"), 6)
+    (0.5, 0.522222)
+    """
+
+    def __init__(
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        task: str | None = None,
+        *,
+        classes: Sequence[object] | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        truth, guess = as_labels(y_true, "y_true"), as_labels(y_pred, "y_pred")
+        weight = None if sample_weight is None else as_weights(sample_weight)
+        check_lengths(y_true=truth, y_pred=guess, sample_weight=weight)
+        if weight is not None and not weight.all():
+            kept = weight > 0
+            truth, guess, weight = truth[kept], guess[kept], weight[kept]
+        self.task = _likely_task(truth, guess, classes) if task is None else task
+        check_choice(self.task, "task", TASKS)
+        if truth.shape != guess.shape or (truth.ndim == 2) != (self.task == "multilabel"):
+            wanted = "matrices of one shape" if self.task == "multilabel" else "columns of labels"
+            shapes = f"{truth.shape} and {guess.shape}"
+            raise ValueError(f"a {self.task} task takes two {wanted}, got shapes {shapes}")
+        self._weight = weight
+        if self.task == "multiclass":
+            self.classes, labels, predicted = encode(truth, guess, classes)
+            self.counts = _class_counts(labels, predicted, len(self.classes), weight)
+            return
+        self._truth, self._guess = _indicators(truth, "y_true"), _indicators(guess, "y_pred")
+        width = self._truth.shape[1]
+        default = (1,) if self.task == "binary" else range(width)
+        self.classes = tuple(default if classes is None else classes)
+        if len(self.classes) != width:
+            raise ValueError(f"classes must name the {width} columns, got {classes!r}")
+        self.counts = _cell_counts(self._truth, self._guess, weight)
+
+    def per_class(self, measure: MeasureLike) -> Floats:
+        """The measure of each class against the rest, in the order of `classes`."""
+        return evaluate(function_of(measure), *self.counts)
+
+    def compute(
+        self, measure: MeasureLike, average: str = "micro", *, undefined: str = "exclude"
+    ) -> float:
+        """`micro` pools all cells, `macro` averages over classes, `weighted` does so by support,
+        and `exemplar` averages over rows.
+
+        An undefined entry is left out of the average, or counts as "zero", "one" or "nan".
+        """
+        check_choice(average, "average", AVERAGES)
+        check_choice(undefined, "undefined", _UNDEFINED)
+        counts, weight = self.counts, None
+        if average == "micro":
+            counts = counts.sum(axis=1, keepdims=True)
+        elif average == "weighted":
+            weight = counts[0] + counts[2]
+        elif average == "exemplar":
+            counts, weight = self._rows
+        values = evaluate(function_of(measure), counts[0], counts[1], counts[2], counts[3])
+        return _mean(values, weight, _UNDEFINED[undefined])
+
+    def floor(self, measure: MeasureLike) -> float:
+        """The micro value with every row wrong: the worst that one-hot encoding allows.
+
+        A wrong row is still right about all classes but two, so accuracy cannot fall to 0.
+        """
+        if self.task != "multiclass" or len(self.classes) < 2:
+            found = f"a {self.task} task of {len(self.classes)}"
+            raise ValueError(f"a floor needs a multiclass task of 2 or more classes, got {found}")
+        rows = self.counts[::2].sum()
+        return float(evaluate(function_of(measure), *(rows * self._one_hot_rows()[:, 1:]))[0])
+
+    def _one_hot_rows(self) -> Floats:
+        """The counts of a right row and of a wrong one."""
+        width = len(self.classes)
+        return np.array([[1.0, 0], [0, 1], [0, 1], [width - 1, max(width - 2, 0)]])
+
+    @cached_property
+    def _rows(self) -> tuple[Floats, Floats | None]:
+        """The counts within each kind of row, and the weight of that kind."""
+        if self.task == "multiclass":
+            return self._one_hot_rows(), self.counts[:2].sum(axis=1)
+        if self.task == "binary":
+            return np.eye(4), self.counts[:, 0]
+        return _cell_counts(self._truth.T, self._guess.T, None), self._weight
+
+
+def _likely_task(truth: NDArray[Any], guess: NDArray[Any], classes: object) -> str:
+    if truth.ndim == 2:
+        return "multilabel"
+    numeric = truth.dtype.kind in "biuf" and guess.dtype.kind in "biuf"
+    if numeric and classes is None and truth.max() <= 1 and guess.max() <= 1:
+        joined = np.append(truth, guess)
+        if joined.min() >= 0 or (np.abs(joined) == 1).all():
+            return "binary"
+    return "multiclass"
+
+
+def _indicators(labels: NDArray[Any], name: str) -> Bools:
+    return as_outcomes(labels.ravel(), name).reshape(len(labels), -1)
+
+
+def _cell_counts(truth: Bools, guess: Bools, weight: Floats | None) -> Floats:
+    """The four counts down each column."""
+    hit = truth & guess
+    if weight is not None:
+        cells = hit, guess ^ hit, truth ^ hit, ~(truth | guess)
+        return np.array([np.einsum("i,ij->j", weight, cell) for cell in cells])
+    sums = [
+        np.einsum("ij->j", cell.view(np.uint8), dtype=np.uint32) for cell in (hit, guess, truth)
+    ]
+    tp, flagged, positive = np.array(sums, dtype=np.float64)
+    return np.array([tp, flagged - tp, positive - tp, len(truth) - flagged - positive + tp])
+
+
+def _class_counts(labels: Indices, predicted: Indices, width: int, weight: Floats | None) -> Floats:
+    """The four counts of each class, without a rows-by-classes matrix."""
+    wrong = (labels != predicted) * width  # shifts the wrong rows to bins of their own
+    counts = np.empty((4, width))
+    counts[::2] = np.bincount(labels + wrong, weight, 2 * width).reshape(2, width)
+    counts[1] = np.bincount(predicted + wrong, weight, 2 * width)[width:]
+    counts[3] = (len(labels) if weight is None else weight.sum()) - np.add.reduce(counts[:3])
+    if weight is not None:
+        # Subtraction leaves dust where tn is 0, which would make 0/0 look defined.
+        occupied = _class_counts(labels, predicted, width, None)[3] > 0
+        counts[3] = counts[3].clip(0) * occupied
+    return counts
+
+
+def _mean(values: Floats, weight: Floats | None, fill: float | None) -> float:
+    if weight is None and not math.isnan(total := np.add.reduce(values)):
+        return float(total) / len(values)
+    weight = np.ones(len(values)) if weight is None else weight
+    if fill is not None:
+        values = np.where(np.isnan(values), fill, values)
+    kept = weight > 0 if fill is not None else (weight > 0) & ~np.isnan(values)
+    values, weight = values[kept], weight[kept]
+    return float(np.add.reduce(values * (weight / weight.sum()))) if len(values) else math.nan
