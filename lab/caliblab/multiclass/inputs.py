@@ -110,20 +110,20 @@ def named_matrix(
 ) -> tuple[Matrix, tuple[str, ...]]:
     """A checked matrix and its classes.
 
-    `classes` picks a frame's columns by name. It names the columns of a bare matrix, and of a
-    frame that bears none of its names. Without it, the columns' names or positions are the classes.
+    `classes` names the columns of a bare matrix, and picks those of a frame. Without it, the
+    columns' names or positions are the classes.
     """
     names = None if classes is None else as_classes(classes)
     # Column names that are only positions, as pandas gives by default, say nothing of classes.
     if hasattr(values, "columns") and list(values.columns) != list(range(len(values.columns))):
         own = dict(zip(as_classes(values.columns), values.columns, strict=True))
-        if names is None:
-            names = tuple(own)
-        elif any(name in own for name in names):
-            if absent := [name for name in names if name not in own]:
-                raise ValueError(
-                    f"y_prob must have a column for each class, got none for {listed(absent)}"
-                )
+        names = names or tuple(own)
+        if absent := [name for name in names if name not in own]:
+            raise ValueError(
+                f"y_prob must have a column named after each class, got none for {listed(absent)}; "
+                "rename the frame's columns, or pass a bare matrix in the order of the classes"
+            )
+        if names != tuple(own):
             values = values[[own[name] for name in names]]
     matrix = as_matrix(values, logits)
     width = matrix.shape[1]

@@ -11,8 +11,8 @@ from caliblab.checks import as_probabilities
 from caliblab.multiclass.base import MatrixCalibrator
 from caliblab.multiclass.inputs import listed
 from caliblab.multiclass.matrix import Matrix, probability_columns, row_slices
+from caliblab.multiclass.rows import ranking_table
 from caliblab.predictions import MulticlassPredictions
-from caliblab.table import table_of_rows
 
 # Each class costs a few NumPy calls a block, so these blocks are far larger than the cache.
 _BLOCK_CELLS = 2_000_000
@@ -37,20 +37,10 @@ class OneVsRestIsotonic(MatrixCalibrator):
     steps_: tuple[Steps, ...]
 
     def _fit(self, predictions: MulticlassPredictions) -> None:
-        weight, fitted = predictions.weight, []
-        for position, score in enumerate(
-            probability_columns(predictions.matrix, predictions.logits)
-        ):
-            outcome = predictions.labels == position
-            # Scores below the lowest positive all pool at 0, so one of them can stand for the rest.
-            kept = score >= score[outcome].min(initial=np.inf)
-            kept[score.argmin()] = True
-            rows = np.flatnonzero(kept)
-            table = table_of_rows(
-                score[rows], outcome[rows], None if weight is None else weight[rows]
-            )
-            fitted.append(Isotonic().fit_table(table).map_)
-        self.steps_ = tuple(fitted)
+        columns = enumerate(probability_columns(predictions.matrix, predictions.logits))
+        labels, weight = predictions.labels, predictions.weight
+        tables = (ranking_table(score, labels == position, weight) for position, score in columns)
+        self.steps_ = tuple(Isotonic().fit_table(table).map_ for table in tables)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
         for rows in row_slices(matrix, _BLOCK_CELLS):

@@ -34,8 +34,8 @@ def _gaps(matrix: Matrix, logits: bool, floor: float) -> Iterator[tuple[slice, F
         yield rows, np.maximum(block, _FARTHEST, out=block) if logits else block
 
 
-def write_softmax(
-    matrix: Matrix, out: Matrix, logits: bool, temperature: float = 1.0, floor: float = 0.0
+def _write_softmax(
+    matrix: Matrix, out: Matrix, logits: bool, temperature: float, floor: float
 ) -> None:
     for rows, block in _gaps(matrix, logits, floor):
         block /= temperature
@@ -130,7 +130,7 @@ class SoftmaxTemperature(MatrixCalibrator):
         self.temperature_ = _best_temperature(predictions, self.floor_)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
-        write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
+        _write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
 
     @property
     def at_bound_(self) -> bool:

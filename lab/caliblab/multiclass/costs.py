@@ -1,0 +1,119 @@
+"""A cost for each pair of true and chosen class, from an array, a mapping or text."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats
+from caliblab.checks import check_range
+from caliblab.decisions.cost import MAX_COST
+from caliblab.multiclass.inputs import class_name, listed
+
+MAX_PRICED_CLASSES = 2_000
+Costs = ArrayLike | Mapping[tuple[object, object], float] | None
+_Rule = tuple[str, str, float]
+_ANY = "*"
+
+
+def as_costs(costs: Costs, classes: Sequence[str]) -> Floats | None:
+    """Rows are true classes, columns chosen ones. None or blank text makes each mistake cost 1.
+
+    Text is a grid of numbers or rules, with `;` or a line break between its lines. Rules and
+    mappings of `(true, chosen)` name only the costs that differ; `*` stands for every other class.
+
+    >>> as_costs("ill -> *: 5; well -> ill: 2", ["well", "ill"])
+    array([[0., 2.],
+           [5., 0.]])
+    """
+    if costs is None or (isinstance(costs, str) and not _lines(costs)):
+        return None
+    count = len(classes)
+    if count > MAX_PRICED_CLASSES:
+        raise ValueError(
+            f"a cost matrix takes at most {MAX_PRICED_CLASSES:,} classes, got {count:,}"
+        )
+    if isinstance(costs, Mapping):
+        matrix = _from_rules([_pair_rule(pair, cost) for pair, cost in costs.items()], classes)
+    elif isinstance(costs, str) and "->" in costs:
+        matrix = _from_rules([_text_rule(line) for line in _lines(costs)], classes)
+    elif hasattr(costs, "columns"):
+        raise ValueError(
+            "costs must be an array in the order of the classes, or a mapping of (true, chosen) "
+            "pairs, got a frame"
+        )
+    else:
+        matrix = _from_grid(costs, count)
+    for extreme in matrix.min(), matrix.max():
+        check_range(float(extreme), "each cost", 0, MAX_COST)
+    if not matrix.any():
+        raise ValueError("at least one cost must be above 0, got 0 for all")
+    return matrix
+
+
+def as_abstain_cost(cost: float | str | None) -> float | None:
+    """None or blank text rules abstaining out."""
+    if cost is None or (isinstance(cost, str) and not cost.strip()):
+        return None
+    value = _number(cost)
+    check_range(value, "the cost of abstaining", 0, MAX_COST)
+    return value
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in re.split(r"[;\n]", text) if line.strip()]
+
+
+def _number(value: float | str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"a cost must be a number, got {value!r:.40}") from None
+
+
+def _from_grid(costs: ArrayLike, count: int) -> Floats:
+    rule = f"the cost matrix must have {count} rows of {count} numbers, one for each class"
+    if isinstance(costs, str):
+        costs = grid = [
+            list(map(_number, line.replace(",", " ").split())) for line in _lines(costs)
+        ]
+        if short := [row for row in grid if len(row) != count]:
+            raise ValueError(f"{rule}, got a row of {len(short[0])}")
+    try:
+        matrix = np.array(costs, dtype=np.float64, ndmin=2)
+    except (TypeError, ValueError):
+        raise ValueError(f"{rule}, got {costs!r:.60}") from None
+    if matrix.shape != (count, count):
+        raise ValueError(f"{rule}, got {' by '.join(map(str, matrix.shape))}")
+    return matrix
+
+
+def _pair_rule(pair: object, cost: float) -> _Rule:
+    if not isinstance(pair, tuple) or len(pair) != 2:
+        raise ValueError(f"each key of costs must be a pair (true, chosen), got {pair!r:.40}")
+    return class_name(pair[0]), class_name(pair[1]), _number(cost)
+
+
+def _text_rule(line: str) -> _Rule:
+    pair, _, cost = line.rpartition(":")
+    true, arrow, chosen = pair.partition("->")
+    if not arrow:
+        raise ValueError(f"a cost rule must read 'true -> chosen: cost', got {line!r:.60}")
+    return true.strip(), chosen.strip(), _number(cost.strip())
+
+
+def _from_rules(rules: Sequence[_Rule], classes: Sequence[str]) -> Floats:
+    """Later rules override earlier ones."""
+    matrix = 1 - np.eye(len(classes))
+    places: dict[str, int | slice] = {_ANY: slice(None)}
+    places |= {name: position for position, name in enumerate(classes)}
+    for true, chosen, cost in rules:
+        for name in true, chosen:
+            if name not in places:
+                raise ValueError(f"a cost must name classes ({listed(classes)}), got {name!r:.40}")
+        if_right = matrix.diagonal().copy()
+        matrix[places[true], places[chosen]] = cost
+        if slice(None) in (places[true], places[chosen]):
+            np.fill_diagonal(matrix, if_right)
+    return matrix

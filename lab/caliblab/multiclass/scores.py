@@ -1,0 +1,93 @@
+"""Scores of a whole matrix, and its top label as a yes-or-no forecast."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import EPSILON, Bools, Floats, Indices, dot
+from caliblab.checks import check_range
+from caliblab.multiclass.inputs import multiclass_predictions
+from caliblab.multiclass.matrix import probability_blocks
+from caliblab.multiclass.rows import present, weights
+from caliblab.predictions import MulticlassPredictions
+
+
+class RowScores(NamedTuple):
+    """For each row: the predicted class and its probability, then how the row fared."""
+
+    predicted: Indices
+    confidence: Floats
+    correct: Bools
+    brier: Floats
+    log_loss: Floats
+
+
+@dataclass(frozen=True)
+class MulticlassScores:
+    """The Brier score is summed over classes, so it runs from 0 to 2."""
+
+    brier: float
+    log_loss: float
+    accuracy: float
+
+
+def row_scores_of(predictions: MulticlassPredictions) -> RowScores:
+    """Of classes that tie for the top, the first is predicted."""
+    matrix, labels, eps = predictions.matrix, predictions.labels, predictions.eps
+    check_range(eps, "eps", 0, 0.5)
+    confidence, granted, brier = np.empty((3, len(labels)))
+    for rows, block in probability_blocks(matrix, predictions.logits):
+        confidence[rows] = block.max(axis=1)
+        own = np.arange(len(block)), labels[rows]
+        granted[rows] = block[own]
+        block[own] = granted[rows] - 1
+        brier[rows] = np.einsum("ij,ij->i", block, block)
+    with np.errstate(divide="ignore"):
+        log_loss = -np.log(granted.clip(eps, 1 - eps))
+    predicted = matrix.argmax(axis=1)
+    return RowScores(predicted, confidence, predicted == labels, brier, log_loss)
+
+
+def scores_of(rows: RowScores, weight: Floats) -> MulticlassScores:
+    columns = rows.brier, rows.log_loss, rows.correct.astype(np.float64)
+    return MulticlassScores(*(dot(weight, column) / float(weight.sum()) for column in columns))
+
+
+def multiclass_scores(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    classes: Iterable[object] | None = None,
+    logits: bool = False,
+    eps: float = EPSILON,
+    sample_weight: ArrayLike | None = None,
+) -> MulticlassScores:
+    """Class-summed Brier score, log loss clipped at `eps`, and accuracy.
+
+    >>> multiclass_scores(["b"], [[0.5, 0.25, 0.25]], classes=["a", "b", "c"]).brier
+    0.875
+    """
+    given = multiclass_predictions(
+        y_true, y_prob, classes, logits=logits, sample_weight=sample_weight
+    )
+    predictions = replace(present(given), eps=eps)
+    return scores_of(row_scores_of(predictions), weights(predictions))
+
+
+def top_label(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    classes: Iterable[object] | None = None,
+    logits: bool = False,
+) -> tuple[Bools, Floats]:
+    """Whether each row's predicted class is right, and its probability, for any binary function.
+
+    >>> top_label([0, 2], [[0.5, 0.25, 0.25], [0.1, 0.8, 0.1]])
+    (array([ True, False]), array([0.5, 0.8]))
+    """
+    rows = row_scores_of(multiclass_predictions(y_true, y_prob, classes, logits=logits))
+    return rows.correct, rows.confidence
