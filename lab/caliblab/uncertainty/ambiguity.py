@@ -15,10 +15,14 @@ from caliblab.metrics.ambiguity import (
     threshold_widths,
 )
 from caliblab.table import PooledTable, ScoreTable
-from caliblab.uncertainty.cells import Pair, cells_interval, moves, moves_interval, with_rest
-from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.cells import Pair, cells_interval, gains, moves, with_rest
+from caliblab.uncertainty.interval import Interval, effective_events
 from caliblab.uncertainty.means import RowValues, mean_interval, undefined
 from caliblab.uncertainty.weights import class_sums
+
+# The areas hang on the few highest scores, so influences understate their spread when positives
+# are few. They are widened by this many parts in the number of positives, as simulation asked.
+_WIDENING = 5
 
 
 def _half_open_band(delta: float, center: float) -> tuple[float, float]:
@@ -41,7 +45,7 @@ def mass_interval(table: PooledTable, delta: float, center: float = 0.5) -> Inte
 def mass_delta_interval(pairs: Sequence[Pair], delta: float, center: float = 0.5) -> Interval:
     """Repaired AA_Mass minus raw, over the rows of every fold, from binary searches alone."""
     cells = np.sum([moves(pair, *_half_open_band(delta, center)) for pair in pairs], axis=0)
-    return moves_interval([raw for raw, _, _ in pairs], cells, [1.0, 1.0])
+    return cells_interval([raw for raw, _, _ in pairs], cells, gains(1, 1))
 
 
 def _from_top(column: Floats) -> Floats:
@@ -61,8 +65,9 @@ def _shortfall_influence(
     step = prevalence * 1e-4
     drift = value * (chance(prevalence + step) - chance(prevalence - step)) / (2 * step)
     centre = min(max(value, 0.0), 1.0)
+    scale = (1 + _WIDENING / effective_events(table)[0]) / room
     if_positive, if_negative = (
-        centre + (drift * (outcome - prevalence) - table.weight * slope) / room
+        centre + scale * (drift * (outcome - prevalence) - table.weight * slope)
         for outcome, slope in zip((1, 0), area_slopes, strict=True)
     )
     return if_positive, if_negative

@@ -9,7 +9,7 @@ from caliblab.checks import check_count
 from caliblab.metrics.binned import bin_cuts
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.table import PooledTable
-from caliblab.uncertainty.bins import chance_between
+from caliblab.uncertainty.bins import chance_between, effective_counts
 from caliblab.uncertainty.interval import Z
 
 RESAMPLES = 199
@@ -32,14 +32,16 @@ def _cell_cuts(table: PooledTable) -> Indices:
     by_score = table.cut(np.sin(shares * np.pi / 2) ** 2)
     by_weight = table.total_below.searchsorted(shares * table.weight)
     cuts = np.sort(np.concatenate([[0, len(table)], by_score, by_weight]))
-    return cuts[run_starts(cuts.astype(np.float64))]
+    return cuts[run_starts(table.total_below[cuts])]
 
 
 def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPLES) -> Band:
     """The pointwise band of the CORP curve, with outcomes drawn from the probabilities."""
     check_count(resamples, "resamples", 39, MAX_RESAMPLES)
-    mean, variance, total = chance_between(table, _cell_cuts(table))
-    count = np.where(variance > 0, ratio(mean * (1 - mean), variance), 1.0).round().clip(1, 1e15)
+    cuts = _cell_cuts(table)
+    mean, _, count, total = chance_between(table, cuts)
+    mean = mean.clip(table.score[cuts[:-1]], table.score[cuts[1:] - 1])  # undoes rounding
+    count = count.round().clip(1, 1e15)
     shape = resamples, len(mean)
     rates = np.random.default_rng(seed).binomial(count.astype(np.int64), mean, shape) / count
     # Each resample is lifted clear of the one before, so that one pass of PAVA fits them all.
@@ -54,10 +56,11 @@ def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPL
 
 def bin_band(table: PooledTable, edges: Floats) -> Band:
     """The band of each bin's observed rate, at its mean probability; NaN for an empty bin."""
-    mean, variance, total = chance_between(table, bin_cuts(table, edges))
-    count = total
+    cuts = bin_cuts(table, edges)
+    mean, variance, count, _ = chance_between(table, cuts)
     if table.squares:
-        count = np.where(variance > 0, ratio(mean * (1 - mean), variance), 1.0).round().clip(1)
+        count = np.minimum(count, effective_counts(table, cuts, mean)).round().clip(1)
+        variance = mean * (1 - mean) / count
     # Cornish and Fisher's quantiles of the count, rounded to whole rows.
     centre = mean * count + (variance > 0) * (Z * Z - 1) * (1 - 2 * mean) / 6
     reach = Z * np.sqrt(variance) * count

@@ -10,7 +10,7 @@ from caliblab.arrays import Floats, Indices, ratio
 from caliblab.metrics.binned import bin_cuts
 from caliblab.table import PooledTable
 from caliblab.uncertainty.interval import Z
-from caliblab.uncertainty.weights import class_sums, class_units, variance_below
+from caliblab.uncertainty.weights import class_sums, heavy_units, variance_below
 
 # Past this variance a binomial's mean deviation is the normal's to four digits.
 _NORMAL_VARIANCE = 2_000
@@ -28,35 +28,54 @@ def wilson(positives: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
     return low.clip(0, 1), high.clip(0, 1)
 
 
-def effective_counts(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
-    """The observed rate between cuts, and how many plain rows would fix it as well."""
+def effective_counts(table: PooledTable, cuts: Indices, rate: Floats) -> Floats:
+    """How many plain rows would measure such rates as well as the rows between the cuts do."""
     weight, squares = class_sums(table, cuts[:-1], cuts[1:])
-    total = weight.sum(axis=0)
-    rate = ratio(weight[0], total)
-    typical = np.array(class_units(table))[:, None]
+    # One typical row of each class is mixed in, since a bin may hold none of its own.
+    typical = np.array(heavy_units(table))[:, None]
     positive_unit, negative_unit = (squares + typical**2) / (weight + typical)
-    return rate, total / (positive_unit * (1 - rate) + negative_unit * rate)
+    count: Floats = weight.sum(axis=0) / (positive_unit * (1 - rate) + negative_unit * rate)
+    return count
+
+
+def rates_between(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
+    """The observed rate between the cuts, and the count of plain rows that it is worth."""
+    sums = table.between(cuts[:-1], cuts[1:])
+    rate = ratio(sums.positive, sums.total).clip(0, 1)
+    return rate, effective_counts(table, cuts, rate)
 
 
 def bin_intervals(table: PooledTable, edges: Floats) -> tuple[Floats, Floats]:
-    """Wilson's interval for each bin's true rate; NaN for an empty bin."""
-    rate, count = effective_counts(table, bin_cuts(table, edges))
-    return wilson(rate * count, count)
+    """Wilson's interval for each bin's true rate; NaN for an empty bin.
+
+    Wilson trusts a lone event too much, so that end is the one-sided Poisson bound instead.
+    """
+    rate, count = rates_between(table, bin_cuts(table, edges))
+    low, high = wilson(rate * count, count)
+    lone = -math.log(0.95)
+    return (
+        np.where(rate * count < 1.5, np.minimum(low, lone * rate), low),
+        np.where((1 - rate) * count < 1.5, np.maximum(high, 1 - lone * (1 - rate)), high),
+    )
 
 
 class Chance(NamedTuple):
-    """Bins as they would be if calibrated: the rate's mean and variance, and the bin's weight."""
+    """Calibrated bins: the rate's mean and variance, the plain rows it is worth, and the weight."""
 
     mean: Floats
     variance: Floats
+    rows: Floats
     total: Floats
 
 
 def chance_between(table: PooledTable, cuts: Indices) -> Chance:
-    sums = table.between(cuts[:-1], cuts[1:])
-    variance = np.diff(variance_below(table)[cuts])
-    mean = ratio(sums.expected, sums.total).clip(0, 1)
-    return Chance(mean, ratio(ratio(variance, sums.total), sums.total), sums.total)
+    total, _, expected = table.between(cuts[:-1], cuts[1:])
+    mean = ratio(expected, total).clip(0, 1)
+    variance = ratio(ratio(np.diff(variance_below(table)[cuts]), total), total)
+    count = total
+    if table.squares:
+        count = np.fmin(ratio(mean * (1 - mean), variance), 1e15).clip(1)
+    return Chance(mean, variance, count, total)
 
 
 def _mean_deviation(mean: float, variance: float, rows: float) -> float:
@@ -73,10 +92,8 @@ def _mean_deviation(mean: float, variance: float, rows: float) -> float:
 
 def expected_ece(table: PooledTable, edges: Floats) -> float:
     """The ECE that a perfectly calibrated model would score, on average, on these rows."""
-    mean, variance, total = chance_between(table, bin_cuts(table, edges))
-    count = ratio(mean * (1 - mean), variance) if table.squares else total
-    noisy = (variance > 0) & (count > 0)
-    mean, variance, total, count = mean[noisy], variance[noisy], total[noisy], count[noisy]
+    chance = chance_between(table, bin_cuts(table, edges))
+    mean, variance, count, total = (column[chance.variance > 0] for column in chance)
     moments = np.minimum(mean, 1 - mean) * count, variance * count**2, count
     deviations = np.array([_mean_deviation(*bin_) for bin_ in np.transpose(moments).tolist()])
     return float((total * deviations / count).sum()) / table.weight

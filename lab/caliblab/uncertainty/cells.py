@@ -25,7 +25,8 @@ def cells_interval(tables: Sequence[ScoreTable], cells: Floats, values: Floats) 
         return Interval(mean)
     unit = np.max([heavy_units(table) for table in tables], axis=0)[:, None]
     pull = values - mean
-    down, up = score_reach(squares * pull**2, unit * pull)
+    seen_unit = np.minimum(squares / np.where(weight > 0, weight, np.inf), unit)
+    down, up = score_reach(squares * pull**2, unit * pull, seen_unit * pull)
     return Interval(mean, mean - down / total, mean + up / total)
 
 
@@ -52,9 +53,6 @@ def moves(pair: Pair, low: float, high: float) -> Floats:
     return with_rest(raw, below + above)
 
 
-def moves_interval(tables: Sequence[ScoreTable], cells: Floats, gains: Sequence[float]) -> Interval:
-    """The mean change, given what a positive and a negative row gain by moving in."""
-    # Where rows are seen to move one way only, the other way adds no doubt.
-    kept = cells[0].sum(axis=0) > 0
-    kept[:2] |= not kept[:2].any()
-    return cells_interval(tables, cells[:, :, kept], np.outer(gains, [1.0, -1.0, 0.0])[:, kept])
+def gains(if_positive: float, if_negative: float) -> Floats:
+    """The values for the cells of `moves`, from what a row of each class gains by moving in."""
+    return np.outer([if_positive, if_negative], [1.0, -1.0, 0.0])

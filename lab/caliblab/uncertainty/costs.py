@@ -7,7 +7,7 @@ import numpy as np
 from caliblab.arrays import Floats
 from caliblab.decisions.cost import cost_threshold
 from caliblab.table import PooledTable, ScoreTable
-from caliblab.uncertainty.cells import Pair, cells_interval, moves, moves_interval, with_rest
+from caliblab.uncertainty.cells import Pair, cells_interval, gains, moves, with_rest
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.weights import class_sums
 
@@ -23,7 +23,12 @@ def cost_delta_interval(pairs: Sequence[Pair], cost_fp: float, cost_fn: float) -
     """Repaired cost minus raw cost, over the rows of every fold."""
     threshold = cost_threshold(cost_fp, cost_fn)
     cells = np.sum([moves(pair, threshold, 1) for pair in pairs], axis=0)
-    return moves_interval([raw for raw, _, _ in pairs], cells, [-100.0 * cost_fn, 100.0 * cost_fp])
+    values = 100 * gains(-cost_fn, cost_fp)
+    moved = cells[0, :, :2].any(axis=0)
+    if moved.any() and all(monotone for _, _, monotone in pairs):
+        # A rising map moves rows one way only, so the other way adds no doubt.
+        values[:, :2] *= moved
+    return cells_interval([raw for raw, _, _ in pairs], cells, values)
 
 
 class Rivals:
@@ -39,4 +44,4 @@ class Rivals:
         threshold = cost_threshold(cost_fp, cost_fn)
         other, own, both = (class_sums(t, t.cut(threshold), len(t)) for t in self._tables)
         cells = with_rest(self._tables[0], np.dstack([other - both, own - both]))
-        return moves_interval(self._tables[:1], cells, [-100.0 * cost_fn, 100.0 * cost_fp])
+        return cells_interval(self._tables[:1], cells, 100 * gains(-cost_fn, cost_fp))

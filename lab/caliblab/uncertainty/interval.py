@@ -31,15 +31,19 @@ class Interval:
         return Interval(*(min(max(end, lowest), highest) for end in ends))
 
 
-def score_reach(variance: Floats, step: Floats) -> tuple[float, float]:
+def score_reach(variance: Floats, step: Floats, seen_step: Floats) -> tuple[float, float]:
     """How far a 95% interval reaches down and up from a sum of independent Poisson parts.
 
-    Each part has a variance and the signed size of one event in it. Its score interval leans the
-    way that its events push, and the parts' reaches add in squares (Zou and Donner's MOVER).
+    A part's score interval leans the way that its events push: `step` is the signed size of an
+    event that it might lack, `seen_step` that of those it has. The parts' reaches add in squares
+    (Zou and Donner's MOVER).
     """
-    lean = Z * Z / 2 * step
-    reach = np.sqrt(Z * Z * variance + lean * lean)
-    return math.hypot(*(reach - lean).flat), math.hypot(*(reach + lean).flat)
+    # The full lean would cut the short side too fine where there are only one or two events.
+    lean, back = Z * Z / 2 * np.abs(step), Z * Z * 3 / 8 * np.abs(seen_step)
+    far = np.sqrt(Z * Z * variance + lean * lean) + lean
+    near = np.sqrt(Z * Z * variance + back * back) - back
+    down, up = np.where(step > 0, near, far), np.where(step > 0, far, near)
+    return math.hypot(*down.flat), math.hypot(*up.flat)
 
 
 def effective_events(table: ScoreTable) -> tuple[float, float]:

@@ -48,7 +48,7 @@ def mean_interval(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
         return Interval(mean)
     second, third = _tail_moments(table, (if_positive, if_negative), mean)
     step = np.array([1, -1]) * third / np.where(second > 0, second, 1)
-    down, up = score_reach(second, step)
+    down, up = score_reach(second, step, step)
     return Interval(mean, mean - down / table.weight, mean + up / table.weight)
 
 

@@ -29,7 +29,7 @@ class Paired:
     """
 
     def __init__(self, first: ScoreTable, second: ScoreTable) -> None:
-        self._rows = first
+        self.rows = first
         self._sides = _pooled_with_places(first), _pooled_with_places(second)
         self._second_score = second.score
         self._rivals = Rivals(first, second.score)
@@ -40,7 +40,7 @@ class Paired:
             [column[places] for column in values_of(pooled)] for pooled, places in self._sides
         )
         with np.errstate(invalid="ignore"):  # two infinite losses have no difference
-            return mean_interval(self._rows, second[0] - first[0], second[1] - first[1])
+            return mean_interval(self.rows, second[0] - first[0], second[1] - first[1])
 
     def brier(self) -> Interval:
         return self.delta(squared_errors)
@@ -55,7 +55,7 @@ class Paired:
         return self._rivals.cost_delta(cost_fp, cost_fn)
 
     def aa_mass(self, delta: float, center: float = 0.5) -> Interval:
-        return mass_delta_interval([(self._rows, self._second_score, False)], delta, center)
+        return mass_delta_interval([(self.rows, self._second_score, False)], delta, center)
 
     def aa_pr(self, rule: str = "exact") -> Interval:
         return self.delta(lambda table: aa_pr_influence(table, rule))

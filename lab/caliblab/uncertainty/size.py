@@ -6,7 +6,7 @@ import numpy as np
 
 from caliblab.arrays import Indices, run_starts
 from caliblab.table import PooledTable
-from caliblab.uncertainty.bins import effective_counts
+from caliblab.uncertainty.bins import rates_between
 from caliblab.uncertainty.interval import Interval, Z, effective_events, withheld_reason
 from caliblab.uncertainty.weights import per_table, variance_below
 
@@ -45,7 +45,7 @@ def miscalibration_size(table: PooledTable) -> Interval:
     cuts = _cuts(table)
     sums = table.between(cuts[:-1], cuts[1:])
     seen = float(np.abs(sums.positive - sums.expected).sum()) / table.weight
-    rate, count = effective_counts(table, cuts)
+    rate, count = rates_between(table, cuts)
     rate = (rate * count + 0.5) / (count + 1)
     errors = np.nan_to_num(np.sqrt(rate * (1 - rate) / count)) * sums.total / table.weight
     noise, reach = float(errors.sum()), Z * math.hypot(*errors)

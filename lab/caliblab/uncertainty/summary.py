@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import EPSILON
 from caliblab.checks import check_range
 from caliblab.metrics.scores import log_losses, squared_errors
-from caliblab.table import score_table
+from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 from caliblab.uncertainty.costs import cost_interval
 from caliblab.uncertainty.interval import Interval, withheld_reason
@@ -18,7 +18,7 @@ from caliblab.uncertainty.paired import Paired
 
 @dataclass(frozen=True)
 class Intervals:
-    """`cost` is observed, per 100 rows. If the ends are NaN for want of events, `withheld` says so."""
+    """`cost` is observed, per 100 rows. With too few events, `withheld` says why ends are NaN."""
 
     brier: Interval
     log_loss: Interval
@@ -28,6 +28,38 @@ class Intervals:
     aa_pr: Interval
     aa_f1: Interval
     withheld: str
+
+
+def intervals_of(
+    table: PooledTable, cost_fp: float, cost_fn: float, delta: float, beta: float, eps: float
+) -> Intervals:
+    check_range(eps, "eps", 0, 0.5)
+    return Intervals(
+        mean_interval(table, *squared_errors(table)).clipped(0, 1),
+        mean_interval(table, *log_losses(table, eps)).clipped(0, np.inf),
+        auc_interval(table),
+        cost_interval(table, cost_fp, cost_fn),
+        mass_interval(table, delta),
+        aa_pr_interval(table),
+        aa_f_interval(table, beta),
+        withheld_reason(table),
+    )
+
+
+def paired_intervals(
+    paired: Paired, cost_fp: float, cost_fn: float, delta: float, beta: float, eps: float
+) -> Intervals:
+    check_range(eps, "eps", 0, 0.5)
+    return Intervals(
+        paired.brier(),
+        paired.log_loss(eps),
+        paired.auc(),
+        paired.cost(cost_fp, cost_fn),
+        paired.aa_mass(delta),
+        paired.aa_pr(),
+        paired.aa_f(beta),
+        withheld_reason(paired.rows),
+    )
 
 
 def intervals(
@@ -48,18 +80,8 @@ def intervals(
     >>> round(brier.low, 2), round(brier.estimate, 3), round(brier.high, 2)
     (0.16, 0.185, 0.21)
     """
-    check_range(eps, "eps", 0, 0.5)
     table = score_table(y_true, y_prob, sample_weight, importance=not weights_are_counts).pooled()
-    return Intervals(
-        mean_interval(table, *squared_errors(table)).clipped(0, 1),
-        mean_interval(table, *log_losses(table, eps)).clipped(0, np.inf),
-        auc_interval(table),
-        cost_interval(table, cost_fp, cost_fn),
-        mass_interval(table, delta),
-        aa_pr_interval(table),
-        aa_f_interval(table, beta),
-        withheld_reason(table),
-    )
+    return intervals_of(table, cost_fp, cost_fn, delta, beta, eps)
 
 
 def compare(
@@ -80,19 +102,8 @@ def compare(
     >>> compare([0, 1] * 50, [0.4, 0.6] * 50, [0.2, 0.8] * 50).brier.high < 0
     True
     """
-    check_range(eps, "eps", 0, 0.5)
     first, second = (
         score_table(y_true, y_prob, sample_weight, importance=not weights_are_counts)
         for y_prob in (y_prob_a, y_prob_b)
     )
-    paired = Paired(first, second)
-    return Intervals(
-        paired.brier(),
-        paired.log_loss(eps),
-        paired.auc(),
-        paired.cost(cost_fp, cost_fn),
-        paired.aa_mass(delta),
-        paired.aa_pr(),
-        paired.aa_f(beta),
-        withheld_reason(first),
-    )
+    return paired_intervals(Paired(first, second), cost_fp, cost_fn, delta, beta, eps)
