@@ -81,7 +81,7 @@ class IndicatorMatrix:
         check_choice(undefined, "undefined", _UNDEFINED)
         counts, weight = self.counts, None
         if average == "micro":
-            counts = counts.sum(axis=1, keepdims=True)
+            counts = np.add.reduce(counts, axis=1, keepdims=True)
         elif average == "weighted":
             weight = counts[0] + counts[2]
         elif average == "exemplar":
@@ -136,11 +136,15 @@ def _cell_counts(truth: Bools, guess: Bools, weight: Floats | None) -> Floats:
     if weight is not None:
         cells = hit, guess ^ hit, truth ^ hit, ~(truth | guess)
         return np.array([np.einsum("i,ij->j", weight, cell) for cell in cells])
-    sums = [
-        np.einsum("ij->j", cell.view(np.uint8), dtype=np.uint32) for cell in (hit, guess, truth)
-    ]
-    tp, flagged, positive = np.array(sums, dtype=np.float64)
-    return np.array([tp, flagged - tp, positive - tp, len(truth) - flagged - positive + tp])
+    tp, flagged, positive = map(_column_sums, (hit, guess, truth))
+    counts = [tp, flagged - tp, positive - tp, len(truth) - flagged - positive + tp]
+    return np.array(counts).reshape(4, -1)
+
+
+def _column_sums(cells: Bools) -> Floats | float:
+    if cells.shape[1] == 1:
+        return float(np.count_nonzero(cells))
+    return np.asarray(np.einsum("ij->j", cells.view(np.uint8), dtype=np.uint32), dtype=np.float64)
 
 
 def _class_counts(labels: Indices, predicted: Indices, width: int, weight: Floats | None) -> Floats:

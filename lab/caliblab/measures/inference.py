@@ -12,7 +12,7 @@ from caliblab.checks import check_count, check_range
 from caliblab.measures.formula import MeasureLike, function_of
 from caliblab.measures.measure import Coefficients, Function, Linear, Properties, evaluate
 
-_PROBES = 160
+_PROBES = 120
 _SEARCH_PROBES = 40_000  # for a measure that is defined in few places
 _ENOUGH = 48
 _FEWEST = 12
@@ -59,7 +59,7 @@ class _Scale:
         self.dust = 16 * EPSILON * (1 + abs(self.centre) / self.spread) if self.varying else 0.0
 
     def standard(self, values: Floats) -> Floats:
-        return np.clip(values / self.spread - self.centre / self.spread, -1e100, 1e100)
+        return np.asarray((values / self.spread - self.centre / self.spread).clip(-1e100, 1e100))
 
     def change(self, before: Floats, after: Floats) -> Floats:
         """Relative changes; NaN where either side is undefined."""
@@ -87,8 +87,8 @@ def _fit(counts: Floats, values: Floats, rows: Indices, tol: float) -> tuple[Lin
         return None, residual
 
     def slack(solution: Floats) -> Floats:
-        size: Floats = np.abs(solution)
-        return np.abs(equations) @ size + size[4:] @ counts
+        size = np.abs(solution)
+        return np.asarray(np.abs(equations) @ size + size[4:] @ counts)
 
     # The last word is with a refit on all rows, in relative terms, which no seed can sway.
     solution = _null_vector(equations / slack(_null_vector(balanced))[:, None])
@@ -117,7 +117,9 @@ def _total(
     function: Function, counts: Floats, values: Floats, rows: Indices, tol: float
 ) -> Coefficients | None:
     """A total, less any constant, is decomposable once it is divided by the number of rows."""
-    constant = float(evaluate(function, *np.zeros((4, 1)))[0])
+    constant, doubled = evaluate(function, *(counts[:, :1] * [0, 2])).tolist()
+    if doubled == values[0] != 0 and math.isnan(constant):
+        return None  # the usual case, quickly: a function of the proportions alone
     per_row = (values - (0 if math.isnan(constant) else constant)) / counts.sum(axis=0)
     linear, _ = _fit(counts, per_row, rows, tol)
     return linear[0] if linear and linear[1] == (1, 1, 1, 1) else None
@@ -176,7 +178,7 @@ def properties_of(function: Function, seed: int = 0, tol: float = 1e-8) -> Infer
     skew_change, tn_change = (float(np.fmax.reduce(np.abs(c[steady]))) for c in (skew, tn))
     raised, lowered = (int(np.count_nonzero(sign * correction > bar)) for sign in (1, -1))
     flaw = "mixed" if 3 * min(raised, lowered) > max(raised, lowered) else ""
-    flaw = flaw if raised or lowered else "blind"
+    flaw = "blind" if np.fmax.reduce(np.abs(correction)) <= bar else flaw
     rows = np.random.default_rng(seed).permutation(len(values))[: max(len(values) // 2, 8)]
     linear, residual = _fit(counts, values, rows, tol)
     return InferredProperties(

@@ -68,12 +68,16 @@ def vectorised(function: Callable[..., Any]) -> Function:
         except (ArithmeticError, ValueError):  # `math` raises ValueError outside its domains
             return math.nan
         try:
-            return math.nan if isinstance(value, complex) else float(value)
+            return math.nan if value is None or isinstance(value, complex) else float(value)
         except (TypeError, ValueError):
             raise ValueError(f"a measure must return one number, got {value!r}") from None
 
     def one_by_one(counts: Floats) -> Floats:
-        return np.fromiter(map(at, *counts.tolist()), np.float64, counts.shape[1])
+        columns = counts.tolist()
+        try:
+            return np.fromiter(map(function, *columns), np.float64)
+        except (ArithmeticError, TypeError, ValueError):
+            return np.fromiter(map(at, *columns), np.float64)
 
     def at_once(counts: Floats) -> Floats | None:
         try:

@@ -88,7 +88,7 @@ class Cuts:
         """Halfway between the neighbouring scores, so that neither `>` nor `>=` matters."""
         if cut in (0, len(self.table)):
             return math.inf if cut else -math.inf
-        below, above = self.table.given[cut - 1 : cut + 1].tolist()
+        below, above = map(float, self.table.given[cut - 1 : cut + 1])
         return middle if (middle := below / 2 + above / 2) < above else below
 
     def threshold(self, boundary: float) -> float:
