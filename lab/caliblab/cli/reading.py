@@ -1,0 +1,169 @@
+"""The flags, progress bars and error hints of every command that reads a user's file."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from caliblab.io.choices import Choices, ReadError, quoted
+from caliblab.io.files import File, Progress
+from caliblab.io.joining import joined
+from caliblab.io.npy import is_npy, read_arrays
+from caliblab.io.output import STANDARD_STREAM
+from caliblab.io.reader import Reading, Table, open_table, read_predictions, with_calibration_rows
+
+# Each flag by the name that `Choices` and `ReadError` know it by: its placeholder, and its help.
+_LAYOUT = {
+    "y_prob": ("COL", "the score columns: one for each model, or one for each class"),
+    "missing": ("CODE", "values that mean missing, such as -999"),
+    "skip_invalid": (None, "leave out invalid rows, and count them"),
+    "sheet": ("NAME", "the sheet of a workbook"),
+    "encoding": ("NAME", "for text that is not in UTF-8, UTF-16 or Windows-1252"),
+}
+_MEANING = {
+    "y_true": ("COL", "the outcome column"),
+    "positive": ("LABEL", "the outcome's positive label"),
+    "logits": (None, "the scores are logits"),
+    "predicted": ("COL", "the predicted label, of which the score is the confidence"),
+    "weight": ("COL", "sample weights"),
+    "weights_are_counts": (None, "each weight is a number of identical rows"),
+    "group": ("COL", "also judge each value of this column by itself"),
+    "split": ("COL", "tells rows to fit repairs on from rows to judge them on"),
+    "calibration": ("VALUE", "the split's value on rows to fit repairs on"),
+    "positives": ("COL", "in a pre-counted table, the count of positives"),
+    "rows": ("COL", "in a pre-counted table, the count of rows"),
+    "calibration_file": ("FILE", "a second file with the same columns, to fit repairs on"),
+    "labels": ("FILE", "the labels of a .npy file, as .npy or one to a line"),
+    "calibration_labels": ("FILE", "the labels of a .npy calibration file"),
+    "classes": ("NAME", "the classes of a .npy matrix's columns, in order"),
+}
+_SEVERAL = ("y_prob", "missing", "classes")
+_FILES = ("file", "calibration_file", "labels", "calibration_labels")
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+def add_reading_flags(
+    parser: argparse.ArgumentParser, file_flag: str | None = None, *, outcomes: bool = True
+) -> None:
+    """Add the file, as a positional argument or under `file_flag`, and how to read it."""
+    about = "CSV or the like, xlsx, JSON, JSON Lines, Parquet or .npy; - is standard input"
+    if file_flag:
+        parser.add_argument(file_flag, dest="file", metavar="FILE", required=True, help=about)
+    else:
+        parser.add_argument("file", metavar="FILE", help=about)
+    group = parser.add_argument_group("reading the file (needed only where it is not plain)")
+    for field, (metavar, text) in (_MEANING | _LAYOUT if outcomes else _LAYOUT).items():
+        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
+        if field in _SEVERAL:
+            kind |= {"nargs": "+", "action": "extend", "default": []}
+        group.add_argument(_flag(field), help=text, **kind)
+
+
+def input_paths(arguments: argparse.Namespace) -> list[str]:
+    """The files that the command reads, over which it must not write."""
+    return [path for name in _FILES if (path := getattr(arguments, name, None))]
+
+
+def choices_from(arguments: argparse.Namespace) -> Choices:
+    given = {f.name: getattr(arguments, f.name, f.default) for f in fields(Choices)}
+    return Choices(**{k: tuple(v) if k in _SEVERAL else v for k, v in given.items()})  # type: ignore[arg-type]
+
+
+def read_file(arguments: argparse.Namespace) -> Reading:
+    """The predictions that the flags describe."""
+    choices = choices_from(arguments)
+    if input_paths(arguments).count(STANDARD_STREAM) > 1:
+        raise ValueError("only one file can come from standard input")
+    with ExitStack() as stack:
+        stack.enter_context(naming_flags(arguments))
+        first, second, labels, second_labels = (
+            stack.enter_context(opened(path)) if (path := getattr(arguments, name)) else None
+            for name in _FILES
+        )
+        if first is None:
+            raise ValueError("the file's name is empty")
+        if is_npy(first):
+            predictions = read_arrays(first, _needed(labels, "labels"), choices, arguments.classes)
+            if second:
+                second_labels = _needed(second_labels, "calibration_labels")
+                fitting = read_arrays(second, second_labels, choices, arguments.classes)
+                predictions = joined(predictions, fitting)
+            return Reading(predictions, choices)
+        if labels or second_labels or arguments.classes:
+            raise ValueError("--labels and --classes go with a .npy file; a table has --y-true")
+        progress = stack.enter_context(progress_bar("Reading"))
+        reading = read_predictions(table_of(first, choices, progress), choices, progress)
+        if second:
+            table = table_of(second, Choices(encoding=choices.encoding), progress)
+            reading = with_calibration_rows(reading, table, progress)
+        return reading
+
+
+def _needed(labels: File | None, field: str) -> File:
+    if labels is None:
+        raise ReadError("A .npy file holds only scores, so its labels need a file too.", [field])
+    return labels
+
+
+def table_of(file: File, choices: Choices, progress: Progress | None) -> Table:
+    return open_table(
+        file.source, file.name, progress, sheet=choices.sheet, encoding=choices.encoding
+    )
+
+
+@contextmanager
+def opened(path: str) -> Iterator[File]:
+    """A file that can be read twice. A pipe is first copied to a private, nameless file."""
+    if path != STANDARD_STREAM and Path(path).is_file():
+        yield File(Path(path), Path(path).name)
+        return
+    import tempfile
+
+    with ExitStack() as stack:
+        try:
+            piped = path == STANDARD_STREAM
+            source = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
+        except OSError as error:
+            raise type(error)(f"cannot read {path!r}: {error.strerror}") from None
+        if Path(path).is_char_device() and not piped:
+            raise ValueError(f"cannot read {path!r}: it is a device")
+        copy = stack.enter_context(tempfile.TemporaryFile())
+        shutil.copyfileobj(source, copy)
+        yield File(copy, "standard input" if piped else Path(path).name)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress | None]:
+    """A bar on a terminal, once the work has taken a second."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% {bar} {remaining}"
+    with tqdm(total=1000, desc=title, bar_format=layout, delay=1, leave=False) as bar:
+        yield lambda fraction: bar.update(round(1000 * fraction) - bar.n)
+
+
+@contextmanager
+def naming_flags(arguments: argparse.Namespace) -> Iterator[None]:
+    """Add to the reader's errors the flags that would resolve them."""
+    try:
+        yield
+    except ReadError as error:
+        hints = [_hint(field, error) for field in error.fields if field in arguments]
+        raise ValueError(f"{error}" + f"\nSee {' or '.join(hints)}." * bool(hints)) from None
+
+
+def _hint(field: str, error: ReadError) -> str:
+    if field == error.fields[0] and len(error.candidates) == 1:
+        # With "=", a value such as -1e3 is not taken for a flag.
+        return f"{_flag(field)}={quoted(error.candidates[0])}"
+    return " ".join(filter(None, [_flag(field), (_MEANING | _LAYOUT)[field][0]]))

@@ -1,0 +1,97 @@
+"""Numbers and labels, as people and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from caliblab.arrays import Floats
+
+_MISSING_SPELLINGS = ("", "NA", "N/A", "NaN", "NULL", "None", "<NA>", "#N/A", "#NV", "\\N")
+MISSING = frozenset(word.casefold() for word in (*_MISSING_SPELLINGS, *".?-–—", "n.a.", "--"))
+_AS_NAN = dict.fromkeys((*_MISSING_SPELLINGS, *MISSING), "nan")
+
+# No score, weight or count may be infinite, so infinity can stand for "not a number".
+UNREADABLE = math.inf
+
+_YES = ("1", "true", "t", "yes", "y", "positive", "pos", "wahr", "ja", "vrai", "oui", "verdadero")
+_NO = ("0", "-1", "false", "f", "no", "n", "negative", "neg", "falsch", "nein", "faux", "non")
+TRUTH = dict.fromkeys((*_YES, "sí"), True) | dict.fromkeys((*_NO, "falso"), False)
+
+_PADDING = " \t\r\n\xa0\u202f\u200b\ufeff\"'"
+_DIGIT_GAP = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(?!\d))")
+_THOUSANDS = {
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+
+
+def cell_text(value: object) -> str:
+    """A workbook's or a JSON document's value, as a text file would hold it."""
+    return "" if value is None else str(value)
+
+
+def trimmed(cell: str) -> str:
+    """Without padding, and with any bytes that could not be decoded spelled out."""
+    return cell.strip(_PADDING).encode(errors="backslashreplace").decode()
+
+
+def number(cell: str, decimal: str = ".") -> float:
+    """NaN if the cell is missing. `decimal` is the file's decimal mark, or "" if it shows none.
+
+    >>> number("12.5%"), number("0,25"), number("1.234", ","), number("1,234", ""), number("NA")
+    (0.125, 0.25, 1234.0, inf, nan)
+    """
+    text = cell.strip(_PADDING)
+    if text.casefold() in MISSING:
+        return math.nan
+    # Shifting the exponent gives the float nearest to the decimal; dividing by 100 would not.
+    text, exponent = (text[:-1].rstrip(), "e-2") if text.endswith("%") else (text, "")
+    text = _DIGIT_GAP.sub("", text.replace("−", "-"))
+    grouping = "." if decimal == "," else ","
+    if _THOUSANDS[grouping].fullmatch(text):
+        if not decimal:
+            return UNREADABLE
+        text = text.replace(grouping, "")
+    try:
+        return UNREADABLE if "_" in text else float(text.replace(",", ".") + exponent)
+    except ValueError:
+        return UNREADABLE
+
+
+def numbers(cells: Sequence[str], decimal: str) -> Floats:
+    """`number` of each cell, at the speed of `float` where the cells are plain."""
+    joined = "\0".join(cells)
+    plain = cells
+    if decimal == ",":
+        plain = joined.replace(".", "point").replace(",", ".").split("\0")
+    if "_" not in joined and len(plain) == len(cells):
+        with suppress(ValueError):
+            return np.fromiter(map(float, map(_AS_NAN.get, plain, plain)), np.float64, len(plain))
+    known = {cell: number(cell, decimal) for cell in set(cells)}
+    return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The mark that most cells use where it cannot be one of thousands, or "" if none shows."""
+    pattern = r"^[-+−]?(?:0?([.,])\d+|\d+([.,])(?:\d\d?|\d{4,}))(?:[eE][-+]?\d+|\s?%)?$"
+    marks = [a or b for a, b in re.findall(pattern, "\n".join(map(str.strip, cells)), re.MULTILINE)]
+    return max(".,", key=marks.count) if marks else ""
+
+
+def label_key(cell: str) -> str:
+    """One spelling for all the ways to write a label.
+
+    >>> label_key(" Yes"), label_key("1.0"), label_key("−1")
+    ('yes', '1', '-1')
+    """
+    text = trimmed(cell).casefold().replace("−", "-")
+    whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0*(?:e\+?0+)?)?", text)
+    if whole:
+        return whole[1]
+    # NumPy's `savetxt` writes class 12 as 1.200000000000000000e+01.
+    if re.fullmatch(r"\d\.\d+e\+0\d", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return text

@@ -1,0 +1,214 @@
+"""CSV and its kin."""
+
+import csv
+import io
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from caliblab.arrays import Floats
+from caliblab.io.cells import number
+from caliblab.io.choices import ReadError, quoted
+from caliblab.io.files import MAX_LINE, File, text_writer
+from caliblab.io.tables import (
+    SAMPLE_ROWS,
+    Addition,
+    Block,
+    Table,
+    block_of,
+    find_header,
+    is_blank,
+    padded,
+)
+
+# A tie goes to the earlier one: "yes;0,5" is two cells, and so is "yes, 0.5".
+_DELIMITERS = "\t;|, "
+
+
+class Record(NamedTuple):
+    """A row's cells, and the first and last of the lines that it spans, counted from 0."""
+
+    cells: list[str]
+    first: int
+    last: int
+
+
+class DelimitedTable(Table):
+    def __init__(self, file: File, encoding: str) -> None:
+        self.encoding = encoding
+        with file.text(encoding) as text:
+            lines = file.lines(text)[: 2 * SAMPLE_ROWS]
+            lines += islice(_more_lines(text), max(0, 10 - len(lines)))
+        if not "".join(lines).strip("\ufeff \t\r\n"):
+            raise ReadError(f"{quoted(file.name)} is empty.")
+        if "\0" in lines[0]:
+            raise ReadError(f"{quoted(file.name)} is not a table in any format that can be read.")
+        self.delimiter = max(_DELIMITERS, key=lambda delimiter: _fitness(lines, delimiter))
+        records = list(_records(lines, self.delimiter, 0))
+        if not records:
+            raise ReadError(f"{quoted(file.name)} holds no rows of data.")
+        at, notes = find_header([record.cells for record in records])
+        self.header = None if at is None else records[at]
+        body = [record.cells for record in (records if at is None else records[at + 1 :])]
+        names = [] if self.header is None else self.header.cells
+        width = _usual_width(body)
+        full = [row for row in body if len(row) == width]
+        trailing = all(is_blank(row[len(names) :]) for row in full)
+        # R writes no name above its row names.
+        distinct = len({row[0] for row in full}) == len(body) > 2
+        self._row_names = width == len(names) + 1 and bool(names) and distinct and not trailing
+        if trailing or not names:
+            names = padded(names, max(width, len(names)))
+        super().__init__(file, [""] * self._row_names + names, body, notes)
+        if len(self.columns) == 1:
+            self.delimiter = ";" if self.decimal == "," else ","
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        return (block for block, _, _ in self._pieces(numeric, text))
+
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        assert self.encoding
+        with self.file.text(self.encoding) as stream:
+            title = self._title(stream)
+        if self.header:
+            names = io.StringIO()
+            dialect = "unix" if title[-1].rstrip().endswith('"') else "excel"  # "unix" quotes all
+            csv.writer(names, dialect, delimiter=self.delimiter).writerow(addition.names)
+            gap = self._gap(self.header) - self._row_names
+            title[-1] = _extended(title[-1], self.delimiter * gap + names.getvalue().rstrip())
+        with text_writer(output, self.encoding) as text:
+            text.writelines(title)
+            for block, lines, records in self._pieces(addition.sources, ()):
+                cells = self._spelled(addition.of(block))
+                if records is None:
+                    lines = list(map(_extended, lines, map(self.delimiter.__add__, cells)))
+                for record, new in zip(records or (), cells, strict=False):
+                    gap = self._gap(record)
+                    line, tail = lines[record.last], self.delimiter * max(1, gap) + new
+                    lines[record.last] = _extended(line, tail, self.delimiter * (1 - gap))
+                text.write("".join(lines))
+
+    def _gap(self, record: Record) -> int:
+        """How many delimiters take a row to the first new column."""
+        return len(self.columns) - len(record.cells) + 1
+
+    def _spelled(self, values: Floats) -> list[str]:
+        """Each row's new cells, with the file's decimal mark."""
+        columns = []
+        for column in values.T.tolist():
+            cells = "\n".join(map(repr, column)).replace("nan", "NA" * (self.delimiter == " "))
+            if self.decimal == ",":
+                cells = cells.replace(".", ",")
+                if self.delimiter == ",":
+                    cells = '"' + cells.replace("\n", '"\n"') + '"'
+            columns.append(cells.split("\n"))
+        return list(map(self.delimiter.join, zip(*columns, strict=True)))
+
+    def _title(self, stream: IO[str]) -> list[str]:
+        """Read the lines down to the end of the header."""
+        return list(islice(stream, self.header.last + 1 if self.header else 0))
+
+    def _pieces(
+        self, numeric: Sequence[int], text: Sequence[int]
+    ) -> Iterator[tuple[Block, list[str], list[Record] | None]]:
+        """Each block with its lines, and with its records unless each line is one full row."""
+        assert self.encoding
+        with self.file.text(self.encoding) as stream:
+            done = len(self._title(stream))
+            while lines := self.file.lines(stream):
+                block, records = self._plain_block(lines, done, numeric, text), None
+                if block is None:
+                    records = list(_records(lines, self.delimiter, done, _more_lines(stream)))
+                    ragged = [done + r.first + 1 for r in records if not self._lines_up(r.cells)]
+                    records = [record for record in records if self._lines_up(record.cells)]
+                    rows = [done + record.first + 1 for record in records]
+                    body = [record.cells for record in records]
+                    block = block_of(body, rows, numeric, text, self.file.fraction())
+                    block = block._replace(ragged=ragged)
+                done += len(lines)
+                yield block, lines, records
+
+    def _lines_up(self, cells: list[str]) -> bool:
+        """Empty cells at the end may be left off, unless nothing shows which ones they are."""
+        width = len(self.columns)
+        return len(cells) == width if self.delimiter == " " else is_blank(cells[width:])
+
+    def _plain_block(
+        self, lines: list[str], done: int, numeric: Sequence[int], text: Sequence[int]
+    ) -> Block | None:
+        """The block through NumPy's parser, if each line is one full row."""
+        if not lines[0].strip():
+            return None
+        for number_type in ("O",) if self.decimal == "," else ("f8", "O"):
+            types = dict.fromkeys(numeric, number_type) | dict.fromkeys(text, "O")
+            with suppress(ValueError):
+                parsed = np.loadtxt(
+                    [*lines, lines[0]],  # a quote left open at the end swallows this extra line
+                    [(str(at), types.get(at, "U1")) for at in range(len(self.columns))],
+                    delimiter=self.delimiter.strip(" ") or None,
+                    quotechar='"',
+                    comments=None,
+                    ndmin=1,
+                )[:-1]
+                if len(parsed) != len(lines):
+                    return None
+                cells: dict[int, Any] = {at: parsed[str(at)] for at in types}
+                columns = {at: c.tolist() if c.dtype == object else c for at, c in cells.items()}
+                rows = range(done + 1, done + len(lines) + 1)
+                wanted = [columns[at] for at in numeric], [columns[at] for at in text]
+                return Block(rows, *wanted, self.file.fraction())
+        return None
+
+
+def _extended(line: str, cells: str, surplus: str = "") -> str:
+    """The line with cells added before its end, in place of any surplus delimiters."""
+    content = line.rstrip("\r\n")
+    return content.removesuffix(surplus) + cells + line[len(content) :]
+
+
+def _more_lines(stream: IO[str]) -> Iterator[str]:
+    return iter(lambda: stream.readline(MAX_LINE), "")
+
+
+def _records(
+    lines: list[str], delimiter: str, done: int, more: Iterable[str] = ()
+) -> Iterator[Record]:
+    """The rows that are neither blank nor comments. An open quote moves `more` into `lines`."""
+
+    def kept(line: str) -> str:
+        lines.append(line)
+        return line
+
+    start = (line.removeprefix("\ufeff") for line in lines[:1])
+    source = chain(start, lines[1:], map(kept, more))
+    if delimiter == " ":
+        source = chain(line.strip() + "\n" for line in source)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    while (first := reader.line_num) < len(lines):
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            raise ReadError(f"Row {done + first + 1} cannot be read: {error}.") from None
+        if not is_blank(cells) and not (len(cells) == 1 and cells[0].startswith("# ")):
+            yield Record(cells, first, reader.line_num - 1)
+
+
+def _usual_width(rows: Sequence[Sequence[str]]) -> int:
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
+
+
+def _fitness(lines: list[str], delimiter: str) -> tuple[bool, int]:
+    """Whether a delimiter gives a header as wide as the rows, and how many numbers it lays bare."""
+    try:
+        rows = [record.cells for record in _records(lines[:150], delimiter, 0)]
+    except ReadError:
+        return False, -1
+    width = _usual_width(rows)
+    full = [row[:30] for row in rows if len(row) == width]
+    found = [sum(math.isfinite(number(cell)) for cell in row) for row in full[:3] + full[-20:]]
+    return any(found) and min(found[:3]) < found[-1], sum(found) or width - 1

@@ -1,0 +1,59 @@
+"""What the names of columns and labels tell about them."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+
+from caliblab.io.cells import label_key
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+OUTCOME = _set("y true truth label labels target outcome obs observed actual class event gt gold")
+PREDICTED = _set("pred preds predict predicted prediction predictions hat yhat ypred estimate")
+CONFIDENCE = _set("confidence conf")
+_PROBABILITY = _set("p prob probs proba probability probabilities score scores risk logit logits")
+SCORE = PREDICTED | CONFIDENCE | _PROBABILITY | {"forecast"}
+WEIGHT = _set("weight weights w wt")
+INDEX = _set("id index idx unnamed")
+SPLIT = _set("split set subset partition")
+
+# Values of a split column. Repairs are fitted on the first of these kinds that occurs.
+TRAINING = _set("train training")
+FITTING = (_set("calibration calibrate calib cal fit"), _set("validation valid val dev"), TRAINING)
+TESTING = _set("test testing holdout eval evaluation")
+
+
+def words(name: str) -> set[str]:
+    """
+    >>> sorted(words("yTrue_2"))
+    ['2', 'true', 'y']
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return set(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+
+
+def bears(column: str, label: str) -> bool:
+    """Whether a column's name holds a label as whole words, and does not deny it."""
+    found = words(column)
+    denial = (found - words(label)) & {"not", "non", "no"}
+    return bool(words(label)) and words(label) <= found and not denial
+
+
+def _shared_start(names: Sequence[str]) -> int:
+    letters = map(set, zip(*names, strict=False))
+    return len(list(takewhile(lambda found: len(found) == 1, letters)))
+
+
+def class_names(columns: Sequence[str], labels: Collection[str]) -> list[str]:
+    """The columns' names less the shared start and end that best lays bare these label keys.
+
+    >>> class_names(["P(cat)", "P(cow)", "P(camel)"], {"cat", "cow"})
+    ['cat', 'cow', 'camel']
+    """
+    starts = range(min(60, _shared_start(columns)) + 1)
+    ends = range(min(30, _shared_start([name[::-1] for name in columns])) + 1)
+    cuts = ([name[a : len(name) - b] for name in columns] for a in starts for b in ends)
+    return max(cuts, key=lambda names: sum(label_key(name) in labels for name in names))
