@@ -1,0 +1,43 @@
+"""The grid on which an engine pools scores. The same code builds Narwhals and SQL expressions.
+
+A cell spans less than 1/30,000 in probability and 0.01 in log-odds. Each multiple of 1/30,000 has a
+cell to itself, so no score is moved onto, off or across one: that covers 0, 1, every number with
+four decimals, and thirds and sixths.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+STEPS = 30_000
+BANDS_PER_LOGIT = 100
+# Log-odds beyond about ±600 share a cell, which keeps every engine's exp and ln in range.
+_LARGEST_LOGIT, _SMALLEST_PROBABILITY = 600, 1e-260
+
+
+def grid_columns(col: Callable[[str], Any], logits: bool) -> dict[str, Any]:
+    """Columns that lead from `given` to `cell`, each built from those before it.
+
+    `col` makes an expression from a name, as `narwhals.col` does. A missing score has no cell, and
+    a probability that is out of range shares none with a valid one.
+    """
+    given, probability, log_odds = col("given"), col("probability"), col("log_odds")
+    nearest, gap = col("nearest"), col("gap")
+    if logits:
+        scales = {
+            "log_odds": given.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT),
+            "probability": 1 / ((0 - log_odds).exp() + 1),
+        }
+    else:
+        odds = (probability + _SMALLEST_PROBABILITY) / (1 - probability + _SMALLEST_PROBABILITY)
+        scales = {"probability": given.clip(0, 1), "log_odds": odds.log()}
+    return scales | {
+        "nearest": (probability * STEPS + 0.5).floor(),
+        # The divisor is made a column: Polars divides by a constant inexactly, via its reciprocal.
+        "gap": (probability if logits else given) - nearest / (nearest * 0 + STEPS),
+        "side": gap.clip(-0.5, 0.5),
+        # Ceiling plus floor is the sign of the gap. Neither the count of half steps nor the band
+        # ever falls as the score rises, so their sum changes wherever either does.
+        "cell": nearest * 2
+        + (col("side").ceil() + col("side").floor())
+        + (log_odds * BANDS_PER_LOGIT).floor(),
+    }

@@ -1,0 +1,66 @@
+"""Names, text and numbers written so that every SQL engine reads them alike."""
+
+import math
+import re
+from decimal import Decimal
+
+from caliblab.checks import check_choice
+
+# "standard" suits DuckDB, PostgreSQL and SQLite.
+DIALECTS = ("standard", "spark")
+
+_PLAIN_NAME = re.compile("[a-z][a-z0-9_]*")
+# The words that SQLite does not take for a name even after a table's name and a dot.
+_RESERVED = re.compile(
+    "add|all|alter|and|as|autoincrement|between|case|check|collate|commit|constraint|create|default"
+    "|deferrable|delete|distinct|drop|else|escape|except|exists|foreign|from|group|having|in|index"
+    "|insert|intersect|into|is|isnull|join|limit|not|nothing|notnull|null|on|or|order|primary"
+    "|references|returning|select|set|table|then|to|transaction|union|unique|update|using|values"
+    "|when|where"
+)
+_TINY, _TINY_SHIFT = 1e-280, 256
+
+
+def _check_text(text: str, dialect: str) -> None:
+    check_choice(dialect, "dialect", DIALECTS)
+    # Spark fills in ${variables} before it parses a query, even between quotes.
+    if not text or "\0" in text or (dialect == "spark" and "${" in text):
+        raise ValueError(f"a name or label in SQL must be text that can be quoted, got {text!r}")
+
+
+def sql_name(name: str, dialect: str) -> str:
+    _check_text(name, dialect)
+    quote = "`" if dialect == "spark" else '"'
+    return quote + name.replace(quote, 2 * quote) + quote
+
+
+def sql_column(name: str, dialect: str) -> str:
+    """A column of the table called `predictions`. A plain name reads the same in each dialect.
+
+    The table is named because SQLite would take a lone quoted name that it cannot find for text.
+    """
+    quoted = sql_name(name, dialect)
+    is_plain = _PLAIN_NAME.fullmatch(name) and not _RESERVED.fullmatch(name)
+    return f"predictions.{name if is_plain else quoted}"
+
+
+def sql_string(text: str, dialect: str) -> str:
+    _check_text(text, dialect)
+    if dialect == "spark":
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return "'" + text.replace("'", "''") + "'"
+
+
+def sql_number(value: float) -> str:
+    """A literal that is read as this very double: without an exponent it would be a DECIMAL.
+
+    SQLite's parser is a little inexact, so it is spared the tiniest numbers, and digits that lie
+    almost midway between two doubles.
+    """
+    if 0 < abs(value) < _TINY:
+        return f"({sql_number(math.ldexp(value, _TINY_SHIFT))} / POWER(2, {_TINY_SHIFT}))"
+    digits = repr(float(value))
+    spacing = math.ulp(math.nextafter(value, 0))
+    if float(abs(Decimal(digits) - Decimal(value))) > 0.48 * spacing:
+        digits = f"{value:.17e}"
+    return digits if "e" in digits else f"{digits}e0"
