@@ -16,13 +16,13 @@ from caliblab.metrics.ambiguity import (
 )
 from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.cells import Pair, cells_interval, gains, moves, with_rest
-from caliblab.uncertainty.interval import Interval, effective_events
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import RowValues, mean_interval, undefined
-from caliblab.uncertainty.weights import class_sums
+from caliblab.uncertainty.weights import class_sums, class_units
 
-# The areas hang on the few highest scores, so influences understate their spread when positives
-# are few. They are widened by this many parts in the number of positives, as simulation asked.
-_WIDENING = 5
+# The areas hang on the positives with high scores. Where those are few, influences understate the
+# spread, so they are widened by an amount that simulation chose and that fades with more of them.
+_WIDENING = 0.6
 
 
 def _half_open_band(delta: float, center: float) -> tuple[float, float]:
@@ -65,7 +65,8 @@ def _shortfall_influence(
     step = prevalence * 1e-4
     drift = value * (chance(prevalence + step) - chance(prevalence - step)) / (2 * step)
     centre = min(max(value, 0.0), 1.0)
-    scale = (1 + _WIDENING / effective_events(table)[0]) / room
+    high_positives = dot(table.positive, table.score) / class_units(table)[0]
+    scale = (1 + _WIDENING / math.sqrt(high_positives + 0.5)) / room
     if_positive, if_negative = (
         centre + scale * (drift * (outcome - prevalence) - table.weight * slope)
         for outcome, slope in zip((1, 0), area_slopes, strict=True)

@@ -26,6 +26,10 @@ class Interval:
         """That of a normal estimate whose interval is as wide."""
         return (self.high - self.low) / (2 * Z)
 
+    def widened(self, factor: float) -> "Interval":
+        ends = (self.estimate + factor * (end - self.estimate) for end in (self.low, self.high))
+        return Interval(self.estimate, *ends)
+
     def clipped(self, lowest: float, highest: float) -> "Interval":
         ends = self.estimate, self.low, self.high
         return Interval(*(min(max(end, lowest), highest) for end in ends))

@@ -1,0 +1,26 @@
+"""The doubt that cross-fitting adds: each row both judges one fold's repair and shapes the rest."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from caliblab.calibrators.base import Calibrator
+from caliblab.table import PooledTable
+
+_PROBES = 2_000
+
+
+def refitting_factor(calibrators: Sequence[Calibrator], table: PooledTable) -> float:
+    """How much wider than for independent rows the interval of a cross-fitted change must be.
+
+    The part of a repair that is fitting noise counts twice in the variance, and the rest once.
+    The jackknife over folds measures that part, at some of the table's scores.
+    """
+    if len(calibrators) == 1:
+        return 1.0
+    probes = table.take(slice(None, None, -(len(table) // _PROBES + 1)))
+    fitted = np.array([calibrator.rescore(probes).score for calibrator in calibrators])
+    noise = len(calibrators) * float((fitted.var(axis=0) * probes.total).sum())
+    change = float((((fitted - probes.score) ** 2).mean(axis=0) * probes.total).sum())
+    return math.sqrt(1 + noise / change) if noise < change else math.sqrt(2)
