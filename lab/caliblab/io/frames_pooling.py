@@ -1,7 +1,7 @@
 """From an engine's pooled cells to predictions, with labels read as the file reader reads them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
@@ -17,7 +17,7 @@ from caliblab.io.tables import Block, Table
 from caliblab.predictions import Predictions, Source
 
 
-class _Cells(Table):
+class _Cells:
     """Each model's cells, one model after another. `roles` maps choices to the frame's columns."""
 
     def __init__(self, parts: "list[nw.DataFrame[Any]]", roles: dict[str, str]) -> None:
@@ -68,8 +68,9 @@ def pooled_predictions(frame: object, choices: Choices) -> Predictions:
             np.append(lowest[own], highest[own]), model, LOGIT if choices.logits else PROBABILITY
         )
 
-    labels = {role: Labels(cells, name, role, choices) for role, name in roles.items()}
-    scan = _PooledScan(cells, choices, [], list(labels.values()), None)
+    table = cast(Table, cells)  # enough of one to read labels from
+    labels = {role: Labels(table, name, role, choices) for role, name in roles.items()}
+    scan = _PooledScan(table, choices, [], list(labels.values()), None)
     scan.rows = rows * (cells.model == 0)  # each model's cells cover every row
     calibration = calibration_rows(scan, labels["split"])[0] if choices.split else None
     outcome, positive = binary_outcome(scan, labels["y_true"], choices.positive)
