@@ -23,6 +23,8 @@ def wilson(positives: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
     array([0.      , 0.561497])
     """
     hits, rows = np.asarray(positives, np.float64), np.asarray(count, np.float64)
+    if ((hits < 0) | (hits > rows)).any():
+        raise ValueError(f"positives must be from 0 to the count, got {hits} of {rows}")
     reach = Z * np.sqrt(ratio(hits * (rows - hits), rows).clip(0) + Z * Z / 4)
     low, high = ((hits + Z * Z / 2 + side * reach) / (rows + Z * Z) for side in (-1, 1))
     return low.clip(0, 1), high.clip(0, 1)

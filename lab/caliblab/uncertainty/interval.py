@@ -32,7 +32,7 @@ class Interval:
 
     def clipped(self, lowest: float, highest: float) -> "Interval":
         ends = self.estimate, self.low, self.high
-        return Interval(*(min(max(end, lowest), highest) for end in ends))
+        return Interval(*(float(min(max(end, lowest), highest)) for end in ends))
 
 
 def score_reach(variance: Floats, step: Floats, seen_step: Floats) -> tuple[float, float]:

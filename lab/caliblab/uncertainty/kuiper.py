@@ -23,6 +23,12 @@ class CalibrationTest:
     p_value: float
 
 
+def residual_span(table: PooledTable) -> float:
+    """The largest excess or shortfall of events over any range of scores."""
+    walk = np.cumsum(table.positive - table.total * table.score)
+    return float(walk.max(initial=0) - walk.min(initial=0))
+
+
 def _brownian_tail(x: float) -> float:
     """The chance that a standard Brownian motion on [0, 1] spans more than x."""
     if x < 0.4:
@@ -66,8 +72,7 @@ def _simulated_tail(table: PooledTable, span: float, seed: int) -> float:
 
 def calibration_test_of(table: PooledTable, seed: int | None = 0) -> CalibrationTest:
     """The test of a pooled table. Without a seed it never simulates, and errs on the safe side."""
-    walk = np.cumsum(table.positive - table.total * table.score)
-    span = float(walk.max(initial=0) - walk.min(initial=0))
+    span = residual_span(table)
     p_value = _tail_bound(table, span)
     # A walk of few steps spans much less than Brownian motion, so it is worth simulating.
     coarse = len(table) <= _FEW_SCORES and not table.squares and table.weight < 2**53

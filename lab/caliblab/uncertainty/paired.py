@@ -4,22 +4,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from caliblab.arrays import Indices
+from caliblab.arrays import Indices, run_starts
+from caliblab.decisions.cost import cost_threshold
 from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
-from caliblab.uncertainty.costs import Rivals
+from caliblab.uncertainty.cells import cells_interval, gains, with_rest
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import RowValues, auc_influence, mean_interval
+from caliblab.uncertainty.weights import class_sums
 
 
 def _pooled_with_places(table: ScoreTable) -> tuple[PooledTable, Indices]:
     """The pooled table, and the row of it that each of the table's rows went to."""
-    pooled = table.pooled()
     order = np.argsort(table.given)
+    ordered = table.take(order)
+    starts = run_starts(ordered.given)
     places = np.empty_like(order)
-    places[order] = pooled.given.searchsorted(table.given[order])
-    return pooled, places
+    places[order] = np.arange(len(starts)).repeat(np.diff(starts, append=len(order)))
+    return ordered.merged(starts), places
 
 
 class Paired:
@@ -32,7 +35,8 @@ class Paired:
         self.rows = first
         self._sides = _pooled_with_places(first), _pooled_with_places(second)
         self._second_score = second.score
-        self._rivals = Rivals(first, second.score)
+        # Both models flag a row where the lower of its two scores is flagged.
+        self._lower = first.rescored(np.minimum(first.score, second.score)).pooled()
 
     def delta(self, values_of: Callable[[PooledTable], RowValues]) -> Interval:
         """The change in any statistic that is a mean of per-row losses or influences."""
@@ -52,7 +56,11 @@ class Paired:
         return self.delta(auc_influence)
 
     def cost(self, cost_fp: float, cost_fn: float) -> Interval:
-        return self._rivals.cost_delta(cost_fp, cost_fn)
+        threshold = cost_threshold(cost_fp, cost_fn)
+        tables = *(pooled for pooled, _ in self._sides), self._lower
+        first, second, both = (class_sums(t, t.cut(threshold), len(t)) for t in tables)
+        cells = with_rest(self.rows, np.dstack([second - both, first - both]))
+        return cells_interval([self.rows], cells, 100 * gains(-cost_fn, cost_fp))
 
     def aa_mass(self, delta: float, center: float = 0.5) -> Interval:
         return mass_delta_interval([(self.rows, self._second_score, False)], delta, center)

@@ -8,6 +8,7 @@ from caliblab.arrays import Indices, run_starts
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import rates_between
 from caliblab.uncertainty.interval import Interval, Z, effective_events, withheld_reason
+from caliblab.uncertainty.kuiper import residual_span
 from caliblab.uncertainty.weights import per_table, variance_below
 
 _MAX_BINS = 40
@@ -49,8 +50,11 @@ def miscalibration_size(table: PooledTable) -> Interval:
     rate = (rate * count + 0.5) / (count + 1)
     errors = np.nan_to_num(np.sqrt(rate * (1 - rate) / count)) * sums.total / table.weight
     noise, reach = float(errors.sum()), Z * math.hypot(*errors)
-    estimate = _without_noise(seen, noise)
+    # A fault in a narrow range can drown in the other bins' noise, yet show in the running sum.
+    chance_span = math.sqrt(8 / math.pi * variance_below(table)[-1])
+    estimate = max(_without_noise(seen, noise), (residual_span(table) - chance_span) / table.weight)
     if withheld_reason(table):
         return Interval(estimate)
     low = seen - noise * math.sqrt(2 / math.pi) - reach
-    return Interval(estimate, low, _without_noise(seen + reach, noise)).clipped(0, 1)
+    high = max(_without_noise(seen + reach, noise), estimate + reach)
+    return Interval(estimate, low, high).clipped(0, 1)

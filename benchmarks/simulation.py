@@ -1,0 +1,72 @@
+"""Check false alarms and coverage by simulation, and print the tables of docs/uncertainty.md."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import simulation_checks as checks
+from benchmarks.simulation_worlds import WORLDS, World
+
+ROWS = (100, 1_000, 10_000, 100_000)
+
+
+class Experiment(NamedTuple):
+    """`trials` has one entry for each of `ROWS`."""
+
+    prepare: Callable[[World], checks.Check]
+    trials: tuple[int, ...]
+
+
+EXPERIMENTS = {
+    "alarms": Experiment(checks.alarms, (4_000, 4_000, 2_000, 1_000)),
+    "bands": Experiment(checks.bands, (200, 200, 200, 100)),
+    "scores": Experiment(checks.one_model, (1_000, 1_000, 600, 200)),
+    "pairs": Experiment(checks.two_models, (1_000, 1_000, 400, 0)),
+    "repairs": Experiment(checks.repairs, (300, 300, 200, 0)),
+    "verdicts": Experiment(checks.verdicts, (200, 200, 100, 0)),
+}
+
+
+def run(check: checks.Check, world: World, rows: int, trials: int) -> dict[str, float]:
+    """Each column's mean in percent; NaN where most draws had too few events to show it."""
+    rng = np.random.default_rng([WORLDS.index(world), rows])
+    found: dict[str, list[float]] = {}
+    for seed in range(trials):
+        for name, hit in check(world.draw(rows, rng), seed).items():
+            found.setdefault(name, []).extend([] if math.isnan(hit) else [hit])
+    return {
+        name: 100 * sum(hits) / len(hits) if len(hits) >= trials / 2 else math.nan
+        for name, hits in found.items()
+    }
+
+
+def report(name: str, effort: float, most_rows: int) -> None:
+    prepare, trials = EXPERIMENTS[name]
+    print(f"\n{name}\n")
+    for world in WORLDS:
+        check = prepare(world)
+        for rows, count in zip(ROWS, trials, strict=True):
+            found = run(check, world, rows, math.ceil(count * effort) if rows <= most_rows else 0)
+            if (world, rows) == (WORLDS[0], ROWS[0]):
+                print("| World | Rows |", " | ".join(found), "|")
+                print("|---|--:|" + "--:|" * len(found))
+            if not all(map(math.isnan, found.values())):
+                cells = ("–" if math.isnan(value) else f"{value:.1f}" for value in found.values())
+                print(f"| {world.name} | {rows:,} |", " | ".join(cells), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.simulation", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
+    parser.add_argument("--effort", type=float, default=1.0, help="multiplies the trials")
+    parser.add_argument("--most-rows", type=int, default=max(ROWS), help="skip larger samples")
+    options = parser.parse_args()
+    for name in options.only:
+        report(name, options.effort, options.most_rows)
+
+
+if __name__ == "__main__":
+    main()
