@@ -1,107 +1,121 @@
 // Start Python in a worker, from the packs that `caliblab.web.builder.packs` writes.
+
+/** @typedef {(stage: string) => void} OnStage */
+
 const LIBRARY = "/library";
+
 /** @param {string} name */
 const url = (name) => new URL(name, import.meta.url).href;
 
 /** @param {string} name */
-async function download(name) {
-  const response = await fetch(url(name)).catch(() => null);
-  if (!response?.ok) throw new Error(`Could not download ${name}.`);
-  return response;
-}
+const failure = (name) => new Error(`Could not load ${name}.`);
 
 /** @param {string} name */
-async function downloadPack(name) {
-  const { body } = await download(`${name}.pack`);
-  const inflated = new Response(body?.pipeThrough(new DecompressionStream("gzip")));
-  return new Uint8Array(await inflated.arrayBuffer());
+async function download(name) {
+  const bytes = await fetch(url(`${name}.pack`))
+    .then((response) => (response.ok ? response.arrayBuffer() : null))
+    .catch(() => null);
+  if (!bytes) throw failure(`${name}.pack`);
+  return bytes;
 }
 
 /**
- * An import statement cannot wait for a promise. A worker may block instead.
+ * An import statement cannot wait for a promise, but a worker may block.
  * @param {string} name
+ * @returns {ArrayBuffer}
  */
-function downloadPackNow(name) {
+function downloadNow(name) {
   const request = new XMLHttpRequest();
   request.open("GET", url(`${name}.pack`), false);
   request.responseType = "arraybuffer";
   request.send();
-  if (request.status !== 200) throw new Error(`Could not download ${name}.pack.`);
-  return new Uint8Array(request.response);
+  if (request.status !== 200) throw failure(`${name}.pack`);
+  return request.response;
 }
 
 /**
  * @param {any} FS Emscripten's file system
- * @param {Uint8Array} pack
+ * @param {ArrayBuffer} pack
  */
 function unpack(FS, pack) {
-  let offset = pack.indexOf(10) + 1;
-  for (const [name, size] of JSON.parse(new TextDecoder().decode(pack.subarray(0, offset)))) {
+  const bytes = new Uint8Array(pack);
+  let offset = bytes.indexOf("\n".charCodeAt(0)) + 1;
+  for (const [name, size] of JSON.parse(new TextDecoder().decode(bytes.subarray(0, offset)))) {
     const path = `${LIBRARY}/${name}`;
     FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
-    FS.writeFile(path, pack.subarray(offset, offset + size), { canOwn: true });
+    FS.writeFile(path, bytes.subarray(offset, offset + size), { canOwn: true });
     offset += size;
   }
 }
 
 /**
- * Resolve once NumPy and caliblab can be imported. `load` fetches a later pack ahead of its use.
- * @param {(stage: string) => void} onStage
+ * Pyodide only logs a WebAssembly file that fails to load, and then waits for ever.
+ * @returns {Promise<never>}
+ */
+function wasmFailure() {
+  const { instantiateStreaming } = WebAssembly;
+  return new Promise((_, reject) => {
+    WebAssembly.instantiateStreaming = (response, imports) => {
+      const instance = instantiateStreaming(response, imports);
+      instance.catch((cause) => reject(failure(`pyodide.asm.wasm (${cause.message})`)));
+      return instance;
+    };
+  });
+}
+
+/** @param {OnStage} onStage */
+async function boot(onStage) {
+  const packs = Promise.all(["start", "caliblab"].map(download));
+  const emscripten = import(url("pyodide.asm.mjs"));
+  const pyodide = import(url("pyodide.mjs")).then(({ loadPyodide }) =>
+    loadPyodide({
+      indexURL: url("."),
+      lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
+      env: { PYTHONPATH: LIBRARY },
+      /** @param {any} FS */
+      async fsInit(FS) {
+        for (const pack of await packs) unpack(FS, pack);
+        onStage("Starting Python");
+      },
+    }),
+  );
+  const [booted] = await Promise.race([Promise.all([pyodide, packs, emscripten]), wasmFailure()]);
+  return booted;
+}
+
+/**
+ * Resolve once NumPy is imported and caliblab can be. Any other module downloads when it is
+ * imported, which blocks the worker; `load` fetches a pack ahead of its use, without blocking.
+ * @param {OnStage} onStage
  * @returns {Promise<{pyodide: any, load: (name: "files" | "workbook") => Promise<void>}>}
  */
 export async function startPython(onStage) {
   onStage("Downloading Python");
-  const packs = Promise.all([downloadPack("start"), downloadPack("caliblab")]);
-  const pyodide = await Promise.all([packs, boot(packs, onStage)]).then(([, booted]) => booted);
-  const installed = new Set();
-  /** @param {string} name @param {Uint8Array} pack */
-  function install(name, pack) {
-    unpack(pyodide.FS, pack);
-    installed.add(name);
-  }
+  const pyodide = await boot(onStage);
   const later = JSON.parse(pyodide.FS.readFile(`${LIBRARY}/later.json`, { encoding: "utf8" }));
-  const onDemand = pyodide.pyimport("caliblab.web.on_demand");
-  onDemand.install((/** @type {string} */ module) => {
+  const installed = new Set();
+
+  /** @type {(name: string, pack: ArrayBuffer) => void} */
+  const install = (name, pack) => {
+    if (!installed.has(name)) unpack(pyodide.FS, pack);
+    installed.add(name);
+  };
+
+  /** @param {string} module */
+  function provide(module) {
     if (!Object.hasOwn(later, module)) return false;
-    const name = later[module];
-    if (!installed.has(name))
-      install(
-        name,
-        pyodide
-          .pyimport("zlib")
-          .decompress(pyodide.toPy(downloadPackNow(name)), 31)
-          .toJs(),
-      );
+    if (!installed.has(later[module])) install(later[module], downloadNow(later[module]));
     return true;
-  });
-  /** @param {string} name */
-  async function load(name) {
-    const wanted = [...new Set(["files", name])].filter((each) => !installed.has(each));
-    await Promise.all(wanted.map(async (each) => install(each, await downloadPack(each))));
   }
+
+  /** @param {string} wanted A workbook needs `files` too. */
+  async function load(wanted) {
+    const names = [...new Set(["files", wanted])].filter((name) => !installed.has(name));
+    await Promise.all(names.map(async (name) => install(name, await download(name))));
+  }
+
+  pyodide.pyimport("caliblab.web.on_demand").install(provide);
   onStage("Loading NumPy");
   pyodide.pyimport("numpy");
   return { pyodide, load };
-}
-
-/**
- * @param {Promise<Uint8Array[]>} packs
- * @param {(stage: string) => void} onStage
- */
-async function boot(packs, onStage) {
-  const [{ loadPyodide }, emscripten] = await Promise.all([
-    import(url("pyodide.mjs")),
-    import(url("pyodide.asm.mjs")),
-  ]);
-  return loadPyodide({
-    indexURL: url("."),
-    createPyodideModule: emscripten.default,
-    lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
-    env: { PYTHONPATH: LIBRARY },
-    /** @param {any} FS */
-    async fsInit(FS) {
-      for (const pack of await packs) unpack(FS, pack);
-      onStage("Starting Python");
-    },
-  });
 }

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 
 
@@ -17,7 +16,7 @@ class OnDemandFinder:
     ) -> ModuleSpec | None:
         if not self._provide(name):
             return None
-        invalidate_caches()
+        sys.path_importer_cache.clear()
         return PathFinder.find_spec(name, path)
 
 

@@ -33,12 +33,12 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
-def create_once(folder: Path, fill: Callable[[Path], object]) -> Path:
-    """Fill a draft and rename it, so that the folder is either absent or complete."""
+def cached(name: str, fill: Callable[[Path], object]) -> Path:
+    """A folder in the user's cache. A draft is filled and renamed, so it is absent or complete."""
+    folder = user_cache_path("caliblab", ensure_exists=True) / name
     if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
-            draft = Path(scratch, "draft")
+        with tempfile.TemporaryDirectory(prefix="draft-", dir=folder.parent) as scratch:
+            draft = Path(scratch, name)
             draft.mkdir()
             fill(draft)
             try:
@@ -47,7 +47,3 @@ def create_once(folder: Path, fill: Callable[[Path], object]) -> Path:
                 if not folder.exists():  # Otherwise another build got there first.
                     raise
     return folder
-
-
-def cached(name: str, fill: Callable[[Path], object]) -> Path:
-    return create_once(user_cache_path("caliblab") / name, fill)

@@ -6,25 +6,14 @@ from pathlib import Path
 from caliblab.web.builder.cache import Files, read_files, write_files
 from caliblab.web.builder.downloads import node_tool, pyodide_dir, run
 
-_COMPILE = """
-import marshal, os, sys
-from importlib.util import MAGIC_NUMBER
-
-for folder, _, names in os.walk("sources"):
-    for name in names:
-        path = f"{folder}/{name}"
-        with open(path, "rb") as source:
-            code = compile(source.read(), path.removeprefix("sources/"), "exec", optimize=LEVEL)
-        with open(path + "c", "wb") as bytecode:
-            bytecode.write(MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
-        os.remove(path)
-"""
 _TRACE = """
 import sys
 
-files = [getattr(module, "__file__", "") for module in sys.modules.values()]
-with open("trace", "w") as trace:
-    print(*(file[9:] for file in files if str(file).startswith("/library/")), file=trace)
+for stage, script in SCRIPTS.items():
+    exec(script)
+    files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
+    with open(stage, "w") as trace:
+        print(*(file.removeprefix("/library/") for file in files), file=trace)
 """
 
 
@@ -38,14 +27,22 @@ def _run(task: str, script: str, files: Files, library: Path | None) -> Files:
         return read_files(work)
 
 
-def compiled(files: Files, *, optimize: int, library: Path | None = None) -> Files:
+def compiled(
+    files: Files,
+    library: Path | None = None,
+    optimize: int = 0,
+    deferred: dict[str, list[str]] | None = None,
+) -> Files:
     """The files, with bytecode in place of each source. A compiled library starts Python sooner."""
     sources = {f"sources/{name}": text for name, text in files.items() if name.endswith(".py")}
-    left = _run("compile for the browser", f"LEVEL = {optimize}{_COMPILE}", sources, library)
+    script = Path(__file__).with_name("bytecode.py").read_text(encoding="utf-8")
+    script += f"compile_folder(Path('sources'), {optimize}, {deferred or {}})"
+    left = _run("compile for the browser", script, sources, library)
     others = {name: content for name, content in files.items() if not name.endswith(".py")}
-    return others | {f"{name[8:]}c": left[f"{name}c"] for name in sources}
+    return others | {name.removeprefix("sources/") + "c": left[f"{name}c"] for name in sources}
 
 
-def traced(script: str, library: Path) -> set[str]:
-    """The library's files that starting Python and running a script import."""
-    return set(_run("trace imports", script + _TRACE, {}, library)["trace"].decode().split())
+def traced(scripts: dict[str, str], library: Path) -> dict[str, set[str]]:
+    """Run the scripts in turn, and give the library's files imported by the end of each."""
+    left = _run("trace imports", f"SCRIPTS = {scripts}{_TRACE}", {}, library)
+    return {stage: set(left[stage].decode().split()) for stage in scripts}

@@ -8,7 +8,7 @@ from caliblab.web.builder.downloads import WHEELS, unzip, wheel
 
 def notices() -> bytes:
     texts = {
-        name.removesuffix(".txt"): text
+        name.removesuffix(".txt").removeprefix("0-"): text
         for name, text in read_files(Path(__file__).with_name("licenses")).items()
     }
     for pin in WHEELS:

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from caliblab.web.builder.cache import Files, create_once, digest, read_files, write_files
+from caliblab.web.builder.cache import Files, digest, read_files, write_files
 from caliblab.web.builder.downloads import pyodide_dir
 from caliblab.web.builder.notices import notices
 from caliblab.web.builder.packs import python_packs
@@ -22,20 +22,27 @@ def runtime_files() -> Files:
 
 
 def build_site(folder: Path) -> None:
-    """Write the site into a folder, replacing an earlier build and nothing else."""
+    """Write the site into a folder, replacing earlier builds and nothing else."""
     from caliblab.web.page import index_html
 
     index = folder / "index.html"
-    if index.exists() and not index.read_bytes().endswith(_MARK):
+    previous = index.read_bytes() if index.exists() else _MARK
+    if not previous.endswith(_MARK):
         raise FileExistsError(f"{index} was not written by caliblab: move it, or pick a new folder")
     assets = read_files(site_dir()) | runtime_files()
     assets["adult.json"] = (artifacts_dir() / "adult.json").read_bytes()
     assets["licenses.txt"] = notices()
-    prefix = f"assets/{digest(assets)}/"
-    page = index_html(prefix).encode() + _MARK
-    current = create_once(folder / prefix, lambda draft: write_files(draft, assets))
+    name = digest(assets)
+    page = index_html(f"assets/{name}/").encode() + _MARK
+    write_files(folder / "assets" / name, assets)
     index.write_bytes(page)
-    for earlier in current.parent.glob("[0-9a-f]" * len(current.name)):
-        # Only a folder that a build wrote, untouched since, is named after its own contents.
-        if earlier != current and digest(read_files(earlier)) == earlier.name:
-            shutil.rmtree(earlier)
+    for build in (folder / "assets").glob("[0-9a-f]" * len(name)):
+        # The previous build stays, for open tabs and cached copies of its index.html.
+        if build.name.encode() not in page + previous and _untouched(build):
+            shutil.rmtree(build)
+
+
+def _untouched(build: Path) -> bool:
+    """Only a folder that a build wrote, and nobody changed, is named after its own contents."""
+    files = read_files(build)
+    return digest(files) == build.name and len(files) == sum(p.is_file() for p in build.rglob("*"))
