@@ -21,12 +21,13 @@ class Experiment(NamedTuple):
 
 
 EXPERIMENTS = {
-    "alarms": Experiment(checks.alarms, (4_000, 4_000, 2_000, 1_000)),
-    "bands": Experiment(checks.bands, (200, 200, 200, 100)),
+    "alarms": Experiment(checks.alarms, (2_000, 2_000, 2_000, 1_000)),
+    "bands": Experiment(checks.bands, (100, 100, 100, 100)),
     "scores": Experiment(checks.one_model, (1_000, 1_000, 600, 200)),
     "pairs": Experiment(checks.two_models, (1_000, 1_000, 400, 0)),
-    "repairs": Experiment(checks.repairs, (300, 300, 200, 0)),
-    "verdicts": Experiment(checks.verdicts, (200, 200, 100, 0)),
+    "repairs": Experiment(checks.repairs, (300, 300, 150, 0)),
+    "verdicts": Experiment(checks.verdicts, (200, 200, 100, 40)),
+    "groups": Experiment(checks.groups, (0, 0, 200, 100)),
 }
 
 
@@ -46,11 +47,13 @@ def run(check: checks.Check, world: World, rows: int, trials: int) -> dict[str, 
 def report(name: str, effort: float, most_rows: int) -> None:
     prepare, trials = EXPERIMENTS[name]
     print(f"\n{name}\n")
+    headed = False
     for world in WORLDS:
         check = prepare(world)
         for rows, count in zip(ROWS, trials, strict=True):
             found = run(check, world, rows, math.ceil(count * effort) if rows <= most_rows else 0)
-            if (world, rows) == (WORLDS[0], ROWS[0]):
+            if found and not headed:
+                headed = True
                 print("| World | Rows |", " | ".join(found), "|")
                 print("|---|--:|" + "--:|" * len(found))
             if not all(map(math.isnan, found.values())):

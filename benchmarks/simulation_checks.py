@@ -1,4 +1,4 @@
-"""What is checked of one draw. A check gives, for each column, 1 for a hit, 0, or NaN if withheld."""
+"""What is checked of one draw: for each column 1 for a hit, 0 for a miss, or NaN if withheld."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks.simulation_worlds import Draw, Population, World
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.groups import ranking_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import verdict_of
@@ -15,7 +17,8 @@ from caliblab.decisions.cost import decision_of
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, mass_of
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.predictions import Groups, Predictions
+from caliblab.table import ScoreTable
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
 from caliblab.uncertainty.interval import Interval
@@ -126,9 +129,9 @@ def two_models(world: World) -> Check:
 
 
 def repairs(world: World) -> Check:
-    """Cross-fitted deltas, against what the folds' repairs change, on average, in the population."""
+    """Cross-fitted deltas, against the mean effect of the folds' repairs on the population."""
     population = world.population(4_001)
-    whole: PooledTable = population.table(world.overconfident(population.trait)).pooled()
+    whole = population.table(world.overconfident(population.trait)).pooled()
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
         study = Study("model", draw.table(world.overconfident(draw.trait)), None, EPS, seed)
@@ -164,6 +167,31 @@ def verdicts(world: World) -> Check:
             "wrong: faulted": wrong.status.endswith("miscalibrated"),
             "wrong: repaired": wrong.repair != RAW,
             "wrong: passed": wrong.status == "well_calibrated",
+        }
+
+    return check
+
+
+def groups(world: World) -> Check:
+    """A calibrated model whose rows fall at random into a hundred groups of unequal size."""
+    names = tuple(map(str, range(100)))
+
+    def check(draw: Draw, seed: int) -> dict[str, float]:
+        codes = (50 + 20 * draw.other).clip(0, 99).astype(np.intp)
+        predictions = Predictions(
+            scores={"model": world.rate(draw.trait)},
+            outcome=draw.outcome,
+            weight=draw.weight,
+            groups=Groups("group", names, codes),
+        )
+        ranking = ranking_of(Analysis(predictions), "model")
+        assert ranking is not None
+        found = ranking.study.groups
+        gaps = [covers(group.gap, 0.0) for group in found if not math.isnan(group.gap.low)]
+        return {
+            "any faulted": any(group.miscalibrated for group in found),
+            "one stands out": ranking.study.standout is not None,
+            "gap": sum(gaps) / len(gaps) if gaps else math.nan,
         }
 
     return check

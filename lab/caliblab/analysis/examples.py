@@ -1,0 +1,35 @@
+"""Generated predictions that show what the Adult models cannot."""
+
+import numpy as np
+
+from caliblab.arrays import sigmoid
+from caliblab.predictions import Groups, Predictions, Source
+
+# Each channel's rows, and how far its true rate lies from the score, in units of p(1 − p).
+# Weighted by rows the leans add up to 0, so the model is calibrated overall.
+_CHANNELS = {
+    "Web": (4800, -0.3),
+    "Mobile app": (4000, 0.45),
+    "Branch": (3000, 0.4),
+    "Phone": (2200, -0.4),
+    "Partner": (800, -0.85),
+    "Post": (20, 0.0),
+}
+
+
+def subgroup_example() -> Predictions:
+    """A model that is calibrated overall, and wrong for every group large enough to judge."""
+    rng = np.random.default_rng(0)
+    rows, leans = zip(*_CHANNELS.values(), strict=True)
+    codes = np.arange(len(rows)).repeat(rows)
+    score = sigmoid(rng.normal(-0.4, 1.2, len(codes))).round(4)
+    rate = score + np.array(leans)[codes] * score * (1 - score)
+    return Predictions(
+        scores={"Churn model": score},
+        outcome=rng.random(len(codes)) < rate,
+        groups=Groups("channel", tuple(_CHANNELS), codes),
+        source=Source(
+            "A generated example with subgroups",
+            ("These customers are simulated. The model does not know their sales channel.",),
+        ),
+    )
