@@ -1,6 +1,5 @@
 """Turn what callers pass into clean arrays, or say which rule it breaks."""
 
-import math
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, NoReturn
@@ -10,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from caliblab.arrays import Bools, Floats
 
-_BITS_OF_ONE = np.float64(1.0).view(np.uint64)
+MAX_WEIGHT = 1e250  # sums of weights, times a loss or a cost, stay finite
+
+_BITS_OF_ONE, _BITS_OF_MAX_WEIGHT = np.array([1.0, MAX_WEIGHT]).view(np.uint64)
 
 
 def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
@@ -21,7 +22,7 @@ def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
         column = np.asarray(values)
         if column.dtype.kind in "OUS":
             column = column.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold numbers and no missing values: {error}") from None
     if column.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, got {column.dtype}")
@@ -83,11 +84,15 @@ def as_outcomes(values: ArrayLike, name: str = "y_true") -> Bools:
 
 def as_weights(values: ArrayLike, name: str = "sample_weight") -> Floats:
     column = as_floats(values, name)
-    if not (column.min(initial=0) >= 0 and 0 < column.max(initial=0) < math.inf):
-        if not (valid := np.isfinite(column) & (column >= 0)).all():
-            refuse(column, valid, f"{name} must be finite and not negative")
+    if 0 < column.view(np.uint64).max(initial=0) <= _BITS_OF_MAX_WEIGHT:
+        return column
+    if not (valid := np.isfinite(column) & (column >= 0)).all():
+        refuse(column, valid, f"{name} must be finite and not negative")
+    if not (valid := column <= MAX_WEIGHT).all():
+        refuse(column, valid, f"{name} must be at most {MAX_WEIGHT:g}")
+    if not column.any():
         raise ValueError(f"{name} must hold a weight above 0, got none")
-    return column
+    return column + 0.0
 
 
 def check_lengths(**columns: NDArray[Any] | None) -> None:
@@ -111,5 +116,7 @@ def check_count(value: object, name: str, low: int, high: int) -> None:
 
 
 def check_range(value: object, name: str, low: float, high: float) -> None:
-    if not isinstance(value, Real) or not low <= float(value) <= high:
+    # A whole number is compared as it is, since it may be too large for a float.
+    number = value if isinstance(value, int) else float(value) if isinstance(value, Real) else None
+    if number is None or not low <= number <= high:
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, got {value!r}")

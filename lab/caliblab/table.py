@@ -7,7 +7,18 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Bools, Floats, Indices, dot, run_starts, running_sum, sigmoid
+from caliblab.arrays import (
+    Bools,
+    Floats,
+    Indices,
+    dot,
+    is_sorted,
+    run_lengths,
+    run_starts,
+    running_sum,
+    sigmoid,
+    sort_probabilities,
+)
 from caliblab.checks import as_outcomes, as_scores, as_weights, check_lengths
 
 
@@ -25,7 +36,10 @@ class ScoreTable:
     `logit` holds declared logits, which keep the order and size that `score` rounds away.
     `squares` holds the summed squared weights of each row's positives and negatives where weights
     express importance. Without it, weights count rows. Only intervals and tests read it.
+    `outcome` is there if each row is of one class, which halves the work of some statistics.
     """
+
+    outcome: Bools | None = None
 
     def __init__(
         self,
@@ -65,6 +79,11 @@ class ScoreTable:
     def negatives(self) -> float:
         return float(self.negative.sum())
 
+    @cached_property
+    def extent(self) -> Floats:
+        """The lowest and the highest given score."""
+        return np.array([self.given.min(), self.given.max()])
+
     @property
     def prevalence(self) -> float:
         return self.positives / self.weight
@@ -77,6 +96,16 @@ class ScoreTable:
     def mean(self, if_positive: Floats, if_negative: Floats) -> float:
         """The weighted mean of a quantity that depends on the score and the outcome."""
         return (dot(self.positive, if_positive) + dot(self.negative, if_negative)) / self.weight
+
+    def weigh(self, values: Floats, rows: slice) -> Floats:
+        """Values for some rows, times those rows' weights."""
+        return values * self.total[rows]
+
+    def residuals(self, rows: slice) -> Floats:
+        """The positive weight that each row holds beyond what its score expects."""
+        if self.outcome is None:
+            return self.positive[rows] - self.weigh(self.score[rows], rows)
+        return self.weigh(self.outcome[rows] - self.score[rows], rows)
 
     @cached_property
     def everything(self) -> Sums:
@@ -107,9 +136,7 @@ class ScoreTable:
 
     def pooled(self) -> "PooledTable":
         """This table sorted, with one row for each distinct score."""
-        given = self.given
-        in_order = (given[1:] >= given[:-1]).all()
-        ordered = self if in_order else self.take(np.argsort(given))
+        ordered = self if is_sorted(self.given) else self.take(np.argsort(self.given))
         return ordered.merged(run_starts(ordered.given))
 
     def merged(self, starts: Indices) -> "PooledTable":
@@ -132,8 +159,29 @@ class ScoreTable:
 _Columns = tuple[Floats, Floats, Floats, Floats | None, tuple[Floats, Floats] | None]
 
 
+class WeightedRowTable(ScoreTable):
+    """Rows of one class each, whose weights count rows."""
+
+    outcome: Bools
+
+    def __init__(self, score: Floats, outcome: Bools, total: Floats) -> None:
+        self.score, self.outcome, self.total = score, outcome, total
+        self.logit = self.squares = None
+
+    @cached_property
+    def positive(self) -> Floats:  # type: ignore[override]
+        return self.total * self.outcome
+
+    def pooled(self) -> "PooledTable":
+        order, score = sort_probabilities(self.score)
+        ordered = WeightedRowTable(score, self.outcome[order], self.total[order])
+        return ordered.merged(run_starts(score))
+
+
 class RowTable(ScoreTable):
     """Unweighted rows. Their float columns are made only if a statistic asks for them."""
+
+    outcome: Bools
 
     def __init__(self, score: Floats, outcome: Bools, logit: Floats | None = None) -> None:
         self.score = score
@@ -151,6 +199,9 @@ class RowTable(ScoreTable):
     @cached_property
     def total(self) -> Floats:  # type: ignore[override]
         return np.ones(len(self))
+
+    def weigh(self, values: Floats, rows: slice) -> Floats:
+        return values
 
     def above(self, threshold: float) -> Sums:
         flagged = self.score > threshold
@@ -171,7 +222,7 @@ class RowTable(ScoreTable):
         starts = run_starts(score)
         if len(starts) == len(score):
             return PooledTable(score, positive, np.ones(len(score)))
-        total = np.diff(starts, append=len(score)).astype(np.float64)
+        total = run_lengths(starts, len(score)).astype(np.float64)
         return PooledTable(score[starts], np.add.reduceat(positive, starts), total)
 
 
@@ -183,6 +234,10 @@ class PooledTable(ScoreTable):
 
     def pooled(self) -> "PooledTable":
         return self
+
+    @cached_property
+    def extent(self) -> Floats:
+        return self.given[[0, -1]]
 
     @cached_property
     def total_below(self) -> Floats:
@@ -240,12 +295,14 @@ def table_of_rows(
     importance: bool = False,
 ) -> ScoreTable:
     """A table from checked columns. With `importance`, weights do not count rows."""
-    if weight is not None and not weight.all():
+    if weight is not None and weight.min(initial=1) == 0:
         kept = weight > 0
         given, outcome, weight = given[kept], outcome[kept], weight[kept]
     score, logit = (sigmoid(given), given) if logits else (given, None)
     if weight is None:
         return RowTable(score, outcome, logit)
+    if not (logits or importance):
+        return WeightedRowTable(score, outcome, weight)
     positive = weight * outcome
     squares = (positive**2, (weight - positive) ** 2) if importance else None
     return ScoreTable(score, positive, weight, logit, squares)

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caliblab.arrays import Floats, blocks, sigmoid
+from caliblab.arrays import Floats, Indices, blocks, is_sorted, run_lengths, sigmoid
 from caliblab.metrics.floors import Floors
 
 __all__ = ["Curve", "Floors", "Steps"]
+
+_MANY_SCORES = 2048
+_FINEST = 2.0**-14
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,35 @@ class Steps:
 
     @property
     def decreases(self) -> bool:
-        return bool((self.values[1:] < self.values[:-1]).any())
+        return not is_sorted(self.values)
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
         inner = self.starts[1:]
-        if len(given) > len(inner) and (given[1:] >= given[:-1]).all():
-            return self.values.repeat(
-                np.diff(given.searchsorted(inner), prepend=0, append=len(given))
-            )
-        return self.values.take(inner.searchsorted(given, "right"))
+        if len(given) > len(inner) and is_sorted(given):
+            cuts = np.concatenate([[0], given.searchsorted(inner)])
+            return self.values.repeat(run_lengths(cuts, len(given)))
+        if logits or len(given) < _MANY_SCORES:
+            return self._search(given)
+        # A binary search of unordered scores is slow. Look up each score's cell of a grid instead,
+        # and search only in the cells where a step starts.
+        digits = min(len(given).bit_length() - 5, 12)
+        cells = _cells(np.concatenate([[0.0], inner.clip(0, 1), [1.0]]), digits)
+        grid = self.values.repeat(run_lengths(cells[:-1], cells[-1] + 1))
+        grid[cells[1:-1]] = np.nan
+        out = np.empty(len(given))
+        for rows in blocks(len(given)):
+            found = grid.take(_cells(given[rows], digits), out=out[rows], mode="clip")
+            unsure = np.flatnonzero(np.isnan(found))
+            found[unsure] = self._search(given[rows][unsure])
+        return out
+
+    def _search(self, given: Floats) -> Floats:
+        return self.values.take(self.starts[1:].searchsorted(given, "right"))
+
+
+def _cells(probability: Floats, digits: int) -> Indices:
+    """A cell number that never falls as the probability rises, with finer cells towards 0."""
+    bits = (probability + _FINEST).view(np.int64)
+    bits -= np.float64(_FINEST).view(np.int64)
+    bits >>= 52 - digits
+    return bits.astype(np.intp, copy=False)

@@ -7,11 +7,12 @@ import numpy as np
 from caliblab.arrays import dot
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Curve
-from caliblab.metrics.points import condensed_points
+from caliblab.metrics.points import Points, condense, condensed_points
 from caliblab.table import ScoreTable
 
 LOWEST, HIGHEST = 0.05, 20.0
 _TOLERANCE = 2e-6
+_COLD = 0.5  # below this the sigmoid is steep enough to need finer cells
 
 
 def ternary_search(loss_change: Callable[[float, float], float]) -> float:
@@ -25,6 +26,21 @@ def ternary_search(loss_change: Callable[[float, float], float]) -> float:
         else:
             low += third
     return LOWEST if low == LOWEST else HIGHEST if high == HIGHEST else (low + high) / 2
+
+
+def _best_temperature(points: Points) -> float:
+    size = np.abs(points.logit)
+    wrong = dot(points.share, size * (points.sign * points.logit < 0))
+
+    # The loss is wrong / T + Σ share · ln(1 + exp(−size / T)). Its change is formed directly:
+    # near the optimum, the difference of two losses would be mostly rounding error.
+    def loss_change(cold: float, warm: float) -> float:
+        gap = 1 / cold - 1 / warm
+        tail = np.exp(size * (-1 / warm))
+        return wrong * gap + dot(points.share, np.log1p(np.expm1(size * -gap) * tail / (1 + tail)))
+
+    # Scores that are all one half fit every temperature alike.
+    return ternary_search(loss_change) if size.any() else 1.0
 
 
 class Temperature(Calibrator):
@@ -45,21 +61,10 @@ class Temperature(Calibrator):
 
     def _fit(self, table: ScoreTable) -> Curve:
         points = condensed_points(table)
-        size = np.abs(points.logit)
-        wrong = dot(points.share, size * (points.sign * points.logit < 0))
-
-        # The loss is wrong / T + Σ share · ln(1 + exp(−size / T)). Its change is formed directly:
-        # near the optimum, the difference of two losses would be mostly rounding error.
-        def loss_change(cold: float, warm: float) -> float:
-            gap = 1 / cold - 1 / warm
-            tail = np.exp(size * (-1 / warm))
-            return wrong * gap + dot(
-                points.share, np.log1p(np.expm1(size * -gap) * tail / (1 + tail))
-            )
-
-        # Scores that are all one half fit every temperature alike.
-        slope = 1 / ternary_search(loss_change) if size.any() else 1.0
-        return Curve(slope, slope, 0.0, points.floors)
+        temperature = _best_temperature(points)
+        if temperature < _COLD and not points.exact:
+            temperature = _best_temperature(condense(table, zoom=16.0))
+        return Curve(1 / temperature, 1 / temperature, 0.0, points.floors)
 
     @property
     def temperature_(self) -> float:

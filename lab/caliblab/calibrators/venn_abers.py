@@ -6,23 +6,8 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import LARGEST, Floats, Indices, run_starts, running_sum
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Steps
-from caliblab.metrics.pava import isotonic_blocks
-from caliblab.table import PooledTable, ScoreTable
-
-
-def _possible_starts(table: PooledTable, blocks: Indices) -> Indices:
-    """The rows at which a block can start once one row is added anywhere.
-
-    In the diagram of cumulative positives against cumulative weight, the isotonic fit is the lower
-    hull. One more row brings only points that lie less than 1 above it down to it.
-    """
-    fitted = table.merged(blocks)
-    excess = (fitted.positive / fitted.total).repeat(np.diff(blocks, append=len(table)))
-    excess *= table.total
-    np.subtract(table.positive, excess, out=excess)
-    near = running_sum(excess)[:-1] < 1
-    near[blocks] = True
-    return np.flatnonzero(near)
+from caliblab.metrics.pava import cuts_near_hull, isotonic_blocks
+from caliblab.table import ScoreTable
 
 
 def _with_one_more(hits: Floats, total: Floats, blocks: Indices) -> Floats:
@@ -71,7 +56,8 @@ class VennAbers(Calibrator):
     def _fit(self, table: ScoreTable) -> Steps:
         pooled = table.pooled()
         blocks = isotonic_blocks(pooled)
-        rows = _possible_starts(pooled, blocks)
+        # One more row, wherever it falls, can bring only these cuts down to the hull.
+        rows = cuts_near_hull(pooled.positive, pooled.total, blocks, height=1.0)
         groups, blocks = pooled.merged(rows), rows.searchsorted(blocks)
         upper = _with_one_more(groups.positive, groups.total, blocks)
         mirrored = np.append(0, len(groups) - blocks[:0:-1])

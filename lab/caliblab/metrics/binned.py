@@ -64,29 +64,35 @@ def _uniform_sums(table: ScoreTable, edges: Floats) -> Sums:
         score = table.score[rows]
         index = (score * bins).astype(np.intp)
         index -= score <= open_edges.take(index)
-        if isinstance(table, RowTable):
-            sums[2] += np.bincount(index, score, bins)
+        sums[2] += np.bincount(index, table.weigh(score, rows), bins)
+        if table.outcome is None:
+            sums[0] += np.bincount(index, table.total[rows], bins)
+            sums[1] += np.bincount(index, table.positive[rows], bins)
+        else:
             index += index
             index += table.outcome[rows]
-            negatives, positives = np.bincount(index, minlength=2 * bins).reshape(bins, 2).T
+            weight = None if isinstance(table, RowTable) else table.total[rows]
+            negatives, positives = np.bincount(index, weight, 2 * bins).reshape(bins, 2).T
             sums[:2] += negatives + positives, positives
-        else:
-            columns = table.total[rows], table.positive[rows], table.total[rows] * score
-            sums += [np.bincount(index, column, bins) for column in columns]
     return Sums(*sums)
 
 
 def reliability_of(table: ScoreTable, bins: int, binning: str) -> ReliabilityTable:
     check_count(bins, "bins", 1, MAX_BINS)
     check_choice(binning, "binning", BINNINGS)
-    if binning == "quantile":
-        table = table.pooled()
-    edges = bin_edges(table, bins, binning)
     if isinstance(table, PooledTable):
+        edges = bin_edges(table, bins, binning)
         cuts = bin_cuts(table, edges)
         sums = table.between(cuts[:-1], cuts[1:])
-    else:
+    elif binning == "uniform":
+        edges = bin_edges(table, bins, binning)
         sums = _uniform_sums(table, edges)
+    else:  # running sums would not repay their cost on a table that is used once
+        pooled = table.pooled()
+        edges = bin_edges(pooled, bins, binning)
+        columns = pooled.total, pooled.positive, pooled.total * pooled.score
+        starts = bin_cuts(pooled, edges)[:-1]
+        sums = Sums(*(np.add.reduceat(column, starts) for column in columns))
     lower, upper = edges[:-1], edges[1:]
     mean = ratio(sums.expected, sums.total).clip(lower, upper)
     rate = ratio(sums.positive, sums.total).clip(0, 1)

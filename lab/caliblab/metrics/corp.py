@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import EPSILON, Floats
-from caliblab.checks import check_choice
+from caliblab.checks import check_choice, check_range
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.metrics.scores import brier_of, log_loss_of
 from caliblab.table import PooledTable, ScoreTable, score_table
@@ -42,6 +42,7 @@ def corp_curve(table: PooledTable) -> CorpCurve:
 
 def corp_of(table: PooledTable, score: str = "brier", eps: float = EPSILON) -> Corp:
     check_choice(score, "score", SCORES)
+    check_range(eps, "eps", 0, 0.5)
 
     def loss(forecasts: ScoreTable) -> float:
         return brier_of(forecasts) if score == "brier" else log_loss_of(forecasts, eps)

@@ -22,10 +22,10 @@ class Floors:
     def of(cls, table: ScoreTable) -> "Floors":
         if table.logit is not None:
             return cls()
-        score = table.score
+        lowest, highest = table.extent
         return cls(
-            _floor(score) if score.min() == 0 else 0.0,
-            _floor(1 - score) if score.max() == 1 else 0.0,
+            _floor(table.score) if lowest == 0 else 0.0,
+            _floor(1 - table.score) if highest == 1 else 0.0,
         )
 
     def _sides(self, probability: Floats) -> tuple[Floats, Floats]:
@@ -53,5 +53,7 @@ class Floors:
 
 
 def _floor(distances: Floats) -> float:
-    nearest = float(np.where(distances > 0, distances, 1.0).min())
+    # One less than the bits of 0 wraps round to the top, so the minimum passes zeros by.
+    before = (distances.view(np.uint64) - np.uint64(1)).min(initial=np.float64(1).view(np.uint64))
+    nearest = math.nextafter(float(before.view(np.float64)), 1)
     return max(min(_LARGEST_FLOOR, nearest / 2), math.ulp(0.0))

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import blocks, dot
 from caliblab.metrics.logistic import fit_logistic
-from caliblab.metrics.points import condensed_points
-from caliblab.table import RowTable, ScoreTable, score_table
+from caliblab.table import ScoreTable, score_table
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,8 @@ def calibration_line_of(table: ScoreTable) -> CalibrationLine:
     shift = fit_logistic(table, "shift")
     if shift.separated:
         return CalibrationLine(math.nan, math.nan, math.nan)
-    line, logit = fit_logistic(table, "line"), condensed_points(table).logit
-    constant = logit.min() == logit.max() or (
-        line.a == 0 and table.given.min() == table.given.max()
-    )
-    if line.separated or constant:
+    line = fit_logistic(table, "line")
+    if line.separated or table.extent[0] == table.extent[1]:
         return CalibrationLine(math.nan, math.nan, shift.c)
     return CalibrationLine(line.a, line.c, shift.c)
 
@@ -48,16 +44,15 @@ def calibration_line_of(table: ScoreTable) -> CalibrationLine:
 def spiegelhalter_of(table: ScoreTable) -> Spiegelhalter:
     excess = variance = 0.0
     for rows in blocks(len(table)):
-        score = table.score[rows]
-        lever = 1 - 2 * score
-        spread = score * (1 - score) * lever
-        if isinstance(table, RowTable):
-            excess += dot(table.outcome[rows] - score, lever)
-            variance += dot(spread, lever)
-            continue
-        total, squares = table.total[rows], table.squares
-        excess += dot(table.positive[rows] - total * score, lever)
-        variance += dot(spread * lever, squares[0][rows] + squares[1][rows] if squares else total)
+        lever = 0.5 - table.score[rows]  # half of 1 − 2p; the factor cancels in z
+        excess += dot(table.residuals(rows), lever)
+        spread = 1 - table.score[rows]
+        spread *= table.score[rows]
+        spread *= lever
+        if table.squares:
+            variance += dot(spread * (table.squares[0][rows] + table.squares[1][rows]), lever)
+        else:
+            variance += dot(table.weigh(spread, rows), lever)
     z = excess / math.sqrt(variance) if variance > 0 else math.nan
     return Spiegelhalter(z, math.erfc(abs(z) / math.sqrt(2)))
 

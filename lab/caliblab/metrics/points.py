@@ -7,7 +7,7 @@ import numpy as np
 
 from caliblab.arrays import Floats, Indices, blocks, run_starts
 from caliblab.metrics.floors import Floors
-from caliblab.table import PooledTable, RowTable, ScoreTable, once_per_table
+from caliblab.table import PooledTable, ScoreTable, once_per_table
 
 # Cells are cut by the leading bits of 1 + |logit|, so each is at most 1/32 of that wide.
 _CELL_SHIFT = 52 - 5
@@ -42,14 +42,19 @@ def exact_points(table: ScoreTable, floors: Floors) -> Points:
 
 @once_per_table
 def condensed_points(table: ScoreTable) -> Points:
+    return condense(table, zoom=1.0)
+
+
+def condense(table: ScoreTable, zoom: float) -> Points:
     """Two points for each cell and class, with the first three moments of the rows they replace.
 
-    This is Gauss's quadrature rule: the error in a smooth loss falls as the cell's width⁴.
+    This is Gauss's quadrature rule: the error in a smooth loss falls as the cell's width⁴. Logits
+    are multiplied by `zoom` to find their cells, which narrows the cells near 0.
     """
     floors = Floors.of(table)
     if len(table) <= _FEW_ROWS:
         return exact_points(table, floors)
-    moments = _moments(table, floors)
+    moments = _moments(table, floors, zoom)
     outcome, cell = np.nonzero(moments[0])
     weight = moments[0, outcome, cell]
     mean, second, third = moments[1:, outcome, cell] / weight
@@ -63,7 +68,7 @@ def condensed_points(table: ScoreTable) -> Points:
     size = np.concatenate([centre - reach * varies, centre + reach])
     share = np.concatenate([weight * (1 - outer), weight * outer])
     kept = np.flatnonzero(share > 0)
-    logit = size[kept] * (1 - 2 * (cell & 1)).take(kept, mode="wrap")
+    logit = size[kept] / zoom * (1 - 2 * (cell & 1)).take(kept, mode="wrap")
     return Points(logit, (2.0 * outcome - 1).take(kept, mode="wrap"), share[kept], floors, False)
 
 
@@ -85,16 +90,16 @@ def _powers(weight: Floats, offset: Floats) -> Iterator[Floats]:
         yield weight
 
 
-def _moments(table: ScoreTable, floors: Floors) -> Floats:
+def _moments(table: ScoreTable, floors: Floors, zoom: float) -> Floats:
     """Σ share · offsetᵏ, indexed by k from 0 to 3, outcome and cell."""
-    ends = np.array([table.given.min(), table.given.max()])
-    cells = int(_locate(_logits(table, floors, ends))[0].max()) + 2
+    cells = int(_locate(zoom * _logits(table, floors, table.extent))[0].max()) + 2
     moments = np.zeros((4, 2, cells))
     for rows in blocks(len(table)):
-        cell, offset = _locate(_logits(table, floors, table.given[rows]))
-        if isinstance(table, RowTable):
+        cell, offset = _locate(zoom * _logits(table, floors, table.given[rows]))
+        if table.outcome is not None:
             cell += cells * table.outcome[rows]
-            for k, power in enumerate(_powers(np.full(len(cell), 1 / table.weight), offset)):
+            share = table.weigh(np.ones(len(cell)), rows) / table.weight
+            for k, power in enumerate(_powers(share, offset)):
                 moments[k] += np.bincount(cell, power, 2 * cells).reshape(2, cells)
             continue
         positive = table.positive[rows]

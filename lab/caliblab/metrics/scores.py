@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import EPSILON, Floats, blocks, dot
 from caliblab.checks import check_range
-from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
+from caliblab.table import PooledTable, ScoreTable, score_table
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,17 @@ def squared_errors(table: ScoreTable) -> tuple[Floats, Floats]:
 
 
 def brier_of(table: ScoreTable) -> float:
-    if not isinstance(table, RowTable):
-        return table.mean(*squared_errors(table))
-    errors = (table.score[rows] - table.outcome[rows] for rows in blocks(len(table)))
-    return sum(dot(error, error) for error in errors) / table.weight
+    loss = 0.0
+    for rows in blocks(len(table)):
+        score = table.score[rows]
+        if table.outcome is None:
+            positive = table.positive[rows]
+            loss += dot(positive, (1 - score) ** 2) + dot(table.total[rows] - positive, score**2)
+        else:
+            error = table.outcome[rows].astype(np.float64)
+            error -= score
+            loss += dot(table.weigh(error, rows), error)
+    return loss / table.weight
 
 
 def _surprise(probability: Floats, eps: float) -> Floats:
@@ -48,9 +55,15 @@ def log_losses(table: ScoreTable, eps: float) -> tuple[Floats, Floats]:
 
 def log_loss_of(table: ScoreTable, eps: float = EPSILON) -> float:
     check_range(eps, "eps", 0, 0.5)
-    if isinstance(table, RowTable) and table.logit is None:
-        granted = (np.abs(table.score[rows] - ~table.outcome[rows]) for rows in blocks(len(table)))
-        return sum(float(_surprise(block, eps).sum()) for block in granted) / table.weight
+    if table.outcome is not None and table.logit is None:
+        likelihood = 0.0
+        for rows in blocks(len(table)):
+            granted = (~table.outcome[rows]).astype(np.float64)
+            granted -= table.score[rows]
+            np.abs(granted, out=granted).clip(eps, 1 - eps, out=granted)
+            with np.errstate(divide="ignore"):
+                likelihood += float(table.weigh(np.log(granted, out=granted), rows).sum())
+        return abs(likelihood) / table.weight
     if_positive, if_negative = log_losses(table, eps)
     if eps == 0:  # an infinite loss on an outcome that never happened costs nothing
         if_positive[table.positive == 0] = if_negative[table.negative == 0] = 0
@@ -79,9 +92,14 @@ def murphy_of(table: PooledTable) -> Murphy:
 def auc_of(table: PooledTable) -> float:
     if not (table.positives and table.negatives):
         return math.nan
-    outranked = np.cumsum(table.negative)
-    wins = dot(table.positive, outranked) - dot(table.positive, table.negative) / 2
-    return min(1.0, wins / table.positives / table.negatives)
+    # A power of two keeps products of extreme weights in range, and whole weights exact.
+    negative = np.ldexp(table.negative, -math.frexp(table.negatives)[1])
+    outranked = np.cumsum(negative)
+    negatives = outranked[-1]
+    negative /= 2
+    outranked -= negative
+    wins = dot(table.positive, outranked)
+    return wins / (wins + dot(table.positive, np.subtract(negatives, outranked, out=outranked)))
 
 
 def brier_score(

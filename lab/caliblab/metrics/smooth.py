@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import Floats, blocks, ratio
 from caliblab.checks import check_range
-from caliblab.table import RowTable, ScoreTable, score_table
+from caliblab.table import ScoreTable, score_table
 
-_COARSE, _FINE = 2**12, 2**17  # cells; the fine grid serves errors too small for the coarse one
+_COARSE, _FINE = 2**12, 2**17  # cells; finer grids serve errors too small for the coarse one
 _CELLS_PER_BANDWIDTH = 16
 _KERNEL_REACH = 5  # bandwidths
 
@@ -42,6 +42,11 @@ def _on_grid(table: ScoreTable, mass: Callable[[slice], Floats], cells: int) -> 
     whole[1:] += passed[:-1]
     shares: Floats = whole / table.weight
     return shares
+
+
+def _cells(bandwidth: float, fewest: int, most: int) -> int:
+    """A power of two that puts at least six cells in a bandwidth, within these limits."""
+    return max(fewest, 1 << math.ceil(math.log2(6 / max(bandwidth, 6 / most))))
 
 
 def _halved(masses: Floats) -> Floats:
@@ -85,7 +90,7 @@ def _fixed_point(residuals: Floats) -> float:
         value = error(bandwidth)
         low, high = max(low, min(value, bandwidth)), min(high, max(value, bandwidth))
         if high - low <= 1e-6 * high:
-            return value if high <= narrowest else high
+            return value if low == narrowest else high
         gap = math.log(max(value, narrowest / 2) / bandwidth)
         slope = -1.5
         if previous and previous[0] != bandwidth:
@@ -95,20 +100,16 @@ def _fixed_point(residuals: Floats) -> float:
 
 
 def smooth_ece_of(table: ScoreTable) -> float:
-    def residual(rows: slice) -> Floats:
-        if isinstance(table, RowTable):
-            return table.outcome[rows] - table.score[rows]
-        return table.positive[rows] - table.total[rows] * table.score[rows]
-
-    error = _fixed_point(_on_grid(table, residual, _COARSE))
-    return error if error * _COARSE >= 8 else _fixed_point(_on_grid(table, residual, _FINE))
+    error = _fixed_point(_on_grid(table, table.residuals, _COARSE))
+    cells = _cells(error, _COARSE, _FINE)
+    return error if cells == _COARSE else _fixed_point(_on_grid(table, table.residuals, cells))
 
 
 def smooth_curve(table: ScoreTable, bandwidth: float) -> SmoothCurve:
     """Kernel regression of the outcome on the score. Smooth ECE is the natural bandwidth."""
     check_range(bandwidth, "bandwidth", 0, 1)
     bandwidth = max(bandwidth, 2 / _COARSE)
-    cells = min(max(2 ** math.ceil(math.log2(4 / bandwidth)), 128), _COARSE)
+    cells = _cells(bandwidth, 128, _COARSE)
     positive = _smoothed(_on_grid(table, lambda rows: table.positive[rows], cells), bandwidth)
     density = _smoothed(_on_grid(table, lambda rows: table.total[rows], cells), bandwidth)
     return SmoothCurve(np.arange(cells + 1) / cells, ratio(positive, density).clip(0, 1), density)
