@@ -66,6 +66,11 @@ def add_reading_flags(
         group.add_argument(_flag(field), help=text, **kind)
 
 
+def add_output_flag(parser: argparse.ArgumentParser) -> None:
+    about = "the file to write; standard output by default"
+    parser.add_argument("-o", "--output", metavar="OUT", default=STANDARD_STREAM, help=about)
+
+
 def input_paths(arguments: argparse.Namespace) -> list[str]:
     """The files that the command reads, over which it must not write."""
     return [path for name in _FILES if (path := getattr(arguments, name, None))]

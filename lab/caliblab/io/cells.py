@@ -49,7 +49,7 @@ def number(cell: str, decimal: str = ".") -> float:
         return math.nan
     # Shifting the exponent gives the float nearest to the decimal; dividing by 100 would not.
     text, exponent = (text[:-1].rstrip(), "e-2") if text.endswith("%") else (text, "")
-    text = _DIGIT_GAP.sub("", text.replace("−", "-"))
+    text = _DIGIT_GAP.sub("", text.replace("−", "-").replace("．", "."))
     grouping = "." if decimal == "," else ","
     if _THOUSANDS[grouping].fullmatch(text):
         if not decimal:

@@ -5,16 +5,14 @@ import io
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple
-
-import numpy as np
+from typing import IO, NamedTuple
 
 from caliblab.arrays import Floats
 from caliblab.io.cells import number
 from caliblab.io.choices import ReadError, quoted
-from caliblab.io.files import MAX_LINE, File, text_writer
+from caliblab.io.files import BLOCK_SIZE, MAX_LINE, File, split_lines, text_writer
+from caliblab.io.grid import Grid
 from caliblab.io.tables import (
     SAMPLE_ROWS,
     Addition,
@@ -42,7 +40,7 @@ class DelimitedTable(Table):
     def __init__(self, file: File, encoding: str) -> None:
         self.encoding = encoding
         with file.text(encoding) as text:
-            lines = file.lines(text)[: 2 * SAMPLE_ROWS]
+            lines = split_lines(file.chunk(text))[: 2 * SAMPLE_ROWS]
             lines += islice(_more_lines(text), max(0, 10 - len(lines)))
         if not "".join(lines).strip("\ufeff \t\r\n"):
             raise ReadError(f"{quoted(file.name)} is empty.")
@@ -83,8 +81,8 @@ class DelimitedTable(Table):
             title[-1] = _extended(title[-1], self.delimiter * gap + names.getvalue().rstrip())
         with text_writer(output, self.encoding) as text:
             text.writelines(title)
-            for block, lines, records in self._pieces(addition.sources, ()):
-                cells = self._spelled(addition.of(block))
+            for block, chunk, records in self._pieces(addition.sources, ()):
+                lines, cells = split_lines(chunk), self._spelled(addition.of(block))
                 if records is None:
                     lines = list(map(_extended, lines, map(self.delimiter.__add__, cells)))
                 for record, new in zip(records or (), cells, strict=False):
@@ -115,54 +113,33 @@ class DelimitedTable(Table):
 
     def _pieces(
         self, numeric: Sequence[int], text: Sequence[int]
-    ) -> Iterator[tuple[Block, list[str], list[Record] | None]]:
+    ) -> Iterator[tuple[Block, str, list[Record] | None]]:
         """Each block with its lines, and with its records unless each line is one full row."""
         assert self.encoding
+        width = len(self.columns)
         with self.file.text(self.encoding) as stream:
             done = len(self._title(stream))
-            while lines := self.file.lines(stream):
-                block, records = self._plain_block(lines, done, numeric, text), None
-                if block is None:
-                    records = list(_records(lines, self.delimiter, done, _more_lines(stream)))
-                    ragged = [done + r.first + 1 for r in records if not self._lines_up(r.cells)]
-                    records = [record for record in records if self._lines_up(record.cells)]
-                    rows = [done + record.first + 1 for record in records]
-                    body = [record.cells for record in records]
-                    block = block_of(body, rows, numeric, text, self.file.fraction())
-                    block = block._replace(ragged=ragged)
+            while chunk := self.file.chunk(stream, max(BLOCK_SIZE, min(2**13 * width, MAX_LINE))):
+                fraction = self.file.fraction()
+                if grid := Grid.of(chunk, self.delimiter, width):
+                    rows = range(done + 1, done + len(grid.starts) + 1)
+                    scores, labels = grid.numbers(numeric, self.decimal), map(grid.texts, text)
+                    yield Block(rows, scores, list(labels), fraction), chunk, None
+                    done += len(rows)
+                    continue
+                lines = split_lines(chunk)
+                records = list(_records(lines, self.delimiter, done, _more_lines(stream)))
+                ragged = [done + r.first + 1 for r in records if not self._lines_up(r.cells)]
+                records = [record for record in records if self._lines_up(record.cells)]
+                body, starts = [r.cells for r in records], [done + r.first + 1 for r in records]
+                block = block_of(body, starts, numeric, text, fraction)._replace(ragged=ragged)
+                yield block, "".join(lines), records
                 done += len(lines)
-                yield block, lines, records
 
     def _lines_up(self, cells: list[str]) -> bool:
         """Empty cells at the end may be left off, unless nothing shows which ones they are."""
         width = len(self.columns)
         return len(cells) == width if self.delimiter == " " else is_blank(cells[width:])
-
-    def _plain_block(
-        self, lines: list[str], done: int, numeric: Sequence[int], text: Sequence[int]
-    ) -> Block | None:
-        """The block through NumPy's parser, if each line is one full row."""
-        if not lines[0].strip():
-            return None
-        for number_type in ("O",) if self.decimal == "," else ("f8", "O"):
-            types = dict.fromkeys(numeric, number_type) | dict.fromkeys(text, "O")
-            with suppress(ValueError):
-                parsed = np.loadtxt(
-                    [*lines, lines[0]],  # a quote left open at the end swallows this extra line
-                    [(str(at), types.get(at, "U1")) for at in range(len(self.columns))],
-                    delimiter=self.delimiter.strip(" ") or None,
-                    quotechar='"',
-                    comments=None,
-                    ndmin=1,
-                )[:-1]
-                if len(parsed) != len(lines):
-                    return None
-                cells: dict[int, Any] = {at: parsed[str(at)] for at in types}
-                columns = {at: c.tolist() if c.dtype == object else c for at, c in cells.items()}
-                rows = range(done + 1, done + len(lines) + 1)
-                wanted = [columns[at] for at in numeric], [columns[at] for at in text]
-                return Block(rows, *wanted, self.file.fraction())
-        return None
 
 
 def _extended(line: str, cells: str, surplus: str = "") -> str:
@@ -194,6 +171,9 @@ def _records(
             cells = next(reader)
         except csv.Error as error:
             raise ReadError(f"Row {done + first + 1} cannot be read: {error}.") from None
+        if first + done == 0 and len(cells) > 1 and cells[0].partition(" ")[0] == "#":
+            # NumPy's `savetxt` writes its header as a comment.
+            cells = cells[1:] if delimiter == " " else [cells[0].removeprefix("# "), *cells[1:]]
         if not is_blank(cells) and not (len(cells) == 1 and cells[0].startswith("# ")):
             yield Record(cells, first, reader.line_num - 1)
 

@@ -9,23 +9,23 @@ from typing import IO, Any
 from caliblab.io.artifact import is_artifact, read_artifact
 from caliblab.io.cells import cell_text
 from caliblab.io.choices import ReadError, listed, quoted
-from caliblab.io.files import File, text_writer
+from caliblab.io.files import File, split_lines, text_writer
 from caliblab.io.tables import Addition, Block, Table
 
 MAX_CHARACTERS = 2**27
 
-_START = re.compile(r"""\ufeff?\s*(\{\s*["'}/]|\[\s*[\[\]{/])""")
+# After a comment or a Markdown fence it is not valid JSON, but is best refused as that.
+_START = re.compile(r"""\ufeff?(?://.*\n|```.*\n)?\s*(\{\s*["'}/]|\[\s*[\[\]{/])""")
 
 
 def open_json(file: File, encoding: str) -> Table | None:
     """The file's table, if it starts as JSON does."""
     with file.text(encoding) as text:
-        lines = file.lines(text)
-        start = "".join(lines)
+        start = file.chunk(text)
         if not _START.match(start):
             return None
         if re.match(r"\ufeff?\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", start):
-            return JsonLinesTable(file, encoding, lines)
+            return JsonLinesTable(file, encoding, split_lines(start))
         whole = start + text.read(MAX_CHARACTERS)
     if len(whole) > MAX_CHARACTERS:
         raise ReadError(
@@ -37,7 +37,7 @@ def open_json(file: File, encoding: str) -> Table | None:
     if isinstance(document, dict) and not any(
         isinstance(v, list | dict) for v in document.values()
     ):
-        return JsonLinesTable(file, encoding, lines)
+        return JsonLinesTable(file, encoding, split_lines(start))
     return JsonTable(file, encoding, document)
 
 
@@ -125,7 +125,7 @@ class JsonLinesTable(Table):
         assert self.encoding
         done = 0
         with self.file.text(self.encoding) as stream:
-            while lines := self.file.lines(stream):
+            while lines := split_lines(self.file.chunk(stream)):
                 records = self._records(lines, done)
                 cells = _Cells(list(records.values()), self._keys)
                 block = _block(cells, list(records), numeric, text, self.file.fraction())

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,8 +19,8 @@ MAX_LINE = 16 * 2**20
 MAX_EXPANSION = 400
 _SMALL_ENOUGH = 64 * 2**20
 _HEAD = 2**18
-_BLOCK = 2**19
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+BLOCK_SIZE = 2**19
+_ENCODINGS = ["utf_8", "cp1252", "utf_32", "utf_16", "utf_16_le", "utf_16_be"]
 
 
 class File:
@@ -72,7 +73,14 @@ class File:
 
         # Stop before an ASCII byte, at a multiple of 4: no encoding has half a character there.
         ends = (end for end in range(_HEAD - 4, 0, -4) if self.head[end : end + 1].isascii())
-        match = from_bytes(self.head[: next(ends, 0)], cp_isolation=_ENCODINGS, threshold=9).best()
+        matches = from_bytes(self.head[: next(ends, 0)], cp_isolation=_ENCODINGS, threshold=9)
+        # The library ranks readings by how much they look like prose, which a table does not.
+        readable = [
+            match
+            for match in matches
+            if "\0" not in str(match)[:99] and re.search("[0-9]", str(match))
+        ]
+        match = min(readable or matches, key=lambda m: _ENCODINGS.index(m.encoding), default=None)
         if match is None:
             message = f"{quoted(self.name)} is not text in UTF-8, UTF-16 or Windows-1252."
             raise ReadError(message, ["encoding"])
@@ -80,8 +88,8 @@ class File:
         order = "_be" if self.head.startswith((b"\xfe\xff", b"\0\0\xfe\xff")) else "_le"
         return match.encoding + order * (match.encoding in ("utf_16", "utf_32"))
 
-    def lines(self, text: IO[str], size: int = _BLOCK) -> list[str]:
-        """The next whole lines, about `size` characters in all, with their line ends."""
+    def chunk(self, text: IO[str], size: int = BLOCK_SIZE) -> str:
+        """The next whole lines, about `size` characters in all."""
         start, rest = text.read(size), text.readline(MAX_LINE)
         if len(rest) == MAX_LINE:
             raise ReadError(f"A line may hold {MAX_LINE:,} characters, and this file has a longer.")
@@ -90,11 +98,16 @@ class File:
                 f"{quoted(self.name)} unpacks to over {MAX_EXPANSION} times its size, which is the "
                 "limit. If it is a real table, unpack it first."
             )
-        return io.StringIO(start + rest, newline="").readlines()
+        return start + rest
 
     def fraction(self) -> float:
         """How much of the file has been read."""
         return self._raw.tell() / self.size
+
+
+def split_lines(chunk: str) -> list[str]:
+    """Lines with their ends. `str.splitlines` would also break at form feeds and the like."""
+    return io.StringIO(chunk, newline="").readlines()
 
 
 @contextmanager
@@ -115,4 +128,5 @@ def damaged(file: File, kind: str) -> Iterator[None]:
     except ReadError:
         raise
     except Exception as error:
-        raise ReadError(f"{quoted(file.name)} cannot be read as {kind}: {error}") from None
+        reason = repr(str(error).strip()[:200])[1:-1]
+        raise ReadError(f"{quoted(file.name)} cannot be read as {kind}: {reason}") from None

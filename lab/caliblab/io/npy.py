@@ -13,7 +13,7 @@ from caliblab.checks import as_scores
 from caliblab.io.cells import label_key
 from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
 from caliblab.io.columns import Labels, Scan
-from caliblab.io.files import NPY_START, File, damaged
+from caliblab.io.files import NPY_START, File, damaged, split_lines
 from caliblab.io.outcomes import binary_outcome, class_indices
 from caliblab.io.tables import Addition, Block, Table
 from caliblab.multiclass.base import MatrixCalibrator
@@ -47,7 +47,7 @@ class _LabelList(Table):
         else:
             self._cells = []
             with file.text(file.encoding()) as text:
-                while len(self._cells) <= rows + 1 and (lines := file.lines(text)):
+                while len(self._cells) <= rows + 1 and (lines := split_lines(file.chunk(text))):
                     self._cells += filter(str.strip, lines)
         self._first = 1
         if (

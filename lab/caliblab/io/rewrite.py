@@ -29,12 +29,13 @@ def with_recalibrated_column(
     progress: Progress | None = None,
     *,
     names: Sequence[str] = (),
+    gzipped: bool | None = None,
 ) -> list[str]:
     """Write the table in its own format with a new last column, and return notes on what was done.
 
     `choices.y_prob` names the score column; a multiclass calibrator finds a column for each class
     by name, and adds one for each. Missing scores stay missing. Delimited text, JSON Lines and
-    Parquet are streamed.
+    Parquet are streamed. The output is gzipped if the input was, unless `gzipped` says otherwise.
     """
     choices = choices or Choices()
     if choices.logits and not calibrator.logits_:
@@ -72,7 +73,7 @@ def with_recalibrated_column(
         return new
 
     addition = Addition([column.position for column in columns], names, added)
-    if table.file.gzipped:
+    if table.file.gzipped if gzipped is None else gzipped:
         with gzip.GzipFile("", "wb", compresslevel=4, fileobj=output, mtime=0) as zipped:
             table.write(cast("IO[bytes]", zipped), addition)
     else:

@@ -52,7 +52,8 @@ class _Column:
 
     @property
     def holds_labels(self) -> bool:
-        return bool(self.labels) and (not self.fractional or len(self.labels) <= 3)
+        """Beside 0 and 1 there may be a stray value, such as 0.5 for a tie."""
+        return bool(self.labels) and (not self.fractional or len(self.labels - {"0", "1"}) == 1)
 
 
 def resolve(table: Table, choices: Choices) -> Choices:
@@ -109,7 +110,7 @@ def _spelled(table: Table, choices: Choices) -> Choices:
 
 def _by_fixed_names(columns: list[_Column], choices: Choices) -> Choices:
     """Optional columns are taken up unasked only under names that can mean nothing else."""
-    names = {column.name.casefold(): column.name for column in columns}
+    names = {column.name.casefold().replace(" ", "_"): column.name for column in columns}
     unasked = choices.rows is None and choices.positives is None
     if unasked and not (choices.y_true or choices.weight) and {"positives", "rows"} <= set(names):
         choices = replace(choices, positives=names["positives"], rows=names["rows"])

@@ -55,5 +55,5 @@ def class_names(columns: Sequence[str], labels: Collection[str]) -> list[str]:
     """
     starts = range(min(60, _shared_start(columns)) + 1)
     ends = range(min(30, _shared_start([name[::-1] for name in columns])) + 1)
-    cuts = ([name[a : len(name) - b] for name in columns] for a in starts for b in ends)
+    cuts = ([name[a : len(name) - b].strip() for name in columns] for a in starts for b in ends)
     return max(cuts, key=lambda names: sum(label_key(name) in labels for name in names))
