@@ -56,7 +56,7 @@ def as_probabilities(values: ArrayLike, name: str = "y_prob") -> Floats:
 
 def as_thresholds(values: ArrayLike) -> Floats:
     """One probability or several."""
-    return as_probabilities([values] if np.isscalar(values) else values, "thresholds")
+    return as_probabilities(np.atleast_1d(values), "thresholds")
 
 
 def as_scores(values: ArrayLike, logits: bool, name: str = "y_prob") -> Floats:

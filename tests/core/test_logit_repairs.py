@@ -118,6 +118,8 @@ def test_a_huge_logit_that_is_right_changes_nothing(kind, size, rows):
 def test_a_shift_is_found_among_saturated_logits():
     fitted = cl.PriorShift().fit([-2000, 3000, 3000, 3000], [0, 0, 0, 1], logits=True)
     assert fitted.shift_ == pytest.approx(-3000 - math.log(2))
+    outlier = cl.PriorShift().fit([1e20, 900, 900, 900, 900], [0, 0, 0, 1, 1], logits=True)
+    assert outlier.shift_ == pytest.approx(-900 - math.log(3))
 
 
 @pytest.mark.parametrize("kind", [cl.Platt, cl.Beta])

@@ -19,10 +19,12 @@ def _with_one_more(hits: Floats, total: Floats, blocks: Indices) -> Floats:
     ends = np.append(blocks[1:], len(total))
     next_rate = np.append((np.add.reduceat(hits, blocks) / np.add.reduceat(total, blocks))[1:], 2)
     hits, total = running_sum(hits), running_sum(total)
-    end_hits, end_total = hits[ends], total[ends]
+    end_hits: Floats = hits[ends]
+    end_total: Floats = total[ends]
+    hits_before, total_before = hits[:-1], total[:-1]
 
     def rate(block: Indices) -> Floats:
-        return (end_hits[block] - hits[:-1] + 1) / (end_total[block] - total[:-1] + 1)
+        return (end_hits[block] - hits_before + 1) / (end_total[block] - total_before + 1)
 
     last = len(blocks) - 1
     block = np.arange(len(blocks)).repeat(ends - blocks)
