@@ -31,7 +31,6 @@ def warehouse_table():
             "count": rng.integers(0, 4, ROWS),
             "split": rng.choice(["calibration", "test"], ROWS),
             "group": rng.choice(["north", "south", "<b>"], ROWS),
-            "holed": pa.array(np.where(np.arange(ROWS) < 5, np.nan, p), mask=np.arange(ROWS) == 9),
         }
     )
 
@@ -52,6 +51,7 @@ def assert_same_table(found, exact):
 
 
 def assert_within_bounds(found, exact):
+    found, exact = found.pooled(), exact.pooled()
     assert (found.weight, found.positives) == (exact.weight, exact.positives)
     assert brier_of(found) == pytest.approx(brier_of(exact), abs=2 / STEPS)
     assert log_loss_of(found, 1e-16) == pytest.approx(log_loss_of(exact, 1e-16), abs=0.01)

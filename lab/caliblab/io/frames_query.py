@@ -7,6 +7,7 @@ import narwhals as nw
 
 from caliblab.io.choices import listed, quoted
 from caliblab.io.frames_grid import grid_columns
+from caliblab.io.sql_text import sql_name
 
 MAX_CELLS = 10_000_000
 
@@ -42,11 +43,15 @@ def pooled_cells(
     have no `cell`.
     """
 
+    def source(name: str) -> nw.Expr:
+        # Spark would take a dot in a bare name for a field of a struct.
+        return nw.col(sql_name(name, "spark") if frame.implementation.is_spark_like() else name)
+
     def number(name: str) -> nw.Expr:
-        return nw.col(name).cast(nw.Float64).fill_nan(None)
+        return source(name).cast(nw.Float64).fill_nan(None)
 
     given, count = nw.col("given"), nw.col("count")
-    roles = {role: nw.col(name) for role, name in labels.items()}
+    roles = {role: source(name) for role, name in labels.items()}
     if weight is None:
         frame = frame.select(given=number(score), **roles).with_columns(count=nw.lit(1.0))
     else:
