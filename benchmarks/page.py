@@ -1,4 +1,4 @@
-"""Time the page in Chromium: its cold start beside stock Pyodide's, its weight, and its controls."""
+"""Time the page in Chromium: its cold start beside stock Pyodide's, its weight, its controls."""
 
 import gzip
 import tempfile
@@ -37,7 +37,7 @@ window.nextReady = () => new Promise((resolve) => {
 });
 window.firstReady = nextReady();
 """
-# Every step is a value that the page has not seen. A task queued from a frame runs once it is drawn.
+# Each step is a value new to the page. A task queued from a frame runs once that is painted.
 _MOVE = """async (input) => {
   input.scrollIntoView({ block: "center" });
   const [start, step] = [input.valueAsNumber, Number(input.step) || 1];
