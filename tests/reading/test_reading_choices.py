@@ -135,6 +135,7 @@ def test_a_pre_counted_table_needs_no_choices(read):
     assert predictions.weights_are_counts
     assert predictions.calibration.tolist() == [True, False]
     assert predictions.groups.names == ("a", "b")
+    assert "25 rows whose score is missing" in notes(read(text + ",3,25,test,a\n"))
     with pytest.raises(ReadError, match="Row 3, column 'positives': 17 positives"):
         read(text.replace(",7,", ",17,"))
 
@@ -158,6 +159,12 @@ def test_multiclass_rows_are_checked(read):
         read(text + "3,.2,.2,.6\n")
     logits = lines("y,logit_a,logit_b,logit_c / a,2.5,-1,0.5 / b,0.5,3.5,1 / c,0,0.5,9.5")
     assert read(logits, logits=True).predictions.classes == ("a", "b", "c")
+
+
+def test_a_logit_for_each_of_two_classes_is_one_softmax_model(read):
+    text = lines("y,logit_0,logit_1 / 0,2.5,-1.5 / 1,0.5,3.5")
+    assert read(text, logits=True).predictions.classes == ("0", "1")
+    assert len(read(text.replace("logit", "model"), logits=True).predictions.scores) == 2
 
 
 def test_a_second_file_gives_the_calibration_rows(read):

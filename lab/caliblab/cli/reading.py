@@ -50,12 +50,16 @@ def _flag(field: str) -> str:
 
 
 def add_reading_flags(
-    parser: argparse.ArgumentParser, file_flag: str | None = None, *, outcomes: bool = True
+    parser: argparse.ArgumentParser,
+    file_flag: str | None = None,
+    *,
+    required: bool = True,
+    outcomes: bool = True,
 ) -> None:
     """Add the file, as a positional argument or under `file_flag`, and how to read it."""
     about = "CSV or the like, xlsx, JSON, JSON Lines, Parquet or .npy; - is standard input"
     if file_flag:
-        parser.add_argument(file_flag, dest="file", metavar="FILE", required=True, help=about)
+        parser.add_argument(file_flag, dest="file", metavar="FILE", required=required, help=about)
     else:
         parser.add_argument("file", metavar="FILE", help=about)
     group = parser.add_argument_group("reading the file (needed only where it is not plain)")

@@ -19,7 +19,7 @@ from caliblab.io.outcomes import (
 )
 from caliblab.io.roles import are_shares
 from caliblab.io.tables import Table
-from caliblab.io.vocabulary import class_names
+from caliblab.io.vocabulary import class_names, words
 from caliblab.multiclass.inputs import sums_to_one
 from caliblab.predictions import MulticlassPredictions, Predictions, Source
 
@@ -46,10 +46,11 @@ class Assembly:
         self.scores = {column.name: column.take() for column in scores}
         self.invalid = {column.name: column.invalid for column in scores}
         self.amounts = {field: column.take() for field, column in amounts.items()}
+        if choices.rows:
+            self.scan.sizes = np.nan_to_num(self.amounts["rows"], nan=1)
         for field, column in amounts.items():
-            self.scan.leave_out(
-                np.isnan(self.amounts[field]), f"with no valid {quoted(column.name)}"
-            )
+            reason = f"with no valid {quoted(column.name)}"
+            self.scan.leave_out(np.isnan(self.amounts[field]), reason)
         self.calibration: Bools | None = None
         if "split" in self.labels:
             self.calibration, value = calibration_rows(self.scan, self.labels["split"])
@@ -67,7 +68,7 @@ class Assembly:
             outcome = top_label_outcome(self.scan, labels, predicted)
             return self._binary(f"Top-label problem: {meaning}.", outcome=outcome)
         classes, positive = self._classes(labels), self.choices.positive
-        if len(classes) > 2:
+        if len(classes) > 2 or (classes and self.choices.logits):
             return self._multiclass(labels, classes)
         if classes:
             positive = self._positive_side(classes)
@@ -81,15 +82,16 @@ class Assembly:
         present = set(labels.present())
         names = class_names(list(self.scores), present)
         keys = [label_key(name) for name in names]
-        if len(set(keys)) < max(2, len(keys)) or 2 * len(present.intersection(keys)) <= len(
-            present
-        ):
+        matched = present.intersection(keys)
+        if len(set(keys)) < max(2, len(keys)) or 2 * len(matched) <= len(present):
             return []
-        # Without this, model_0, model_1 and model_2 would pass for the classes of a 0/1 outcome.
-        many = len(present.intersection(keys)) > 2
-        if not (many or are_shares([values[:1000] for values in self.scores.values()])):
-            return []
-        return names
+        if len(matched) > 2:
+            return names
+        # Without more to go on, model_0 and model_1 would pass for the classes of a 0/1 outcome.
+        if self.choices.logits:
+            stem = self.choices.y_prob[0].removesuffix(names[0])
+            return names if not keys[0].isdigit() or words(stem) <= {"logit", "logits"} else []
+        return names if are_shares([values[:1000] for values in self.scores.values()]) else []
 
     def _positive_side(self, classes: list[str]) -> str:
         """Of a column for each of two classes, keep the positive one's."""
@@ -121,11 +123,10 @@ class Assembly:
         kept = self._kept()
         scores = {name: values[kept] for name, values in self.scores.items()}
         for name, values in list(scores.items()):
-            absent = int(np.count_nonzero(np.isnan(values)))
-            if absent == len(values):
+            if np.isnan(values).all():
                 del scores[name]
                 self.scan.notes.append(f"{quoted(name)} holds no scores and is left out.")
-            elif absent:
+            elif absent := self.scan.count(np.isnan(self.scores[name])):
                 kind = "missing or invalid" if self.invalid[name] else "missing"
                 note = f"Left out for {quoted(name)}: {counted(absent)} whose score is {kind}."
                 self.scan.notes.append(note)

@@ -124,6 +124,9 @@ class Labels:
 class Scan:
     """One pass over a table, and the account of which rows are left out of it, and why."""
 
+    # How many of the user's rows each row of a pre-counted table stands for.
+    sizes: Floats | None = None
+
     def __init__(
         self,
         table: Table,
@@ -152,8 +155,13 @@ class Scan:
         self._note(ragged, "whose cells do not line up with the header")
 
     def leave_out(self, rows: Bools, reason: str) -> None:
-        self._note(int(np.count_nonzero(rows & self.kept)), reason)
+        self._note(self.count(rows), reason)
         self.kept &= ~rows
+
+    def count(self, rows: Bools) -> int:
+        """How many of these rows are not yet left out."""
+        rows = rows & self.kept
+        return int(np.count_nonzero(rows)) if self.sizes is None else round(self.sizes[rows].sum())
 
     def reject(self, rows: Bools, reason: str) -> int | None:
         """Leave out invalid rows if that was chosen. Otherwise give the first, to be refused."""

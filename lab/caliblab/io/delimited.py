@@ -119,7 +119,8 @@ class DelimitedTable(Table):
         width = len(self.columns)
         with self.file.text(self.encoding) as stream:
             done = len(self._title(stream))
-            while chunk := self.file.chunk(stream, max(BLOCK_SIZE, min(2**13 * width, MAX_LINE))):
+            # A wide table needs longer blocks, or each column's would hold only a few rows.
+            while chunk := self.file.chunk(stream, BLOCK_SIZE * min(1 + width // 32, 32)):
                 fraction = self.file.fraction()
                 if grid := Grid.of(chunk, self.delimiter, width):
                     rows = range(done + 1, done + len(grid.starts) + 1)
@@ -128,7 +129,7 @@ class DelimitedTable(Table):
                     done += len(rows)
                     continue
                 lines = split_lines(chunk)
-                records = list(_records(lines, self.delimiter, done, _more_lines(stream)))
+                records = list(_records(lines, self.delimiter, done, _quoted_lines(stream)))
                 ragged = [done + r.first + 1 for r in records if not self._lines_up(r.cells)]
                 records = [record for record in records if self._lines_up(record.cells)]
                 body, starts = [r.cells for r in records], [done + r.first + 1 for r in records]
@@ -150,6 +151,12 @@ def _extended(line: str, cells: str, surplus: str = "") -> str:
 
 def _more_lines(stream: IO[str]) -> Iterator[str]:
     return iter(lambda: stream.readline(MAX_LINE), "")
+
+
+def _quoted_lines(stream: IO[str]) -> Iterator[str]:
+    """Lines past a block's end, which only a cell in quotes can ask for."""
+    yield from _more_lines(stream)
+    raise csv.Error("a quote is opened and never closed")
 
 
 def _records(

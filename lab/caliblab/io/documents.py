@@ -9,7 +9,7 @@ from typing import IO, Any
 from caliblab.io.artifact import is_artifact, read_artifact
 from caliblab.io.cells import cell_text
 from caliblab.io.choices import ReadError, listed, quoted
-from caliblab.io.files import File, split_lines, text_writer
+from caliblab.io.files import MAX_LINE, File, split_lines, text_writer
 from caliblab.io.tables import Addition, Block, Table
 
 MAX_CHARACTERS = 2**27
@@ -21,11 +21,11 @@ _START = re.compile(r"""\ufeff?(?://.*\n|```.*\n)?\s*(\{\s*["'}/]|\[\s*[\[\]{/])
 def open_json(file: File, encoding: str) -> Table | None:
     """The file's table, if it starts as JSON does."""
     with file.text(encoding) as text:
-        start = file.chunk(text)
+        start = text.read(MAX_LINE)
         if not _START.match(start):
             return None
         if re.match(r"\ufeff?\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", start):
-            return JsonLinesTable(file, encoding, split_lines(start))
+            return JsonLinesTable(file, encoding)
         whole = start + text.read(MAX_CHARACTERS)
     if len(whole) > MAX_CHARACTERS:
         raise ReadError(
@@ -37,7 +37,7 @@ def open_json(file: File, encoding: str) -> Table | None:
     if isinstance(document, dict) and not any(
         isinstance(v, list | dict) for v in document.values()
     ):
-        return JsonLinesTable(file, encoding, split_lines(start))
+        return JsonLinesTable(file, encoding)
     return JsonTable(file, encoding, document)
 
 
@@ -103,9 +103,10 @@ def _or_null(values: list[float]) -> list[float | None]:
 class JsonLinesTable(Table):
     row_word = "line"
 
-    def __init__(self, file: File, encoding: str, lines: list[str]) -> None:
+    def __init__(self, file: File, encoding: str) -> None:
         self.encoding = encoding
-        records = list(self._records(lines, 0).values())
+        with file.text(encoding) as text:
+            records = list(self._records(split_lines(file.chunk(text)), 0).values())
         self._keys = _keys(records)
         super().__init__(file, self._keys, _Cells(records, self._keys))
 
@@ -168,8 +169,10 @@ class JsonTable(Table):
             return [dict(zip(names, row, strict=True)) for row in holder["data"]]
         lists = {key: value for key, value in holder.items() if isinstance(value, list)}
         if not lists:
-            rows = _keys(list(holder.values()))
-            return [{key: column.get(row) for key, column in holder.items()} for row in rows]
+            rows = next(iter(holder.values())).keys()
+            if any(column.keys() != rows for column in holder.values()):
+                raise ReadError("Columns that are JSON objects must all have the same keys.")
+            return [{key: column[row] for key, column in holder.items()} for row in rows]
         if len(set(map(len, lists.values()))) > 1:
             found = ", ".join(f"{len(v)} in {quoted(k)}" for k, v in list(lists.items())[:12])
             raise ReadError(f"Columns must have the same length, got {found}.")
@@ -221,6 +224,8 @@ def _holder(document: Any) -> Any:
         if tables:
             return document[tables[0]]
         values = list(document.values())
+        if _all(values, dict) and len(values) > len(values[0]) and all(map(str.isdigit, document)):
+            return values  # records under their row numbers
         if _all(values, dict) or any(isinstance(value, list) for value in values):
             return document
     raise ReadError("The JSON must hold a list of records, or a list for each column.")

@@ -14,7 +14,7 @@ from caliblab.io.choices import ReadError, quoted
 Progress = Callable[[float], object]
 
 NPY_START = b"\x93NUMPY"
-MAX_LINE = 16 * 2**20
+MAX_LINE = 2**21
 # Predictions that repeat a few scores shrink a hundredfold; gzip's own limit is about a thousand.
 MAX_EXPANSION = 400
 _SMALL_ENOUGH = 64 * 2**20

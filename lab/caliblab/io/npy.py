@@ -89,7 +89,7 @@ def read_arrays(
         if not classes and not all(key.isdigit() for key in column.present()):
             message = f"The labels are {listed(column.names)}. Which class is each column's?"
             raise ReadError(message, ["classes"], column.names)
-        if len(names) > 2:
+        if len(names) > 2 or choices.logits:
             indices = class_indices(scan, column, names)
             kept = slice(None) if scan.kept.all() else scan.kept
             note = f"The columns are the classes {listed(names)}, in that order."
@@ -103,8 +103,6 @@ def read_arrays(
         choices = replace(choices, positive=choices.positive or names[1])
         side = int(label_key(str(choices.positive)) != label_key(names[0]))
         vector = matrix[:, side].astype(np.float64)
-        if choices.logits:
-            vector -= matrix[:, 1 - side]
     outcome, positive = binary_outcome(scan, column, choices.positive)
     return Predictions(
         scores={name: vector[scan.kept]},

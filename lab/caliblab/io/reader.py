@@ -101,6 +101,7 @@ def with_calibration_rows(
 ) -> Reading:
     """Add a second file, with the same columns, as the rows on which repairs are fitted."""
     choices = replace(reading.choices, split="", calibration=None, group="", sheet=None)
+    choices = replace(choices, weight=choices.weight or "", predicted=choices.predicted or "")
     try:
         second = read_predictions(table, choices, progress)
     except ReadError as error:

@@ -182,7 +182,7 @@ def _class_columns(
     bearing = [c for c in usable if any(bears(c.name, label) for label in outcome.labels)]
     for columns in (usable, [c for c in usable if c.names_score], bearing):
         if len(columns) > 1 and _share_named(columns, outcome.labels) > 0.5:
-            many = len(columns) > 2 and (choices.logits or columns is bearing)
+            many = choices.logits or (len(columns) > 2 and columns is bearing)
             if many or are_shares([column.values for column in columns]):
                 return columns
     return []
@@ -206,12 +206,13 @@ def _predicted(others: list[_Column], outcome: _Column, score: _Column) -> str |
     guesses = [c for c in others if c.words & vocabulary.PREDICTED and c.holds_labels]
     if len(guesses) != 1:
         return None
-    if len(outcome.labels) > 2 and len(guesses[0].labels) > 2:
+    confident = bool(score.words & vocabulary.CONFIDENCE)
+    if len(guesses[0].labels) > 2 and (len(outcome.labels) > 2 or confident):
         return guesses[0].name
     # Of two classes, the predicted one never has a probability under a half.
     if (score.values < 0.5).any() or len(guesses[0].labels) < 2:
         return None
-    if score.words & vocabulary.CONFIDENCE:
+    if confident:
         return guesses[0].name
     raise ReadError(
         f"No score in {quoted(score.name)} is under 0.5. Is it the confidence in the label "

@@ -55,8 +55,7 @@ class Table(ABC):
     ) -> None:
         if not sample:
             raise ReadError(f"{quoted(file.name)} holds no rows of data.")
-        if len(header) > MAX_COLUMNS:
-            raise ReadError(f"A table may have {MAX_COLUMNS:,} columns, got {len(header):,}.")
+        _check_width(len(header))
         self.file = file
         self.columns = _unique(header)
         self._positions = {name: position for position, name in enumerate(self.columns)}
@@ -102,6 +101,11 @@ def block_of(
     return Block(rows, columns(numeric), columns(text), fraction)
 
 
+def _check_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise ReadError(f"A table may have {MAX_COLUMNS:,} columns, got {width:,}.")
+
+
 def padded(row: Sequence[str], width: int) -> list[str]:
     return [*row[:width], *[""] * (width - len(row))]
 
@@ -115,7 +119,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, list[str]]:
 
     The header is the row with most text above columns of numbers. What precedes it is a title.
     """
-    top = rows[: max(10, min(_MAX_TITLE_ROWS + 20, _SAMPLE_CELLS // max(map(len, rows))))]
+    _check_width(width := max(map(len, rows)))
+    top = rows[: max(10, min(_MAX_TITLE_ROWS + 20, _SAMPLE_CELLS // width))]
     values = [[number(cell) for cell in row] for row in top]
     numeric = {at for row in values[-20:] for at, value in enumerate(row) if math.isfinite(value)}
     best, best_rank, data_rows = 0, (0, 0, False), 0
