@@ -61,11 +61,14 @@ class Ranking(NamedTuple):
     tables: dict[str, PooledTable]
 
 
-def holm(p_values: Floats) -> Floats:
-    """Holm's adjusted p-values, which bound the chance of even one false alarm."""
+def holm(p_values: Floats, family: int) -> Floats:
+    """Holm's p-values, which bound the chance of even one false alarm in a family of tests.
+
+    Members of the family that were not tested count as p = 1.
+    """
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * (family - np.arange(len(order))))
     return adjusted.clip(0, 1)
 
 
@@ -82,7 +85,7 @@ def _rows_by_group(data: Predictions, model: str, groups: Groups) -> Indices:
     return rows[np.argsort(codes, kind="stable")]
 
 
-def _can_be_judged(table: PooledTable) -> bool:
+def can_be_judged(table: PooledTable) -> bool:
     """Events that were predicted count too: none seen where fifty were expected is a finding."""
     expected, (positive_unit, negative_unit) = table.expected_below[-1], class_units(table)
     return not too_few(
@@ -113,7 +116,7 @@ def _counted(
         counted.append(Group(name, count, events, mean, rate, Interval(rate - mean)))
         if count >= MIN_EVENTS:
             table = data.table(model, rows[start:stop]).pooled()
-            if _can_be_judged(table):
+            if can_be_judged(table):
                 tables[name] = table
     return counted, tables
 
@@ -143,7 +146,10 @@ def ranking_of(analysis: Analysis, model: str) -> Ranking | None:
         return None
     counted, tables = _counted(data, study.name, data.groups)
     p_values = np.array([calibration_test_of(table, None).p_value for table in tables.values()])
-    tests = dict(zip(tables, np.column_stack([p_values, holm(p_values)]).tolist(), strict=True))
+    # A run of events can be what makes a group fit to judge, so all that had the rows for it count.
+    family = sum(group.rows >= MIN_EVENTS for group in counted)
+    both = np.column_stack([p_values, holm(p_values, family)])
+    tests = dict(zip(tables, both.tolist(), strict=True))
     groups = [_tested(g, tables[g.name], *tests[g.name]) if g.name in tests else g for g in counted]
     groups.sort(key=_severity)
     overall = finding_of(study)
@@ -152,7 +158,7 @@ def ranking_of(analysis: Analysis, model: str) -> Ranking | None:
         """Worse than the model as a whole, by enough to matter and by more than luck."""
         table, excess = tables[group.name], group.size - overall.size.estimate
         noise = math.sqrt(2 * variance_below(table)[-1]) / table.weight
-        luck = math.erfc(excess / noise) * len(tables) if noise else 0.0
+        luck = math.erfc(excess / noise) * family if noise else 0.0
         return excess >= overall.small_gap and luck < LEVEL
 
     standout = next((group for group in groups if group.miscalibrated and stands_out(group)), None)
