@@ -59,27 +59,3 @@ def run_lengths(starts: Indices, length: int) -> Indices:
     np.subtract(starts[1:], starts[:-1], out=lengths[:-1])
     lengths[-1] = length - starts[-1]
     return lengths
-
-
-def is_sorted(values: Floats) -> bool:
-    return bool((values[1:] >= values[:-1]).all())
-
-
-def sort_probabilities(values: Floats) -> tuple[Indices | slice, Floats]:
-    """The order that sorts probabilities, and the sorted values."""
-    if is_sorted(values):
-        return slice(None), values
-    # A plain sort is several times faster than an argsort, and probabilities sort as their bits
-    # do. Each one's last bits give way to its position; the few that then stray are put right.
-    position = np.uint64(2 ** len(values).bit_length() - 1)
-    keys = values.view(np.uint64) << np.uint64(2)
-    keys &= ~position
-    keys |= np.arange(len(values), dtype=np.uint64)
-    keys.sort()
-    keys &= position
-    order = keys.view(np.int64).astype(np.intp, copy=False)
-    ordered = values[order]
-    if is_sorted(ordered):
-        return order, ordered
-    repair = np.argsort(ordered, kind="stable")
-    return order[repair], ordered[repair]

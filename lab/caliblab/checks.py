@@ -74,6 +74,8 @@ def as_outcomes(values: ArrayLike, name: str = "y_true") -> Bools:
     column = as_column(values, name)
     if column.dtype == bool:
         return column
+    if column.dtype == np.int64 and column.view(np.uint64).max(initial=0) <= 1:
+        return column.astype(bool)
     positive: Bools = column == 1
     positives = np.count_nonzero(positive)
     for negative_label in (0, -1):

@@ -12,14 +12,13 @@ from caliblab.arrays import (
     Floats,
     Indices,
     dot,
-    is_sorted,
     run_lengths,
     run_starts,
     running_sum,
     sigmoid,
-    sort_probabilities,
 )
 from caliblab.checks import as_outcomes, as_scores, as_weights, check_lengths
+from caliblab.sorting import is_sorted, sort_probabilities, sort_with_flags
 
 
 class Sums(NamedTuple):
@@ -211,14 +210,8 @@ class RowTable(ScoreTable):
     def pooled(self) -> "PooledTable":
         if self.logit is not None:
             return super().pooled()
-        # Probabilities sort as their bits do, and leave a bit free to carry the outcome along:
-        # a plain sort is several times faster than an argsort.
-        keys = self.score.view(np.uint64) << np.uint64(1)
-        keys |= self.outcome
-        keys.sort()
-        positive = (keys.astype(np.uint8) & 1).astype(np.float64)
-        keys >>= np.uint64(1)
-        score = keys.view(np.float64)
+        score, outcome = sort_with_flags(self.score, self.outcome)
+        positive = outcome.astype(np.float64)
         starts = run_starts(score)
         if len(starts) == len(score):
             return PooledTable(score, positive, np.ones(len(score)))
@@ -255,6 +248,12 @@ class PooledTable(ScoreTable):
     def cut(self, thresholds: Floats | float, *, flag_ties: bool = False) -> Indices:
         """The first row above each threshold, or at or above it with `flag_ties`."""
         return np.asarray(self.score.searchsorted(thresholds, "left" if flag_ties else "right"))
+
+    def cut_only_at(self, cuts: Indices) -> "PooledTable":
+        """Merge the rows between these cuts: for a single use, cheaper than running sums."""
+        is_start = np.zeros(len(self) + 1, dtype=bool)
+        is_start[0] = is_start[cuts] = True
+        return self.merged(np.flatnonzero(is_start[:-1]))
 
     def between(self, start: Indices | int, stop: Indices | int) -> Sums:
         """Sums over the rows from each `start` up to each `stop`."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from caliblab.arrays import sort_probabilities
+from caliblab.sorting import sort_probabilities
 from caliblab.table import concatenate, once_per_table, score_table
 from support import sample
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, blocks, is_sorted, run_lengths, sigmoid
+from caliblab.arrays import Floats, Indices, blocks, run_lengths, sigmoid
 from caliblab.metrics.floors import Floors
+from caliblab.sorting import is_sorted
 
 __all__ = ["Curve", "Floors", "Steps"]
 

@@ -36,4 +36,5 @@ def net_benefit(
     array([0.4375, 0.    ])
     """
     checked = as_thresholds(thresholds)
-    return net_benefit_of(score_table(y_true, y_prob, sample_weight).pooled(), checked)
+    table = score_table(y_true, y_prob, sample_weight).pooled()
+    return net_benefit_of(table.cut_only_at(table.cut(checked, flag_ties=True)), checked)

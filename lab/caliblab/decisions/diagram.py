@@ -28,4 +28,5 @@ def murphy_diagram(
     array([ 5., 25.])
     """
     checked = as_thresholds(thresholds)
-    return murphy_diagram_of(score_table(y_true, y_prob, sample_weight).pooled(), checked)
+    table = score_table(y_true, y_prob, sample_weight).pooled()
+    return murphy_diagram_of(table.cut_only_at(table.cut(checked)), checked)
