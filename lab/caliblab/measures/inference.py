@@ -59,12 +59,13 @@ class _Scale:
         self.dust = 16 * EPSILON * (1 + abs(self.centre) / self.spread) if self.varying else 0.0
 
     def standard(self, values: Floats) -> Floats:
-        return np.asarray((values / self.spread - self.centre / self.spread).clip(-1e100, 1e100))
+        return (values / self.spread - self.centre / self.spread).clip(-1e100, 1e100)
 
     def change(self, before: Floats, after: Floats) -> Floats:
         """Relative changes; NaN where either side is undefined."""
-        before, after = self.standard(before), self.standard(after)
-        return (after - before) / (1 + np.abs(before))
+        start = self.standard(before)
+        size: Floats = 1 + np.abs(start)
+        return (self.standard(after) - start) / size
 
 
 def _null_vector(equations: Floats) -> Floats:

@@ -50,6 +50,13 @@ def needs_best(form: Linear) -> bool:
     return tp != fn or fp != tn
 
 
+def threshold_form(form: Linear) -> Linear:
+    """The Bayes threshold as a ratio of two lines in the best value M*: (constant, slope) each."""
+    (a_tp, a_fp, a_fn, a_tn), (b_tp, b_fp, b_fn, b_tn) = form
+    slope = round(b_fp - b_tn + b_fn - b_tp, 10)
+    return (a_tn - a_fp, b_fp - b_tn), (a_tn - a_fp + a_tp - a_fn, slope)
+
+
 def bayes_rule(measure: Properties, best: float = math.nan) -> BayesRule | None:
     """The rule for a ratio of counts whose best attainable value is `best`, if that matters.
 
@@ -106,8 +113,8 @@ def optimum_of(cuts: Cuts, measure: BinaryMeasure) -> Optimum:
         gains[block] = evaluate(measure.fn, *cuts.counts(block))
     gains *= sign
     best = float(np.fmax.reduce(gains))
-    if math.isnan(best):
-        return Optimum(math.nan, math.nan, math.nan)
+    if math.isnan(best) or not last:
+        return Optimum(math.nan, math.nan, math.nan, bayes=bayes_rule(measure))
     bar = best - _TIE * abs(best)
     tied = np.flatnonzero(gains >= bar)
     if tied[0] == 0 or tied[-1] == last:
