@@ -1,0 +1,36 @@
+"""The analysis of binary predictions: one study for each model."""
+
+from caliblab.analysis.memo import memo
+from caliblab.analysis.study import Study
+from caliblab.checks import check_choice
+from caliblab.predictions import Predictions
+
+
+class Analysis:
+    kind = "binary"
+
+    def __init__(self, predictions: Predictions, seed: int = 0) -> None:
+        self.predictions = predictions
+        self.seed = seed
+        self.names = tuple(predictions.scores)
+        self._studies: dict[str, Study] = {}
+
+    def study(self, model: str = "") -> Study:
+        """The named model's study, or that of the default model."""
+        name = model or self.predictions.source.default_model or self.names[0]
+        if name not in self._studies:
+            check_choice(name, "model", self.names)
+            data, split = self.predictions, self.predictions.calibration
+            rows = data.table(name, None if split is None else ~split)
+            calibration = None if split is None else data.table(name, split)
+            self._studies[name] = Study(name, rows, calibration, data.eps, self.seed)
+        return self._studies[name]
+
+    @memo
+    def row_count(self, model: str) -> float:
+        """How many test rows the model scored, whatever their importance."""
+        study = self.study(model)
+        if study.raw.squares is None:
+            return study.raw.weight
+        split = self.predictions.calibration
+        return len(self.predictions.table(study.name, None if split is None else ~split))

@@ -1,0 +1,32 @@
+"""What a table says of its own calibration, with no bins."""
+
+from dataclasses import dataclass
+
+from caliblab.analysis.memo import memo
+from caliblab.analysis.study import Study
+from caliblab.metrics.line import CalibrationLine, calibration_line_of, spiegelhalter_of
+from caliblab.metrics.smooth import smooth_ece_of
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    smooth_ece: float
+    slope: float
+    intercept: float
+    in_the_large: float
+    spiegelhalter_z: float
+    spiegelhalter_p: float
+
+
+@memo
+def line_of(study: Study, method: str) -> CalibrationLine:
+    return calibration_line_of(study.table(method))
+
+
+@memo
+def diagnosis_of(study: Study, method: str) -> Diagnosis:
+    table, line = study.table(method), line_of(study, method)
+    test = spiegelhalter_of(table)
+    return Diagnosis(
+        smooth_ece_of(table), line.slope, line.intercept, line.in_the_large, test.z, test.p_value
+    )

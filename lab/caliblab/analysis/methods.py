@@ -1,0 +1,11 @@
+"""The names of the ways to treat a model's scores: as they are, or through a repair."""
+
+from caliblab.calibrators import CALIBRATORS
+
+RAW = "raw"
+DEFAULT_METHODS = (RAW, "temperature", "isotonic")
+ALL_METHODS = tuple(dict.fromkeys((*DEFAULT_METHODS, *CALIBRATORS)))
+
+
+def label_of(method: str) -> str:
+    return "Raw" if method == RAW else CALIBRATORS[method].label

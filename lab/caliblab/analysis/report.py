@@ -1,0 +1,120 @@
+"""The whole analysis as frozen dataclasses, which have one JSON form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats, wrong_rows
+from caliblab.analysis.comparison import paired_scores, pairing, rival_of
+from caliblab.analysis.diagnosis import Diagnosis, diagnosis_of
+from caliblab.analysis.diagrams import edges_of
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.recommend import Recommendation
+from caliblab.analysis.settings import Settings
+from caliblab.analysis.study import SCORES_WITH_INTERVALS, Study
+from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.decisions.capacity import Capacity, capacity_of
+from caliblab.decisions.cost import Decision
+from caliblab.metrics.binned import ReliabilityTable
+from caliblab.uncertainty.bins import expected_ece
+from caliblab.uncertainty.costs import cost_interval
+from caliblab.uncertainty.interval import Interval
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MethodReport:
+    """The test rows as they are, or after one repair. The empty entries are a repair's."""
+
+    ece: float
+    mce: float
+    brier: float
+    log_loss: float
+    auc: float
+    rel: float
+    res: float
+    unc: float
+    mcb: float
+    dsc: float
+    ece_if_calibrated: float
+    certain_and_wrong: float
+    diagnosis: Diagnosis
+    reliability: ReliabilityTable
+    decision: Decision
+    intervals: Mapping[str, Interval]
+    deltas: Mapping[str, Interval] = field(default_factory=dict)
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    raw_threshold: float | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelReport:
+    """In JSON, each entry of `methods` stands directly under the model."""
+
+    rows: float
+    prevalence: float
+    eps: float
+    cross_fitted: bool
+    verdict: Verdict
+    recommendation: Recommendation
+    methods: Mapping[str, MethodReport]
+    capacity: Capacity
+    # For another model: this model's scores minus its scores, on the rows that both scored.
+    versus: Mapping[str, Mapping[str, Interval]]
+    notes: tuple[str, ...]
+
+    @property
+    def raw(self) -> MethodReport:
+        return self.methods[RAW]
+
+
+def _method_report(study: Study, method: str, settings: Settings) -> MethodReport:
+    table, costs = study.table(method), (settings.cost_fp, settings.cost_fn)
+    binned = study.reliability(method, settings.bins, settings.binning)
+    intervals = {score: study.interval(method, score) for score in SCORES_WITH_INTERVALS}
+    report = MethodReport(
+        **study.scores(method, settings.bins, settings.binning),  # type: ignore[arg-type]
+        ece_if_calibrated=expected_ece(table, edges_of(binned)),
+        certain_and_wrong=wrong_rows(study, method),
+        diagnosis=diagnosis_of(study, method),
+        reliability=binned,
+        decision=study.decision(method, *costs),
+        intervals=intervals | {"cost": cost_interval(table, *costs)},
+    )
+    if method == RAW:
+        return report
+    deltas = {score: study.delta_interval(method, score) for score in SCORES_WITH_INTERVALS}
+    calibrator = study.calibrator(method)
+    return replace(
+        report,
+        deltas=deltas | {"cost": study.cost_delta(method, *costs)},
+        parameters=calibrator.parameters(),
+        raw_threshold=calibrator.raw_threshold(report.decision.threshold),
+    )
+
+
+def _versus(analysis: Analysis, model: str, settings: Settings) -> dict[str, dict[str, Interval]]:
+    if len(analysis.names) < 2:
+        return {}
+    rival = rival_of(analysis, model, settings.versus)
+    if isinstance(paired := pairing(analysis, model, rival), str):
+        return {}
+    cost = paired.cost(settings.cost_fp, settings.cost_fn)
+    return {rival: paired_scores(analysis, model, rival) | {"cost": cost}}
+
+
+def model_report(analysis: Analysis, model: str, settings: Settings) -> ModelReport:
+    study = analysis.study(model)
+    shown = study.shown(settings.methods)
+    fits = [fit_summary(study, method) for method in shown[1:]]
+    return ModelReport(
+        rows=analysis.row_count(model),
+        prevalence=study.raw.prevalence,
+        eps=study.eps,
+        cross_fitted=study.cross_fitted,
+        verdict=verdict_of(study, settings.cost_fp, settings.cost_fn),
+        recommendation=study.recommendation,
+        methods={method: _method_report(study, method, settings) for method in study.methods},
+        capacity=capacity_of(study.raw, settings.capacity),
+        versus=_versus(analysis, model, settings),
+        notes=(judged_on(study), *fits, *score_caveats(study, shown)),
+    )

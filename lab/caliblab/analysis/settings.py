@@ -1,0 +1,127 @@
+"""The choices that shape a report: one dataclass for the flags, the page's controls and its URL."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from caliblab.calibrators import CALIBRATORS
+from caliblab.checks import check_choice, check_count, check_range
+from caliblab.decisions.cost import MAX_COST, cost_threshold
+from caliblab.metrics.binned import BINNINGS
+
+T = TypeVar("T")
+MAX_TEXT = 20_000
+
+
+class SettingError(ValueError):
+    """A value that the setting `name` cannot take."""
+
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
+def _setting(default: T, about: str, **rules: object) -> T:
+    """`limits` or `choices` bound the value; `names_data` keeps it out of links to users' files."""
+    return field(default=default, metadata={"about": about, **rules})
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = _setting("", "the model to show in detail", names_data=True)
+    versus: str = _setting("", "the model to compare it with", names_data=True)
+    bins: int = _setting(10, "number of reliability bins", limits=(1, 100))
+    binning: str = _setting("uniform", "equal widths or equal counts", choices=BINNINGS)
+    methods: tuple[str, ...] = _setting(
+        (), "repairs to show beside the default ones", choices=tuple(CALIBRATORS)
+    )
+    ship: str = _setting("", "the repair to download", choices=("", *CALIBRATORS))
+    diagram: str = _setting(
+        "binned", "kind of reliability diagram", choices=("binned", "corp", "smooth")
+    )
+    axis: str = _setting("full", "the diagram's axes", choices=("full", "zoom", "logit"))
+    cost_fp: float = _setting(1.0, "cost of a false positive", limits=(0, MAX_COST))
+    cost_fn: float = _setting(5.0, "cost of a false negative", limits=(0, MAX_COST))
+    capacity: float = _setting(0.05, "share of rows that can be reviewed", limits=(0, 1))
+    delta: float = _setting(0.1, "half-width of the ambiguous band", limits=(0.001, 0.5))
+    center: str = _setting("half", "centre of the ambiguous band", choices=("half", "f1", "cost"))
+    beta: float = _setting(1.0, "weight of recall in the F-score", limits=(0.01, 100))
+    formula: str = _setting("f1", "a measure, by name or as a formula of tp, fp, fn and tn")
+    class_name: str = _setting("", "with many classes, the one to show in detail", names_data=True)
+    cost_matrix: str = _setting("", "with many classes, the cost of each mistake", names_data=True)
+    abstain_cost: str = _setting("", "with many classes, the cost of not deciding")
+    seed: int = _setting(0, "seed of the folds and simulations", limits=(0, 2**31 - 1))
+
+    def __post_init__(self) -> None:
+        for name, spec in SPECS.items():
+            try:
+                _check(name, getattr(self, name), spec.default, spec.metadata)
+            except ValueError as error:
+                raise SettingError(name, str(error)) from None
+        try:
+            cost_threshold(self.cost_fp, self.cost_fn)
+        except ValueError as error:
+            raise SettingError("cost_fn", str(error)) from None
+
+    def texts(self) -> dict[str, str]:
+        """Every setting as a control or a link spells it."""
+        return {name: _spell(getattr(self, name)) for name in SPECS}
+
+    def updated(self, texts: Mapping[str, str]) -> "Settings":
+        """These settings with some of them read from text."""
+        return replace(self, **{name: _read(name, text) for name, text in texts.items()})
+
+    def salvaged(self, texts: Mapping[str, str]) -> tuple["Settings", dict[str, str]]:
+        """Like `updated`, but a bad value keeps its present one and is reported by name."""
+        wanted, problems = dict(texts), {}
+        while True:
+            try:
+                return self.updated(wanted), problems
+            except SettingError as error:
+                # Only the two costs can be wrong together; if one is not to blame, the other is.
+                name = error.name if error.name in wanted else "cost_fp"
+                problems[name] = str(error)
+                del wanted[name]
+
+
+SPECS = {spec.name: spec for spec in fields(Settings)}
+
+
+def _check(name: str, value: Any, default: object, rules: Mapping[str, Any]) -> None:
+    if isinstance(default, int):
+        check_count(value, name, *rules["limits"])
+    elif isinstance(default, float):
+        check_range(value, name, *rules["limits"])
+    elif "choices" in rules:
+        if isinstance(default, tuple) and not isinstance(value, tuple):
+            raise ValueError(f"{name} must be a tuple of names, got {value!r}")
+        for item in value if isinstance(default, tuple) else [value]:
+            check_choice(item, name, rules["choices"])
+    elif not isinstance(value, str) or len(value) > MAX_TEXT:
+        got = f"{value!r:.40}"
+        raise ValueError(f"{name} must be text of at most {MAX_TEXT:,} characters, got {got}")
+
+
+def _spell(value: object) -> str:
+    return (
+        ",".join(value)
+        if isinstance(value, tuple)
+        else repr(value).removesuffix(".0")
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def _read(name: str, text: str) -> object:
+    if name not in SPECS:
+        raise SettingError(name, f"there is no setting called {name!r:.40}")
+    default = SPECS[name].default
+    if isinstance(default, tuple):
+        return tuple(item for item in text.split(",") if item)
+    if not isinstance(default, int | float):
+        return text
+    try:
+        return type(default)(text)
+    except ValueError:
+        kind = "a whole number" if isinstance(default, int) else "a number"
+        raise SettingError(name, f"{name} must be {kind}, got {text!r:.40}") from None

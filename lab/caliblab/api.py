@@ -1,0 +1,133 @@
+"""The library's door: `analyze`, and the report that it returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.dispatch import AnyAnalysis, AnyPredictions, analysis_of
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.report import model_report
+from caliblab.analysis.settings import SPECS, Settings
+from caliblab.analysis.verdict import Verdict
+from caliblab.io.arrays import array_predictions
+from caliblab.io.frames import frame_predictions, is_frame
+from caliblab.render.document import figures_of, report_html
+from caliblab.render.html import tag
+from caliblab.render.text import report_text
+from caliblab.render.view import View
+from caliblab.serial import plain, to_json
+
+REPORT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Each model's results, by name. It prints as text, and shows itself in a notebook."""
+
+    models: Mapping[str, Any]
+    settings: Settings
+    _analysis: AnyAnalysis = field(repr=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on the chosen model, which is the first unless `model=` named another."""
+        verdict: Verdict = self.models[self._analysis.study(self.settings.model).name].verdict
+        return verdict
+
+    def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
+        """A repair fitted on all calibration rows: the recommended one unless another is named."""
+        study = self._analysis.study(model or self.settings.model)
+        if study.no_repair_reason:
+            raise ValueError(study.no_repair_reason)
+        repairs = list(study.recommendation.log_loss_changes)
+        if method is None and (method := study.recommendation.method) == RAW:
+            raise ValueError(
+                f"No repair is clearly better than leaving {study.name!r} as it is. "
+                f"To fit one anyway, name a method: {', '.join(repairs)}."
+            )
+        if method not in repairs:
+            raise ValueError(f"method must be one of {', '.join(repairs)}, got {method!r}")
+        return study.calibrator(method)
+
+    def to_dict(self) -> dict[str, Any]:
+        source = self._analysis.predictions.source
+        models = plain(self.models)
+        for model in models.values():
+            model |= model.pop("methods")
+            model["rows"] = int(rows) if (rows := model["rows"]) % 1 == 0 else rows
+        return {
+            "format": "caliblab-report",
+            "version": REPORT_VERSION,
+            "source": {"title": source.title, "notes": list(source.notes), "credit": source.credit},
+            "settings": plain(self.settings),
+            "models": models,
+        }
+
+    def to_json(self) -> str:
+        return to_json(self.to_dict())
+
+    def to_text(self) -> str:
+        return report_text(self._analysis.predictions.source, self.models, self.settings)
+
+    def to_html(self) -> str:
+        """One self-contained file."""
+        return report_html(View(self._analysis, self.settings))
+
+    def figures(self) -> dict[str, str]:
+        """Each figure's SVG, by file name."""
+        return figures_of(View(self._analysis, self.settings))
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        size = "width: 100%; height: 720px; border: 0"
+        return str(
+            tag("iframe", srcdoc=self.to_html(), title="Calibration report", sandbox="", style=size)
+        )
+
+
+def report_on(analysis: AnyAnalysis, settings: Settings) -> Report:
+    analysis.study(settings.model)
+    if isinstance(analysis, Analysis):
+        models = {name: model_report(analysis, name, settings) for name in analysis.names}
+        return Report(models, settings, analysis)
+    return Report({analysis.names[0]: analysis.report(settings)}, settings, analysis)
+
+
+def report_of(predictions: AnyPredictions, settings: Settings) -> Report:
+    return report_on(analysis_of(predictions, settings.seed), settings)
+
+
+def analyze(*data: Any, **options: Any) -> Report:
+    """Measure calibration, try the repairs, and cost them.
+
+    `analyze(y_true, y_prob)` takes one column of scores, a dict of them for several models, or a
+    rows-by-classes matrix. Its options are `sample_weight`, `weights_are_counts`, `calibration`
+    (True for the rows to fit repairs on; without it they are cross-fitted), `groups`, `positive`,
+    `classes`, `logits` and `eps`.
+
+    `analyze(frame, y_true="column", y_prob="column")` leaves the rows in a pandas, Polars, DuckDB
+    or PySpark frame, and takes the options of `frame_predictions`.
+
+    Both also take any field of `Settings`, such as `bins`, `cost_fp`, `cost_fn` and `seed`.
+
+    >>> analyze([0, 1] * 200, [0.9] * 400).verdict.headline
+    'Miscalibrated, by enough to matter.'
+    """
+    chosen = {name: options.pop(name) for name in list(options) if name in SPECS}
+    if isinstance(methods := chosen.get("methods"), list | str):
+        chosen["methods"] = (methods,) if isinstance(methods, str) else tuple(methods)
+    settings = Settings(**chosen)
+    read = (
+        frame_predictions
+        if data and is_frame(data[0]) and _names_columns(data, options)
+        else array_predictions
+    )
+    return report_of(read(*data, **options), settings)
+
+
+def _names_columns(data: tuple[Any, ...], options: Mapping[str, Any]) -> bool:
+    return isinstance(data[1] if len(data) > 1 else options.get("y_true"), str)

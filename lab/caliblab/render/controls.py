@@ -1,0 +1,75 @@
+"""Form controls, each bound to one setting by `data-setting`."""
+
+import json
+from collections.abc import Mapping
+
+from caliblab.render.html import Html, tag
+
+
+def _field(setting: str, label: str, *control: str) -> Html:
+    problem = tag("span", class_="problem", id=f"{setting}-problem", role="status")
+    return tag("div", tag("label", label, for_=f"set-{setting}"), *control, problem, class_="field")
+
+
+def _bound(setting: str) -> dict[str, str]:
+    return {
+        "id": f"set-{setting}",
+        "data_setting": setting,
+        "aria_describedby": f"{setting}-problem",
+    }
+
+
+class Controls:
+    """Makes controls that start at the given values, as `Settings.texts` spells them."""
+
+    def __init__(self, values: Mapping[str, str]) -> None:
+        self._values = values
+
+    def select(self, setting: str, label: str, options: Mapping[str, str]) -> Html:
+        """A menu; `options` maps each value to its label."""
+        chosen = self._values[setting]
+        items = (
+            tag("option", text, value=key, selected=key == chosen) for key, text in options.items()
+        )
+        return _field(setting, label, tag("select", *items, **_bound(setting)))
+
+    def slider(self, setting: str, label: str, low: float, high: float, step: float) -> Html:
+        value = self._values[setting]
+        slider = tag(
+            "input", type="range", min=low, max=high, step=step, value=value, **_bound(setting)
+        )
+        shown = tag("span", value, data_shows=setting, aria_hidden="true")
+        return _field(setting, label, tag("div", slider, shown, class_="slider"))
+
+    def number(self, setting: str, label: str) -> Html:
+        value = self._values[setting]
+        box = tag("input", type="number", min=0, step="any", value=value, **_bound(setting))
+        return _field(setting, label, box)
+
+    def text(self, setting: str, label: str, *, lines: int = 1, **attributes: object) -> Html:
+        value = self._values[setting]
+        attributes |= {"spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
+        attributes |= _bound(setting)
+        if lines > 1:
+            return _field(setting, label, tag("textarea", value, rows=lines, **attributes))
+        return _field(setting, label, tag("input", type="text", value=value, **attributes))
+
+    def checkboxes(self, setting: str, legend: str, options: Mapping[str, str]) -> Html:
+        chosen = self._values[setting].split(",")
+        boxes = (
+            tag(
+                "label",
+                tag(
+                    "input", type="checkbox", value=key, checked=key in chosen, data_setting=setting
+                ),
+                text,
+            )
+            for key, text in options.items()
+        )
+        return tag("fieldset", tag("legend", legend), *boxes, class_="field choices")
+
+
+def set_button(label: str, go_to: str = "", **settings: object) -> Html:
+    """A button that changes settings, and then scrolls to the section `go_to` if one is named."""
+    change = json.dumps({name: str(value) for name, value in settings.items()})
+    return tag("button", label, type="button", data_set=change, data_go_to=go_to or None)

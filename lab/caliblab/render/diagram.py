@@ -1,0 +1,145 @@
+"""Reliability diagrams: binned, CORP and smooth, over a strip of counts."""
+
+import math
+
+import numpy as np
+
+from caliblab import spelling
+from caliblab.analysis.diagrams import edges_of, score_range
+from caliblab.arrays import Floats
+from caliblab.metrics.binned import ReliabilityTable
+from caliblab.metrics.corp import CorpCurve
+from caliblab.metrics.smooth import SmoothCurve
+from caliblab.render.axes import Axis, LogitAxis
+from caliblab.render.html import Html
+from caliblab.render.plot import Plot
+from caliblab.table import PooledTable
+from caliblab.uncertainty.band import Band, bin_band
+from caliblab.uncertainty.bins import bin_intervals
+
+_SIDE, _STRIP = 196, 34
+_X, _Y = "Predicted probability", "Observed rate"
+
+
+def diagram_axes(table: PooledTable, kind: str = "full") -> tuple[Axis, Axis]:
+    """Axes over [0, 1], over nearly all of the table's scores, or on the log-odds."""
+    if kind == "logit":
+        low, high = score_range(table, 0.01)
+        below, above = (
+            min(max(math.ceil(-math.log10(end or 0.1)), 1), 8) for end in (low, 1 - high)
+        )
+        return LogitAxis(_X, below, above), LogitAxis(_Y, below, above)
+    low, high = score_range(table, 0.005) if kind == "zoom" else (0.0, 1.0)
+    high = min(1.0, max(high, low + 1e-6))
+    return Axis(_X, low, high, ticks=4, nice=True), Axis(_Y, low, high, ticks=4, nice=True)
+
+
+def _square(name: str, about: str, axes: tuple[Axis, Axis]) -> Plot:
+    size = {"width": _SIDE + 58, "height": _SIDE + 64 + _STRIP, "left": 44, "right": 14}
+    return Plot(name, about, *axes, **size, below=_STRIP)
+
+
+def _diagonal(plot: Plot) -> None:
+    plot.segments(plot.x.low, plot.x.low, plot.x.high, plot.x.high, "diagonal")
+
+
+def _count_bars(plot: Plot, lower: Floats, upper: Floats, count: Floats, style: str) -> None:
+    """Heights go with the root of the count, so that small bins stay visible."""
+    left, right = plot.across(lower), plot.across(upper)
+    filled = (count > 0) & (upper >= plot.x.low) & (lower <= plot.x.high)
+    gap = np.minimum((right - left) / 8, 0.7) - np.maximum(0.6 - (right - left) / 2, 0)
+    height = np.maximum((_STRIP - 8) * np.sqrt(count / (count.max() or 1.0)), 1)
+    base = plot.bottom + _STRIP
+    plot.boxes(
+        (left + gap)[filled], (right - gap)[filled], base, base - height[filled], f"count {style}"
+    )
+
+
+def _histogram(plot: Plot, table: PooledTable, style: str) -> None:
+    edges = plot.x.spaced(41)
+    cuts = table.cut(edges)
+    cuts[[0, -1]] = 0, len(table)
+    _count_bars(plot, edges[:-1], edges[1:], table.between(cuts[:-1], cuts[1:]).total, style)
+
+
+def bin_name(lower: float, upper: float, first: bool) -> str:
+    ends = (f"{end:.4g}" if end < 0.999 else f"{end:.8g}" for end in (lower, upper))
+    return f"{'[' if first else '('}{', '.join(ends)}]"
+
+
+def _tips(table: PooledTable, binned: ReliabilityTable) -> list[str]:
+    low, high = bin_intervals(table, edges_of(binned))
+    columns = binned.lower, binned.upper, binned.positives, binned.count
+    rows = np.column_stack([*columns, binned.mean_probability, binned.observed_rate, low, high])
+    return [
+        f"Bin {bin_name(lower, upper, index == 0)}\n"
+        f"{spelling.count(events)} events in {spelling.count(count)} rows\n"
+        f"Mean probability {spelling.probability(mean)}\n"
+        f"Observed rate {rate:.4f} (95%: {least:.4f} to {most:.4f})"
+        if count
+        else ""
+        for index, (lower, upper, events, count, mean, rate, least, most) in enumerate(
+            rows.tolist()
+        )
+    ]
+
+
+def binned_diagram(
+    name: str,
+    label: str,
+    table: PooledTable,
+    binned: ReliabilityTable,
+    style: str,
+    axes: tuple[Axis, Axis] | None = None,
+) -> Html:
+    """Dots sized by count, each on a stem from the diagonal, over the band that chance allows."""
+    plot = _square(name, f"Reliability diagram: {label}", axes or diagram_axes(table))
+    band = bin_band(table, edges_of(binned))
+    plot.area(band.score, band.low, band.high, "chance")
+    _diagonal(plot)
+    _count_bars(plot, binned.lower, binned.upper, binned.count, style)
+    mean, rate = binned.mean_probability, binned.observed_rate
+    if not isinstance(plot.x, LogitAxis):
+        mean = np.where((mean < plot.x.low) | (mean > plot.x.high), np.nan, mean)
+    plot.segments(mean, mean, mean, rate, f"stem {style}")
+    radius = np.maximum(min(16, 90 / len(mean) ** 0.7) * np.sqrt(binned.count / table.weight), 2.2)
+    plot.dots(mean, rate, style, radius, _tips(table, binned))
+    return plot.svg()
+
+
+def corp_diagram(
+    name: str,
+    label: str,
+    table: PooledTable,
+    curve: CorpCurve,
+    band: Band | None,
+    style: str,
+    axes: tuple[Axis, Axis],
+) -> Html:
+    plot = _square(name, f"CORP reliability diagram: {label}", axes)
+    if band is not None:
+        plot.area(band.score, band.low, band.high, "chance")
+    _diagonal(plot)
+    _histogram(plot, table, style)
+    scores = np.column_stack([curve.lower, curve.upper]).ravel()
+    plot.line(scores, curve.rate.repeat(2), style)
+    if scores[0] == scores[-1]:
+        plot.dots(scores[0], curve.rate[0], style)
+    return plot.svg()
+
+
+def smooth_diagram(
+    name: str,
+    label: str,
+    table: PooledTable,
+    curve: SmoothCurve | None,
+    style: str,
+    axes: tuple[Axis, Axis],
+) -> Html:
+    plot = _square(name, f"Smooth reliability diagram: {label}", axes)
+    _diagonal(plot)
+    _histogram(plot, table, style)
+    if curve is not None:
+        scores = plot.x.spaced(120)
+        plot.line(scores, np.interp(scores, curve.score, curve.rate), style)
+    return plot.svg()

@@ -1,0 +1,65 @@
+"""Whole documents: the sections in order, the stylesheet, and the stand-alone report."""
+
+import pkgutil
+import re
+from typing import Any
+
+from caliblab.render.html import Html, join, tag
+from caliblab.render.sections import sections_of
+from caliblab.render.view import View
+
+_FIGURE = re.compile(r'<svg data-figure="([^"]*)"(.*?>)(.*?</svg>)', re.DOTALL)
+
+
+def lay_out(view: View[Any]) -> tuple[Html, dict[str, str]]:
+    """The sections that apply, and their titles by id."""
+    parts, titles = [], {}
+    for section in sections_of(view.analysis.kind):
+        if content := section.layout(view):
+            heading = tag("h2", section.title, id=f"{section.id}-title")
+            labelled = {"aria_labelledby": f"{section.id}-title"}
+            parts.append(tag("section", heading, content, id=section.id, **labelled))
+            titles[section.id] = section.title
+    return join(parts), titles
+
+
+def stylesheet(*names: str) -> str:
+    return "".join(
+        (pkgutil.get_data(__package__, f"styles/{n}.css") or b"").decode() for n in names
+    )
+
+
+def document(title: str, policy: str, head: str, body: str, **attributes: str) -> str:
+    """An HTML file under a Content-Security-Policy."""
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        head,
+    )
+    return "<!doctype html>\n" + tag("html", head, tag("body", body), lang="en", **attributes)
+
+
+def report_html(view: View[Any]) -> str:
+    """A report that needs nothing else, and may load and run nothing."""
+    title = view.analysis.predictions.source.title
+    style = tag("style", Html(stylesheet("colours", "figures", "article")))
+    sections = Html(lay_out(view)[0].replace("<details>", "<details open>"))
+    header = tag("header", tag("h1", "Calibration report"), tag("p", title))
+    body = tag("div", header, tag("main", sections), class_="report")
+    policy = "default-src 'none'; style-src 'unsafe-inline'"
+    return document(f"Calibration report: {title}", policy, style, body)
+
+
+def figures_of(view: View[Any]) -> dict[str, str]:
+    """Every figure of the report as an SVG file, by a name that is safe on any disk."""
+    style = f"<style>{stylesheet('colours', 'figures')}</style>"
+    figures: dict[str, str] = {}
+    for name, attributes, content in _FIGURE.findall(lay_out(view)[0]):
+        safe = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
+        safe += f"-{len(figures)}" if f"{safe}.svg" in figures else ""
+        opening = f'<svg xmlns="http://www.w3.org/2000/svg"{attributes}'
+        figures[f"{safe}.svg"] = opening + style + content
+    return figures

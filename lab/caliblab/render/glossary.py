@@ -1,0 +1,39 @@
+"""What each statistic is called, and what it means in a few words."""
+
+from typing import NamedTuple
+
+from caliblab.render.html import Html, join, tag
+
+
+class Meaning(NamedTuple):
+    """`better` is the sign of a change for the better, or 0 if there is none."""
+
+    label: str
+    gloss: str
+    better: int = -1
+
+
+SCORES = {
+    "ece": Meaning("ECE", "mean gap over bins"),
+    "mce": Meaning("MCE", "widest gap in a bin"),
+    "brier": Meaning("Brier", "mean squared error"),
+    "rel": Meaning("REL", "Murphy's reliability"),
+    "res": Meaning("RES", "Murphy's resolution", 1),
+    "unc": Meaning("UNC", "uncertainty of outcomes", 0),
+    "mcb": Meaning("MCB", "CORP miscalibration"),
+    "dsc": Meaning("DSC", "CORP discrimination", 1),
+    "log_loss": Meaning("Log loss", "mean surprise, in nats"),
+    "auc": Meaning("AUC", "quality of the ranking", 1),
+}
+
+DIAGNOSES = {
+    "smooth_ece": Meaning("Smooth ECE", "ECE with a kernel for bins"),
+    "slope": Meaning("Slope", "1 is right; below 1, too extreme"),
+    "intercept": Meaning("Intercept", "0 is right; fitted with the slope"),
+    "in_the_large": Meaning("In the large", "0 is right; below 0, too high"),
+    "spiegelhalter_z": Meaning("Spiegelhalter's z", "within ±1.96 by chance"),
+}
+
+
+def term(meaning: Meaning) -> Html:
+    return join([meaning.label, tag("small", meaning.gloss)])

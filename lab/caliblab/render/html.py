@@ -1,0 +1,87 @@
+"""Markup in which text stays text: a plain string is escaped, and only `Html` is trusted."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+_VOID = frozenset({"br", "input", "link", "meta"})
+
+
+class Html(str):
+    """Finished markup."""
+
+    __slots__ = ()
+
+
+def join(parts: Iterable[str]) -> Html:
+    return Html("".join([part if isinstance(part, Html) else escape(part) for part in parts]))
+
+
+def tag(element: str, /, *children: str, **attributes: object) -> Html:
+    """An element. `class_` and `data_x` become `class` and `data-x`; None and False are left out."""
+    opening = element
+    for name, value in attributes.items():
+        if value is not None and value is not False:
+            opening += " " + name.rstrip("_").replace("_", "-")
+            if value is not True:
+                opening += f'="{escape(str(value))}"'
+    if element in _VOID:
+        return Html(f"<{opening}>")
+    return Html(f"<{opening}>{join(children)}</{element}>")
+
+
+def lead(*children: str) -> Html:
+    """The paragraph that answers a section's question in words."""
+    return tag("p", *children, class_="lead")
+
+
+def note(*children: str) -> Html:
+    return tag("p", *children, class_="note")
+
+
+def bullets(items: Iterable[str]) -> Html:
+    return tag("ul", *(tag("li", item) for item in items))
+
+
+def details(summary: str, *children: str) -> Html:
+    return tag("details", tag("summary", summary), *children)
+
+
+def figure(svg: Html, *caption: str) -> Html:
+    return tag("figure", svg, tag("figcaption", *caption) if caption else "")
+
+
+def side_by_side(*children: str) -> Html:
+    """Two columns that stack on a phone."""
+    return tag("div", *children, class_="pair")
+
+
+def table(
+    name: str, header: Sequence[str], rows: Iterable[Sequence[str]], *, labels: int = 1
+) -> Html:
+    """A table in its own scrolling frame. The first `labels` columns name a row; numbers follow."""
+    head = "".join(
+        f'<th scope="col"{" class=label" if column < labels else ""}>{join([cell])}</th>'
+        for column, cell in enumerate(header)
+    )
+    body = "".join(
+        "<tr>"
+        + "".join([f'<th scope="row">{join([cell])}</th>' for cell in row[:labels]])
+        + "".join([f"<td>{join([cell])}</td>" for cell in row[labels:]])
+        + "</tr>"
+        for row in rows
+    )
+    content = Html(f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>")
+    framed = tag("table", content, aria_label=name)
+    return tag("div", framed, class_="frame", tabindex=0, role="group", aria_label=name)
+
+
+def tiles(*figures: tuple[str, str, str]) -> Html:
+    """Headline figures, each a label, a value and a small line under it."""
+    return tag(
+        "dl",
+        *(
+            tag("div", tag("dt", label), tag("dd", tag("strong", value), tag("small", under)))
+            for label, value, under in figures
+        ),
+        class_="tiles",
+    )

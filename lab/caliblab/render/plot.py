@@ -1,0 +1,202 @@
+"""A figure as marks on two axes: data in, SVG out. Colours come from the classes of figure.css."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats
+from caliblab.render.axes import Axis
+from caliblab.render.html import Html, tag
+from caliblab.render.methods import marker_of
+
+_LABEL_HEIGHT = 14
+
+
+class Plot:
+    """Marks are drawn in the order they are added, and a NaN leaves a gap.
+
+    `name` names the downloaded file, and `about` tells a screen reader what is shown. The default
+    width fills half the page, or a phone; `right` leaves room for the labels of lines, and `below`
+    for a strip under the axis.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        about: str,
+        x: Axis,
+        y: Axis,
+        *,
+        width: int = 440,
+        height: int = 290,
+        left: int = 42,
+        right: int = 16,
+        below: int = 0,
+    ) -> None:
+        self.name, self.about, self.x, self.y = name, about, x, y
+        self.width, self.height = width, height
+        self.left, self.right = left, width - right
+        self.top, self.bottom = 26, height - 38 - below
+        self._marks: list[str] = []
+        self._labels: list[tuple[float, str, str]] = []
+
+    def across(self, values: ArrayLike) -> Floats:
+        return self.left + (self.right - self.left) * self.x.fraction(
+            np.array(values, float, ndmin=1)
+        )
+
+    def down(self, values: ArrayLike) -> Floats:
+        return self.bottom - (self.bottom - self.top) * self.y.fraction(
+            np.array(values, float, ndmin=1)
+        )
+
+    def add(self, markup: str) -> None:
+        """Add trusted SVG, placed with `across` and `down`."""
+        self._marks.append(markup)
+
+    def _runs(self, x: ArrayLike, y: ArrayLike) -> list[str]:
+        """Each unbroken run of points, as text. Tenths of a pixel print fastest as integers."""
+        points = np.column_stack([self.across(x), self.down(y)]) * 10 + 0.5
+        gaps = np.flatnonzero(np.isnan(points[:, 0] + points[:, 1])).tolist()
+        runs = (points[a + 1 : b] for a, b in zip([-1, *gaps], [*gaps, len(points)], strict=True))
+        return [str(run.astype(np.int32).ravel().tolist())[1:-1] for run in runs if len(run)]
+
+    def _path(self, runs: list[str], classes: str) -> None:
+        if runs:
+            self.add(f'<path class="{classes}" transform="scale(.1)" d="M{"M".join(runs)}"/>')
+
+    def line(
+        self, x: ArrayLike, y: ArrayLike, style: str, label: str = "", *, inside: bool = False
+    ) -> None:
+        """A line that stops where it leaves the axes.
+
+        Its label goes in the right margin, level with its end, or with `inside` beside its end.
+        """
+        x, y = np.array(x, float), np.array(y, float)
+        beyond = (y < self.y.low) | (y > self.y.high) | (x < self.x.low) | (x > self.x.high)
+        y[1:-1][beyond[:-2] & beyond[1:-1] & beyond[2:]] = np.nan
+        y[-1:][beyond[-2:].all()] = np.nan
+        self._path(self._runs(x, y), f"line {style}")
+        if label and len(drawn := np.flatnonzero(~np.isnan(y))):
+            if inside:
+                self.text(x[drawn[-1]], y[drawn[-1]], label, dx=5, dy=-4)
+            else:
+                self._labels.append((float(self.down(y[drawn[-1]])[0]), label, style))
+
+    def area(self, x: Floats, low: Floats | float, high: Floats, style: str) -> None:
+        low = np.broadcast_to(low, x.shape)
+        known = ~np.isnan(x + low + high)
+        x, low, high = x[known], low[known], high[known]
+        outline = np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]])
+        self._path(self._runs(*outline), f"area {style}")
+
+    def segments(
+        self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, style: str
+    ) -> None:
+        ends = np.broadcast_arrays(self.across(x0), self.down(y0), self.across(x1), self.down(y1))
+        self._shapes("M%d %d %d %d", ends, f"line {style}")
+
+    def bars(self, x0: ArrayLike, x1: ArrayLike, y0: ArrayLike, y1: ArrayLike, style: str) -> None:
+        self.boxes(self.across(x0), self.across(x1), self.down(y0), self.down(y1), style)
+
+    def boxes(
+        self, left: Floats, right: Floats, bottom: Floats | float, top: Floats, style: str
+    ) -> None:
+        """Bars placed in pixels."""
+        corners = np.broadcast_arrays(left, bottom, top, right, bottom)
+        self._shapes("M%d %dV%dH%dV%dz", corners, f"area {style}")
+
+    def _shapes(self, template: str, columns: Sequence[Floats], classes: str) -> None:
+        shapes = np.column_stack(columns) * 10 + 0.5
+        shapes = shapes[~np.isnan(shapes.sum(axis=1))]
+        path = template * len(shapes) % tuple(shapes.ravel().tolist())
+        self._path([path[1:]] if path else [], classes)
+
+    def dots(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        style: str,
+        radius: Floats | float = 4.5,
+        tips: Sequence[str] = (),
+    ) -> None:
+        """Markers. With `tips` they take focus: one tab stop, then the arrow keys."""
+        marker, across = marker_of(style), self.across(x)
+        placed = zip(
+            across.tolist(), self.down(y).tolist(), (across * 0 + radius).tolist(), strict=True
+        )
+        dots: list[str] = []
+        for index, (left, top, size) in enumerate(placed):
+            if not math.isnan(left + top):
+                dot = f'<path d="{marker}" transform="translate({left:.1f} {top:.1f})scale({size:.1f})"'
+                if tips:
+                    focus = f'role="img" tabindex="{-1 if dots else 0}"'
+                    dots.append(f"{dot} {focus}><title>{escape(tips[index])}</title></path>")
+                else:
+                    dots.append(dot + "/>")
+        self.add(f'<g class="dots {style}">{"".join(dots)}</g>')
+
+    def rule(self, x: float, label: str = "", style: str = "guide") -> None:
+        """A vertical line, labelled at its top on the side that has room."""
+        at = float(self.across(x)[0])
+        self.segments(x, self.y.low, x, self.y.high, style)
+        side = -1 if at > (self.left + self.right) / 2 else 1
+        self.write(at + 5 * side, self.top + 12, label, "end" if side < 0 else "")
+
+    def text(
+        self, x: float, y: float, text: str, style: str = "", dx: int = 0, dy: int = 0
+    ) -> None:
+        """A label at a data point; the styles `middle` and `end` anchor it."""
+        self.write(float(self.across(x)[0]) + dx, float(self.down(y)[0]) + dy, text, style)
+
+    def write(self, left: float, top: float, text: str, style: str = "") -> None:
+        """A label placed in pixels."""
+        if text:
+            self.add(_text(left, top, text, f"halo {style}"))
+
+    def _frame(self) -> str:
+        xs, ys = self.across(list(self.x.ticks)).tolist(), self.down(list(self.y.ticks)).tolist()
+        grid = "".join(f"M{self.left} {y:.1f}H{self.right}" for y in ys)
+        grid += "".join(f"M{x:.1f} {self.top}V{self.bottom}" for x in xs)
+        base = self.height - 22
+        parts = [f'<path class="grid" d="{grid}"/>']
+        for x, label in zip(xs, self.x.ticks.values(), strict=True):
+            parts.append(_text(x, base, label, "tick middle"))
+        for y, label in zip(ys, self.y.ticks.values(), strict=True):
+            parts.append(_text(self.left - 6, y + 4, label, "tick end"))
+        parts.append(_text((self.left + self.right) / 2, base + 17, self.x.title, "title middle"))
+        parts.append(_text(1, 13, self.y.title, "title"))
+        return "".join(parts)
+
+    def _line_labels(self) -> str:
+        """Labels pushed apart just enough not to overlap."""
+        labels, parts, last = sorted(self._labels), [], -math.inf
+        for index, (top, label, style) in enumerate(labels):
+            room = self.bottom - _LABEL_HEIGHT * (len(labels) - 1 - index)
+            last = min(max(top, last + _LABEL_HEIGHT), room)
+            at = f"translate({self.right + 9} {last:.1f})scale(3.5)"
+            parts.append(
+                f'<g class="dots {style}"><path d="{marker_of(style)}" transform="{at}"/></g>'
+            )
+            parts.append(_text(self.right + 17, last + 4, label, "halo"))
+        return "".join(parts)
+
+    def svg(self) -> Html:
+        content = Html(self._frame() + "".join(self._marks) + self._line_labels())
+        box = f"0 0 {self.width} {self.height}"
+        return tag(
+            "svg",
+            content,
+            data_figure=self.name,
+            class_="plot",
+            viewBox=box,
+            role="group",
+            aria_label=self.about,
+        )
+
+
+def _text(left: float, top: float, text: str, classes: str) -> str:
+    return f'<text class="{classes}" x="{left:.1f}" y="{top:.1f}">{escape(text)}</text>'

@@ -1,0 +1,61 @@
+"""Method, Data and Limitations."""
+
+from typing import Any
+
+from caliblab.analysis.verdict import LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE, WORTHWHILE_SHARE
+from caliblab.calibrators import CALIBRATORS
+from caliblab.render.html import bullets, details, join, note, tag
+from caliblab.render.view import Section, View
+
+_VERDICT = (
+    "A model is calibrated if, of the rows to which it gives 20%, one in five is positive, and so "
+    "on for every probability. The verdict tests that with the range of the running sum of outcome "
+    f"minus probability (Kuiper's statistic), at the {LEVEL:.0%} level. A fault matters if the "
+    f"average gap reaches {100 * SMALL_GAP:g} points (for rare events, {SMALL_SHARE_OF_RATE:.0%} "
+    f"of the event rate), or if the repair removes {WORTHWHILE_SHARE:.0%} of the Brier score or of "
+    "your cost. “Well calibrated” means that the rows also rule out a gap of that size."
+)
+_SCORES = (
+    "Uniform bins are (a, b], and quantile bins keep ties together. Brier = REL − RES + UNC groups "
+    "rows by identical probability (Murphy, 1973); Brier = MCB − DSC + UNC groups them by the "
+    "isotonic fit (CORP: Dimitriadis, Gneiting and Jordan, 2021). Smooth ECE is that of Błasiok "
+    "and Nakkiran (2024)."
+)
+_SCIKIT_LEARN = (
+    "Isotonic regression predicts in steps, where scikit-learn interpolates between them.",
+    "Platt scaling works on the logit with plain targets; scikit-learn takes the probability "
+    "itself, and smooths the targets.",
+    "Quantile edges are scores that occur; scikit-learn interpolates them.",
+    "Log loss clips at a stated eps, which is 0.00005 for four-decimal data; scikit-learn's clip "
+    "is fixed by the number type.",
+)
+_LIMITATIONS = (
+    "Everything here describes these rows. If the population shifts, calibration shifts with it.",
+    "Intervals assume independent rows. Repeated patients or days make them too narrow.",
+    "A model that is calibrated overall can be wrong for every subgroup: give a group column.",
+    "ECE and MCE depend on the bins, and are above 0 by chance alone.",
+    "Recalibration cannot improve a ranking, and the costs are taken as equal for every row.",
+)
+
+
+def _method(_: View[Any]) -> str:
+    repairs = (join([tag("strong", kind.label), " ", kind.about]) for kind in CALIBRATORS.values())
+    return join(
+        [
+            tag("p", _VERDICT),
+            tag("p", _SCORES),
+            details("The repairs", bullets(repairs)),
+            details("Where the numbers differ from scikit-learn's", bullets(_SCIKIT_LEARN)),
+        ]
+    )
+
+
+def _data(view: View[Any]) -> str:
+    source = view.analysis.predictions.source
+    described = tag("p", tag("strong", source.title), " ", " ".join(source.notes))
+    return join([described, note(source.credit) if source.credit else ""])
+
+
+METHOD = Section("method", "Method", 90, _method)
+DATA = Section("data", "Data", 91, _data)
+LIMITATIONS = Section("limitations", "Limitations", 92, lambda _: bullets(_LIMITATIONS))

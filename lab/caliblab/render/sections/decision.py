@@ -1,0 +1,174 @@
+"""What acting on the probabilities costs, before and after each repair."""
+
+import math
+
+from caliblab import spelling
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.curves import (
+    cost_against_threshold,
+    raw_threshold,
+    thresholds_up_to,
+    useful_threshold,
+)
+from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.study import Study
+from caliblab.decisions.benefit import net_benefit_of, treat_all
+from caliblab.decisions.capacity import capacity_of
+from caliblab.decisions.cost import cost_threshold
+from caliblab.decisions.diagram import murphy_diagram_of
+from caliblab.render import cells
+from caliblab.render.axes import Axis
+from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
+from caliblab.render.methods import method_name, style_of
+from caliblab.render.plot import Plot
+from caliblab.render.view import Section, View
+from caliblab.uncertainty.costs import cost_interval
+
+_COLUMNS = (
+    "Method",
+    "Predicted positives",
+    "False positives",
+    "False negatives",
+    "Expected cost per 100",
+    "Observed cost per 100",
+    "Observed delta",
+    "Flags raw scores from",
+)
+
+
+def _subject(view: View[Analysis]) -> tuple[Study, tuple[str, ...]]:
+    study = view.analysis.study(view.settings.model)
+    return study, study.shown(view.settings.methods)
+
+
+def _costs(view: View[Analysis]) -> tuple[float, float]:
+    return view.settings.cost_fp, view.settings.cost_fn
+
+
+def _decision_lead(view: View[Analysis]) -> str:
+    raw = view.analysis.study(view.settings.model).decision(RAW, *_costs(view))
+    return lead(
+        "At these costs, flag a row when its probability is above the threshold of ",
+        tag("strong", spelling.probability(raw.threshold)),
+        f". The raw model expects that to cost {spelling.cost(raw.expected_cost)} per 100 "
+        f"decisions; on the outcomes it costs {spelling.cost(raw.observed_cost)}.",
+    )
+
+
+def _cost_figure(view: View[Analysis]) -> str:
+    (study, methods), costs = _subject(view), _costs(view)
+    threshold = cost_threshold(*costs)
+    curves = {m: cost_against_threshold(study, m, threshold, *costs) for m in methods}
+    x = Axis("Threshold", 0, curves[RAW][0][-1])
+    y = Axis("Observed cost per 100", 0, max(c.max() for _, c in curves.values()), nice=True)
+    plot = Plot("cost", "Observed cost against the threshold", x, y, right=100)
+    plot.rule(threshold, "your threshold")
+    for method, curve in curves.items():
+        plot.line(*curve, style_of(method), label_of(method))
+    for method in methods:
+        plot.dots(threshold, study.decision(method, *costs).observed_cost, style_of(method))
+    return figure(plot.svg(), "A calibrated model's cost is lowest at your threshold.")
+
+
+def _murphy_figure(view: View[Analysis]) -> str:
+    study, methods = _subject(view)
+    thresholds = thresholds_up_to(useful_threshold(study))
+    curves = {method: murphy_diagram_of(study.table(method), thresholds) for method in methods}
+    x = Axis("False-positive share of the two costs", 0, thresholds[-1])
+    y = Axis("Cost per 100", 0, max(curve.max() for curve in curves.values()), nice=True)
+    plot = Plot("murphy", "Cost across all cost ratios", x, y, right=100)
+    for method, curve in curves.items():
+        plot.line(thresholds, curve, style_of(method), label_of(method))
+    caption = (
+        "Unsure of your costs? This Murphy diagram tries every ratio, with costs that sum to 1."
+    )
+    return figure(plot.svg(), caption)
+
+
+def _decision_row(view: View[Analysis], study: Study, method: str) -> list[str]:
+    costs = _costs(view)
+    decision, raw = study.decision(method, *costs), study.decision(RAW, *costs)
+    counts = decision.predicted_positive, decision.false_positives, decision.false_negatives
+    interval = cost_interval(study.table(method), *costs)
+    row = [
+        method_name(method),
+        *map(spelling.count, counts),
+        spelling.cost(decision.expected_cost),
+        cells.with_interval(spelling.cost(decision.observed_cost), interval, spelling.cost),
+    ]
+    if method == RAW:
+        return [*row, "", ""]
+    change = decision.observed_cost - raw.observed_cost
+    paired = study.cost_delta(method, *costs)
+    start = raw_threshold(study, method, decision.threshold)
+    from_score = "no such score" if math.isnan(start) else spelling.probability(start)
+    return [*row, cells.delta_with_interval(change, paired, spelling.cost), from_score]
+
+
+def _decision_table(view: View[Analysis]) -> str:
+    study, methods = _subject(view)
+    return table("Decisions", _COLUMNS, [_decision_row(view, study, method) for method in methods])
+
+
+def _benefit_figure(view: View[Analysis]) -> str:
+    study, methods = _subject(view)
+    thresholds, prevalence = thresholds_up_to(useful_threshold(study))[:-1], study.raw.prevalence
+    y = Axis("Net benefit", -0.2 * prevalence, prevalence, nice=True)
+    x = Axis("Threshold", 0, useful_threshold(study))
+    plot = Plot("net-benefit", "Net benefit against the threshold", x, y, left=48, right=100)
+    plot.line(thresholds, 0 * thresholds, "guide", "Treat none")
+    plot.line(thresholds, treat_all(prevalence, thresholds), "guide", "Treat all", inside=True)
+    for method in methods:
+        benefit = net_benefit_of(study.table(method), thresholds)
+        plot.line(thresholds, benefit, style_of(method), label_of(method))
+    caption = "A model is worth using at the thresholds where it lies above both dashed lines."
+    return figure(plot.svg(), caption)
+
+
+def _capacity(view: View[Analysis]) -> str:
+    share = view.settings.capacity
+    found = capacity_of(view.analysis.study(view.settings.model).raw, share)
+    opening = f"If you can review {spelling.percent(share)} of the rows, "
+    if not found.flagged:
+        return tag("p", opening, "no threshold fits: more rows than that share the highest score.")
+    return tag(
+        "p",
+        opening,
+        "take the raw scores from ",
+        tag("strong", spelling.probability(found.threshold)),
+        f" up. That is {spelling.count(found.flagged)} rows "
+        f"({spelling.percent(found.share_flagged)}), of which {spelling.percent(found.precision)} "
+        f"are positive, and it finds {spelling.percent(found.recall)} of all positives.",
+    )
+
+
+def _layout(view: View[Analysis]) -> str:
+    control = view.control
+    capacity = [
+        tag("h3", "A fixed capacity"),
+        view.controls(control.slider("capacity", "Share that you can review", 0.001, 0.5, 0.001)),
+        view.panel(_capacity),
+        note("This needs only the ranking, which recalibration does not improve."),
+    ]
+    return join(
+        [
+            view.controls(
+                control.number("cost_fp", "False-positive cost"),
+                control.number("cost_fn", "False-negative cost"),
+            ),
+            view.panel(_decision_lead),
+            side_by_side(view.panel(_cost_figure), view.panel(_murphy_figure)),
+            view.panel(_decision_table),
+            note(
+                "Expected cost believes the probabilities; observed cost counts the mistakes. The "
+                "last column gives each repair's decision as a threshold on the raw score."
+            ),
+            side_by_side(
+                tag("div", tag("h3", "Net benefit"), view.panel(_benefit_figure)),
+                tag("div", *capacity),
+            ),
+        ]
+    )
+
+
+SECTION = Section("decision", "Decision", 50, _layout)

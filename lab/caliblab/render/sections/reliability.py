@@ -1,0 +1,102 @@
+"""Do events happen as often as the model says?"""
+
+from caliblab import spelling
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.diagnosis import diagnosis_of
+from caliblab.analysis.diagrams import corp_band_of, corp_curve_of, edges_of, smooth_curve_of
+from caliblab.analysis.methods import DEFAULT_METHODS, label_of
+from caliblab.analysis.study import Study
+from caliblab.metrics.binned import ReliabilityTable
+from caliblab.render.diagram import (
+    bin_name,
+    binned_diagram,
+    corp_diagram,
+    diagram_axes,
+    smooth_diagram,
+)
+from caliblab.render.html import Html, details, join, note, table, tag
+from caliblab.render.methods import method_name, style_of
+from caliblab.render.view import Section, View
+from caliblab.uncertainty.bins import expected_ece
+
+_CAPTIONS = {
+    "binned": "Each dot is a bin, sized by its rows; below the diagonal, events are rarer than "
+    "predicted. A calibrated model's dots stay in the grey band 95% of the time.",
+    "corp": "The curve is the isotonic fit, which needs no bins. At each score, a calibrated "
+    "model's curve stays in the grey band 95% of the time.",
+    "smooth": "The curve is the observed rate under a Gaussian kernel as wide as the smooth ECE.",
+}
+
+
+def _diagram(view: View[Analysis], study: Study, method: str) -> tuple[Html, str]:
+    """A method's diagram, and the figure that sums it up."""
+    settings, rows, style = view.settings, study.table(method), style_of(method)
+    about = f"reliability-{method}", label_of(method), rows
+    axes = diagram_axes(rows, settings.axis)
+    if settings.diagram == "corp":
+        band = view.later(corp_band_of, study, method)
+        summary = f"MCB {spelling.score(study.unbinned_scores(method)['mcb'])}"
+        svg = corp_diagram(*about, corp_curve_of(study, method), band, style, axes)
+        return svg, summary + ("" if band else ", computing the band…")
+    if settings.diagram == "smooth":
+        curve = view.later(smooth_curve_of, study, method)
+        error = spelling.score(diagnosis_of(study, method).smooth_ece) if curve else "computing…"
+        return smooth_diagram(*about, curve, style, axes), f"Smooth ECE {error}"
+    binned = study.reliability(method, settings.bins, settings.binning)
+    chance = expected_ece(rows, edges_of(binned))
+    summary = f"ECE {spelling.score(binned.ece)}; by chance {spelling.score(chance)}"
+    return binned_diagram(*about, binned, style, axes), summary
+
+
+def _diagrams(view: View[Analysis]) -> str:
+    study = view.analysis.study(view.settings.model)
+    figures = []
+    for method in study.shown(view.settings.methods):
+        svg, summary = _diagram(view, study, method)
+        chosen = method == study.recommendation.method and not study.no_repair_reason
+        badge = tag("span", "recommended", class_="badge") if chosen else ""
+        caption = tag("figcaption", method_name(method), badge, tag("small", summary))
+        figures.append(tag("figure", caption, svg))
+    caption = f"{_CAPTIONS[view.settings.diagram]} Bars show rows, on a square-root scale."
+    return join([tag("div", *figures, class_="multiples"), note(caption)])
+
+
+def bin_table(tables: dict[str, ReliabilityTable]) -> Html:
+    rows = []
+    for method, binned in tables.items():
+        columns = binned.lower, binned.upper, binned.mean_probability, binned.observed_rate
+        bins = zip(*(column.tolist() for column in (*columns, binned.count)), strict=True)
+        for index, (lower, upper, mean, rate, count) in enumerate(bins):
+            means = (spelling.score(value) if count else "empty" for value in (mean, rate))
+            name = bin_name(lower, upper, index == 0)
+            rows.append((label_of(method), name, *means, spelling.count(count)))
+    header = "Method", "Bin", "Mean probability", "Observed rate", "Count"
+    return table("Bins of the reliability diagram", header, rows, labels=2)
+
+
+def _bin_table(view: View[Analysis]) -> str:
+    settings = view.settings
+    study = view.analysis.study(settings.model)
+    methods = study.shown(settings.methods)
+    return bin_table({m: study.reliability(m, settings.bins, settings.binning) for m in methods})
+
+
+def _layout(view: View[Analysis]) -> str:
+    control = view.control
+    kinds = {"binned": "Binned", "corp": "CORP (no bins)", "smooth": "Smooth"}
+    axes = {"full": "0 to 1", "zoom": "Zoom to the scores", "logit": "Logit, for rare events"}
+    others = {m: label_of(m) for m in view.analysis.study().methods if m not in DEFAULT_METHODS}
+    return join(
+        [
+            view.panel(_diagrams),
+            view.controls(
+                control.select("diagram", "Diagram", kinds),
+                control.select("axis", "Axes", axes),
+                control.checkboxes("methods", "Also show", others) if others else "",
+            ),
+            details("Bin table", view.panel(_bin_table)),
+        ]
+    )
+
+
+SECTION = Section("reliability", "Reliability", 20, _layout)
