@@ -26,7 +26,7 @@ def cases(sample: Sample) -> Iterator[Case]:
 
 def _worst_case(rows: int) -> Columns:
     """Rates that rise all the way, then one heavy negative that undoes them one by one."""
-    rate = np.linspace(0.1, 0.9, rows // 2)
+    rate = np.linspace(0.1, 0.9, (rows - 1) // 2)
     weight = np.append(np.column_stack([rate, 1 - rate]), float(rows))
     y = np.append(np.tile([1, 0], len(rate)), 0)
     order = np.random.default_rng(0).permutation(len(y))

@@ -57,19 +57,22 @@ def condense(table: ScoreTable, zoom: float) -> Points:
     moments = _moments(table, floors, zoom)
     outcome, cell = np.nonzero(moments[0])
     weight = moments[0, outcome, cell]
-    mean, second, third = moments[1:, outcome, cell] / weight
+    offsets, parts = _gauss_rule(*moments[1:, outcome, cell] / weight)
+    logit = (_inner_edge(cell // 2) + offsets) * np.where(cell % 2, -1 / zoom, 1 / zoom)
+    share = weight * parts
+    sign, kept = np.array([2.0 * outcome - 1] * 2), share > 0
+    return Points(logit[kept], sign[kept], share[kept], floors, exact=False)
+
+
+def _gauss_rule(mean: Floats, second: Floats, third: Floats) -> tuple[Floats, Floats]:
+    """Two nodes, and the part of the weight at each, that have these raw moments."""
     variance = second - mean**2
-    varies = variance > 1e-13 * second
+    varies = variance > 1e-13 * second  # any less is rounding error, and one node serves
     variance[~varies] = 1.0
     lean = (third - mean**3) / (2 * variance) - 1.5 * mean
     reach = np.sqrt(lean**2 + variance)
-    outer = np.where(varies, (1 - lean / reach) / 2, 0.0)
-    centre = _inner_edge(cell >> 1) + mean + lean * varies
-    size = np.concatenate([centre - reach * varies, centre + reach])
-    share = np.concatenate([weight * (1 - outer), weight * outer])
-    kept = np.flatnonzero(share > 0)
-    logit = size[kept] / zoom * (1 - 2 * (cell & 1)).take(kept, mode="wrap")
-    return Points(logit, (2.0 * outcome - 1).take(kept, mode="wrap"), share[kept], floors, False)
+    outer = varies * (1 - lean / reach) / 2
+    return mean + varies * np.array([lean - reach, lean + reach]), np.array([1 - outer, outer])
 
 
 def _inner_edge(rank: Indices) -> Floats:
@@ -104,10 +107,9 @@ def _moments(table: ScoreTable, floors: Floors, zoom: float) -> Floats:
             continue
         positive = table.positive[rows]
         shares = np.array([table.total[rows] - positive, positive]) / table.weight
-        starts = run_starts(cell) if isinstance(table, PooledTable) else None
-        for k, power in enumerate(_powers(shares, offset)):
-            if starts is None:
-                moments[k] += [np.bincount(cell, part, cells) for part in power]
-            else:
-                moments[k][:, cell[starts]] += np.add.reduceat(power, starts, axis=1)
+        powers = _powers(shares, offset)
+        if isinstance(table, PooledTable):  # summing runs is much faster than scattering them
+            starts = run_starts(cell)
+            cell, powers = cell[starts], (np.add.reduceat(power, starts, 1) for power in powers)
+        moments += [[np.bincount(cell, part, cells) for part in power] for power in powers]
     return moments
