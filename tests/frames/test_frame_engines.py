@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from caliblab import analyze
 from caliblab.io import frames_query
 from caliblab.io.frames import frame_predictions, is_frame
 from caliblab.io.frames_grid import STEPS
@@ -41,6 +42,15 @@ def test_splits_groups_counts_and_several_models(engine):
         rows = (COLUMNS["group"] == name) & (COLUMNS["split"] == "calibration")
         assert_same_table(found.table("decimals", cells), exact_table("decimals", rows, "count"))
         assert_within_bounds(found.table("p", cells), exact_table("p", rows, "count"))
+
+
+def test_analyze_gives_the_figures_of_the_rows(engine):
+    found = analyze(engine(TABLE), y_true="y", y_prob=["decimals", "p"]).to_dict()["models"]
+    exact = analyze(COLUMNS["y"], {name: COLUMNS[name] for name in found}).to_dict()["models"]
+    for name, slack in {"decimals": 1e-12, "p": 1e-4}.items():
+        assert found[name]["rows"] == len(TABLE)
+        for key in ("ece", "mce", "brier", "log_loss", "auc", "mcb", "dsc", "unc"):
+            assert found[name]["raw"][key] == pytest.approx(exact[name]["raw"][key], abs=slack)
 
 
 def test_no_score_crosses_a_mark_of_the_grid(engine):

@@ -110,10 +110,8 @@ def _parse(text: str | bytes) -> Saved:
         )
     _require(isinstance(version, float) and version == VERSION, "version must be 1", version)
     _require(isinstance(column, str), "column must be text", column)
-    methods, method = (
-        MATRIX_CALIBRATORS if "classes" in document else CALIBRATORS,
-        document.get("method"),
-    )
+    method = document.get("method")
+    methods = MATRIX_CALIBRATORS if "classes" in document else CALIBRATORS
     _require(method in list(methods), f"method must be one of {', '.join(methods)}", method)
     if "classes" not in document:
         return Saved(_restore(CALIBRATORS[method], document), column)

@@ -3,6 +3,7 @@
 import json
 import textwrap
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,30 @@ _BRANCHES = 32
 # Past this, exp leaves the range of a double, which some engines treat as an error.
 _LARGEST_EXPONENT = 708
 
+
+class _CurveSyntax(NamedTuple):
+    log: str
+    least: str
+    end: str
+    tail: str
+    result: str
+
+
+_PYTHON_CURVE = _CurveSyntax(
+    log="math.log",
+    least="min",
+    end="if {}:\n    return {}",
+    tail="tail = math.log1p(math.exp(-abs(score)))",
+    result="log_odds = {}\n"
+    f"return 1 / (1 + math.exp(-log_odds)) if log_odds > -{_LARGEST_EXPONENT} else 0.0",
+)
+_JAVASCRIPT_CURVE = _CurveSyntax(
+    log="Math.log",
+    least="Math.min",
+    end="if ({}) return {};",
+    tail="const tail = Math.log1p(Math.exp(-Math.abs(score)));",
+    result="const logOdds = {};\nreturn 1 / (1 + Math.exp(-logOdds));",
+)
 _PYTHON = '''\
 """{title}"""
 
@@ -148,25 +173,24 @@ def _step_lists(steps: Steps, declaration: str) -> str:
     )
 
 
+def _curve_lines(curve: Curve, logits: bool, syntax: _CurveSyntax) -> list[str]:
+    lines = [syntax.end.format(*end) for end in _ends(curve, logits, "score")]
+    logs = _logs("score", syntax.log)
+    if logits:
+        logs = "score", f"({syntax.least}(score, 0) - tail)", f"({syntax.least}(-score, 0) - tail)"
+        if curve.a != curve.b:
+            lines.append(syntax.tail)
+    return [*lines, syntax.result.format(_log_odds(curve, *logs))]
+
+
 def _python(shape: Curve | Steps, logits: bool) -> dict[str, str]:
     imports, constants = "import math", ""
     if isinstance(shape, Steps):
-        imports, constants = (
-            "import bisect" + "\nimport math" * logits,
-            _step_lists(shape, "{} = {}\n"),
-        )
+        imports = "import bisect\nimport math" if logits else "import bisect"
+        constants = _step_lists(shape, "{} = {}\n")
         lines = ["return VALUES[bisect.bisect_right(EDGES, score)]"]
     else:
-        lines = [f"if {test}:\n    return {end}" for test, end in _ends(shape, logits, "score")]
-        logs = _logs("score", "math.log")
-        if logits:
-            logs = "score", "(min(score, 0) - tail)", "(min(-score, 0) - tail)"
-            if shape.a != shape.b:
-                lines.append("tail = math.log1p(math.exp(-abs(score)))")
-        lines += [
-            f"log_odds = {_log_odds(shape, *logs)}",
-            f"return 1 / (1 + math.exp(-log_odds)) if log_odds > -{_LARGEST_EXPONENT} else 0.0",
-        ]
+        lines = _curve_lines(shape, logits, _PYTHON_CURVE)
     return {
         "imports": imports,
         "constants": constants,
@@ -180,16 +204,7 @@ def _javascript(shape: Curve | Steps, logits: bool) -> dict[str, str]:
     if isinstance(shape, Steps):
         constants, lines = _step_lists(shape, "const {} = {};\n"), [_BINARY_SEARCH]
     else:
-        lines = [f"if ({test}) return {end};" for test, end in _ends(shape, logits, "score")]
-        logs = _logs("score", "Math.log")
-        if logits:
-            logs = "score", "(Math.min(score, 0) - tail)", "(Math.min(-score, 0) - tail)"
-            if shape.a != shape.b:
-                lines.append("const tail = Math.log1p(Math.exp(-Math.abs(score)));")
-        lines += [
-            f"const logOdds = {_log_odds(shape, *logs)};",
-            "return 1 / (1 + Math.exp(-logOdds));",
-        ]
+        lines = _curve_lines(shape, logits, _JAVASCRIPT_CURVE)
     return {
         "constants": constants,
         "invalid": "" if logits else " || score < 0 || score > 1",
