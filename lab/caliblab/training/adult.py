@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -38,7 +39,7 @@ SOURCE = Source(
 )
 
 
-def download(url: str) -> bytes:
+def _download(url: str) -> bytes:
     content = bytearray()
     with (
         urlopen(url, timeout=60) as response,
@@ -52,8 +53,15 @@ def download(url: str) -> bytes:
     return bytes(content)
 
 
+def _fetch(url: str) -> bytes:
+    try:
+        return _download(url)
+    except (OSError, HTTPException) as error:
+        raise OSError(f"cannot download {url} ({error}); --data-dir reads a copy") from None
+
+
 def _read(name: str, folder: Path | None, url: str) -> Dataset:
-    content = download(url + name) if folder is None else (folder / name).read_bytes()
+    content = _fetch(url + name) if folder is None else (folder / name).read_bytes()
     if (found := hashlib.sha256(content).hexdigest()) != SHA256[name]:
         raise ValueError(f"{name} must have the sha256 {SHA256[name]}, got {found}")
     # The test file opens with a comment, and ends each label with a full stop.

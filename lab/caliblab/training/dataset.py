@@ -21,6 +21,11 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.outcome)
 
+    @property
+    def rarest(self) -> int:
+        """The number of rows in the smaller class."""
+        return int(min(self.outcome.sum(), (~self.outcome).sum()))
+
     def take(self, rows: Indices) -> "Dataset":
         return replace(self, features=self.features.iloc[rows], outcome=self.outcome[rows])
 

@@ -23,7 +23,8 @@ from caliblab.predictions import Predictions
 from caliblab.training.dataset import Dataset
 
 SEED = 42
-CALIBRATION_SHARE = 0.25
+TEST_SHARE = 0.2
+CALIBRATION_SHARE = 0.25  # of what the test rows leave
 MAX_CATEGORIES = 50
 
 Models = Mapping[str, Any]

@@ -1,0 +1,136 @@
+"""Where a model is guessing, and what sending those rows to a person would leave."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.analysis.memo import memo
+from caliblab.analysis.settings import Settings
+from caliblab.arrays import Floats
+from caliblab.decisions.cost import cost_threshold
+from caliblab.decisions.referral import Referral, referral_of
+from caliblab.metrics.ambiguity import (
+    aa_f_of,
+    aa_pr_of,
+    f1_threshold_of,
+    f_score,
+    mass_of,
+    precision_times_recall,
+)
+from caliblab.metrics.ambiguity_spread import AmbiguityProfile, entropy_of, margin_of, profile_of
+from caliblab.metrics.scores import auc_of
+from caliblab.table import PooledTable
+from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
+from caliblab.uncertainty.interval import Interval
+
+DEFAULT_DELTAS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
+CLOSE_AUC = 0.01
+
+
+@dataclass(frozen=True)
+class Band:
+    """One half-width. Without a positive row there is no t*, and no mass around it."""
+
+    delta: float
+    center: float
+    aa_mass: float
+    aa_mass_interval: Interval
+    aa_mass_at_f1_threshold: float
+    referral: Referral
+
+
+@dataclass(frozen=True)
+class Ambiguity:
+    """The whole framework for one set of probabilities."""
+
+    aa_pr: float
+    aa_pr_interval: Interval
+    aa_f1: float
+    aa_f1_interval: Interval
+    f1_threshold: float
+    entropy: float
+    margin: float
+    auc: float
+    bands: tuple[Band, ...]
+
+
+class Curves(NamedTuple):
+    threshold: Floats
+    precision_times_recall: Floats
+    f_score: Floats
+
+
+# These remember their results on the table, so that moving δ repeats no pass over the rows.
+best_threshold = memo(f1_threshold_of)
+aa_pr, aa_f = memo(aa_pr_of), memo(aa_f_of)
+entropy, margin, auc = memo(entropy_of), memo(margin_of), memo(auc_of)
+
+
+def center_of(table: PooledTable, settings: Settings) -> float:
+    """Where the band lies. 0.5 stands in for a t* that is undefined."""
+    if settings.center == "cost":
+        return cost_threshold(settings.cost_fp, settings.cost_fn)
+    return best_threshold(table) if settings.center == "f1" and table.positives else 0.5
+
+
+def referral(table: PooledTable, delta: float, settings: Settings) -> Referral:
+    center, at_best = center_of(table, settings), settings.center == "f1"
+    return referral_of(table, delta, center, settings.cost_fp, settings.cost_fn, flag_ties=at_best)
+
+
+def mass_at_best_threshold(table: PooledTable, delta: float) -> float:
+    return mass_of(table, delta, best_threshold(table)) if table.positives else math.nan
+
+
+@memo
+def profile(table: PooledTable, center: float) -> AmbiguityProfile:
+    return profile_of(table, center=center)
+
+
+def curves(table: PooledTable, beta: float) -> Curves:
+    """The two integrands, sampled about as finely as a figure can show."""
+    thresholds = np.arange(401) / 400
+    flagged = table.at_or_above(thresholds)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        product = precision_times_recall(flagged.positive, flagged.total, table.positives)
+        f = f_score(flagged.positive, flagged.total, table.positives, beta)
+    return Curves(thresholds, *(np.where(flagged.total > 0, curve, 0.0) for curve in (product, f)))
+
+
+def ambiguity_of(
+    table: PooledTable, settings: Settings, deltas: Sequence[float], rule: str = "exact"
+) -> Ambiguity:
+    center = center_of(table, settings)
+    bands = (
+        Band(
+            delta,
+            center,
+            mass_of(table, delta, center),
+            mass_interval(table, delta, center),
+            mass_at_best_threshold(table, delta),
+            referral(table, delta, settings),
+        )
+        for delta in deltas
+    )
+    return Ambiguity(
+        aa_pr=aa_pr(table, rule),
+        aa_pr_interval=aa_pr_interval(table, rule),
+        aa_f1=aa_f(table, settings.beta, rule),
+        aa_f1_interval=aa_f_interval(table, settings.beta, rule),
+        f1_threshold=best_threshold(table),
+        entropy=entropy(table),
+        margin=margin(table),
+        auc=auc(table),
+        bands=tuple(bands),
+    )
+
+
+def lookalikes(aucs: Floats, masses: Floats) -> tuple[int, int] | None:
+    """Of the models within `CLOSE_AUC` of each other, the two that differ most in mass."""
+    close = np.abs(aucs[:, None] - aucs) <= CLOSE_AUC
+    gaps = (masses[:, None] - masses) * close
+    more, less = divmod(int(gaps.argmax()), len(aucs))
+    return (less, more) if gaps[more, less] > 0 else None

@@ -1,0 +1,238 @@
+"""Where the model is guessing, and what is left if those rows go to a person."""
+
+import math
+
+import numpy as np
+
+from caliblab import spelling
+from caliblab.analysis import ambiguity
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.study import Study
+from caliblab.metrics.ambiguity import mass_of
+from caliblab.render import cells
+from caliblab.render.ambiguity_figures import (
+    area_figure,
+    band_figure,
+    models_figure,
+    profile_figure,
+)
+from caliblab.render.glossary import Meaning, term
+from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
+from caliblab.render.methods import method_name
+from caliblab.render.view import Section, View
+from caliblab.table import PooledTable
+from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
+
+_CENTERS = {"half": "0.5", "f1": "t*, the best F1", "cost": "The cost threshold"}
+_HISTOGRAM_BINS = 50
+_NO_POSITIVES = "no positive rows"
+
+
+def _study(view: View[Analysis]) -> Study:
+    return view.analysis.study(view.settings.model)
+
+
+def _tables(view: View[Analysis]) -> dict[str, PooledTable]:
+    study = _study(view)
+    return {method: study.table(method) for method in study.shown(view.settings.methods)}
+
+
+def _mass(view: View[Analysis], rows: PooledTable) -> float:
+    return mass_of(rows, view.settings.delta, ambiguity.center_of(rows, view.settings))
+
+
+def _brief(probability: float) -> str:
+    spelled = spelling.probability(probability)
+    return spelled if "e" in spelled else spelled.rstrip("0").rstrip(".")
+
+
+def _ambiguity_lead(view: View[Analysis]) -> str:
+    settings, rows = view.settings, _study(view).raw
+    found = ambiguity.referral(rows, settings.delta, settings)
+    sent = f"{spelling.count(found.referred)} of {spelling.count(rows.weight)} rows"
+    rest = "That leaves nothing for the model to decide."
+    if found.decided:
+        rest = (
+            f"On the rest the model errs {spelling.percent(found.error_rate)} of the time, and "
+            f"costs {spelling.cost(found.cost)} per 100. Deciding every row at "
+            f"{_brief(ambiguity.center_of(rows, settings))} gives "
+            f"{spelling.percent(found.unaided_error_rate)} and {spelling.cost(found.unaided_cost)}."
+        )
+    if settings.center == "f1" and not rows.positives:
+        rest += " With no positive rows there is no t*, so the band stays around 0.5."
+    return lead(
+        f"Send the raw scores from {_brief(found.low)} to {_brief(found.high)} to a person, and "
+        "that is ",
+        tag("strong", f"{sent} ({spelling.percent(_mass(view, rows))})"),
+        f". {rest}",
+    )
+
+
+def _band_figure(view: View[Analysis]) -> str:
+    study = _study(view)
+    center = ambiguity.center_of(study.raw, view.settings)
+    svg = band_figure(
+        study.reliability(RAW, _HISTOGRAM_BINS, "uniform"), view.settings.delta, center
+    )
+    return figure(svg, "Left of the band a row is called negative, and right of it positive.")
+
+
+def _profile_figure(view: View[Analysis]) -> str:
+    tables = _tables(view)
+    profiles = {
+        method: ambiguity.profile(rows, ambiguity.center_of(rows, view.settings))
+        for method, rows in tables.items()
+    }
+    masses = {method: _mass(view, rows) for method, rows in tables.items()}
+    caption = "The ambiguity profile. An overconfident model hides doubt that a repair brings out."
+    return figure(profile_figure(profiles, view.settings.delta, masses), caption)
+
+
+def _band_row(view: View[Analysis], rows: PooledTable) -> list[str]:
+    settings, delta = view.settings, view.settings.delta
+    found = ambiguity.referral(rows, delta, settings)
+    interval = mass_interval(rows, delta, ambiguity.center_of(rows, settings))
+    at_best = ambiguity.mass_at_best_threshold(rows, delta)
+    rest = [cells.undefined("no rows left")] * 2
+    if found.decided:
+        rest = [
+            join([spell(aided), tag("small", f"{spell(unaided)} on all")])
+            for spell, aided, unaided in (
+                (spelling.percent, found.error_rate, found.unaided_error_rate),
+                (spelling.cost, found.cost, found.unaided_cost),
+            )
+        ]
+    return [
+        spelling.span(found.low, found.high, _brief),
+        cells.with_interval(spelling.score(_mass(view, rows)), interval),
+        spelling.count(found.referred),
+        *rest,
+        spelling.score(at_best) if rows.positives else cells.undefined(_NO_POSITIVES),
+    ]
+
+
+def _band_table(view: View[Analysis]) -> str:
+    header = (
+        Meaning("Band", "ends included"),
+        Meaning("AA_Mass", "share in the band"),
+        Meaning("To a person", "rows"),
+        Meaning("Error rate", "on the rest"),
+        Meaning("Cost per 100", "of the rest"),
+        Meaning("Mass at t*", "the same δ"),
+    )
+    body = [[method_name(m), *_band_row(view, rows)] for m, rows in _tables(view).items()]
+    return table("The ambiguous band", ["Method", *map(term, header)], body)
+
+
+def _f_name(view: View[Analysis]) -> str:
+    return f"F{view.settings.beta:g}"
+
+
+def _area_figures(view: View[Analysis]) -> str:
+    rows, f_name = _study(view).raw, _f_name(view)
+    if not rows.positives:
+        return note("Precision and recall are undefined, since there are no positive rows.")
+    curves = ambiguity.curves(rows, view.settings.beta)
+    product = area_figure(
+        "precision-times-recall",
+        "Precision × recall",
+        curves.threshold,
+        curves.precision_times_recall,
+    )
+    best = ambiguity.best_threshold(rows) if view.settings.beta == 1 else math.nan
+    f_score = area_figure("f-score", f"{f_name} score", curves.threshold, curves.f_score, best)
+    return side_by_side(
+        figure(product, "AA_PR is the area left unshaded, relative to that of random scores."),
+        figure(f_score, f"AA_{f_name} is the same for the {f_name} score. Both show raw scores."),
+    )
+
+
+def _area_row(view: View[Analysis], rows: PooledTable) -> list[str]:
+    beta = view.settings.beta
+    spread = [spelling.score(ambiguity.entropy(rows)), spelling.score(ambiguity.margin(rows))]
+    if not rows.positives:
+        return [*[cells.undefined(_NO_POSITIVES)] * 3, *spread]
+    return [
+        cells.with_interval(
+            spelling.score(ambiguity.aa_pr(rows)), view.later(aa_pr_interval, rows)
+        ),
+        cells.with_interval(
+            spelling.score(ambiguity.aa_f(rows, beta)), view.later(aa_f_interval, rows, beta)
+        ),
+        spelling.probability(ambiguity.best_threshold(rows)),
+        *spread,
+    ]
+
+
+def _area_table(view: View[Analysis]) -> str:
+    header = (
+        Meaning("AA_PR", "0 is best, 1 is chance"),
+        Meaning(f"AA_{_f_name(view)}", "0 is best, 1 is chance"),
+        Meaning("t*", "threshold of the best F1"),
+        Meaning("Entropy", "mean, in nats"),
+        Meaning("Margin", "mean of 1 − |2p − 1|"),
+    )
+    body = [[method_name(m), *_area_row(view, rows)] for m, rows in _tables(view).items()]
+    return table("Ambiguity over all thresholds", ["Method", *map(term, header)], body)
+
+
+def _models_by_mass(view: View[Analysis]) -> str:
+    every = {name: view.analysis.study(name).raw for name in view.analysis.names}
+    tables = {name: rows for name, rows in every.items() if rows.positives and rows.negatives}
+    if not tables:
+        return note("AUC is undefined, since the rows hold one class only.")
+    names = list(tables)
+    aucs = np.array([ambiguity.auc(rows) for rows in tables.values()])
+    masses = np.array([_mass(view, rows) for rows in tables.values()])
+    words = f"No two models within {ambiguity.CLOSE_AUC} of each other in AUC differ in mass."
+    if pair := ambiguity.lookalikes(aucs, masses):
+        less, more = pair
+        gap = spelling.score(abs(aucs[more] - aucs[less]))
+        words = (
+            f"{names[less]} and {names[more]} are only {gap} apart in AUC. The first puts "
+            f"{spelling.percent(masses[less])} of its rows in the band, and the second "
+            f"{spelling.percent(masses[more])}."
+        )
+    body = [
+        [name, *map(spelling.score, row)]
+        for name, *row in zip(names, aucs.tolist(), masses.tolist(), strict=True)
+    ]
+    svg = models_figure(names, aucs, masses, _study(view).name)
+    return join(
+        [
+            tag("p", words),
+            side_by_side(
+                figure(svg, "Raw scores. A low mass is good news only if the model is calibrated."),
+                table("AUC and ambiguous mass", ("Model", "AUC", "AA_Mass"), body),
+            ),
+        ]
+    )
+
+
+def _layout(view: View[Analysis]) -> str:
+    control = view.control
+    parts = [
+        view.controls(
+            control.slider("delta", "Band half-width δ", 0.01, 0.5, 0.01),
+            control.select("center", "Band centre", _CENTERS),
+        ),
+        view.panel(_ambiguity_lead),
+        side_by_side(view.panel(_band_figure), view.panel(_profile_figure)),
+        view.panel(_band_table),
+        note(
+            "The costs are those under Decision, and leave out the person's time and mistakes. To "
+            "lower them, centre the band on the cost threshold. t* is found on these same rows, "
+            "which flatters it a little. After Kian Maleki (2026), “The Ambiguity Range Framework”."
+        ),
+        tag("h3", "Over all thresholds"),
+        view.controls(control.number("beta", "Weight of recall β")),
+        view.panel(_area_figures),
+        view.panel(_area_table),
+    ]
+    if len(view.analysis.names) > 1:
+        parts += [tag("h3", "What AUC does not show"), view.panel(_models_by_mass)]
+    return join(parts)
+
+
+SECTION = Section("ambiguity", "Ambiguity", 60, _layout)

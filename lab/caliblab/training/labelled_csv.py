@@ -1,0 +1,100 @@
+"""Any labelled table as a data set, through the reader that predictions come in by."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from caliblab.arrays import Bools, Floats
+from caliblab.io.cells import MISSING, TRUTH, label_key, numbers, trimmed
+from caliblab.io.choices import Choices, counted, listed, quoted
+from caliblab.io.columns import Labels, count_ragged
+from caliblab.io.reader import Table, open_table
+from caliblab.predictions import Source
+from caliblab.training.dataset import Dataset
+
+MIN_CLASS_ROWS = 10
+_LARGEST = 1e100  # the square of anything much larger overflows in a variance
+
+
+def _holds_numbers(table: Table, position: int) -> bool:
+    values = numbers([row[position] for row in table.sample], table.decimal)
+    return bool(np.isfinite(values).sum() >= np.isinf(values).sum())
+
+
+def _read_features(table: Table, labels: Labels, wanted: list[int]) -> tuple[pd.DataFrame, int]:
+    """One pass, which fills `labels` too. Also counts the cells that should have been numbers."""
+    numeric = [at for at in wanted if _holds_numbers(table, at)]
+    text = [at for at in wanted if at not in numeric]
+    floats: dict[int, list[Floats]] = {at: [] for at in numeric}
+    words: dict[int, list[Sequence[str]]] = {at: [] for at in text}
+    for block in table.blocks(numeric, [labels.position, *text]):
+        count_ragged(table, block, Choices())
+        labels.add(block.text[0])
+        for at, cells in zip(numeric, block.numeric, strict=True):
+            floats[at].append(
+                cells if isinstance(cells, np.ndarray) else numbers(cells, table.decimal)
+            )
+        for at, names in zip(text, block.text[1:], strict=True):
+            words[at].append(names)
+    labels.finish()
+    columns: dict[int, object] = {at: [trimmed(c) for c in chain(*words[at])] for at in text}
+    unreadable = 0
+    for at in numeric:
+        columns[at] = values = np.concatenate(floats[at])
+        unreadable += int(np.count_nonzero(beyond := np.abs(values) > _LARGEST))
+        values[beyond] = np.nan
+    return pd.DataFrame({table.columns[at]: columns[at] for at in wanted}), unreadable
+
+
+def _outcome(labels: Labels, named: str | None, negative: bool) -> tuple[Bools, Bools, str]:
+    """Whether each row is positive, whether it has a label, and what positive means."""
+    keys = sorted(labels.present())
+    if named is None and len(keys) == 2 and {TRUTH.get(key) for key in keys} == {True, False}:
+        named = max(keys, key=TRUTH.__getitem__)
+    key = None if named is None else label_key(named)
+    if key is None or key not in labels.keys:
+        holds = f"{quoted(labels.name)} holds {listed([labels.spelled(key) for key in keys])}"
+        asked = "" if named is None else f", and no {quoted(named)}"
+        raise ValueError(f"{holds}{asked}: name one with --positive or --negative")
+    # Beside a single other label, such as "fraud", "none" is a label and not a gap.
+    blank = {""} if len(keys) < 2 else MISSING
+    labelled = labels.among([key, *labels.keys.keys() - blank])
+    meaning = f"A row is positive where {labels.name} is {'not ' * negative}{labels.spelled(key)}."
+    return labels.among([key]) != negative, labelled, meaning
+
+
+def read_labelled_csv(
+    path: Path,
+    target: str,
+    *,
+    positive: str | None = None,
+    negative: str | None = None,
+    drop: Sequence[str] = (),
+) -> Dataset:
+    """Every column but `target` and `drop` is a feature. Rows without a label are left out."""
+    table = open_table(path)
+    labels = Labels(table, target, "target", Choices())
+    unwanted = {labels.position, *(table.position(name, "drop") for name in drop)}
+    if not (wanted := [at for at in range(len(table.columns)) if at not in unwanted]):
+        raise ValueError(f"{quoted(path.name)} needs a column to predict from, got none")
+    features, unreadable = _read_features(table, labels, wanted)
+    outcome, labelled, meaning = _outcome(labels, negative or positive, bool(negative))
+    notes = [meaning]
+    if not labelled.all():
+        notes.append(f"Left out: {counted(int((~labelled).sum()))} with no {quoted(labels.name)}.")
+    if unreadable:
+        notes.append(f"Taken as missing: {counted(unreadable, 'cell')} with no usable number.")
+    with path.open("rb") as stream:
+        provenance = {"sha256": {path.name: hashlib.file_digest(stream, "sha256").hexdigest()}}
+    data = Dataset(
+        features[labelled], outcome[labelled], Source(path.name, tuple(notes)), provenance
+    )
+    if data.rarest < MIN_CLASS_ROWS:
+        raise ValueError(
+            f"each class needs at least {MIN_CLASS_ROWS} rows, got {data.rarest} in one"
+        )
+    return data

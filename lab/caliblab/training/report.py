@@ -1,0 +1,118 @@
+"""The studies' results, as text and as a page."""
+
+from collections.abc import Mapping, Sequence
+
+from caliblab import spelling
+from caliblab.analysis import ambiguity
+from caliblab.analysis.methods import label_of
+from caliblab.metrics.ambiguity import mass_of
+from caliblab.metrics.binned import reliability_of
+from caliblab.metrics.scores import brier_of
+from caliblab.render.diagram import binned_diagram
+from caliblab.render.document import document, stylesheet
+from caliblab.render.html import Html, table, tag
+from caliblab.render.methods import method_name, style_of
+from caliblab.render.text import columns, paragraph
+from caliblab.table import PooledTable
+from caliblab.training.comparison import Comparison
+from caliblab.training.protocol import Ablation, has_xgboost
+
+_BINS = 10
+
+
+def comparison_text(title: str, comparisons: Sequence[Comparison], folds: int, delta: float) -> str:
+    parts = [
+        paragraph(
+            f"{title}: {folds} stratified folds, δ = {delta:g}. Two-sided Wilcoxon signed-rank "
+            "tests, not adjusted for the many pairs; the effect is the rank-biserial correlation."
+        )
+    ]
+    for measure in comparisons[0].tests:
+        rows = [[f"{measure}, mean over folds", "First", "Second", "p", "Effect"]]
+        for comparison in comparisons:
+            test = comparison.tests[measure]
+            scores = map(spelling.score, (test.first_mean, test.second_mean, test.p_value))
+            pair = f"{comparison.first} / {comparison.second}"
+            rows.append([pair, *scores, spelling.fixed(test.effect_size, 2)])
+        parts.append(columns(rows))
+    return "\n\n".join(parts)
+
+
+def protocol_legend(delta: float) -> str:
+    return (
+        "The protocol of Kian Maleki (2026), “The Ambiguity Range Framework”, tested on a fifth "
+        "of each file. Platt and isotonic are scikit-learn's, on five folds of the training rows. "
+        f"Masses are at δ = {delta:g}, ECE has {_BINS} bins, and “trap.” is the trapezoid rule of "
+        "the published tables."
+        + ("" if has_xgboost() else " XGBoost is not installed: it is left out.")
+    )
+
+
+def _areas(rows: PooledTable) -> dict[str, float]:
+    return {
+        "AA_PR": ambiguity.aa_pr(rows),
+        "AA_F1": ambiguity.aa_f(rows),
+        "AA_PR trap.": ambiguity.aa_pr(rows, "trapezoid"),
+        "AA_F1 trap.": ambiguity.aa_f(rows, 1.0, "trapezoid"),
+        "AUC": ambiguity.auc(rows),
+        "Brier": brier_of(rows),
+    }
+
+
+def _crowding(rows: PooledTable, delta: float) -> dict[str, float]:
+    return {
+        "AA_Mass": mass_of(rows, delta),
+        "t*": ambiguity.best_threshold(rows),
+        "Mass at t*": ambiguity.mass_at_best_threshold(rows, delta),
+        "Entropy": ambiguity.entropy(rows),
+        "Margin": ambiguity.margin(rows),
+        "ECE": reliability_of(rows, _BINS, "uniform").ece,
+    }
+
+
+def _grids(ablation: Ablation, delta: float) -> list[list[list[str]]]:
+    """Two tables, each a header and then a row for each model and method."""
+    tables = {
+        f"{model}, {label_of(method)}": rows
+        for model, methods in ablation.items()
+        for method, rows in methods.items()
+    }
+    grids = []
+    for found in [_crowding(t, delta) for t in tables.values()], [*map(_areas, tables.values())]:
+        body = (
+            [name, *map(spelling.score, row.values())]
+            for name, row in zip(tables, found, strict=True)
+        )
+        grids.append([["Model", *found[0]], *body])
+    return grids
+
+
+def ablation_text(title: str, ablation: Ablation, delta: float) -> str:
+    return f"{title}\n{'-' * len(title)}\n" + "\n\n".join(map(columns, _grids(ablation, delta)))
+
+
+def _diagrams(model: str, methods: Mapping[str, PooledTable]) -> Html:
+    figures = []
+    for method, rows in methods.items():
+        binned, about = reliability_of(rows, _BINS, "uniform"), f"{model}, {label_of(method)}"
+        svg = binned_diagram(f"reliability-{method}", about, rows, binned, style_of(method))
+        caption = tag("figcaption", method_name(method), tag("small", f"ECE {binned.ece:.4f}"))
+        figures.append(tag("figure", caption, svg))
+    return tag("div", tag("h3", model), tag("div", *figures, class_="multiples"))
+
+
+def protocol_html(ablations: Mapping[str, Ablation], delta: float) -> str:
+    sections = (
+        tag(
+            "section",
+            tag("h2", title),
+            *(table(title, header, body) for header, *body in _grids(ablation, delta)),
+            *(_diagrams(model, methods) for model, methods in ablation.items()),
+        )
+        for title, ablation in ablations.items()
+    )
+    title = "Ambiguity study"
+    header = tag("header", tag("h1", title), tag("p", protocol_legend(delta)))
+    body = tag("div", header, tag("main", *sections), class_="report")
+    style = tag("style", Html(stylesheet("colours", "figures", "article")))
+    return document(title, "default-src 'none'; style-src 'unsafe-inline'", style, body)
