@@ -7,6 +7,7 @@ from caliblab.web.builder.cache import Files, digest, read_files, write_files
 from caliblab.web.builder.downloads import pyodide_dir
 from caliblab.web.builder.notices import notices
 from caliblab.web.builder.packs import python_packs
+from caliblab.web.page import index_html
 from caliblab.web.resources import artifacts_dir, site_dir
 
 _MARK = b"<!-- Written by caliblab build-site. -->\n"
@@ -23,8 +24,6 @@ def runtime_files() -> Files:
 
 def build_site(folder: Path) -> None:
     """Write the site into a folder, replacing earlier builds and nothing else."""
-    from caliblab.web.page import index_html
-
     index = folder / "index.html"
     previous = index.read_bytes() if index.exists() else _MARK
     if not previous.endswith(_MARK):
