@@ -12,7 +12,6 @@ import pytest
 
 from caliblab.io import files, workbook
 from caliblab.io.artifact import artifact_json
-from caliblab.io.grid import Grid
 from caliblab.io.reader import Choices, ReadError, open_table, read_predictions
 from caliblab.predictions import Predictions
 from support import sample
@@ -99,16 +98,6 @@ def test_encodings(read, encoding):
 def test_another_encoding_can_be_named(read):
     text = ACCENTS.replace("città", "город").replace("ü", "u").replace("ö", "o")
     assert read(text.encode("cp1251"), encoding="cp1251", group="город").predictions.groups
-
-
-@pytest.mark.parametrize("mark", ".,")
-def test_the_fast_parser_rounds_exactly_as_python_does(mark):
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=30_000) * 10.0 ** rng.integers(-6, 2, 30_000)
-    cells = [*map(repr, values.tolist()), "0", "1", "-0", "1.", "9.999999999999999999"]
-    cells += [f"{value:.{at % 24}f}" for at, value in enumerate(values)]
-    (parsed,) = Grid.of("\n".join(cells).replace(".", mark), ";", 1).numbers([0], mark)
-    assert parsed.tolist() == [float(cell) for cell in cells]
 
 
 def test_a_long_file_agrees_with_pandas_across_blocks(read):

@@ -3,7 +3,7 @@
 import argparse
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -17,17 +17,15 @@ from caliblab.io.output import STANDARD_STREAM
 from caliblab.io.reader import Reading, Table, open_table, read_predictions, with_calibration_rows
 
 # Each flag by the name that `Choices` and `ReadError` know it by: its placeholder, and its help.
-_LAYOUT = {
+_FLAGS = {
+    "y_true": ("COL", "the outcome column"),
     "y_prob": ("COL", "the score columns: one for each model, or one for each class"),
+    "positive": ("LABEL", "the outcome's positive label"),
+    "logits": (None, "the scores are logits"),
     "missing": ("CODE", "values that mean missing, such as -999"),
     "skip_invalid": (None, "leave out invalid rows, and count them"),
     "sheet": ("NAME", "the sheet of a workbook"),
     "encoding": ("NAME", "for text that is not in UTF-8, UTF-16 or Windows-1252"),
-}
-_MEANING = {
-    "y_true": ("COL", "the outcome column"),
-    "positive": ("LABEL", "the outcome's positive label"),
-    "logits": (None, "the scores are logits"),
     "predicted": ("COL", "the predicted label, of which the score is the confidence"),
     "weight": ("COL", "sample weights"),
     "weights_are_counts": (None, "each weight is a number of identical rows"),
@@ -41,6 +39,9 @@ _MEANING = {
     "calibration_labels": ("FILE", "the labels of a .npy calibration file"),
     "classes": ("NAME", "the classes of a .npy matrix's columns, in order"),
 }
+# Those that mean nothing for a file of scores alone.
+OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "missing", "skip_invalid", "sheet", "encoding"}
+_TABLE_FLAGS = [field for field, (metavar, _) in _FLAGS.items() if metavar == "COL"]
 _SEVERAL = ("y_prob", "missing", "classes")
 _FILES = ("file", "calibration_file", "labels", "calibration_labels")
 
@@ -54,7 +55,7 @@ def add_reading_flags(
     file_flag: str | None = None,
     *,
     required: bool = True,
-    outcomes: bool = True,
+    without: Collection[str] = (),
 ) -> None:
     """Add the file, as a positional argument or under `file_flag`, and how to read it."""
     about = "CSV or the like, xlsx, JSON, JSON Lines, Parquet or .npy; - is standard input"
@@ -63,7 +64,9 @@ def add_reading_flags(
     else:
         parser.add_argument("file", metavar="FILE", help=about)
     group = parser.add_argument_group("reading the file (needed only where it is not plain)")
-    for field, (metavar, text) in (_MEANING | _LAYOUT if outcomes else _LAYOUT).items():
+    for field, (metavar, text) in _FLAGS.items():
+        if field in without:
+            continue
         kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
         if field in _SEVERAL:
             kind |= {"nargs": "+", "action": "extend", "default": []}
@@ -99,6 +102,8 @@ def read_file(arguments: argparse.Namespace) -> Reading:
         if first is None:
             raise ValueError("the file's name is empty")
         if is_npy(first):
+            if given := [_flag(field) for field in _TABLE_FLAGS if getattr(arguments, field, None)]:
+                raise ValueError(f"{given[0]} is for tables, and a .npy file has no named columns")
             predictions = read_arrays(first, _needed(labels, "labels"), choices, arguments.classes)
             if second:
                 second_labels = _needed(second_labels, "calibration_labels")
@@ -175,4 +180,4 @@ def _hint(field: str, error: ReadError) -> str:
     if field == error.fields[0] and len(error.candidates) == 1:
         # With "=", a value such as -1e3 is not taken for a flag.
         return f"{_flag(field)}={quoted(error.candidates[0])}"
-    return " ".join(filter(None, [_flag(field), (_MEANING | _LAYOUT)[field][0]]))
+    return " ".join(filter(None, [_flag(field), _FLAGS[field][0]]))

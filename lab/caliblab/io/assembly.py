@@ -51,6 +51,7 @@ class Assembly:
         for field, column in amounts.items():
             reason = f"with no valid {quoted(column.name)}"
             self.scan.leave_out(np.isnan(self.amounts[field]), reason)
+        self.unscored: list[str] = []
         self.calibration: Bools | None = None
         if "split" in self.labels:
             self.calibration, value = calibration_rows(self.scan, self.labels["split"])
@@ -125,6 +126,7 @@ class Assembly:
         for name, values in list(scores.items()):
             if np.isnan(values).all():
                 del scores[name]
+                self.unscored.append(name)
                 self.scan.notes.append(f"{quoted(name)} holds no scores and is left out.")
             elif absent := self.scan.count(np.isnan(self.scores[name])):
                 kind = "missing or invalid" if self.invalid[name] else "missing"

@@ -15,7 +15,10 @@ _MAX_DIGITS = 20
 _MARGIN = "\0" * 23 + "\n"
 _POWERS = np.array([float(10**digits) for digits in range(_MAX_DIGITS + 1)])
 _EACH_BYTE = 0x0101010101010101
-_LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], dtype=np.uint64)
+# Row n keeps the last n bytes of three words.
+_LAST_BYTES = np.frombuffer(
+    b"".join((b"\xff" * count).rjust(24, b"\0") for count in range(_MAX_DIGITS + 1)), "<u8"
+).reshape(-1, 3)
 
 
 class Grid:
@@ -88,39 +91,44 @@ def _decimals(
     data: NDArray[np.uint8], starts: Indices, ends: Indices, mark: str
 ) -> tuple[Floats, Bools]:
     """The nearest float to each cell such as 0.125 or -3.5, and which cells are of that form."""
-    negative = data[starts] == _MINUS
-    starts = starts + negative
-    units, digits = data[starts] - np.uint8(_ZERO), ends - starts - 2
-    done = (units < 10) & (data[starts + 1] == ord(mark)) & (digits > 0) & (digits <= _MAX_DIGITS)
-    done |= (units < 10) & (digits == -1)
-    digits = np.where(done, digits.clip(0), 0)
+    negative = data.take(starts) == _MINUS
+    if negative.any():
+        starts = starts + negative
+    units, digits = data.take(starts) - np.uint8(_ZERO), ends - starts - 2
+    pointed = (data.take(starts + 1) == ord(mark)) & (digits > 0) & (digits <= _MAX_DIGITS)
+    done = (units < 10) & (pointed | (digits == -1))
+    digits *= done & pointed
     longest = int(digits.max())
-    words = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+    size = 8 * max(1, -(-longest // 8))
+    windows = np.ndarray((len(data) - size + 1,), f"V{size}", data, strides=(1,))
+    words = windows[ends - size].view("<u8").reshape(len(starts), -1)
+    words ^= np.uint64(_ZERO * _EACH_BYTE)
+    words &= _LAST_BYTES[:, -size // 8 :].take(digits, axis=0)
+    # Adding 118 sets a byte's top bit unless it is a digit.
+    strays = (words + np.uint64(118 * _EACH_BYTE)) & np.uint64(128 * _EACH_BYTE)
+    _join_digits(words)
     whole = np.zeros(len(starts), np.uint64)
-    for skipped in range(0, longest, 8):
-        word = words[ends - skipped - 8] ^ np.uint64(_ZERO * _EACH_BYTE)
-        word &= _LAST_BYTES[(digits - skipped).clip(0, 8)]
-        # Adding 118 sets a byte's top bit unless it is a digit.
-        done &= (word + np.uint64(118 * _EACH_BYTE)) & np.uint64(128 * _EACH_BYTE) == 0
-        word = _eight_digits(word)
-        if skipped == 16:
-            done &= (word < 400) & ((units == 0) | (digits < 18))  # or 62 bits would not hold it
-        whole += word * np.uint64(10**skipped)
-    scale = _POWERS[digits]
-    whole += (units * scale.clip(max=1e17)).astype(np.int64).view(np.uint64)
-    whole *= done
+    for word, stray in zip(words.T, strays.T, strict=True):
+        done &= stray == 0
+        whole = whole * np.uint64(10**8) + word
+    if longest > 17:  # the number must fit in 62 bits
+        done &= (words[:, 0] < 400) & ((units == 0) | (digits < 18))
+    exact, scale = whole.view(np.int64), _POWERS.take(digits)
+    if units.any():
+        exact += (units * np.minimum(scale, 1e17)).astype(np.int64)
+    exact *= done
     # Up to 15 digits are an exact float, so that one division rounds correctly.
-    exact = whole.view(np.int64)
     values = exact / scale if longest < 15 else _quotient(exact, scale)
     np.negative(values, out=values, where=negative)
     return values, done
 
 
-def _eight_digits(word: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Join neighbouring digits, then pairs, then fours. The first digit is the lowest byte."""
+def _join_digits(words: NDArray[np.uint64]) -> None:
+    """Turn 8 digits, the first in the lowest byte, into their number: by twos, fours and eights."""
     for bits, mask in (8, 0x00FF00FF00FF00FF), (16, 0x0000FFFF0000FFFF), (32, 0xFFFFFFFF):
-        word = (word * np.uint64(10 ** (bits // 8)) + (word >> np.uint64(bits))) & np.uint64(mask)
-    return word
+        words *= np.uint64((10 ** (bits // 8) << bits) + 1)
+        words >>= np.uint64(bits)
+        words &= np.uint64(mask)
 
 
 def _quotient(whole: NDArray[np.int64], scale: Floats) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from caliblab.calibrators.base import Calibrator
 from caliblab.checks import as_scores
-from caliblab.io.cells import label_key
+from caliblab.io.cells import TRUTH, label_key
 from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
 from caliblab.io.columns import Labels, Scan
 from caliblab.io.files import NPY_START, File, damaged, split_lines
@@ -86,7 +86,10 @@ def read_arrays(
         names = as_classes(classes or range(matrix.shape[1]))
         if len(names) != matrix.shape[1]:
             raise ReadError(f"The matrix has {matrix.shape[1]} columns, got {len(names)} classes.")
-        if not classes and not all(key.isdigit() for key in column.present()):
+        numbered = all(
+            key.isdigit() or (len(names) == 2 and key in TRUTH) for key in column.present()
+        )
+        if not classes and not numbered:
             message = f"The labels are {listed(column.names)}. Which class is each column's?"
             raise ReadError(message, ["classes"], column.names)
         if len(names) > 2 or choices.logits:

@@ -40,6 +40,8 @@ class Reading:
 
     predictions: Predictions | MulticlassPredictions
     choices: Choices
+    # Chosen columns that turned out to hold no score, and so are not among the models.
+    unscored: tuple[str, ...] = ()
 
 
 def open_table(
@@ -93,7 +95,9 @@ def read_predictions(
         return Reading(whole, Choices(y_prob=tuple(whole.scores)))
     assembly = Assembly(table, resolve(table, choices), progress)
     predictions = assembly.predictions()
-    return Reading(predictions, replace(assembly.choices, sheet=table.sheet))
+    return Reading(
+        predictions, replace(assembly.choices, sheet=table.sheet), tuple(assembly.unscored)
+    )
 
 
 def with_calibration_rows(
@@ -107,4 +111,4 @@ def with_calibration_rows(
     except ReadError as error:
         message = f"In the calibration file {quoted(table.file.name)}: {error}"
         raise ReadError(message, error.fields, error.candidates) from None
-    return Reading(joined(reading.predictions, second.predictions), reading.choices)
+    return replace(reading, predictions=joined(reading.predictions, second.predictions))

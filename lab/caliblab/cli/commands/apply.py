@@ -22,7 +22,7 @@ _BINARY_ENDINGS = {".xlsx", ".parquet", ".npy"}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("calibrator", metavar="CALIBRATOR", help="a calibrator saved as JSON")
-    reading.add_reading_flags(parser, outcomes=False)
+    reading.add_reading_flags(parser, without=reading.OUTCOME_FLAGS)
     reading.add_output_flag(parser)
     parser.add_argument(
         "--name",

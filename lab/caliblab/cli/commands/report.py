@@ -1,0 +1,45 @@
+"""Judge a file of predictions: calibration, the repairs, and what they are worth.
+
+examples:
+  caliblab report predictions.csv
+  caliblab report scores.xlsx --y-true churned --y-prob old new --html report.html
+  caliblab report test.csv --calibration-file validation.csv --group region --json
+  caliblab report probabilities.npy --labels labels.npy
+"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+
+from caliblab.cli.reading import add_reading_flags, input_paths, read_file
+from caliblab.cli.reporting import report_with_progress
+from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.io.output import STANDARD_STREAM, atomic_output
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print every result as JSON")
+    parser.add_argument("--html", metavar="OUT", help="also write one self-contained HTML file")
+    parser.add_argument("--figures", metavar="DIR", help="also write each figure as SVG")
+    add_reading_flags(parser)
+    add_settings_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings, inputs = settings_from(arguments), input_paths(arguments)
+    if arguments.json and arguments.html == STANDARD_STREAM:
+        raise ValueError("--json takes standard output, so --html needs a file's name")
+    with ExitStack() as stack:
+        # Opened first, so that a bad name is refused before the long work.
+        html = arguments.html and stack.enter_context(atomic_output(arguments.html, inputs))
+        report = report_with_progress(read_file(arguments).predictions, settings)
+        if html:
+            html.write(report.to_html().encode())
+    if arguments.figures:
+        Path(arguments.figures).mkdir(parents=True, exist_ok=True)
+        for name, svg in report.figures().items():
+            with atomic_output(Path(arguments.figures, name), inputs) as output:
+                output.write(svg.encode())
+    if arguments.html != STANDARD_STREAM:
+        print(report.to_json() if arguments.json else report.to_text())
+    return 0
