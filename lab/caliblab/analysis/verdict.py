@@ -1,6 +1,6 @@
 """The verdict: is the model miscalibrated, what repairs it, and what is that worth?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from caliblab import spelling
 from caliblab.analysis.diagnosis import line_of
@@ -48,6 +48,9 @@ class Verdict:
     repair: str
     saving: Interval | None
     brier_share_removed: float
+
+    def adding(self, sentence: str) -> "Verdict":
+        return replace(self, sentences=(*self.sentences, sentence)) if sentence else self
 
     def __str__(self) -> str:
         return " ".join((self.headline, *self.sentences))
@@ -165,4 +168,9 @@ def verdict_of(study: Study, cost_fp: float, cost_fn: float) -> Verdict:
     before, after = (study.unbinned_scores(method)["brier"] for method in (RAW, repair))
     cost = study.decision(RAW, cost_fp, cost_fn).observed_cost
     change = None if repair == RAW else study.cost_delta(repair, cost_fp, cost_fn)
-    return weigh(study, repair, study.no_repair_reason, (before, after), cost, change)
+    verdict = weigh(study, repair, study.no_repair_reason, (before, after), cost, change)
+    # A large fault can be harmless at one threshold, which should not be read as harmless.
+    if change and not change.high < 0 and (even := study.cost_delta(repair, 1.0, 1.0)).high < 0:
+        elsewhere = f"With both costs at 1, it would save {spelling.cost(-even.estimate)}."
+        return verdict.adding(elsewhere)
+    return verdict

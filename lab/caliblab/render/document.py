@@ -1,13 +1,14 @@
 """Whole documents: the sections in order, the stylesheet, and the stand-alone report."""
 
-import pkgutil
 import re
+from pathlib import Path
 from typing import Any
 
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import sections_of
 from caliblab.render.view import View
 
+_GENERAL = "colours", "figures", "article"
 _FIGURE = re.compile(r'<svg data-figure="([^"]*)"(.*?>)(.*?</svg>)', re.DOTALL)
 
 
@@ -16,17 +17,16 @@ def lay_out(view: View[Any]) -> tuple[Html, dict[str, str]]:
     parts, titles = [], {}
     for section in sections_of(view.analysis.kind):
         if content := section.layout(view):
-            heading = tag("h2", section.title, id=f"{section.id}-title")
-            labelled = {"aria_labelledby": f"{section.id}-title"}
-            parts.append(tag("section", heading, content, id=section.id, **labelled))
+            parts.append(tag("section", tag("h2", section.title), content, id=section.id))
             titles[section.id] = section.title
     return join(parts), titles
 
 
 def stylesheet(*names: str) -> str:
-    return "".join(
-        (pkgutil.get_data(__package__, f"styles/{n}.css") or b"").decode() for n in names
-    )
+    """The named files of `styles/`; by default all of them, the general ones first."""
+    folder = Path(__file__).with_name("styles")
+    names = names or (*_GENERAL, *sorted({path.stem for path in folder.iterdir()} - {*_GENERAL}))
+    return "".join((folder / f"{name}.css").read_text("utf-8") for name in names)
 
 
 def document(title: str, policy: str, head: str, body: str, **attributes: str) -> str:
@@ -45,7 +45,7 @@ def document(title: str, policy: str, head: str, body: str, **attributes: str) -
 def report_html(view: View[Any]) -> str:
     """A report that needs nothing else, and may load and run nothing."""
     title = view.analysis.predictions.source.title
-    style = tag("style", Html(stylesheet("colours", "figures", "article")))
+    style = tag("style", Html(stylesheet()))
     sections = Html(lay_out(view)[0].replace("<details>", "<details open>"))
     header = tag("header", tag("h1", "Calibration report"), tag("p", title))
     body = tag("div", header, tag("main", sections), class_="report")

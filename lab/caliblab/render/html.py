@@ -17,7 +17,7 @@ def join(parts: Iterable[str]) -> Html:
 
 
 def tag(element: str, /, *children: str, **attributes: object) -> Html:
-    """An element. `class_` and `data_x` become `class` and `data-x`; None and False are left out."""
+    """An element. `class_` becomes `class` and `data_x` `data-x`; None and False are left out."""
     opening = element
     for name, value in attributes.items():
         if value is not None and value is not False:

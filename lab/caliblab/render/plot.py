@@ -131,7 +131,8 @@ class Plot:
         dots: list[str] = []
         for index, (left, top, size) in enumerate(placed):
             if not math.isnan(left + top):
-                dot = f'<path d="{marker}" transform="translate({left:.1f} {top:.1f})scale({size:.1f})"'
+                place = f"translate({left:.1f} {top:.1f})scale({size:.1f})"
+                dot = f'<path d="{marker}" transform="{place}"'
                 if tips:
                     focus = f'role="img" tabindex="{-1 if dots else 0}"'
                     dots.append(f"{dot} {focus}><title>{escape(tips[index])}</title></path>")

@@ -28,7 +28,7 @@ def _model_table(view: View[Analysis]) -> str:
             ]
         )
     header = "Model", "Rows", *(SCORES[key].label for key in _SHOWN), "Cost per 100"
-    return table("All models", header, rows)
+    return table("Raw scores side by side", header, rows)
 
 
 def _paired_table(view: View[Analysis]) -> str:

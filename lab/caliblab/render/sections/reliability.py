@@ -71,7 +71,7 @@ def bin_table(tables: dict[str, ReliabilityTable]) -> Html:
             name = bin_name(lower, upper, index == 0)
             rows.append((label_of(method), name, *means, spelling.count(count)))
     header = "Method", "Bin", "Mean probability", "Observed rate", "Count"
-    return table("Bins of the reliability diagram", header, rows, labels=2)
+    return table("Reliability table", header, rows, labels=2)
 
 
 def _bin_table(view: View[Analysis]) -> str:

@@ -86,7 +86,7 @@ def _diagnosis_table(view: View[Analysis]) -> str:
         [term(meaning), *(cell(getattr(each, key)) if each else "computing…" for each in found)]
         for key, meaning in DIAGNOSES.items()
     ]
-    return table("Diagnosis without bins", ["Statistic", *map(method_name, methods)], rows)
+    return table("Diagnosis", ["Statistic", *map(method_name, methods)], rows)
 
 
 def recommendation_table(recommendation: Recommendation) -> Html:

@@ -1,0 +1,140 @@
+"""The form that shows how a file is read, and the `Choices` that it sends back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from caliblab.io.reader import Choices, ReadError, Table
+from caliblab.render.html import Html, table, tag
+
+_COLUMNS = {
+    "y_true": "Outcome column",
+    "split": "Split column",
+    "group": "Group column",
+    "weight": "Weight column",
+    "predicted": "Predicted label column",
+    "positives": "Count of positives",
+    "rows": "Count of rows",
+}
+_TEXTS = {
+    "positive": "Positive label",
+    "calibration": "Split value to fit on",
+    "sheet": "Sheet",
+    "encoding": "Text encoding",
+}
+_SWITCHES = {
+    "logits": "Scores are logits",
+    "skip_invalid": "Leave out invalid rows",
+    "weights_are_counts": "Weights count rows",
+}
+# A label belongs to the column that it was chosen for.
+_DEPENDS_ON = {"positive": "y_true", "calibration": "split"}
+_PREVIEW_COLUMNS = 12
+
+
+def choices_from(form: Sequence[tuple[str, str]]) -> Choices:
+    """In a menu of columns, "" leaves the choice to the reader, and "=name" makes it."""
+    sent = dict(form)
+    chosen: dict[str, Any] = {name: sent[name][1:] for name in _COLUMNS if sent.get(name)}
+    chosen |= {name: sent[name] for name in _TEXTS if sent.get(name)}
+    chosen |= {name: name in sent for name in _SWITCHES}
+    for label, column in _DEPENDS_ON.items():
+        untouched = sent.get(label) == sent.get(f"was_{label}")
+        if untouched and sent.get(column) != sent.get(f"was_{column}"):
+            chosen.pop(label, None)
+    scores = tuple(value for name, value in form if name == "y_prob")
+    return Choices(y_prob=scores, missing=tuple(sent.get("missing", "").split()), **chosen)
+
+
+class _Fields:
+    def __init__(self, prefix: str, choices: Choices, question: ReadError | None) -> None:
+        self._prefix, self._choices = prefix, choices
+        self.asked = question.fields if question else ()
+        self._candidates = question.candidates if question else ()
+
+    def value(self, name: str) -> str:
+        value = getattr(self._choices, name)
+        if name in _COLUMNS:
+            return "" if value is None else f"={value}"
+        return " ".join(value) if name == "missing" else value or ""
+
+    def _classes(self, name: str) -> str:
+        return "field asked" if name in self.asked else "field"
+
+    def _labelled(
+        self, name: str, label: str, element: str, *options: str, **attributes: str
+    ) -> Html:
+        key = f"{self._prefix}-{name}"
+        control = tag(element, *options, id=key, name=name, **attributes)
+        return tag("div", tag("label", label, for_=key), control, class_=self._classes(name))
+
+    def menu(self, name: str, label: str, options: dict[str, str]) -> Html:
+        chosen = self.value(name)
+        items = (
+            tag("option", text, value=key, selected=key == chosen) for key, text in options.items()
+        )
+        return self._labelled(name, label, "select", *items)
+
+    def text(self, name: str, label: str, candidates: Sequence[str] = ()) -> Html:
+        if self.asked[:1] == (name,) and name != "missing":
+            candidates = self._candidates
+        if candidates:
+            return self.menu(name, label, {"": "Choose…"} | {each: each for each in candidates})
+        return self._labelled(name, label, "input", type="text", value=self.value(name))
+
+    def boxes(self, legend: str, name: str, boxes: Sequence[tuple[str, str, str, bool]]) -> Html:
+        """Each box is a name, a value, a label and whether it is ticked."""
+        items = (
+            tag("label", tag("input", type="checkbox", name=key, value=value, checked=on), label)
+            for key, value, label, on in boxes
+        )
+        return tag(
+            "fieldset", tag("legend", legend), *items, class_=f"{self._classes(name)} choices"
+        )
+
+
+def choices_form(
+    which: str, file: Table | None, choices: Choices, question: ReadError | None
+) -> Html:
+    """`which` is "shown" for the analysed file, and "refused" for one that is waiting."""
+    fields, columns = _Fields(which, choices, question), file.columns if file else ()
+    named = {f"={column}": column for column in columns}
+    scores = [("y_prob", column, column, column in choices.y_prob) for column in columns]
+    controls = {
+        "y_true": fields.menu("y_true", _COLUMNS["y_true"], {"": "Automatic"} | named),
+        "y_prob": fields.boxes("Score columns", "y_prob", scores),
+    }
+    for name, label in list(_COLUMNS.items())[1:]:
+        controls[name] = fields.menu(name, label, {"": "Automatic", "=": "None"} | named)
+    for name, label in _TEXTS.items():
+        controls[name] = fields.text(name, label, file.sheets if file and name == "sheet" else ())
+    controls["missing"] = fields.text("missing", "Missing-value codes")
+    for name, label in _SWITCHES.items():
+        controls[name] = fields.boxes("Option", name, [(name, "on", label, getattr(choices, name))])
+    first = fields.asked or ("y_true", "positive", "group", "split", "weight", "y_prob")
+    main = [controls.pop(name) for name in first if name in controls]
+    before = (
+        tag("input", type="hidden", name=f"was_{name}", value=fields.value(name))
+        for pair in _DEPENDS_ON.items()
+        for name in pair
+    )
+    more = tag("div", *controls.values(), class_="controls"), _preview(file)
+    return tag(
+        "form",
+        tag("div", *main, class_="controls"),
+        tag("details", tag("summary", "More choices, and the first rows"), *more),
+        *before,
+        tag("p", tag("button", "Analyse", type="submit", class_="primary")),
+        data_file=which,
+    )
+
+
+def _preview(file: Table | None) -> str:
+    if not (file and file.preview):
+        return ""
+    rows = ([cell[:40] for cell in row[:_PREVIEW_COLUMNS]] for row in file.preview)
+    return table(
+        "First rows",
+        [name or "(no name)" for name in file.columns[:_PREVIEW_COLUMNS]],
+        rows,
+        labels=0,
+    )

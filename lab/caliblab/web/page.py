@@ -1,0 +1,118 @@
+"""index.html, with the default view already in it."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+from caliblab.render.document import document, stylesheet
+from caliblab.render.html import Html, join, note, tag
+from caliblab.web.limits import MAX_BYTES, TOO_LARGE
+from caliblab.web.resources import artifacts_dir
+from caliblab.web.session import Session
+
+_POLICY = (
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; "
+    "style-src 'sha256-{style}'; base-uri 'none'; form-action 'none'; object-src 'none'"
+)
+_TAGLINE = (
+    "When your classifier says 80%, does it happen 80% of the time? Measure it, repair it, cost it."
+)
+
+
+def _header() -> Html:
+    button = tag("button", "Open your predictions", type="button", id="open", class_="primary")
+    return tag("header", tag("h1", "caliblab"), tag("p", _TAGLINE), button)
+
+
+def _dialog() -> Html:
+    def field(key: str, label: str, element: str, **attributes: object) -> Html:
+        control = tag(element, id=key, **attributes)
+        return tag("div", tag("label", label, for_=key), control, class_="field")
+
+    sample = "outcome,probability\n1,0.82\n0,0.35"
+    return tag(
+        "dialog",
+        tag("h2", "Open your predictions", id="dialog-title"),
+        tag(
+            "p",
+            "One row for each case: what happened, and the probability that your model gave it. "
+            "Use rows that the model was not trained on. Nothing is uploaded.",
+        ),
+        field(
+            "file",
+            "Predictions file",
+            "input",
+            type="file",
+            data_limit=MAX_BYTES,
+            data_too_large=TOO_LARGE,
+        ),
+        note(
+            "CSV or other delimited text (gzipped too), xlsx or JSON. You can also drop it on the page."
+        ),
+        field("pasted", "Or paste rows, with their header", "textarea", rows=4, placeholder=sample),
+        tag(
+            "details",
+            tag("summary", "I have separate rows to fit repairs on"),
+            field(
+                "calibration-file", "Calibration rows, with the same columns", "input", type="file"
+            ),
+        ),
+        tag(
+            "form",
+            tag("button", "Analyse pasted rows", id="use-pasted", class_="primary"),
+            tag("button", "Close"),
+            method="dialog",
+            class_="downloads",
+        ),
+        aria_labelledby="dialog-title",
+    )
+
+
+def _status() -> Html:
+    return tag(
+        "div",
+        tag("span", id="status-text", role="status"),
+        tag("progress", id="progress", aria_label="Progress", hidden=True),
+        tag("button", "Cancel", type="button", id="cancel", hidden=True),
+        tag("button", "Retry", type="button", id="retry", hidden=True),
+        id="status",
+    )
+
+
+def index_html(assets: str) -> str:
+    """`assets` is the relative address of the folder that holds everything else."""
+    session = Session((artifacts_dir() / "adult.json").read_text("utf-8"), patient=True)
+    shown = session.follow_link({})["fragments"]
+    style = stylesheet() + Path(__file__).with_name("lab.css").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    head = [
+        tag("meta", name="description", content=_TAGLINE),
+        tag("link", rel="icon", href=f"{assets}icon.svg"),
+        tag("script", type="module", src=f"{assets}main.js"),
+        tag("style", Html(style)),
+    ]
+    without_script = tag(
+        "noscript", note("The controls need JavaScript. This is the default view.")
+    )
+    notices = tag("a", "Licences of the software on this page", href=f"{assets}licenses.txt")
+    body = tag(
+        "div",
+        _header(),
+        tag("aside", shown["sidebar"], id="sidebar", aria_label="Settings"),
+        tag(
+            "main",
+            without_script,
+            tag("div", id="refusal"),
+            tag("div", id="source"),
+            tag("div", shown["results"], id="results"),
+        ),
+        tag("footer", "Computed in your browser, by Python and NumPy. ", notices, _status()),
+        class_="lab",
+    )
+    return document(
+        "caliblab: can you trust your classifier's probabilities?",
+        _POLICY.format(style=digest),
+        join(head),
+        join([body, _dialog(), tag("div", id="tip", hidden=True, aria_hidden="true")]),
+        data_state="loading",
+    )

@@ -1,0 +1,65 @@
+"""A reader's file on the page: reading it, saying what was chosen, and asking what is not plain."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from caliblab.analysis.dispatch import AnyPredictions
+from caliblab.io.reader import (
+    ReadError,
+    Reading,
+    Table,
+    open_table,
+    read_predictions,
+    with_calibration_rows,
+)
+from caliblab.render.html import Html, details, join, tag
+from caliblab.web.choices_form import choices_form, choices_from
+from caliblab.web.limits import MAX_SCORES, TOO_LARGE
+
+
+class Upload:
+    """The shell puts the predictions in `folder` as "0", and any calibration file as "1"."""
+
+    reading: Reading
+
+    def __init__(self, folder: Path, names: list[str], form: list[tuple[str, str]]) -> None:
+        self._folder, self.names = folder, names
+        self._choices = choices_from(form)
+        self.table: Table | None = None
+
+    def read(self, progress: Callable[[str, float], None]) -> AnyPredictions:
+        report, choices = partial(progress, f"Reading {self.names[0]}"), self._choices
+        opened = {"sheet": choices.sheet, "encoding": choices.encoding}
+        self.table = open_table(self._folder / "0", self.names[0], report, **opened)
+        self.reading = read_predictions(self.table, choices, report)
+        self._choices = self.reading.choices
+        if len(self.names) > 1:
+            second = open_table(self._folder / "1", self.names[1], report)
+            self.reading = with_calibration_rows(self.reading, second, report)
+        predictions = self.reading.predictions
+        if predictions.size > MAX_SCORES:
+            raise ValueError(f"It holds {predictions.size:,} scores. {TOO_LARGE}")
+        return predictions
+
+    def summary(self) -> Html:
+        assert self.table is not None
+        source = self.reading.predictions.source
+        told = tag("p", tag("strong", source.title), " ", " ".join(source.notes))
+        form = choices_form("shown", self.table, self._choices, None)
+        return tag("div", told, details("Change how the file is read", form), class_="card")
+
+    def refusal(self, error: ValueError | MemoryError) -> Html:
+        question = error if isinstance(error, ReadError) and error.fields else None
+        title = tag(
+            "strong",
+            f"{self.names[0]} is not analysed yet."
+            if question
+            else f"{self.names[0]} was not analysed.",
+        )
+        reason = TOO_LARGE if isinstance(error, MemoryError) else str(error)
+        parts = [tag("p", title, " ", reason, role="alert")]
+        if question or self.table:
+            parts.append(choices_form("refused", self.table, self._choices, question))
+        standing = tag("p", "The results below are those from before.", class_="note")
+        return tag("div", join(parts), standing, class_="card refused")

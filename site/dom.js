@@ -1,0 +1,100 @@
+// Reading and writing the document.
+
+/** @import {Texts} from "./messages.js" */
+
+const FOCUSABLE = "[tabindex], button, a, select, input, textarea, summary";
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} [name] */
+function controls(name) {
+  const selector = name ? `[data-setting="${CSS.escape(name)}"]` : "[data-setting]";
+  return /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll(selector)]);
+}
+
+/** @param {HTMLInputElement} control */
+export function settingText(control) {
+  if (control.type !== "checkbox") return control.value;
+  const ticked = controls(control.dataset.setting).filter((box) => box.checked);
+  return ticked.map((box) => box.value).join(",");
+}
+
+/**
+ * @param {Texts} values
+ * @param {Element} [except] the control that is being used
+ */
+export function showValues(values, except) {
+  for (const [name, text] of Object.entries(values)) {
+    for (const control of controls(name)) {
+      if (control.type === "checkbox") control.checked = text.split(",").includes(control.value);
+      else if (control !== except && control.value !== text) control.value = text;
+    }
+    const shown = document.querySelector(`[data-shows="${CSS.escape(name)}"]`);
+    if (shown) shown.textContent = text;
+  }
+}
+
+/** @param {Texts} problems */
+export function showProblems(problems) {
+  for (const control of controls()) {
+    const name = control.dataset.setting ?? "";
+    const message = document.getElementById(`${name}-problem`);
+    if (!message || message.textContent === (problems[name] ?? "")) continue;
+    message.textContent = problems[name] ?? "";
+    control.setAttribute("aria-invalid", String(name in problems));
+  }
+}
+
+/**
+ * Swap in Python's HTML, keeping the focus where it was.
+ * @param {Texts} fragments
+ */
+export function swap(fragments) {
+  for (const [id, html] of Object.entries(fragments)) {
+    const holder = byId(id);
+    const focused = /** @type {Element} */ (document.activeElement);
+    const place = holder.contains(focused) ? focusable(holder).indexOf(focused) : -1;
+    holder.innerHTML = html;
+    if (place < 0) continue;
+    /** @type {HTMLElement | undefined} */ (focusable(holder)[place])?.focus({
+      preventScroll: true,
+    });
+  }
+}
+
+/** @param {Element} holder */
+const focusable = (holder) => [...holder.querySelectorAll(FOCUSABLE)];
+
+/**
+ * @param {"loading" | "busy" | "ready" | "error"} state
+ * @param {{text?: string, fraction?: number, stale?: boolean, cancel?: boolean}} [status]
+ */
+export function showState(state, { text = "", fraction, stale = false, cancel = false } = {}) {
+  const root = document.documentElement;
+  root.dataset.state = state;
+  root.toggleAttribute("data-stale", stale);
+  byId("status-text").textContent = text;
+  byId("progress").hidden = fraction === undefined;
+  byId("progress").setAttribute("value", String(fraction ?? 0));
+  byId("cancel").hidden = !cancel;
+  byId("retry").hidden = state !== "error";
+}
+
+/** @param {string} text */
+export function refuse(text) {
+  const card = Object.assign(document.createElement("p"), {
+    className: "card refused",
+    role: "alert",
+  });
+  card.textContent = text;
+  byId("refusal").replaceChildren(card);
+  scrollTo(0, 0);
+}
+
+/** @param {Blob} blob @param {string} name */
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

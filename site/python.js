@@ -1,0 +1,52 @@
+// One worker, seen from the page.
+
+/** @import {Message, Request} from "./messages.js" */
+
+// Pyodide never settles if its wasm fails to instantiate, and a worker can die without a word.
+const SILENCE_MS = 30_000;
+
+export class Python {
+  #worker;
+  #listener;
+  #silence = 0;
+
+  /** @param {(message: Message) => void} listener */
+  constructor(listener) {
+    this.#listener = listener;
+    // A worker made from a blob inherits the page's Content-Security-Policy; one from a URL does not.
+    const source = `import ${JSON.stringify(new URL("worker.js", import.meta.url).href)};`;
+    const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    this.#worker = new Worker(address, { type: "module" });
+    this.#worker.onmessage = (event) => this.#hear(event.data);
+    this.#worker.onerror = (event) =>
+      this.#hear({ type: "failure", text: event.message || "Its files could not be loaded." });
+  }
+
+  /** @param {Request} request */
+  send(request) {
+    this.#worker.postMessage(request);
+    this.#watch();
+  }
+
+  stop() {
+    clearTimeout(this.#silence);
+    this.#listener = () => {};
+    this.#worker.terminate();
+  }
+
+  /** @param {Message} message */
+  #hear(message) {
+    clearTimeout(this.#silence);
+    if (message.type === "progress") this.#watch();
+    const listener = this.#listener;
+    if (message.type === "failure") this.stop();
+    listener(message);
+  }
+
+  /** The worker is left running, so a slow one that answers after all carries on. */
+  #watch() {
+    clearTimeout(this.#silence);
+    const text = `It has not answered for ${SILENCE_MS / 1000} seconds.`;
+    this.#silence = setTimeout(() => this.#listener({ type: "failure", text }), SILENCE_MS);
+  }
+}
