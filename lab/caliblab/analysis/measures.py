@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from caliblab.analysis.curves import thresholds_up_to, useful_threshold
 from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.study import Study
@@ -81,7 +82,7 @@ def _counts(cuts: Cuts, thresholds: Floats) -> Floats:
 def _held_out(study: Study, measure: BinaryMeasure, method: str) -> Floats:
     """The measure at the best threshold, the Bayes one and 0.5, from counts summed over folds."""
     if study.cross_fitted and study.no_repair_reason:
-        at_half = values_at(study.raw, measure, np.array([0.5]))
+        at_half = _values_at(study.raw, measure, np.array([0.5]))
         return np.array([math.nan, math.nan, *at_half])
     folds = study.folds if study.cross_fitted else [(study.calibration, study.raw)]
     counts = np.zeros((4, 3))
@@ -100,7 +101,7 @@ def _held_out(study: Study, measure: BinaryMeasure, method: str) -> Floats:
     return np.where(np.isnan(counts[0]), math.nan, evaluate(measure.fn, *counts))
 
 
-def values_at(table: PooledTable, measure: BinaryMeasure, thresholds: Floats) -> Floats:
+def _values_at(table: PooledTable, measure: BinaryMeasure, thresholds: Floats) -> Floats:
     return evaluate(measure.fn, *_counts(_cuts(table), thresholds))
 
 
@@ -112,3 +113,14 @@ def tuning_of(study: Study, measure: BinaryMeasure, methods: Sequence[str]) -> T
         for method in methods
     }
     return Tuning(raw.degenerate, raw.bayes, tuned)
+
+
+def measure_curves(
+    study: Study, measure: BinaryMeasure, tuning: Tuning
+) -> tuple[Floats, dict[str, Floats]]:
+    """Thresholds that include the marked ones, and each method's values there on the test rows."""
+    marked = [tuned.threshold for tuned in tuning.methods.values() if tuned.threshold >= 0]
+    marked += [tuning.bayes.threshold] if tuning.bayes else []
+    highest = min(1.0, max(useful_threshold(study), 1.25 * max(marked, default=0)))
+    thresholds = np.sort(np.append(thresholds_up_to(highest), marked))
+    return thresholds, {m: _values_at(study.table(m), measure, thresholds) for m in tuning.methods}

@@ -140,7 +140,7 @@ class _Parser:
     def name(self, token: re.Match[str]) -> _Term:
         name = token[0].lower()
         if name in FUNCTIONS:
-            self.refuse(f"{token[0]} is a function, and needs brackets after it", token)
+            self.refuse(f"{token[0]!r} is a function, and needs brackets after it", token)
         if name not in COUNTS and name not in MEASURES:
             from difflib import get_close_matches
 
@@ -157,7 +157,7 @@ class _Parser:
             self.refuse(rule, token)
         if given < function.nin or given > function.nin == 1:
             wanted = "one value" if function.nin == 1 else "two or more values"
-            self.refuse(f"{token[0]} takes {wanted}, got {given}", token)
+            self.refuse(f"{token[0]!r} takes {wanted}, got {given}", token)
         return function if given == 1 else lambda *values: reduce(function, values)
 
 

@@ -26,6 +26,11 @@ _DEGENERATE = {
 }
 
 
+def about(measure: BinaryMeasure) -> str:
+    """What follows a measure's name."""
+    return f" · {measure.note}" if measure.note else ""
+
+
 def value(number: float) -> str:
     """A measure's value, which can be of any size."""
     if 0 < abs(number) < 1e-4 or abs(number) >= 1e12:
@@ -77,14 +82,17 @@ def _form(measure: BinaryMeasure) -> tuple[str, str, str]:
 
 def _skew(measure: BinaryMeasure) -> tuple[str, str]:
     if measure.skew_invariant:
-        return "Skew-invariant", "You can compare it between data sets with more or fewer positives."
+        return (
+            "Skew-invariant",
+            "You can compare it between data sets with more or fewer positives.",
+        )
     meaning = "It moves with the mix of classes, so compare it only on data with the same mix."
     return "Not skew-invariant", meaning
 
 
 def _true_negatives(measure: BinaryMeasure) -> tuple[str, str]:
     if measure.tn_dependent_at_zero:
-        meaning = "Easy negatives move it even when no positive is found, as many classes supply."
+        meaning = "Easy negatives move it even for a model that finds no positive."
         return "Depends on tn at tp = 0", meaning
     return "Ignores tn at tp = 0", "Easy negatives earn nothing for a model that finds no positive."
 
@@ -124,7 +132,9 @@ def bayes(measure: BinaryMeasure, rule: BayesRule | None) -> str:
     if min(form[1]) < 0:
         return "Its denominator can pass through 0, so it has no Bayes threshold."
     line = threshold_form(form)
-    how = fraction(line, ("", "M*")).removesuffix(" / 1") if needs_best(form) and any(line[1]) else ""
+    how = (
+        fraction(line, ("", "M*")).removesuffix(" / 1") if needs_best(form) and any(line[1]) else ""
+    )
     where = "where M* is the best value that the model can attain"
     if rule is None:
         return f"Its Bayes threshold is {how}, {where}." if how else ""
@@ -153,13 +163,26 @@ def best(tuning: Tuning, cross_fitted: bool) -> str:
     return f"{found} On {rows} rows the measure is then {value(raw.on_test)}{against}."
 
 
+def how_tuned(tuning: Tuning, cross_fitted: bool) -> str:
+    method = (
+        "The best threshold is searched for on all rows, which flatters it. For the held-out "
+        "value, each fifth of the rows uses a threshold found on the others."
+        if cross_fitted
+        else "The best threshold is searched for on the calibration rows, then tried on test rows."
+    )
+    bayes = " The Bayes threshold does as well only where the probabilities are calibrated."
+    gaps = " A value is undefined where the formula is, or where too few rows can be held out."
+    undefined = any("undefined" in row for row in tuning_table(tuning, cross_fitted)[1].values())
+    return method + bayes * bool(tuning.bayes) + gaps * undefined
+
+
 def tuning_table(tuning: Tuning, cross_fitted: bool) -> tuple[list[str], dict[str, list[str]]]:
     """The headers, and each method's cells."""
     chosen, judged = ("All rows", "Held out") if cross_fitted else ("Calibration", "Test")
-    columns = {"on_calibration": f"{chosen}, at best", "on_test": f"{judged}, at best"}
+    columns = {"on_calibration": chosen, "on_test": judged}
     if tuning.bayes:
-        columns["at_bayes_threshold"] = f"{judged}, at Bayes"
-    columns["at_half"] = f"{judged}, at 0.5"
+        columns["at_bayes_threshold"] = f"{judged} at Bayes"
+    columns["at_half"] = f"{judged} at 0.5"
     cells = {
         method: [spelling.probability(row.threshold), *(value(getattr(row, c)) for c in columns)]
         for method, row in tuning.methods.items()

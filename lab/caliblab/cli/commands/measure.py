@@ -1,0 +1,83 @@
+"""Find a measure's properties, the threshold that it wants, and the costs that it implies.
+
+A formula holds tp, fp, fn, tn, their sum n, names such as recall and mcc,
++ - * / ^ and sqrt, log, log2, exp, abs, min, max.
+
+examples:
+  caliblab measure "2*tp/(2*tp+fp+fn)"
+  caliblab measure "fp + 5*fn" --json
+  caliblab measure mcc --data predictions.csv
+  caliblab measure -- "-fp - 5*fn"
+"""
+
+import argparse
+from dataclasses import fields
+
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.measures import Tuning, tuning_of
+from caliblab.analysis.methods import label_of
+from caliblab.cli.reading import add_reading_flags, read_file
+from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.measures.measure import BinaryMeasure, Properties
+from caliblab.measures.registry import get_measure
+from caliblab.measures.thresholds import bayes_rule
+from caliblab.predictions import Predictions
+from caliblab.render import measure_words as words
+from caliblab.render.text import columns, paragraph
+from caliblab.serial import to_json
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("formula", metavar="FORMULA", help="a built-in measure, or a formula")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    add_reading_flags(parser, "--data", required=False)
+    add_settings_flags(parser, "methods", "seed")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    measure, settings = get_measure(arguments.formula), settings_from(arguments)
+    parts, tunings = _properties_text(measure), {}
+    if arguments.file is not None and measure.flaw not in words.FLAWS:
+        predictions = read_file(arguments).predictions
+        if not isinstance(predictions, Predictions):
+            raise ValueError("a threshold needs two classes; for more, see report --formula")
+        analysis = Analysis(predictions, settings.seed)
+        parts.append(
+            "\n".join(map(paragraph, (predictions.source.title, *predictions.source.notes)))
+        )
+        for name in analysis.names:
+            study = analysis.study(name)
+            tunings[name] = tuning_of(study, measure, study.shown(settings.methods))
+            parts += _model_text(name, measure, tunings[name], study.cross_fitted)
+        parts.append(paragraph(words.how_tuned(tunings[name], study.cross_fitted)))
+    else:
+        parts.append(paragraph(words.bayes(measure, bayes_rule(measure))))
+    print(_json(measure, tunings) if arguments.json else "\n\n".join(filter(None, parts)))
+    return 0
+
+
+def _json(measure: BinaryMeasure, tunings: dict[str, Tuning]) -> str:
+    names = ["name", "decomposable", *(field.name for field in fields(Properties))]
+    properties = {name: getattr(measure, name) for name in names}
+    fraction = measure.linear and words.fraction(measure.linear)
+    return to_json(
+        properties | {"fraction": fraction, "bayes": bayes_rule(measure), "models": tunings}
+    )
+
+
+def _properties_text(measure: BinaryMeasure) -> list[str]:
+    title = paragraph(measure.name + words.about(measure))
+    if measure.flaw in words.FLAWS:
+        return [title, paragraph(words.FLAWS[measure.flaw])]
+    lines = (
+        paragraph(f"{name}: {formula}. {meaning}" if formula else f"{name}. {meaning}")
+        for name, meaning, formula in words.properties(measure)
+    )
+    return [title, *lines]
+
+
+def _model_text(name: str, measure: BinaryMeasure, tuning: Tuning, cross_fitted: bool) -> list[str]:
+    header, cells = words.tuning_table(tuning, cross_fitted)
+    answer = f"{name}: {words.best(tuning, cross_fitted)} {words.bayes(measure, tuning.bayes)}"
+    rows = [[label_of(method), *row] for method, row in cells.items()]
+    return [paragraph(answer), columns([header, *rows])]

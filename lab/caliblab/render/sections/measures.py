@@ -1,0 +1,82 @@
+"""A typed measure: its properties, the threshold that it wants, and the costs that it implies."""
+
+import math
+
+import numpy as np
+
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.measures import Tuning, measure_curves, tuning_of
+from caliblab.analysis.methods import label_of
+from caliblab.analysis.study import Study
+from caliblab.decisions.cost import MAX_COST
+from caliblab.measures.measure import BinaryMeasure
+from caliblab.render import measure_words as words
+from caliblab.render.axes import Axis
+from caliblab.render.controls import set_button
+from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
+from caliblab.render.measure_parts import (
+    formula_controls,
+    measure_name,
+    measure_properties,
+    usable_measure,
+)
+from caliblab.render.methods import method_name, style_of
+from caliblab.render.plot import Plot
+from caliblab.render.view import Section, View
+
+
+def _answer(view: View[Analysis], study: Study, measure: BinaryMeasure, tuning: Tuning) -> str:
+    rule, button = tuning.bayes, ""
+    if view.live and rule and not tuning.degenerate and rule.cost_fp + rule.cost_fn < MAX_COST:
+        costs = {"cost_fp": words.cost(rule.cost_fp), "cost_fn": words.cost(rule.cost_fn)}
+        button = tag("p", set_button("Use these costs in the decision study", "decision", **costs))
+    answer = lead(words.best(tuning, study.cross_fitted), " ", words.bayes(measure, rule))
+    return join([measure_name(measure), answer, button])
+
+
+def _figure(study: Study, measure: BinaryMeasure, tuning: Tuning) -> str:
+    thresholds, curves = measure_curves(study, measure, tuning)
+    values = np.concatenate(list(curves.values()))
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not math.isfinite(4 * high - 4 * low):
+        return note("The measure is undefined or too large to draw at these thresholds.")
+    x, y = Axis("Threshold", 0, thresholds[-1]), Axis("Measure", low, high, nice=True)
+    plot = Plot("measure", "The measure against the threshold", x, y, left=52, right=100)
+    if tuning.bayes and not tuning.degenerate:
+        plot.rule(tuning.bayes.threshold, "Bayes")
+    for method, curve in curves.items():
+        plot.line(thresholds, curve, style_of(method), label_of(method))
+    for method, tuned in tuning.methods.items():
+        plot.dots(tuned.threshold, tuned.on_test, style_of(method))
+    rows = "held-out" if study.cross_fitted else "test"
+    return figure(plot.svg(), f"The measure on {rows} rows. Markers show the chosen thresholds.")
+
+
+def _table(study: Study, tuning: Tuning) -> str:
+    header, cells = words.tuning_table(tuning, study.cross_fitted)
+    rows = [[method_name(method), *row] for method, row in cells.items()]
+    return join(
+        [table("Thresholds", header, rows), note(words.how_tuned(tuning, study.cross_fitted))]
+    )
+
+
+def _measure_results(view: View[Analysis]) -> str:
+    measure = usable_measure(view)
+    if measure is None:
+        return ""
+    study = view.analysis.study(view.settings.model)
+    tuning = tuning_of(study, measure, study.shown(view.settings.methods))
+    return join(
+        [
+            _answer(view, study, measure, tuning),
+            side_by_side(measure_properties(view), _figure(study, measure, tuning)),
+            _table(study, tuning),
+        ]
+    )
+
+
+def _layout(view: View[Analysis]) -> str:
+    return join([formula_controls(view), view.panel(_measure_results)])
+
+
+SECTION = Section("measures", "Measures", 70, _layout)
