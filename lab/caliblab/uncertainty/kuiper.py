@@ -67,7 +67,9 @@ def _simulated_tail(table: PooledTable, span: float, seed: int) -> float:
     drawn = np.random.default_rng(seed).binomial(counts, table.score, (_DRAWS, len(table)))
     walks = np.cumsum(drawn - table.total * table.score, axis=1)
     spans = walks.max(axis=1, initial=0) - walks.min(axis=1, initial=0)
-    return (np.count_nonzero(spans >= span * (1 - 1e-9)) + 1) / (_DRAWS + 1)
+    share = float(np.count_nonzero(spans >= span * (1 - 1e-9)) + 1) / (_DRAWS + 1)
+    # Two standard errors are added, so that a lucky seed does not make a finding.
+    return min(1.0, share + 2 * math.sqrt(share * (1 - share) / _DRAWS))
 
 
 def calibration_test_of(table: PooledTable, seed: int | None = 0) -> CalibrationTest:
