@@ -76,8 +76,12 @@ def test_logits_are_declared_and_never_sniffed(read):
 
 @pytest.mark.parametrize(("bad", "column"), [("x,1,1.5", "p"), ("x,7,0.5", "y")])
 def test_errors_name_the_line_in_the_editor(read, bad, column):
-    text = 'Title\n\nnote,y,p\n"two\nlines",1,0.5\n\n' + "x,0,0.25\nx,1,0.5\n" * 40_000 + bad
-    with pytest.raises(ReadError, match=f"Row 80007, column '{column}'"):
+    text = (
+        'Title\n\nnote,y,p\n"two\nlines",1,0.5\n\n'
+        + ("x" * 400 + ",0,0.25\nx,1,0.5\n") * 4000
+        + bad
+    )
+    with pytest.raises(ReadError, match=f"Row 8007, column '{column}'"):
         read(text)
     assert "1 row " in notes(read(text, skip_invalid=True))
 
@@ -119,6 +123,10 @@ def test_a_split_with_other_values_needs_its_calibration_value(read):
     assert raised.value.candidates == ("2022", "2023", "2024")
     chosen = read(text, split="year", calibration="2022")
     assert chosen.predictions.calibration.tolist() == [True, False, False]
+
+
+def test_labels_that_differ_in_case_are_merged_in_plain_view(read):
+    assert "'Spam' and 'spam' are read as one" in notes(read(lines("y,p_spam / Spam,.9 / spam,.8")))
 
 
 def test_groups_keep_rows_without_one(read):

@@ -151,6 +151,8 @@ def test_an_artifact_keeps_its_split(read):
         ('{"y": [1, 0], "p": [0.5]}', "same length"),
         ("[" * 100_000, "nests too deeply"),
         ('y,p,note\n1,0.5,a\n0,0.2,"open\n1,0.9,b\n', "Row 3 .* never closed"),
+        ("y,p\n1,0.5\n" + PLAIN, "Row 3, column 'p': 'p' is not"),
+        ("id,y,p\n1,1,0,9\n2,0,0,2\n3,1,0,4\n", "Row 2 does not have the 3 cells"),
         ("1," * 30_000, "may have 20,000 columns"),
         (PLAIN + "1,0,5\n", "Row 6 does not have the 2 cells"),
     ],

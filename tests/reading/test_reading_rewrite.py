@@ -110,7 +110,7 @@ def test_the_new_name_is_neither_taken_nor_a_formula():
 
 def test_memory_does_not_grow_with_the_file(tmp_path):
     def peak(rows):
-        (path := tmp_path / "scores.csv").write_bytes(b"id,p\n" + (b"x" * 200 + b",0.25\n") * rows)
+        (path := tmp_path / "scores.csv").write_bytes(b"id,p\n" + (b"x" * 2000 + b",0.25\n") * rows)
         table = open_table(path)
         tracemalloc.start()
         with (tmp_path / "out.csv").open("wb") as output:
@@ -119,4 +119,4 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         tracemalloc.stop()
         return used
 
-    assert peak(80_000) < 1.2 * peak(10_000)
+    assert peak(8000) < 1.2 * peak(1000)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.arrays import Bools, Floats
-from caliblab.io.cells import MISSING, label_key, number, numbers, trimmed
-from caliblab.io.choices import Choices, ReadError, counted, quoted
+from caliblab.io.cells import MISSING, TRUTH, label_key, number, numbers, trimmed
+from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
 from caliblab.io.files import Progress
 from caliblab.io.tables import Block, Table
 
@@ -117,6 +117,14 @@ class Labels:
     def finish(self) -> None:
         self.codes, self._parts = np.concatenate(self._parts), []
 
+    def merged(self) -> list[str]:
+        """An example of names that differ only in case, if any do: they might be two classes."""
+        for cell, code in self._spellings.items():
+            key, pair = label_key(cell), [self.names[code], trimmed(cell)]
+            if pair[0] != pair[1] and key not in TRUTH and key not in MISSING and not key.isdigit():
+                return pair
+        return []
+
     def present(self) -> list[str]:
         """The keys that are no mark for a missing value."""
         return [key for key in self.keys if key not in MISSING and key not in self.declared_missing]
@@ -159,6 +167,8 @@ class Scan:
                 progress(block.fraction)
         for labels in text:
             labels.finish()
+            if merged := labels.merged():
+                self.notes.append(f"In {quoted(labels.name)}, {listed(merged)} are read as one.")
         self.kept = np.ones(sum(map(len, self._rows)), dtype=bool)
         self._note(ragged, "whose cells do not line up with the header")
 

@@ -58,8 +58,9 @@ class DelimitedTable(Table):
         full = [row for row in body if len(row) == width]
         trailing = all(is_blank(row[len(names) :]) for row in full)
         # R writes no name above its row names.
+        as_r_does = self.delimiter in " \t" or lines[records[-1].first].startswith('"')
         distinct = len({row[0] for row in full}) == len(body) > 2
-        self._row_names = width == len(names) + 1 and bool(names) and distinct and not trailing
+        self._row_names = len(names) == width - 1 > 0 and as_r_does and distinct and not trailing
         if trailing or not names:
             names = padded(names, max(width, len(names)))
         super().__init__(file, [""] * self._row_names + names, body, notes)

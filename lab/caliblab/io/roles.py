@@ -177,10 +177,11 @@ def _class_columns(
     outcome: _Column, free: list[_Column], table: Table, choices: Choices
 ) -> list[_Column]:
     """The columns of one model that has one for each class, if there is such a set."""
-    usable = [c for c in free if c.in_range and (c.fractional or not c.values.any())]
-    usable.sort(key=lambda column: table.position(column.name, "y_prob"))
-    bearing = [c for c in usable if any(bears(c.name, label) for label in outcome.labels)]
-    for columns in (usable, [c for c in usable if c.names_score], bearing):
+    free = sorted((c for c in free if c.in_range), key=lambda c: table.position(c.name, "y_prob"))
+    bearing = [c for c in free if any(bears(c.name, label) for label in outcome.labels)]
+    usable = [c for c in free if c.fractional or not c.values.any()]
+    named = [c for c in usable if c.names_score]
+    for columns in sorted((usable, named, bearing), key=len, reverse=True):
         if len(columns) > 1 and _share_named(columns, outcome.labels) > 0.5:
             many = choices.logits or (len(columns) > 2 and columns is bearing)
             if many or are_shares([column.values for column in columns]):

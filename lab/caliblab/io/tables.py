@@ -128,7 +128,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, list[str]]:
         above = [value for at, value in enumerate(parsed) if at in numeric]
         texts = sum(map(math.isinf, above))
         data_rows = data_rows + 1 if not texts and any(value % 1 > 0 for value in above) else 0
-        if data_rows == 3:
+        if data_rows == 3 or (best_rank[0] and row == top[best]):  # as in files joined end to end
             break
         if _numbers_classes(above) and not data_rows and not best_rank[0]:
             texts = len(above)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import takewhile
 
 from caliblab.io.cells import label_key
@@ -26,13 +27,14 @@ FITTING = (_set("calibration calibrate calib cal fit"), _set("validation valid v
 TESTING = _set("test testing holdout eval evaluation")
 
 
-def words(name: str) -> set[str]:
+@lru_cache(maxsize=2048)
+def words(name: str) -> frozenset[str]:
     """
     >>> sorted(words("yTrue_2"))
     ['2', 'true', 'y']
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
-    return set(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+    return frozenset(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 
 def bears(column: str, label: str) -> bool:
