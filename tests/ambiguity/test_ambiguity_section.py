@@ -28,8 +28,8 @@ def test_the_lead_answers_the_practical_question():
     y, p = [0, 0, 1, 1, 0, 1, 1, 0], [0.1, 0.4, 0.45, 0.9, 0.6, 0.8, 0.2, 0.3]
     assert (
         "from 0.4 to 0.6 to a person, and that is 3 of 8 rows (37.5%). On the rest the model errs "
-        "20.0% of the time, and costs 100.00 per 100. Deciding every row at 0.5 gives 37.5% and "
-        "137.50."
+        "20.0% of the time, and costs 100.00 per 100. Deciding every row at 0.5 gives an error "
+        "rate of 37.5% and a cost of 137.50."
     ) in words(SECTION.layout(view_of(y, {"model": p})))
 
 

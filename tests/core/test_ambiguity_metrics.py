@@ -146,6 +146,11 @@ def test_chance_level_is_the_integral_it_stands_for(beta):
     assert random_f_area(0.3, beta) == pytest.approx(area, abs=1e-8)
 
 
+def test_the_profile_checks_every_delta():
+    with pytest.raises(ValueError, match=r"got 0\.6 at position 1"):
+        ambiguity_profile(Y, P, deltas=[0.1, 0.6])
+
+
 def test_entropy_and_margin():
     y, p = [0, 1, 1, 0], [0.0, 1.0, 0.5, 0.25]
     quarter = -0.25 * math.log(0.25) - 0.75 * math.log(0.75)
@@ -195,6 +200,7 @@ def test_delta_is_checked_everywhere(delta):
         (cl.compute_AAF1, "beta", math.inf),
         (cl.compute_AAPR, "rule", "simpson"),
         (cl.compute_AAMass, "center", 1.5),
+        (ambiguity_profile, "center", -1),
     ],
 )
 def test_bad_options_are_refused(measure, name, value):

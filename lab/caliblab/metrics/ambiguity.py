@@ -11,7 +11,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, blocks, dot
+from caliblab.arrays import EPSILON, Floats, blocks, dot
 from caliblab.checks import check_choice, check_range
 from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
 
@@ -27,25 +27,32 @@ def check_beta(beta: object) -> None:
     check_range(beta, "beta", 1e-6, 1e6)
 
 
-def band_edges(delta: float, center: float = 0.5) -> tuple[float, float]:
-    """The ends of the band, kept within [0, 1]."""
-    check_delta(delta)
+def ends_of_bands(deltas: Floats | float, center: float) -> Floats:
+    """The low ends and the high ends, kept within [0, 1]."""
     check_range(center, "center", 0, 1)
-    delta, center = float(delta), float(center)
+    ends = float(center) + np.multiply.outer((-1, 1), deltas)
+    # In floats 0.5 − 0.35 is 0.15000000000000002, which would lose a score of 0.15.
+    decimals = np.rint(ends * 1e12) / 1e12
+    np.copyto(ends, decimals, where=np.abs(decimals - ends) <= 2 * EPSILON * ends[1])
+    return np.minimum(np.maximum(ends, 0.0), 1.0)
 
-    def decimal(edge: float) -> float:
-        # In floats 0.5 − 0.35 is 0.15000000000000002, which would lose a score of 0.15.
-        short = round(edge, 12)
-        return short if abs(short - edge) <= 2 * math.ulp(center + delta) else edge
 
-    return max(0.0, decimal(center - delta)), min(1.0, decimal(center + delta))
+def band_edges(delta: float, center: float = 0.5) -> tuple[float, float]:
+    check_delta(delta)
+    low, high = ends_of_bands(float(delta), center).tolist()
+    return low, high
+
+
+def share_between(table: PooledTable, low: Floats | float, high: Floats | float) -> Floats:
+    below = table.total_below
+    share: Floats = (below[table.cut(high)] - below[table.cut(low, flag_ties=True)]) / below[-1]
+    return share
 
 
 def mass_of(table: ScoreTable, delta: float, center: float = 0.5) -> float:
     low, high = band_edges(delta, center)
     if isinstance(table, PooledTable):
-        below = table.total_below
-        return float((below[table.cut(high)] - below[table.cut(low, flag_ties=True)]) / below[-1])
+        return float(share_between(table, low, high))
     inside = (table.score >= low) & (table.score <= high)
     if isinstance(table, RowTable):
         return int(np.count_nonzero(inside)) / table.weight

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import Floats, blocks, dot
-from caliblab.checks import as_floats
-from caliblab.metrics.ambiguity import band_edges
-from caliblab.table import PooledTable, ScoreTable, score_table
+from caliblab.checks import as_floats, refuse
+from caliblab.metrics.ambiguity import ends_of_bands, share_between
+from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
 
 PROFILE_DELTAS = np.arange(1, 51) / 100
 
@@ -25,18 +25,19 @@ class AmbiguityProfile:
 def profile_of(
     table: PooledTable, deltas: Floats = PROFILE_DELTAS, center: float = 0.5
 ) -> AmbiguityProfile:
-    low, high = np.reshape([band_edges(delta, center) for delta in deltas.tolist()], (-1, 2)).T
-    below = table.total_below
-    inside = below[table.cut(high)] - below[table.cut(low, flag_ties=True)]
-    return AmbiguityProfile(float(center), deltas.copy(), inside / below[-1])
+    if not (valid := (deltas > 0) & (deltas <= 0.5)).all():
+        refuse(deltas, valid, "deltas must be above 0 and at most 0.5")
+    mass = share_between(table, *ends_of_bands(deltas, center))
+    return AmbiguityProfile(float(center), deltas.copy(), mass)
 
 
 def entropy_of(table: ScoreTable) -> float:
     nats = 0.0
     for rows in blocks(len(table)):
         for share in table.score[rows], 1 - table.score[rows]:
-            # The floor only keeps 0 × log 0 from being NaN.
-            nats -= dot(table.total[rows] * share, np.log(np.maximum(share, 1e-300)))
+            logs = share + 1e-300  # keeps 0 × log 0 from being NaN
+            np.log(logs, out=logs)
+            nats -= dot(share if isinstance(table, RowTable) else share * table.total[rows], logs)
     return nats / table.weight
 
 

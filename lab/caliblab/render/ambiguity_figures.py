@@ -28,8 +28,7 @@ class _MirroredAxis(Axis):
 
     def __init__(self, title: str, down: float, up: float) -> None:
         tallest = max(down, up)
-        marks = Axis("", 0, tallest, ticks=2, nice=False)
-        top, label = max(marks.ticks.items())
+        top, label = max(Axis("", 0, tallest, ticks=2).ticks.items())
         fifth = Axis("", 0, top / 5, ticks=1).ticks
         self.title = title
         # Each side keeps room for its class's name.
@@ -54,12 +53,13 @@ def band_figure(bins: ReliabilityTable, delta: float, center: float) -> Html:
         _MirroredAxis("Rows (square-root scale)", negatives.max(), bins.positives.max()),
     )
     plot.bars(low, high, plot.y.low, plot.y.high, "band")
-    plot.bars(bins.lower, bins.upper, 0, bins.positives, "positive")
-    plot.bars(bins.lower, bins.upper, 0, -negatives, "negative")
-    plot.segments([low, high], plot.y.low, [low, high], plot.y.high, "referred-edge")
+    plot.bars(bins.lower, bins.upper, 0, bins.positives, "count positive")
+    plot.bars(bins.lower, bins.upper, 0, -negatives, "count negative")
+    plot.segments([low, high], plot.y.low, [low, high], plot.y.high, "diagonal")
     plot.rule(center)
-    plot.text(0.5, plot.y.high, "Positive rows", "middle", dy=15)
-    plot.text(0.5, plot.y.low, "Negative rows", "middle", dy=-7)
+    away, anchor = (0.96, "end") if center <= 0.5 else (0.04, "")
+    plot.text(away, plot.y.high, "Positive rows", anchor, dy=15)
+    plot.text(away, plot.y.low, "Negative rows", anchor, dy=-7)
     return plot.svg()
 
 
@@ -86,7 +86,7 @@ def area_figure(name: str, title: str, x: Floats, y: Floats, best: float = math.
     """A curve over the thresholds with its area shaded; `best` marks t*."""
     about = f"{title} against the threshold, with the area under it shaded"
     plot = Plot(name, about, Axis("Threshold"), Axis(title), height=240)
-    plot.area(x, 0.0, y, f"{style_of(RAW)} under")
+    plot.area(x, 0.0, y, style_of(RAW))
     plot.line(x, y, style_of(RAW))
     if not math.isnan(best):
         plot.rule(best, f"t* = {spelling.probability(best)}")
@@ -100,6 +100,7 @@ def models_figure(names: Sequence[str], aucs: Floats, masses: Floats, chosen: st
         "Each model's share of rows in the band against its AUC",
         Axis("AUC", max(0, aucs.min() - room), min(1, aucs.max() + room), nice=True),
         Axis("Rows in the band", 0, min(1, 1.15 * masses.max()), nice=True, spell=_percent_tick),
+        left=48,
         right=24,
     )
     tips = [
@@ -123,12 +124,14 @@ def _label_points(plot: Plot, names: Sequence[str], xs: list[float], ys: list[fl
         places = (
             (x + 9, y, x + 9, ""),
             (x - 9 - width, y, x - 9, "end"),
-            (middle, y - _LINE_HEIGHT - 1, middle + width / 2, "middle"),
-            (middle, y + _LINE_HEIGHT + 1, middle + width / 2, "middle"),
+            (middle, y + _LINE_HEIGHT, middle + width / 2, "middle"),
+            (middle, y - _LINE_HEIGHT, middle + width / 2, "middle"),
         )
         for left, line, anchor, style in places:
             right = left + width
-            inside = plot.left <= left and right <= plot.width and plot.top <= line <= plot.bottom
+            inside = (
+                plot.left <= left and right <= plot.width and plot.top <= line < plot.bottom - 4
+            )
             if inside and not any(
                 left < end and start < right and abs(line - at) < _LINE_HEIGHT - 3
                 for start, end, at in taken

@@ -23,8 +23,8 @@ _PAIR_AUC = 1 - _GUESSED**2 / 2
 MIXTURES: dict[str, Mixture] = {
     "Well separated": ((1, 2.0, 1),),
     "Slight overlap": ((1, 1.4, 1),),
-    "Equal AUC, even doubt": ((1, float(ndtri(_PAIR_AUC)) / math.sqrt(2), 1),),
-    "Equal AUC, sure or guessing": ((1 - _GUESSED, 6.0, 1), (_GUESSED, 0.0, 0.1)),
+    "Evenly unsure": ((1, float(ndtri(_PAIR_AUC)) / math.sqrt(2), 1),),
+    "Sure or guessing": ((1 - _GUESSED, 6.0, 1), (_GUESSED, 0.0, 0.1)),
     "Wide overlap": ((1, 0.5, 1),),
     "Heavy overlap": ((1, 0.2, 1),),
 }
@@ -32,11 +32,11 @@ SOURCE = Source(
     title="Gaussian mixtures",
     notes=(
         "Each model is a logistic regression on one simulated feature; half the rows are positive.",
-        f"Two features give an AUC of {_PAIR_AUC:.2f}. One is a little unsure of every row; the "
-        f"other is sure of most, and knows nothing about {_GUESSED:.0%} of them.",
+        f"“Evenly unsure” and “Sure or guessing” both have an AUC of {_PAIR_AUC:.2f}. The second "
+        f"is sure of most rows, and knows nothing about the other {_GUESSED:.0%}.",
     ),
     credit="Simulated by caliblab.",
-    default_model="Equal AUC, sure or guessing",
+    default_model="Sure or guessing",
 )
 
 

@@ -114,5 +114,5 @@ def protocol_html(ablations: Mapping[str, Ablation], delta: float) -> str:
     title = "Ambiguity study"
     header = tag("header", tag("h1", title), tag("p", protocol_legend(delta)))
     body = tag("div", header, tag("main", *sections), class_="report")
-    style = tag("style", Html(stylesheet("colours", "figures", "article")))
+    style = tag("style", Html(stylesheet()))
     return document(title, "default-src 'none'; style-src 'unsafe-inline'", style, body)

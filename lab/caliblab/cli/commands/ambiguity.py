@@ -45,6 +45,8 @@ def run(arguments: Namespace) -> int:
     settings, deltas, rule = settings_from(arguments), arguments.delta, arguments.rule
     for delta in deltas:
         check_delta(delta)
+    if arguments.group:
+        raise ValueError("ambiguity is measured on all rows; --group goes with `caliblab report`")
     predictions = read_file(arguments).predictions
     if not isinstance(predictions, Predictions):
         raise ValueError(f"ambiguity needs two classes, got {len(predictions.classes)}")

@@ -25,6 +25,16 @@ from caliblab.table import PooledTable
 from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 
 _CENTERS = {"half": "0.5", "f1": "t*, the best F1", "cost": "The cost threshold"}
+_CAVEATS = (
+    "Each row is decided by its side of the band. So the cost “on all” is the one under Decision "
+    "only if the band is centred on the cost threshold; around 0.5, a repair can raise it. The "
+    "person's time and mistakes are not counted, and t* is found on these same rows. The measures "
+    "are from Kian Maleki (2026), “The Ambiguity Range Framework”."
+)
+_AREAS = (
+    "A model that seldom guesses keeps its precision and recall wherever the threshold is put, and "
+    "fills these plots. Overconfidence helps to fill them, so a sound repair can raise AA_PR."
+)
 _HISTOGRAM_BINS = 50
 _NO_POSITIVES = "no positive rows"
 
@@ -56,8 +66,9 @@ def _ambiguity_lead(view: View[Analysis]) -> str:
         rest = (
             f"On the rest the model errs {spelling.percent(found.error_rate)} of the time, and "
             f"costs {spelling.cost(found.cost)} per 100. Deciding every row at "
-            f"{_brief(ambiguity.center_of(rows, settings))} gives "
-            f"{spelling.percent(found.unaided_error_rate)} and {spelling.cost(found.unaided_cost)}."
+            f"{_brief(ambiguity.center_of(rows, settings))} gives an error rate of "
+            f"{spelling.percent(found.unaided_error_rate)} and a cost of "
+            f"{spelling.cost(found.unaided_cost)}."
         )
     if settings.center == "f1" and not rows.positives:
         rest += " With no positive rows there is no t*, so the band stays around 0.5."
@@ -104,21 +115,21 @@ def _band_row(view: View[Analysis], rows: PooledTable) -> list[str]:
             )
         ]
     return [
-        spelling.span(found.low, found.high, _brief),
         cells.with_interval(spelling.score(_mass(view, rows)), interval),
         spelling.count(found.referred),
         *rest,
+        spelling.span(found.low, found.high, _brief),
         spelling.score(at_best) if rows.positives else cells.undefined(_NO_POSITIVES),
     ]
 
 
 def _band_table(view: View[Analysis]) -> str:
     header = (
-        Meaning("Band", "ends included"),
-        Meaning("AA_Mass", "share in the band"),
+        Meaning("AA_Mass", "share, 95% interval"),
         Meaning("To a person", "rows"),
         Meaning("Error rate", "on the rest"),
         Meaning("Cost per 100", "of the rest"),
+        Meaning("Band", "ends included"),
         Meaning("Mass at t*", "the same δ"),
     )
     body = [[method_name(m), *_band_row(view, rows)] for m, rows in _tables(view).items()]
@@ -188,11 +199,10 @@ def _models_by_mass(view: View[Analysis]) -> str:
     words = f"No two models within {ambiguity.CLOSE_AUC} of each other in AUC differ in mass."
     if pair := ambiguity.lookalikes(aucs, masses):
         less, more = pair
-        gap = spelling.score(abs(aucs[more] - aucs[less]))
         words = (
-            f"{names[less]} and {names[more]} are only {gap} apart in AUC. The first puts "
-            f"{spelling.percent(masses[less])} of its rows in the band, and the second "
-            f"{spelling.percent(masses[more])}."
+            f"AUC barely tells {names[less]} ({spelling.score(aucs[less])}) from {names[more]} "
+            f"({spelling.score(aucs[more])}). Yet the first puts {spelling.percent(masses[less])} "
+            f"of its rows in the band, and the second {spelling.percent(masses[more])}."
         )
     body = [
         [name, *map(spelling.score, row)]
@@ -213,6 +223,10 @@ def _models_by_mass(view: View[Analysis]) -> str:
 def _layout(view: View[Analysis]) -> str:
     control = view.control
     parts = [
+        tag(
+            "p",
+            "A score near the decision boundary is close to a guess. What if a person took those?",
+        ),
         view.controls(
             control.slider("delta", "Band half-width δ", 0.01, 0.5, 0.01),
             control.select("center", "Band centre", _CENTERS),
@@ -220,12 +234,9 @@ def _layout(view: View[Analysis]) -> str:
         view.panel(_ambiguity_lead),
         side_by_side(view.panel(_band_figure), view.panel(_profile_figure)),
         view.panel(_band_table),
-        note(
-            "The costs are those under Decision, and leave out the person's time and mistakes. To "
-            "lower them, centre the band on the cost threshold. t* is found on these same rows, "
-            "which flatters it a little. After Kian Maleki (2026), “The Ambiguity Range Framework”."
-        ),
+        note(_CAVEATS),
         tag("h3", "Over all thresholds"),
+        tag("p", _AREAS),
         view.controls(control.number("beta", "Weight of recall β")),
         view.panel(_area_figures),
         view.panel(_area_table),
