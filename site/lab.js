@@ -80,7 +80,7 @@ export class Lab {
       if (request) this.#send(request);
       else if (this.#waiting) {
         const pause = this.#lastChange + PAUSE_MS - performance.now();
-        this.#idle = setTimeout(() => this.#send({ type: "step" }), pause);
+        this.#idle = window.setTimeout(() => this.#send({ type: "step" }), pause);
       }
     }
     this.#showState();
@@ -137,7 +137,7 @@ export class Lab {
       const recent = this.#linkTimer;
       clearTimeout(recent);
       if (!recent) this.writeLink();
-      this.#linkTimer = setTimeout(() => {
+      this.#linkTimer = window.setTimeout(() => {
         this.#linkTimer = 0;
         this.writeLink();
       }, 100);

@@ -47,6 +47,6 @@ export class Python {
   #watch() {
     clearTimeout(this.#silence);
     const text = `It has not answered for ${SILENCE_MS / 1000} seconds.`;
-    this.#silence = setTimeout(() => this.#listener({ type: "failure", text }), SILENCE_MS);
+    this.#silence = window.setTimeout(() => this.#listener({ type: "failure", text }), SILENCE_MS);
   }
 }

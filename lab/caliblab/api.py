@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import Any
 
 from caliblab.analysis.binary import Analysis
@@ -126,6 +127,8 @@ def analyze(*data: Any, **options: Any) -> Report:
         if data and is_frame(data[0]) and _names_columns(data, options)
         else array_predictions
     )
+    if unknown := options.keys() - signature(read).parameters.keys():
+        raise ValueError(f"analyze has no option called {min(unknown)!r} for this kind of input")
     return report_of(read(*data, **options), settings)
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from caliblab.analysis.ambiguity import Ambiguity, ambiguity_of
 from caliblab.analysis.binary import Analysis
 from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats, wrong_rows
 from caliblab.analysis.comparison import paired_scores, pairing, rival_of
 from caliblab.analysis.diagnosis import Diagnosis, diagnosis_of
 from caliblab.analysis.diagrams import edges_of
+from caliblab.analysis.groups import GroupStudy, group_study, standout_sentence
+from caliblab.analysis.measures import Tuning, measure_of, tuning_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.recommend import Recommendation
 from caliblab.analysis.settings import Settings
@@ -40,6 +43,7 @@ class MethodReport:
     diagnosis: Diagnosis
     reliability: ReliabilityTable
     decision: Decision
+    ambiguity: Ambiguity
     intervals: Mapping[str, Interval]
     deltas: Mapping[str, Interval] = field(default_factory=dict)
     parameters: Mapping[str, float] = field(default_factory=dict)
@@ -58,6 +62,8 @@ class ModelReport:
     recommendation: Recommendation
     methods: Mapping[str, MethodReport]
     capacity: Capacity
+    measure: Tuning
+    subgroups: GroupStudy | None
     # For another model: this model's scores minus its scores, on the rows that both scored.
     versus: Mapping[str, Mapping[str, Interval]]
     notes: tuple[str, ...]
@@ -78,6 +84,7 @@ def _method_report(study: Study, method: str, settings: Settings) -> MethodRepor
         diagnosis=diagnosis_of(study, method),
         reliability=binned,
         decision=study.decision(method, *costs),
+        ambiguity=ambiguity_of(table, settings, [settings.delta]),
         intervals=intervals | {"cost": cost_interval(table, *costs)},
     )
     if method == RAW:
@@ -106,15 +113,18 @@ def model_report(analysis: Analysis, model: str, settings: Settings) -> ModelRep
     study = analysis.study(model)
     shown = study.shown(settings.methods)
     fits = [fit_summary(study, method) for method in shown[1:]]
+    verdict = verdict_of(study, settings.cost_fp, settings.cost_fn)
     return ModelReport(
         rows=analysis.row_count(model),
         prevalence=study.raw.prevalence,
         eps=study.eps,
         cross_fitted=study.cross_fitted,
-        verdict=verdict_of(study, settings.cost_fp, settings.cost_fn),
+        verdict=verdict.with_standout(standout_sentence(analysis, model)),
         recommendation=study.recommendation,
         methods={method: _method_report(study, method, settings) for method in study.methods},
         capacity=capacity_of(study.raw, settings.capacity),
+        measure=tuning_of(study, measure_of(analysis, settings.formula), shown),
+        subgroups=group_study(analysis, model, settings.bins, settings.binning),
         versus=_versus(analysis, model, settings),
         notes=(judged_on(study), *fits, *score_caveats(study, shown)),
     )

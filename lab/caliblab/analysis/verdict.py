@@ -52,6 +52,17 @@ class Verdict:
     def adding(self, sentence: str) -> "Verdict":
         return replace(self, sentences=(*self.sentences, sentence)) if sentence else self
 
+    def with_standout(self, sentence: str) -> "Verdict":
+        """Name a group that stands out, if any. A clean bill for the whole must not hide it."""
+        if not sentence or self.status == "miscalibrated":
+            return self.adding(sentence)
+        first, *rest = self.sentences
+        overall = f"Over all rows, {first[0].lower()}{first[1:]}"
+        headline = "Miscalibrated for some groups, though not overall."
+        if self.status == "slightly_miscalibrated":
+            headline = "Miscalibrated for some groups, and slightly overall."
+        return replace(self, headline=headline, sentences=(sentence, overall, *rest))
+
     def __str__(self) -> str:
         return " ".join((self.headline, *self.sentences))
 
@@ -101,19 +112,19 @@ def _finding_sentence(study: Study, status: str, finding: Finding) -> str:
         bound = spelling.points(size.high)
         return (
             f"The test finds no fault ({test}), and on average the probabilities lie within "
-            f"{bound} points of the true rates."
+            f"{bound} percentage points of the true rates."
         )
     if status == "no_evidence":
         bound = spelling.points(size.high)
         return (
             f"The test finds no fault ({test}), but these rows cannot rule out an average gap of "
-            f"{bound} points."
+            f"{bound} percentage points."
         )
     if not size.estimate > 0:
         return f"The probabilities are {finding.direction} ({test}), by an amount that is unclear."
     return (
         f"The probabilities are {finding.direction}: on average they miss the true rate by "
-        f"{spelling.points(size.estimate)} points ({test})."
+        f"{spelling.points(size.estimate)} percentage points ({test})."
     )
 
 
@@ -134,7 +145,9 @@ def _saving_sentence(saving: Interval) -> str:
     sentence = f"At your costs it {effect} per 100 decisions"
     if saving.low > 0:
         return f"{sentence} (95% interval {spelling.span(saving.low, saving.high, spelling.cost)})."
-    return sentence + ("." if saving.high < 0 else ", which could be chance.")
+    if saving.high < 0:
+        return sentence + "."
+    return f"At your costs it makes no clear difference: it {effect} per 100 decisions."
 
 
 def weigh(

@@ -9,6 +9,7 @@ from caliblab.render.sections import sections_of
 from caliblab.render.view import View
 
 _GENERAL = "colours", "figures", "article"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _FIGURE = re.compile(r'<svg data-figure="([^"]*)"(.*?>)(.*?</svg>)', re.DOTALL)
 
 
@@ -61,5 +62,5 @@ def figures_of(view: View[Any]) -> dict[str, str]:
         safe = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
         safe += f"-{len(figures)}" if f"{safe}.svg" in figures else ""
         opening = f'<svg xmlns="http://www.w3.org/2000/svg"{attributes}'
-        figures[f"{safe}.svg"] = opening + style + content
+        figures[f"{safe}.svg"] = _NOT_XML.sub("\ufffd", opening + style + content)
     return figures

@@ -47,7 +47,8 @@ def _dialog() -> Html:
             data_too_large=TOO_LARGE,
         ),
         note(
-            "CSV or other delimited text (gzipped too), xlsx or JSON. You can also drop it on the page."
+            "CSV or other delimited text (gzipped too), xlsx or JSON. "
+            "You can also drop it on the page."
         ),
         field("pasted", "Or paste rows, with their header", "textarea", rows=4, placeholder=sample),
         tag(

@@ -55,16 +55,11 @@ class Session:
     def follow_link(self, fields: Mapping[str, str], fresh: bool = False) -> Reply:
         """`fresh` means that the page still shows the default view that was built into it."""
         example, texts, complaints = read_link(fields)
-        settings, problems = Settings().salvaged(texts)
+        self.example = None if self.upload else example
+        data = self.view.analysis.predictions if self.upload else self._example(example)
+        analysis = analysis_of(data, Settings().salvaged(texts)[0].seed)
+        settings, problems = _checked(analysis, Settings(), texts)
         complaints += problems.values()
-        if self.upload:
-            analysis = self.view.analysis
-        else:
-            analysis, self.example = analysis_of(self._example(example), settings.seed), example
-        for name in ("model", "versus"):
-            if (model := getattr(settings, name)) not in ("", *analysis.names):
-                complaints.append(f"there is no model called {model!r:.40}")
-                settings = settings.updated({name: ""})
         reply = self._show(analysis, settings)
         if fresh and not reply["link"]:
             reply["fragments"] = {}
@@ -74,7 +69,7 @@ class Session:
         return reply
 
     def update(self, texts: Mapping[str, str]) -> Reply:
-        settings, problems = self.view.settings.salvaged(texts)
+        settings, problems = _checked(self.view.analysis, self.view.settings, texts)
         in_use = settings.texts()
         return {
             "fragments": self.view.update(settings),
@@ -149,6 +144,19 @@ class Session:
         if settings.model == self.view.analysis.study().name:
             settings = replace(settings, model="")
         return link_fields(settings, self.example)
+
+
+def _checked(
+    analysis: AnyAnalysis, settings: Settings, texts: Mapping[str, str]
+) -> tuple[Settings, dict[str, str]]:
+    """`Settings.salvaged`, which also leaves out models that the data do not hold."""
+    unknown = {
+        name: f"there is no model called {texts[name]!r:.40}"
+        for name in ("model", "versus")
+        if texts.get(name, "") not in ("", *analysis.names)
+    }
+    settings, problems = settings.salvaged({n: t for n, t in texts.items() if n not in unknown})
+    return settings, problems | unknown
 
 
 def _refusal(notice: str) -> str:

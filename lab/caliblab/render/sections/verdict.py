@@ -4,6 +4,7 @@ import math
 
 from caliblab import spelling
 from caliblab.analysis.binary import Analysis
+from caliblab.analysis.groups import standout_sentence
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.render.cells import Spell
@@ -45,8 +46,10 @@ def verdict_html(model: str, verdict: Verdict, costs: str) -> Html:
 def _verdict(view: View[Analysis]) -> str:
     settings = view.settings
     study = view.analysis.study(settings.model)
-    costs = f"costs {settings.cost_fp:g} and {settings.cost_fn:g}"
-    return verdict_html(study.name, verdict_of(study, settings.cost_fp, settings.cost_fn), costs)
+    costs = f"a false alarm costs {settings.cost_fp:g}, a miss {settings.cost_fn:g}"
+    verdict = verdict_of(study, settings.cost_fp, settings.cost_fn)
+    standout = standout_sentence(view.analysis, study.name)
+    return verdict_html(study.name, verdict.with_standout(standout), costs)
 
 
 SECTION = Section("verdict", "Verdict", 10, lambda view: view.panel(_verdict))

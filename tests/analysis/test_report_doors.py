@@ -1,0 +1,91 @@
+"""What `analyze` takes, and the forms of what it gives."""
+
+import ast
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import caliblab as cl
+from support import sample
+
+MARKUP = "<img src=x onerror=alert(1)>\"'&\x1b[2J"
+
+
+def test_public_names_load_and_match_the_stub():
+    stub = ast.parse(Path(cl.__file__).with_suffix(".pyi").read_text())
+    typed = {alias.name: node.module for node in stub.body for alias in node.names}
+    assert typed == {name: getattr(cl, name).__module__ for name in cl.__all__}
+
+
+@pytest.mark.parametrize("column", [list, np.array, pd.Series, pl.Series])
+def test_columns_of_any_kind(column):
+    y, p = sample(0)
+    report = cl.analyze(column(y.tolist()), column(p.tolist()), bins=7)
+    assert report.models["model"].raw.ece == pytest.approx(cl.ece(y, p, bins=7))
+
+
+def test_named_labels_and_several_models():
+    y, p = sample(1)
+    labels = np.where(y, "sick", "well")
+    report = cl.analyze(labels, {"old": p, "new": p / 2}, positive="sick", model="new")
+    assert report.verdict is report.models["new"].verdict
+    change = report.models["new"].versus["old"]["brier"]
+    assert change.estimate == pytest.approx(cl.brier_score(y, p / 2) - cl.brier_score(y, p))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"bins": 0}, "bins must be a whole number from 1 to 100, got 0"),
+        ({"cost_fp": 0, "cost_fn": 0}, "at least one cost"),
+        ({"cost_fn": float("nan")}, "got nan"),
+        ({"methods": ["magic"]}, "got 'magic'"),
+        ({"model": "other"}, "got 'other'"),
+        ({"positive": "yes"}, "must hold 'yes'"),
+        ({"groups": ["a"]}, "same length"),
+        ({"calibration": np.arange(400)}, "calibration must be True"),
+        ({"colour": 1}, "no option called 'colour'"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        cl.analyze(*sample(2), **options)
+
+
+def test_the_calibrator_is_refitted_on_all_rows():
+    y, p = sample(3, 3000)
+    report = cl.analyze(y, p)
+    assert report.verdict.repair == "temperature"
+    assert report.calibrator().temperature_ == pytest.approx(
+        cl.Temperature().fit(p, y).temperature_
+    )
+    with pytest.raises(ValueError, match="No repair is clearly better"):
+        cl.analyze(*sample(3, 3000, temperature=1)).calibrator()
+
+
+def test_names_stay_text_everywhere():
+    y, p = sample(4)
+    report = cl.analyze(y, {MARKUP: p, "other": p / 2}, groups=np.where(p > 0.4, MARKUP, "b"))
+    assert "<img" not in report.to_html() + report._repr_html_()
+    assert "&lt;img" in report.to_html()
+    assert "\x1b" not in report.to_text()
+    assert MARKUP in json.loads(report.to_json())["models"]
+    figures = report.figures()
+    assert {"reliability-raw.svg", "cost.svg"} <= figures.keys()
+    for svg in figures.values():
+        assert not any(
+            element.tag.endswith("img") for element in ElementTree.fromstring(svg).iter()
+        )
+
+
+def test_a_report_does_not_follow_later_changes_to_its_input():
+    y, p = sample(5)
+    groups = (p > 0.5).astype(int)
+    report, same = (cl.analyze(y, scores, groups=groups) for scores in (p, p.copy()))
+    p[:] = 0.5
+    assert report.to_html() == same.to_html()

@@ -1,0 +1,111 @@
+"""The page's Python side, without a browser."""
+
+import json
+import random
+import re
+from urllib.parse import parse_qsl
+
+import pytest
+
+from caliblab.analysis.settings import SPECS, Settings
+from caliblab.web.session import Session
+from support import ROOT
+
+ADULT = (ROOT / "artifacts" / "adult.json").read_text()
+CHANGES = {
+    "model": "Random forest",
+    "versus": "Logistic regression",
+    "bins": "23",
+    "binning": "quantile",
+    "methods": "venn_abers",
+    "ship": "isotonic",
+    "diagram": "corp",
+    "axis": "logit",
+    "cost_fp": "2.5",
+    "cost_fn": "3",
+    "capacity": "0.2",
+    "delta": "0.25",
+    "center": "cost",
+    "beta": "2",
+    "formula": "fp + 5*fn",
+}
+
+
+def ask(session, **request):
+    return json.loads(session.handle(json.dumps(request)))
+
+
+@pytest.fixture
+def session():
+    opened = Session(ADULT)
+    ask(opened, type="link", fields={})
+    return opened
+
+
+def test_redrawn_panels_equal_a_fresh_page(session):
+    panels = {}
+    for name, text in CHANGES.items():
+        reply = ask(session, type="update", texts={name: text})
+        assert reply["fragments"], name
+        panels |= reply["fragments"]
+    while reply["waiting"]:
+        reply = ask(session, type="step")
+        panels |= reply["fragments"]
+    fresh = Session(ADULT, patient=True).follow_link(CHANGES)["fragments"]["results"]
+    assert set(re.findall(r'id="(panel-[^"]+)"', fresh)) - panels.keys() <= {"panel-properties"}
+    for name, html in panels.items():
+        assert f'<div id="{name}" class="panel">{html}</div>' in fresh, name
+
+
+def test_a_setting_redraws_only_what_reads_it(session):
+    assert list(ask(session, type="update", texts={"capacity": "0.1"})["fragments"]) == [
+        "panel-capacity"
+    ]
+    redrawn = ask(session, type="update", texts={"bins": "12"})["fragments"]
+    assert "panel-diagrams" in redrawn
+    assert not {"panel-verdict", "panel-decision-table"} & redrawn.keys()
+
+
+def test_a_bad_value_is_named_and_the_rest_applied(session):
+    reply = ask(session, type="update", texts={"bins": "12", "cost_fp": "-1", "model": "nobody"})
+    assert reply["link"] == {"v": "1", "bins": "12"}
+    assert "Results still use 1." in reply["problems"]["cost_fp"]
+    assert "nobody" in reply["problems"]["model"]
+
+
+def test_a_version_1_link_opens_whole():
+    stored = json.loads((ROOT / "tests" / "fixtures" / "links_v1.json").read_text())
+    for fragment, expected in stored.items():
+        reply = ask(Session(ADULT), type="link", fields=dict(parse_qsl(fragment)))
+        assert "refusal" not in reply["fragments"]
+        assert {name: reply["values"][name] for name in expected} == expected
+
+
+def test_any_link_gives_a_page(session):
+    rng = random.Random(0)
+    texts = ["", "0", "1", "-1", "1e999", "nan", "1e-320", "9" * 5000, "<b>", "\ud800", "1e15"]
+    texts += ["corp", "f1", "tp/0", "beta,beta", "Random forest", "x" * 30_000, "1_0", "0.5"]
+    for _ in range(60):
+        names = rng.sample([*SPECS, "v", "data", "__class__"], 4)
+        reply = ask(session, type="link", fields={name: rng.choice(texts) for name in names})
+        assert "<b>" not in "".join(reply["fragments"].values())
+        assert Settings().updated(reply["values"]) == session.view.settings
+
+
+def open_text(session, tmp_path, text, form=()):
+    (tmp_path / "0").write_text(text)
+    return ask(session, type="open", names=["mine.csv"], form=list(form), folder=str(tmp_path))
+
+
+def test_a_link_never_names_a_users_columns(session, tmp_path):
+    open_text(session, tmp_path, "outcome,p_one,p_secret\n" + "1,0.8,0.7\n0,0.3,0.1\n" * 20)
+    reply = ask(session, type="update", texts={"model": "p_secret", "bins": "5"})
+    assert reply["link"] == {"v": "1", "bins": "5"}
+
+
+def test_a_refused_file_changes_only_the_message(session, tmp_path):
+    before = session.view
+    reply = open_text(session, tmp_path, "outcome,probability\n1,0.5\n0,1.7\n")
+    assert list(reply["fragments"]) == ["refusal"]
+    assert "1.7" in reply["fragments"]["refusal"]
+    assert session.view is before

@@ -1,0 +1,40 @@
+"""Reading the page as a person does."""
+
+import re
+
+
+def ready(page):
+    page.wait_for_selector("html[data-state=ready]")
+
+
+def settled(page):
+    """Ready, and with every interval in."""
+    ready(page)
+    page.locator("main").get_by_text("computing").first.wait_for(state="detached")
+
+
+def table_rows(page, name):
+    """A table's cells by their row's heading, without the small print."""
+    rows = page.locator(f'table[aria-label="{name}"] tbody tr').evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.firstChild?.textContent ?? ''))"
+    )
+    return {heading: cells for heading, *cells in rows}
+
+
+def number(text):
+    return float(re.match(r"[+−]?[\d,.]+", text)[0].replace("−", "-").replace(",", ""))
+
+
+def pick(page, name, content):
+    file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
+    page.get_by_label("Predictions file").set_input_files(file)
+
+
+def csv_of(header, *columns):
+    return "\n".join([header, *(",".join(map(str, row)) for row in zip(*columns, strict=True))])
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=label, exact=True).click()
+    return started.value.path().read_bytes()
