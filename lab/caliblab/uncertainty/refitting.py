@@ -8,6 +8,8 @@ import numpy as np
 from caliblab.calibrators.base import Calibrator
 from caliblab.table import PooledTable
 
+# The factor for a change that is all fitting noise, as a monotone repair's change in AUC is.
+ALL_NOISE = math.sqrt(2)
 _PROBES = 2_000
 
 
@@ -23,4 +25,4 @@ def refitting_factor(calibrators: Sequence[Calibrator], table: PooledTable) -> f
     fitted = np.array([calibrator.rescore(probes).score for calibrator in calibrators])
     noise = len(calibrators) * float((fitted.var(axis=0) * probes.total).sum())
     change = float((((fitted - probes.score) ** 2).mean(axis=0) * probes.total).sum())
-    return math.sqrt(1 + noise / change) if noise < change else math.sqrt(2)
+    return math.sqrt(1 + noise / change) if noise < change else ALL_NOISE
