@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from caliblab.decisions.cost import decide
-from caliblab.multiclass.costs import as_costs
+from caliblab.multiclass.costs import as_costs, as_text
 from caliblab.multiclass.decisions import multiclass_decide
 from multiclass_support import matrix_sample
 
@@ -51,13 +51,16 @@ def test_a_tie_with_abstaining_is_decided(costs):
     "costs",
     [
         "0 1 1; 1 0 1; 9 4 0",
+        "0 1 1 1 0 1 9 4 0",
+        np.array([[0, 1, 1], [1, 0, 1], [9, 4, 0]]),
         "0, 1, 1\r\n1,0,1\n\n9\t4\t0\n",
         "grave -> *: 4\ngrave->well : 9",
         {("grave", "well"): 9, ("grave", "ill"): 4},
     ],
 )
 def test_every_way_to_give_costs(costs):
-    assert as_costs(costs, CLASSES).tolist() == [[0, 1, 1], [1, 0, 1], [9, 4, 0]]
+    for given in costs, as_text(costs):
+        assert as_costs(given, CLASSES).tolist() == [[0, 1, 1], [1, 0, 1], [9, 4, 0]]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,7 @@ def test_every_way_to_give_costs(costs):
         ("ill -> well: nan", "each cost.*got nan"),
         ("* -> *: 0", "above 0"),
         ({"ill": 2}, "must be a pair"),
-        ([[0, 1], [1]], "3 rows of 3"),
+        ([[0, 1], [1]], "a square of numbers"),
     ],
 )
 def test_bad_costs_are_refused(costs, message):

@@ -38,11 +38,6 @@ def as_costs(costs: Costs, classes: Sequence[str]) -> Floats | None:
         matrix = _from_rules([_pair_rule(pair, cost) for pair, cost in costs.items()], classes)
     elif isinstance(costs, str) and "->" in costs:
         matrix = _from_rules([_text_rule(line) for line in _lines(costs)], classes)
-    elif hasattr(costs, "columns"):
-        raise ValueError(
-            "costs must be an array in the order of the classes, or a mapping of (true, chosen) "
-            "pairs, got a frame"
-        )
     else:
         matrix = _from_grid(costs, count)
     for extreme in matrix.min(), matrix.max():
@@ -61,6 +56,16 @@ def as_abstain_cost(cost: float | str | None) -> float | None:
     return value
 
 
+def as_text(costs: Costs) -> str:
+    """A cost, an array of them or a mapping, as the settings of a report hold it."""
+    if costs is None or isinstance(costs, str):
+        return costs or ""
+    if isinstance(costs, Mapping):
+        rules = (_pair_rule(pair, cost) for pair, cost in costs.items())
+        return "; ".join(f"{true} -> {chosen}: {cost!r}" for true, chosen, cost in rules)
+    return "; ".join(" ".join(map(repr, row)) for row in _as_array(costs).tolist())
+
+
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in re.split(r"[;\n]", text) if line.strip()]
 
@@ -72,19 +77,26 @@ def _number(value: float | str) -> float:
         raise ValueError(f"a cost must be a number, got {value!r:.40}") from None
 
 
+def _as_array(costs: ArrayLike) -> Floats:
+    rule = "costs must be a square of numbers in the order of the classes, or a mapping of pairs"
+    if hasattr(costs, "columns"):  # its names would promise a matching that is not done
+        raise ValueError(f"{rule}, got a frame")
+    try:
+        return np.array(costs, dtype=np.float64, ndmin=2)
+    except (TypeError, ValueError):
+        raise ValueError(f"{rule}, got {costs!r:.60}") from None
+
+
 def _from_grid(costs: ArrayLike, count: int) -> Floats:
     rule = f"the cost matrix must have {count} rows of {count} numbers, one for each class"
     if isinstance(costs, str):
-        costs = grid = [
-            list(map(_number, line.replace(",", " ").split())) for line in _lines(costs)
-        ]
-        if short := [row for row in grid if len(row) != count]:
-            raise ValueError(f"{rule}, got a row of {len(short[0])}")
-    try:
-        matrix = np.array(costs, dtype=np.float64, ndmin=2)
-    except (TypeError, ValueError):
-        raise ValueError(f"{rule}, got {costs!r:.60}") from None
-    if matrix.shape != (count, count):
+        grid = [list(map(_number, line.replace(",", " ").split())) for line in _lines(costs)]
+        if len(grid) == 1 and len(grid[0]) == count * count:
+            return np.reshape(grid, (count, count))
+        if uneven := [row for row in grid if len(row) != count]:
+            raise ValueError(f"{rule}, got a row of {len(uneven[0])}")
+        costs = grid
+    if (matrix := _as_array(costs)).shape != (count, count):
         raise ValueError(f"{rule}, got {' by '.join(map(str, matrix.shape))}")
     return matrix
 

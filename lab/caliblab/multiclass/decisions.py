@@ -80,6 +80,17 @@ def multiclass_decision_of(
     )
 
 
+def abstaining_curve(choices: Choices, weight: Floats, prices: Floats) -> Floats:
+    """Observed cost per 100 rows at each of some rising costs of abstaining."""
+    decided_from = (prices * _TIE).searchsorted(choices.risk)
+    decided, paid = (
+        np.bincount(decided_from, column, len(prices))[: len(prices)].cumsum()
+        for column in (weight, weight * choices.cost)
+    )
+    curve: Floats = 100 * (paid + prices * (weight.sum() - decided)) / weight.sum()
+    return curve
+
+
 def multiclass_decide(
     y_true: ArrayLike,
     y_prob: ArrayLike,

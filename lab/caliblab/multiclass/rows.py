@@ -24,6 +24,11 @@ def take(predictions: MulticlassPredictions, rows: Indices | slice) -> Multiclas
     )
 
 
+def without_matrix(predictions: MulticlassPredictions) -> MulticlassPredictions:
+    """Labels, weights and groups alone, whose rows are cheap to take."""
+    return replace(predictions, matrix=predictions.matrix[:, :0])
+
+
 def present(predictions: MulticlassPredictions) -> MulticlassPredictions:
     """Without the rows of weight 0."""
     if predictions.weight is None or predictions.weight.all():

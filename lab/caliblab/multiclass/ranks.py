@@ -1,0 +1,35 @@
+"""What depends only on the order of each class's probabilities: AUC and discrimination."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from caliblab.arrays import Floats, Indices, dot
+from caliblab.metrics.corp import corp_of
+from caliblab.metrics.scores import auc_of
+from caliblab.multiclass.matrix import probability_columns
+from caliblab.multiclass.rows import ranking_table
+from caliblab.predictions import MulticlassPredictions
+
+
+def rank_scores(predictions: MulticlassPredictions, parts: Sequence[Indices | slice]) -> Floats:
+    """AUC and CORP's DSC of each class against the rest, as [score, part of the rows, class]."""
+    weight = predictions.weight
+    split = [
+        (rows, predictions.labels[rows], None if weight is None else weight[rows]) for rows in parts
+    ]
+    scores = np.empty((2, len(parts), len(predictions.classes)))
+    for position, score in enumerate(probability_columns(predictions.matrix, predictions.logits)):
+        for part, (rows, labels, part_weight) in enumerate(split):
+            table = ranking_table(score[rows], labels == position, part_weight)
+            scores[:, part, position] = auc_of(table), corp_of(table).discrimination
+    return scores
+
+
+def defined_mean(values: Floats, weight: Floats) -> float:
+    """The weighted mean of the values that are not NaN."""
+    known = ~np.isnan(values)
+    return (
+        dot(values[known], weight[known]) / float(weight[known].sum()) if known.any() else math.nan
+    )

@@ -1,0 +1,1 @@
+"""The sections for one model with many classes."""

@@ -1,0 +1,93 @@
+"""What choosing a class, or abstaining, costs before and after each repair."""
+
+import math
+
+from caliblab import spelling
+from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.multiclass import MulticlassAnalysis
+from caliblab.analysis.multiclass_decisions import Pricing
+from caliblab.render import cells
+from caliblab.render.axes import Axis
+from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
+from caliblab.render.methods import method_name, style_of
+from caliblab.render.plot import Plot
+from caliblab.render.sections import decision
+from caliblab.render.sections.multiclass.cost_controls import cost_controls, usable_costs
+from caliblab.render.view import View
+
+_COLUMNS = (
+    "Method",
+    "Abstained",
+    "Mistakes",
+    "Accuracy when deciding",
+    "Expected cost per 100",
+    "Observed cost per 100",
+    "Observed delta",
+)
+
+
+def _priced(view: View[MulticlassAnalysis]) -> tuple[Pricing, str]:
+    matrix, abstain, _ = usable_costs(view)
+    return view.analysis.pricing(matrix), abstain
+
+
+def _decision_lead(view: View[MulticlassAnalysis]) -> str:
+    pricing, abstain = _priced(view)
+    raw = pricing.decision(RAW, abstain)
+    rule = (
+        "the most probable class" if pricing.costs is None else "the class of least expected cost"
+    )
+    unless = f", and abstain where even that is expected to cost over {abstain}" if abstain else ""
+    return lead(
+        f"At these costs, choose {rule}{unless}. The raw model expects that to cost "
+        f"{spelling.cost(raw.expected_cost)} per 100 decisions; on the outcomes it costs "
+        f"{spelling.cost(raw.observed_cost)}."
+    )
+
+
+def _abstaining_figure(view: View[MulticlassAnalysis]) -> str:
+    pricing, abstain = _priced(view)
+    prices, curves = pricing.abstaining_curves()
+    x = Axis("Cost of abstaining", 0, prices[-1])
+    y = Axis("Observed cost per 100", 0, max(curve.max() for curve in curves.values()), nice=True)
+    plot = Plot("abstaining", "Observed cost against the cost of abstaining", x, y, right=100)
+    if abstain and float(abstain) <= x.high:
+        plot.rule(float(abstain), "your cost")
+    for method, curve in curves.items():
+        plot.line(prices, curve, style_of(method), label_of(method))
+    caption = "Lower is better. A curve levels off where abstaining is too dear ever to be chosen."
+    return figure(plot.svg(), caption)
+
+
+def _row(pricing: Pricing, method: str, abstain: str) -> list[str]:
+    found = pricing.decision(method, abstain)
+    accuracy, change = spelling.score(found.accuracy), ""
+    if method != RAW:
+        paired = pricing.cost_delta(method, abstain)
+        change = cells.delta_with_interval(paired.estimate, paired, spelling.cost)
+    return [
+        method_name(method),
+        *map(spelling.count, (found.abstained, found.mistakes)),
+        cells.undefined("nothing was decided") if math.isnan(found.accuracy) else accuracy,
+        *map(spelling.cost, (found.expected_cost, found.observed_cost)),
+        change,
+    ]
+
+
+def _decision_table(view: View[MulticlassAnalysis]) -> str:
+    pricing, abstain = _priced(view)
+    return table("Decisions", _COLUMNS, [_row(pricing, m, abstain) for m in pricing.study.methods])
+
+
+def _layout(view: View[MulticlassAnalysis]) -> str:
+    return join(
+        [
+            view.panel(_decision_lead),
+            side_by_side(tag("div", cost_controls(view)), view.panel(_abstaining_figure)),
+            view.panel(_decision_table),
+            note("Expected cost believes the probabilities; observed cost uses the true classes."),
+        ]
+    )
+
+
+SECTION = decision.SECTION._replace(layout=_layout)

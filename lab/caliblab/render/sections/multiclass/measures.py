@@ -1,0 +1,59 @@
+"""A typed measure of the predicted classes, under each way to average it."""
+
+import math
+
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.multiclass import MulticlassAnalysis
+from caliblab.analysis.multiclass_decisions import aggregated, indicators
+from caliblab.render import cells
+from caliblab.render import measure_words as words
+from caliblab.render.glossary import Meaning, term
+from caliblab.render.html import join, lead, note, side_by_side, table, tag
+from caliblab.render.measure_parts import (
+    formula_controls,
+    measure_name,
+    measure_properties,
+    usable_measure,
+)
+from caliblab.render.methods import method_name
+from caliblab.render.sections import measures
+from caliblab.render.view import View
+
+_AVERAGES = {
+    "micro": Meaning("Micro", "all counts pooled"),
+    "macro": Meaning("Macro", "mean over classes"),
+    "weighted": Meaning("Weighted", "classes by their rows"),
+    "exemplar": Meaning("Exemplar", "mean over rows"),
+}
+
+
+def _cell(value: float) -> str:
+    return cells.undefined("on these counts") if math.isnan(value) else words.value(value)
+
+
+def _measure_results(view: View[MulticlassAnalysis]) -> str:
+    measure, study = usable_measure(view), view.analysis.study()
+    if measure is None:
+        return ""
+    values = {method: aggregated(study, method, measure) for method in study.methods}
+    rows = [
+        [term(meaning), *(_cell(found[average]) for found in values.values())]
+        for average, meaning in _AVERAGES.items()
+    ]
+    answer = lead(
+        f"The raw model scores {words.value(values[RAW]['micro'])} with all counts pooled, and "
+        f"{words.value(values[RAW]['macro'])} when every class has an equal say."
+    )
+    caveats = note(
+        "Each row is given its most probable class, which temperature never changes. A class or "
+        "row on which the measure is undefined is left out. With every row wrong, the micro value "
+        f"would be {words.value(indicators(study, RAW).floor(measure))}."
+    )
+    results = table("Aggregations", ["Average", *map(method_name, values)], rows)
+    pair = side_by_side(measure_properties(view), tag("div", results, caveats))
+    return join([measure_name(measure), answer, pair])
+
+
+SECTION = measures.SECTION._replace(
+    layout=lambda view: join([formula_controls(view), view.panel(_measure_results)])
+)

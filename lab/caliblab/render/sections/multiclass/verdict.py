@@ -1,0 +1,18 @@
+"""The answer, in a few sentences and three figures."""
+
+from caliblab.analysis.multiclass import MulticlassAnalysis
+from caliblab.render.sections import verdict
+from caliblab.render.sections.multiclass.cost_controls import usable_costs
+from caliblab.render.view import View
+
+
+def _verdict(view: View[MulticlassAnalysis]) -> str:
+    matrix, abstain, _ = usable_costs(view)
+    priced = view.analysis.pricing(matrix).costs is not None
+    costs = "your cost matrix" if priced else "each mistake costs 1"
+    costs += f", abstaining {abstain}" if abstain else ""
+    found = view.analysis.verdict(matrix, abstain)
+    return verdict.verdict_html(view.analysis.study().name, found, costs)
+
+
+SECTION = verdict.SECTION._replace(layout=lambda view: view.panel(_verdict))
