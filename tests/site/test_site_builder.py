@@ -1,4 +1,5 @@
 import gzip
+import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -117,3 +118,12 @@ def test_builds_that_race_share_one_complete_folder(empty_cache):
         folders = set(pool.map(lambda _: cache.cached("step", fill), range(2)))
     assert folders == set(empty_cache.iterdir())
     assert read_files(empty_cache) == {"step/file": b"whole"}
+
+
+def test_the_cache_forgets_what_has_not_been_used_for_a_month(empty_cache):
+    for name in ("unused", "used"):
+        (empty_cache / name).mkdir()
+        os.utime(empty_cache / name, (0, 0))
+    for name in ("used", "new"):
+        cache.cached(name, lambda folder: None)
+    assert sorted(path.name for path in empty_cache.iterdir()) == ["new", "used"]

@@ -1,13 +1,17 @@
 """Folders that are built once, named after their inputs, and safe to share between processes."""
 
 import hashlib
+import os
 import tempfile
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 Files = dict[str, bytes]
+_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def digest(files: Mapping[str, bytes]) -> str:
@@ -46,4 +50,14 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
             except OSError:
                 if not folder.exists():  # Otherwise another build got there first.
                     raise
+            _move_unused(folder.parent, Path(scratch))
+    with suppress(OSError):  # A read-only cache still serves.
+        os.utime(folder)
     return folder
+
+
+def _move_unused(cache: Path, trash: Path) -> None:
+    for folder in cache.iterdir():
+        with suppress(OSError):  # Another build may be moving it too.
+            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
+                folder.rename(trash / folder.name)

@@ -17,7 +17,10 @@ from caliblab.web.builder.downloads import WHEELS, pyodide_dir, unzip, wheel
 from caliblab.web.builder.trims import DEFERRED, trimmed
 from caliblab.web.resources import PACKAGE
 
-_NOT_IN_BROWSER = ("cli/", "data/", "training/", "web/builder/", "__main__.py", "__init__.pyi")
+_NOT_IN_BROWSER = (
+    *("cli/", "data/", "training/", "web/builder/"),
+    *("__init__.pyi", "__main__.py", "io/npy.py", "io/parquet.py"),
+)
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import|import ([\w.]+)(?: as \w+)?\s*$)", re.MULTILINE)
 _NUMPY_NAME = re.compile(r"\bnp\.(\w+)")
 # A file goes to the first pack whose script imports it, or whose folders hold it.

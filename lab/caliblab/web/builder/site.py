@@ -10,7 +10,7 @@ from caliblab.web.builder.packs import python_packs
 from caliblab.web.page import index_html
 from caliblab.web.resources import artifacts_dir, site_dir
 
-_MARK = b"<!-- Written by caliblab build-site. -->\n"
+_MARK = b"<!-- Written by caliblab build-site. -->"
 # Pyodide insists on fetching a zip of the standard library; ours comes in the packs.
 _EMPTY_ZIP = b"PK\x05\x06" + bytes(18)
 
@@ -26,7 +26,7 @@ def build_site(folder: Path) -> None:
     """Write the site into a folder, replacing earlier builds and nothing else."""
     index = folder / "index.html"
     previous = index.read_bytes() if index.exists() else _MARK
-    if not previous.endswith(_MARK):
+    if _MARK not in previous:
         raise FileExistsError(f"{index} was not written by caliblab: move it, or pick a new folder")
     assets = read_files(site_dir()) | runtime_files()
     assets["adult.json"] = (artifacts_dir() / "adult.json").read_bytes()

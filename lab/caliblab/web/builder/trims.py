@@ -25,7 +25,9 @@ DEFERRED = {
     "numpy/lib/_function_base_impl.py": ["from numpy.lib."],
     "numpy/lib/_index_tricks_impl.py": ["from numpy.lib."],
     "numpy/lib/_shape_base_impl.py": ["from numpy.lib.", "from numpy.matrixlib"],
+    "numpy/matrixlib/defmatrix.py": ["from numpy.linalg"],
     "numpy/random/__init__.py": ["from . import _pickle", "from ._mt", "from ._ph", "from ._sfc"],
+    "secrets.py": ["import base64", "from hmac"],
     "traceback.py": ["import _colorize", "import codeop", "import linecache"],
     "urllib/parse.py": ["import ipaddress"],
 }
