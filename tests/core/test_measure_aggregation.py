@@ -38,6 +38,13 @@ def test_measures_of_any_form(f1):
     assert IndicatorMatrix(TRUTH, GUESS).per_class(f1) == pytest.approx([2 / 3, 0.4, 0.5])
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.uint8, np.uint64])
+def test_integer_labels_of_any_width(dtype):
+    names = np.array([np.iinfo(dtype).min, 1, np.iinfo(dtype).max], dtype=dtype)
+    matrix = IndicatorMatrix(names[TRUTH], names[GUESS])
+    assert (matrix.classes, matrix.compute("f1")) == (tuple(names.tolist()), 0.5)
+
+
 def test_a_binary_task_is_about_the_positive_class():
     matrix = IndicatorMatrix([0, 1, 1, 0], [0, 1, 0, 0])
     assert (matrix.task, matrix.counts[:, 0].tolist()) == ("binary", [1, 0, 1, 2])

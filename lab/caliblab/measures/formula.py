@@ -12,7 +12,7 @@ import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.measures.catalogue import MEASURES
-from caliblab.measures.measure import CELLS, BinaryMeasure, Function, vectorised
+from caliblab.measures.measure import BinaryMeasure, Function, vectorised
 
 MAX_LENGTH = 300
 MAX_DEPTH = 40
@@ -142,9 +142,7 @@ class _Parser:
         if name in FUNCTIONS:
             self.refuse(f"{token[0]!r} is a function, and needs brackets after it", token)
         if name not in COUNTS and name not in MEASURES:
-            from difflib import get_close_matches
-
-            close = get_close_matches(name, [*MEASURES, *CELLS], n=1, cutoff=0.7)
+            close = [known for known in MEASURES if known[:3] == name[:3]]
             hint = f"did you mean {close[0]}?" if close else "the counts are tp, fp, fn and tn"
             self.refuse(f"{token[0]!r} is not a count or a measure: {hint}", token)
         self.names[name] = COUNTS.get(name) or MEASURES[name].fn

@@ -187,7 +187,7 @@ def properties_of(function: Function, seed: int = 0, tol: float = 1e-8) -> Infer
         total=None if linear or skew_change <= bar else _total(function, counts, values, rows, tol),
         skew_invariant=skew_change <= bar,
         tn_dependent_at_zero=tn_change > bar,
-        greater_is_better=raised >= lowered,
+        greater_is_better=raised >= lowered or flaw == "mixed",
         flaw=flaw,
         residual=residual,
         diagnostics={

@@ -12,7 +12,7 @@ _SMALL = 1 << 16
 
 
 def as_labels(values: ArrayLike, name: str) -> NDArray[Any]:
-    if getattr(getattr(values, "mask", None), "any", bool)():
+    if isinstance(mask := getattr(values, "mask", None), np.ndarray) and mask.any():
         raise ValueError(f"{name} must hold no missing values, got masked ones")
     labels = np.asarray(values)
     if labels.dtype.kind == "U" and isinstance(values, list | tuple):
@@ -48,7 +48,8 @@ def _common_type(truth: NDArray[Any], guess: NDArray[Any]) -> type | None:
 
 
 def _distinct(labels: NDArray[Any]) -> tuple[list[Any], Indices]:
-    if labels.dtype.kind in "iu" and labels.view(f"u{labels.itemsize}").max() < _SMALL:
+    # The bits of all labels together show at once if any is negative or large.
+    if labels.dtype.kind in "iu" and 0 <= np.bitwise_or.reduce(labels) < _SMALL:
         codes = labels.astype(np.intp, copy=False)
         counts = np.bincount(codes)
         present = counts.nonzero()[0]

@@ -41,12 +41,8 @@ def _picker(formula: str) -> Html:
 def formula_controls(view: View[Any]) -> Html:
     """The picker, the text box, and any fault in what was typed."""
     box = view.control.text("formula", "Formula", placeholder="2*tp/(2*tp+fp+fn)")
-    hint = note(
-        "Type your own from tp, fp, fn, tn, their sum n, the built-in names, + − * / ^ and "
-        f"{', '.join(FUNCTIONS)}. Try ",
-        tag("code", "fp + 5*fn"),
-        ".",
-    )
+    parts = f"tp, fp, fn, tn, their sum n, built-in names, + − * / ^ and {', '.join(FUNCTIONS)}"
+    hint = note("Try ", tag("code", "fp + 5*fn"), f". Use {parts}.")
     return join(
         [
             view.controls(_picker(view.settings.formula), box),

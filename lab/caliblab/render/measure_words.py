@@ -71,7 +71,7 @@ def fraction(form: Linear, names: Sequence[str] = CELLS) -> str:
 
 def _form(measure: BinaryMeasure) -> tuple[str, str, str]:
     if measure.linear:
-        meaning = "A ratio of weighted counts, so it is equivalent to a cost on each kind of error."
+        meaning = "A ratio of weighted counts, so it amounts to a cost for each error."
         return "Decomposable", meaning, fraction(measure.linear)
     if measure.total:
         meaning = "It grows with the number of rows; its mean per row is decomposable."
@@ -100,7 +100,7 @@ def _true_negatives(measure: BinaryMeasure) -> tuple[str, str]:
 def _direction(measure: BinaryMeasure) -> tuple[str, str]:
     better, moves = ("higher", "raises") if measure.greater_is_better else ("lower", "lowers")
     if measure.flaw == "mixed":
-        meaning = f"Some corrections raise it and others lower it; {better} is taken as better."
+        meaning = "Corrections move it both ways, so it is maximised; negate it to minimise."
         return "No clear direction", meaning
     return f"{better.capitalize()} is better", f"Correcting a wrong prediction {moves} it."
 
@@ -178,8 +178,8 @@ def how_tuned(tuning: Tuning, cross_fitted: bool) -> str:
 
 def tuning_table(tuning: Tuning, cross_fitted: bool) -> tuple[list[str], dict[str, list[str]]]:
     """The headers, and each method's cells."""
-    chosen, judged = ("All rows", "Held out") if cross_fitted else ("Calibration", "Test")
-    columns = {"on_calibration": chosen, "on_test": judged}
+    chosen, judged = ("All rows", "Held-out") if cross_fitted else ("Calibration", "Test")
+    columns = {"on_calibration": f"On {chosen.lower()}", "on_test": f"On {judged.lower()}"}
     if tuning.bayes:
         columns["at_bayes_threshold"] = f"{judged} at Bayes"
     columns["at_half"] = f"{judged} at 0.5"

@@ -31,7 +31,8 @@ def _answer(view: View[Analysis], study: Study, measure: BinaryMeasure, tuning: 
         costs = {"cost_fp": words.cost(rule.cost_fp), "cost_fn": words.cost(rule.cost_fn)}
         button = tag("p", set_button("Use these costs in the decision study", "decision", **costs))
     answer = lead(words.best(tuning, study.cross_fitted), " ", words.bayes(measure, rule))
-    return join([measure_name(measure), answer, button])
+    name = measure_name(measure) if measure.note or not view.live else ""
+    return join([name, answer, button])
 
 
 def _figure(study: Study, measure: BinaryMeasure, tuning: Tuning) -> str:
