@@ -38,13 +38,7 @@ class _Cells:
 
 
 class _PooledScan(Scan):
-    """Speaks of the frame's rows, and not of the cells that stand for them."""
-
-    rows: Floats
-
-    def leave_out(self, rows: Bools, reason: str) -> None:
-        self._note(round(self.rows[rows & self.kept].sum()), reason)
-        self.kept &= ~rows
+    """Names only the column of a fault: a cell is no row of the frame."""
 
     def place(self, index: int, column: str | None = None) -> str:
         return f"Column {quoted(str(column))}"
@@ -71,7 +65,7 @@ def pooled_predictions(frame: object, choices: Choices) -> Predictions:
     table = cast(Table, cells)  # enough of one to read labels from
     labels = {role: Labels(table, name, role, choices) for role, name in roles.items()}
     scan = _PooledScan(table, choices, [], list(labels.values()), None)
-    scan.rows = rows * (cells.model == 0)  # each model's cells cover every row
+    scan.sizes = rows * (cells.model == 0)  # each model's cells cover every row
     calibration = calibration_rows(scan, labels["split"])[0] if choices.split else None
     outcome, positive = binary_outcome(scan, labels["y_true"], choices.positive)
     scored = ~np.isnan(cell)
