@@ -44,14 +44,14 @@ def run(check: checks.Check, world: World, rows: int, trials: int) -> dict[str, 
     }
 
 
-def report(name: str, effort: float, most_rows: int) -> None:
+def report(name: str, worlds: list[World], effort: float) -> None:
     prepare, trials = EXPERIMENTS[name]
     print(f"\n{name}\n")
     headed = False
-    for world in WORLDS:
+    for world in worlds:
         check = prepare(world)
         for rows, count in zip(ROWS, trials, strict=True):
-            found = run(check, world, rows, math.ceil(count * effort) if rows <= most_rows else 0)
+            found = run(check, world, rows, math.ceil(count * effort))
             if found and not headed:
                 headed = True
                 print("| World | Rows |", " | ".join(found), "|")
@@ -65,10 +65,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.simulation", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies the trials")
-    parser.add_argument("--most-rows", type=int, default=max(ROWS), help="skip larger samples")
+    names = [world.name for world in WORLDS]
+    parser.add_argument("--worlds", nargs="+", choices=names, default=names)
     options = parser.parse_args()
     for name in options.only:
-        report(name, options.effort, options.most_rows)
+        report(name, [world for world in WORLDS if world.name in options.worlds], options.effort)
 
 
 if __name__ == "__main__":

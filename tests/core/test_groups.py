@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import sample, shared_file
 
 from caliblab.analysis.binary import Analysis
 from caliblab.analysis.examples import subgroup_example
@@ -12,6 +11,7 @@ from caliblab.analysis.verdict import finding_of
 from caliblab.metrics.binned import ece
 from caliblab.predictions import Groups, Predictions
 from caliblab.serial import plain
+from support import sample, shared_file
 
 
 def grouped(y, p, codes, **columns):

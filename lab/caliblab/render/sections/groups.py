@@ -16,29 +16,32 @@ from caliblab.uncertainty.interval import MIN_EVENTS
 _DRAWN, _LISTED, _MOST_LISTED = 6, 12, 500
 _HEADER = "Finding", "Rows", "Events", "Mean probability", "Observed rate", "Gap", "ECE"
 _NOTE = (
-    "Scores are raw. The gap is the observed rate minus the mean probability, over its own 95% "
-    "interval. The p-values allow for testing many groups (Holm). A group is too small unless at "
-    f"least {MIN_EVENTS} rows of each class were seen or predicted."
+    "Scores are raw. The gap is the observed rate minus the mean probability. One 95% interval in "
+    "twenty misses 0 by chance, so the findings rest on p-values adjusted for the number of groups "
+    f"(Holm). A group is too small unless {MIN_EVENTS} rows of each class were seen or predicted."
 )
-
-
-def _groups(count: int) -> str:
-    return f"{count:,} group{'' if count == 1 else 's'}"
 
 
 def _summary(study: GroupStudy) -> str:
     small = sum(group.too_small for group in study.groups)
     faulty = sum(group.miscalibrated for group in study.groups)
-    tested, among = len(study.groups) - small, f"of “{study.column}”"
+    tested = len(study.groups) - small
     if not tested:
-        return f"None of the {_groups(small)} {among} is large enough to judge."
-    rest = f" Too small to judge: {_groups(small)}." if small else ""
+        return f"No group of “{study.column}” is large enough to judge."
+    share = "all" if faulty == tested else f"{faulty:,} of the" if faulty else "any of the"
+    where = "the one group" if tested == 1 else f"{share} {tested:,} groups"
+    where += f" of “{study.column}”"
+    if small:
+        where += f" that can be judged ({small:,} more {'is' if small == 1 else 'are'} too small)"
     if not faulty:
-        return f"There is no evidence of miscalibration in the {_groups(tested)} {among}.{rest}"
-    found = f"The model is miscalibrated in {faulty:,} of the {_groups(tested)} {among}."
+        return f"There is no evidence of miscalibration in {where}."
     if study.standout is None:
-        return f"{found} None is clearly worse than the model as a whole.{rest}"
-    return f"{found} “{study.standout.name}” stands out.{rest}"
+        return f"The model is miscalibrated in {where}. None is clearly worse than the whole."
+    return f"The model is miscalibrated in {where}. “{study.standout.name}” stands out."
+
+
+def _name(group: Group) -> Html:
+    return tag("span", group.name, class_="group", title=group.name)
 
 
 def _finding(group: Group) -> str:
@@ -53,7 +56,7 @@ def _row(group: Group) -> list[str]:
     test = "" if group.too_small else tag("small", spelling.p_value(group.adjusted_p_value))
     chance = tag("small", f"by chance {spelling.score(group.chance_ece)}")
     return [
-        tag("span", group.name, class_="group"),
+        _name(group),
         join([tag("strong" if group.miscalibrated else "span", _finding(group)), test]),
         spelling.count(group.rows),
         spelling.count(group.events),
@@ -82,8 +85,7 @@ def _worst_groups(view: View[Analysis]) -> str:
         if not group.too_small:
             rows = ranking.tables[group.name]
             about = f"group-{group.name}", group.name, rows, reliability_of(rows, *bins)
-            name = tag("span", group.name, class_="group", title=group.name)
-            caption = tag("figcaption", name, tag("small", _finding(group)))
+            caption = tag("figcaption", _name(group), tag("small", _finding(group)))
             figures.append(tag("figure", caption, binned_diagram(*about, style_of("raw"), axes)))
     return join(
         [
