@@ -28,6 +28,7 @@ def notes(reading):
         ("kind,p_spam / ham,.1 / spam,.8", ["p_spam"], [0, 1]),
         ("kind,p_not_spam / not spam,.9 / spam,.2", ["p_not_spam"], [1, 0]),
         ("kind,p_fraud / none,.1 / fraud,.8", ["p_fraud"], [0, 1]),
+        ("kind,p_café / cafe\u0301,.9 / tea,.2", ["p_café"], [1, 0]),
         ("y,prob_no / No,.9 / Yes,.2", ["prob_no"], [1, 0]),
         ("y,p / 0,.1 / 0,.2", ["p"], [0, 0]),
         ("y,p / 1,1 / 0,0 / 0,1", ["p"], [1, 0, 0]),

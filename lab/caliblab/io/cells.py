@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,8 +35,8 @@ def cell_text(value: object) -> str:
 
 
 def trimmed(cell: str) -> str:
-    """Without padding, and with any bytes that could not be decoded spelled out."""
-    return cell.strip(_PADDING).encode(errors="backslashreplace").decode()
+    """Without padding, with accents composed, and with undecodable bytes spelled out."""
+    return normalize("NFC", cell.strip(_PADDING)).encode(errors="backslashreplace").decode()
 
 
 def number(cell: str, decimal: str = ".") -> float:
