@@ -15,8 +15,10 @@ function controls(name) {
 
 /** @param {HTMLInputElement} control */
 export function settingText(control) {
+  const all = controls(control.dataset.setting);
+  if (control.dataset.cell) return all.map((cell) => cell.value || "0").join(" ");
   if (control.type !== "checkbox") return control.value;
-  const ticked = controls(control.dataset.setting).filter((box) => box.checked);
+  const ticked = all.filter((box) => box.checked);
   return ticked.map((box) => box.value).join(",");
 }
 
@@ -28,11 +30,20 @@ export function showValues(values, except) {
   for (const [name, text] of Object.entries(values)) {
     for (const control of controls(name)) {
       if (control.type === "checkbox") control.checked = text.split(",").includes(control.value);
-      else if (control !== except && control.value !== text) control.value = text;
+      else if (control !== except) control.value = partFor(control, text);
     }
     const shown = document.querySelector(`[data-shows="${CSS.escape(name)}"]`);
     if (shown) shown.textContent = text;
   }
+}
+
+/**
+ * A box in a grid, such as the cost matrix, shows one of its setting's numbers.
+ * @param {HTMLInputElement} control
+ * @param {string} text
+ */
+function partFor({ dataset: { cell }, defaultValue }, text) {
+  return cell ? text.split(/[\s,;]+/)[Number(cell)] || defaultValue : text;
 }
 
 /** @param {Texts} problems */

@@ -5,6 +5,7 @@ from importlib import import_module
 # Each name loads on first use, so that the page and the commands pay only for what they run.
 # `__init__.pyi` repeats the list for editors and type checkers.
 _PUBLIC = {
+    "analysis.settings": "Settings",
     "api": "Report analyze",
     "calibrators.beta": "Beta",
     "calibrators.isotonic": "Isotonic",
@@ -13,18 +14,29 @@ _PUBLIC = {
     "calibrators.temperature": "Temperature",
     "calibrators.venn_abers": "VennAbers",
     "decisions.benefit": "net_benefit",
+    "decisions.capacity": "capacity_threshold",
     "decisions.cost": "decide",
+    "decisions.diagram": "murphy_diagram",
+    "decisions.referral": "refer",
     "io.calibrator_file": "load_calibrator save_calibrator",
+    "io.export": "calibrator_code",
     "measures.aggregation": "IndicatorMatrix",
     "measures.inference": "infer_properties",
-    "measures.registry": "register_measure verify_inference",
-    "metrics.ambiguity": "compute_AAF1 compute_AAMass compute_AAPR get_interval interval_width",
+    "measures.registry": "get_measure register_measure verify_inference",
+    "measures.thresholds": "best_threshold",
+    "metrics.ambiguity": "compute_AAF1 compute_AAMass compute_AAPR f1_threshold get_interval interval_width",
+    "metrics.ambiguity_spread": "ambiguity_profile mean_entropy mean_margin",
     "metrics.binned": "ece mce reliability_table",
     "metrics.corp": "corp",
-    "metrics.line": "calibration_line",
+    "metrics.line": "calibration_line spiegelhalter",
     "metrics.scores": "auc brier_score log_loss murphy",
     "metrics.smooth": "smooth_ece",
+    "multiclass.decisions": "multiclass_decide",
+    "multiclass.isotonic": "OneVsRestIsotonic",
+    "multiclass.scores": "multiclass_scores top_label",
+    "multiclass.temperature": "SoftmaxTemperature",
     "uncertainty.kuiper": "calibration_test",
+    "uncertainty.summary": "compare intervals",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -13,6 +13,7 @@ from caliblab.analysis.settings import SPECS, Settings
 from caliblab.analysis.verdict import Verdict
 from caliblab.io.arrays import array_predictions
 from caliblab.io.frames import frame_predictions, is_frame
+from caliblab.multiclass.costs import as_text
 from caliblab.render.document import figures_of, report_html
 from caliblab.render.html import tag
 from caliblab.render.text import report_text
@@ -121,6 +122,8 @@ def analyze(*data: Any, **options: Any) -> Report:
     chosen = {name: options.pop(name) for name in list(options) if name in SPECS}
     if isinstance(methods := chosen.get("methods"), list | str):
         chosen["methods"] = (methods,) if isinstance(methods, str) else tuple(methods)
+    for name in chosen.keys() & {"cost_matrix", "abstain_cost"}:
+        chosen[name] = as_text(chosen[name])
     settings = Settings(**chosen)
     read = (
         frame_predictions

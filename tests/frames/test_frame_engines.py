@@ -34,7 +34,7 @@ def test_splits_groups_counts_and_several_models(engine):
         weight="count",
         weights_are_counts=True,
         split="split",
-        group="group",
+        groups="group",
     )
     assert found.groups.names == ("<b>", "north", "south")
     for code, name in enumerate(found.groups.names):
@@ -76,7 +76,7 @@ def test_missing_values_are_counted(engine):
         "n": [1, 1, 1, 1, 1, 1, 2, None],
     }
     frame = engine(pa.table(table))
-    found = frame_predictions(frame, "y", "p", group="g", weight="n", weights_are_counts=True)
+    found = frame_predictions(frame, "y", "p", groups="g", weight="n", weights_are_counts=True)
     assert found.source.notes[2:] == (
         "Left out: 2 rows with no 'y'.",
         "Left out for 'p': 4 rows whose score or weight is missing.",
@@ -99,7 +99,7 @@ def test_missing_values_are_counted(engine):
         ({"n": [1, 1, -1]}, {"weight": "n", "weights_are_counts": True}, "-1.0 is not a weight"),
         ({"n": [0, 0, 0]}, {"weight": "n", "weights_are_counts": True}, "at least one row"),
         ({"n": [1, 1, 1]}, {"weight": "n"}, "weights_are_counts=True"),
-        ({}, {"group": "absent"}, "no column 'absent'; the columns are 'y' and 'p'"),
+        ({}, {"groups": "absent"}, "no column 'absent'; the columns are 'y' and 'p'"),
     ],
 )
 def test_bad_input_is_refused(engine, change, options, message):
@@ -123,7 +123,7 @@ def test_narrow_nullable_and_categorical_types():
         },
         index=[7, 7, 3, 1],
     )
-    found = frame_predictions(frame, "y", "p", group="g")
+    found = frame_predictions(frame, "y", "p", groups="g")
     assert sorted(found.scores["p"]) == [0.25, 0.75]
     assert found.groups.names == ("(missing)", "a")
     decimals = duckdb.sql("SELECT * FROM (VALUES (true, 0.3), (false, 0.07)) AS t(y, p)")
@@ -134,7 +134,7 @@ def test_a_column_of_identifiers_is_refused_before_it_fills_memory(monkeypatch):
     monkeypatch.setattr(frames_query, "MAX_CELLS", 100)
     frame = duckdb.sql("SELECT range AS id, 1 AS y, 0.5 AS p FROM range(1000)")
     with pytest.raises(ValueError, match="too many different values"):
-        frame_predictions(frame, "y", "p", group="id")
+        frame_predictions(frame, "y", "p", groups="id")
 
 
 def test_arrays_and_columns_are_not_frames():

@@ -7,7 +7,7 @@ from caliblab.analysis.memo import memo
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
 from caliblab.metrics.binned import ReliabilityTable
-from caliblab.metrics.corp import CorpCurve, corp_curve
+from caliblab.metrics.corp import CorpCurve, corp_curve, corp_of
 from caliblab.metrics.smooth import SmoothCurve, smooth_curve
 from caliblab.table import PooledTable
 from caliblab.uncertainty.band import Band, consistency_band
@@ -35,6 +35,12 @@ def score_range(table: PooledTable, tail: float) -> tuple[float, float]:
 @memo
 def corp_curve_of(study: Study, method: str) -> CorpCurve:
     return corp_curve(study.table(method))
+
+
+@memo
+def miscalibration_of(study: Study, method: str) -> float:
+    """The MCB of the very curve that is drawn."""
+    return corp_of(study.table(method)).miscalibration
 
 
 @memo

@@ -6,6 +6,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from caliblab.cli import commands
 
@@ -41,6 +42,8 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if argv is None else list(argv)
     arguments = build_parser(words[0] if words else None).parse_args(words)
     try:
@@ -52,6 +55,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (ValueError, OSError) as error:
         print(f"caliblab: {error}", file=sys.stderr)
+        return USER_ERROR
+    except MemoryError:
+        print("caliblab: out of memory. `caliblab sql` pools rows in a database.", file=sys.stderr)
         return USER_ERROR
     except KeyboardInterrupt:
         return 130

@@ -20,7 +20,7 @@ def frame_predictions(
     weights_are_counts: bool = False,
     split: str | None = None,
     calibration: object = None,
-    group: str | None = None,
+    groups: str | None = None,
     logits: bool = False,
 ) -> Predictions:
     """Pre-counted predictions, from one GROUP BY for each score column.
@@ -38,7 +38,7 @@ def frame_predictions(
     from caliblab.io.frames_pooling import pooled_predictions
 
     names = tuple(y_prob) if isinstance(y_prob, list | tuple) else (y_prob,)
-    for name in (y_true, *names, *(n for n in (weight, split, group) if n is not None)):
+    for name in (y_true, *names, *(n for n in (weight, split, groups) if n is not None)):
         if not isinstance(name, str):
             raise ValueError(f"a frame's columns are chosen by name, got {name!r:.80}")
     if not names or y_true in names:
@@ -50,7 +50,7 @@ def frame_predictions(
         weight=weight,
         split=split,
         calibration=None if calibration is None else str(calibration),
-        group=group,
+        group=groups,
         logits=logits,
     )
     return pooled_predictions(frame, choices)

@@ -3,7 +3,13 @@
 from caliblab import spelling
 from caliblab.analysis.binary import Analysis
 from caliblab.analysis.diagnosis import diagnosis_of
-from caliblab.analysis.diagrams import corp_band_of, corp_curve_of, edges_of, smooth_curve_of
+from caliblab.analysis.diagrams import (
+    corp_band_of,
+    corp_curve_of,
+    edges_of,
+    miscalibration_of,
+    smooth_curve_of,
+)
 from caliblab.analysis.methods import DEFAULT_METHODS, label_of
 from caliblab.analysis.study import Study
 from caliblab.metrics.binned import ReliabilityTable
@@ -35,7 +41,7 @@ def _diagram(view: View[Analysis], study: Study, method: str) -> tuple[Html, str
     axes = diagram_axes(rows, settings.axis)
     if settings.diagram == "corp":
         band = view.later(corp_band_of, study, method)
-        summary = f"MCB {spelling.score(study.unbinned_scores(method)['mcb'])}"
+        summary = f"MCB {spelling.score(miscalibration_of(study, method))}"
         svg = corp_diagram(*about, corp_curve_of(study, method), band, style, axes)
         return svg, summary + ("" if band else ", computing the band…")
     if settings.diagram == "smooth":
