@@ -77,6 +77,7 @@ def test_gaps_and_junk_are_reported(write):
         ({}, "--target label --drop id size colour", "a column to predict from"),
         ({}, "--target label --positive maybe", "and no 'maybe'"),
         ({"labels": ("cat", "dog")}, "--target label", "--positive or --negative"),
+        ({"rows": 0, "extra": ["1,2,red,no", "1,2,red,yes"] * 10}, "--target label", "none varies"),
         ({"rows": 12}, "--target label", "at least 10 rows, got 6"),
         ({"extra": ["1,2,red,no,surplus"]}, "--target label", "Row 122"),
         ({}, "--target label --folds 1", "folds must be a whole number from 2 to 60"),

@@ -79,9 +79,10 @@ def read_labelled_csv(
     table = open_table(path)
     labels = Labels(table, target, "target", Choices())
     unwanted = {labels.position, *(table.position(name, "drop") for name in drop)}
-    if not (wanted := [at for at in range(len(table.columns)) if at not in unwanted]):
-        raise ValueError(f"{quoted(path.name)} needs a column to predict from, got none")
+    wanted = [at for at in range(len(table.columns)) if at not in unwanted]
     features, unreadable = _read_features(table, labels, wanted)
+    if not (features.nunique() > 1).any():
+        raise ValueError(f"{quoted(path.name)} needs a column to predict from, but none varies")
     outcome, labelled, meaning = _outcome(labels, negative or positive, bool(negative))
     notes = [meaning]
     if not labelled.all():
