@@ -24,8 +24,8 @@ export class Lab {
   #unsent = {};
   /** @type {Texts} changes that it has accepted or refused since the controls were made */
   #sent = {};
-  /** @type {Texts} */
-  #link = {};
+  /** @type {Texts | undefined} */
+  #link;
   #started = false;
   #failure = "";
   #waiting = false;
@@ -38,12 +38,20 @@ export class Lab {
     const fresh = !this.#python;
     this.#python?.stop();
     this.#python = new Python((message) => this.#hear(message));
-    const fields = fresh || !Object.keys(this.#link).length ? linkFields() : this.#link;
+    const fields = this.#link ?? linkFields();
     const unanswered = this.#running?.type === "update" ? this.#running.texts : {};
     this.#unsent = { ...this.#sent, ...unanswered, ...this.#unsent };
     this.#queue = [{ type: "link", fields, fresh }, ...(this.shown ? [this.shown] : [])];
     [this.#running, this.#started, this.#failure] = [undefined, false, ""];
     this.#next();
+  }
+
+  /** If Python never ran, the site may have been replaced, and only a reload finds the new files. */
+  retry() {
+    if (this.#link) return this.start();
+    this.#link = { ...linkFields(), ...this.#unsent };
+    this.writeLink();
+    location.reload();
   }
 
   /** @param {Texts} texts */
@@ -69,6 +77,7 @@ export class Lab {
 
   /** Bring the address up to date. Browsers refuse to do that many times a second. */
   writeLink() {
+    if (!this.#link) return;
     const fragment = String(new URLSearchParams(this.#link));
     history.replaceState(null, "", fragment ? `#${fragment}` : location.pathname + location.search);
   }

@@ -52,7 +52,8 @@ addEventListener("click", (event) => {
   if (section) goTo(section);
   if (download) lab.ask({ type: "download", kind: download });
   if (element.id === "copy-link") copyLink(element);
-  if (element.id === "retry" || element.id === "cancel") lab.start();
+  if (element.id === "retry") lab.retry();
+  if (element.id === "cancel") lab.start();
 });
 
 addEventListener("hashchange", () => lab.followLink());

@@ -2,7 +2,7 @@
 
 /** @import {Message, Request} from "./messages.js" */
 
-// Pyodide never settles if its wasm fails to instantiate, and a worker can die without a word.
+// A download can stall, and a worker can die without a word.
 const SILENCE_MS = 30_000;
 
 export class Python {

@@ -35,7 +35,7 @@ def blocks(page):
     ids=lambda page: page.name,
 )
 def test_examples_run(page, tmp_path, monkeypatch):
-    """Python blocks share their names. In a console block, what follows a `$` line is its output."""
+    """Python blocks share their names. In a console block, output follows each `$` line."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}

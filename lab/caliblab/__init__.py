@@ -24,7 +24,9 @@ _PUBLIC = {
     "measures.inference": "infer_properties",
     "measures.registry": "get_measure register_measure verify_inference",
     "measures.thresholds": "best_threshold",
-    "metrics.ambiguity": "compute_AAF1 compute_AAMass compute_AAPR f1_threshold get_interval interval_width",
+    "metrics.ambiguity": (
+        "compute_AAF1 compute_AAMass compute_AAPR f1_threshold get_interval interval_width"
+    ),
     "metrics.ambiguity_spread": "ambiguity_profile mean_entropy mean_margin",
     "metrics.binned": "ece mce reliability_table",
     "metrics.corp": "corp",

@@ -28,6 +28,17 @@ def test_a_failed_start_offers_a_retry_and_keeps_changes(new_page, site_url, pro
     expect(page.locator("#verdict")).to_contain_text("Random forest")
 
 
+def test_missing_scripts_offer_a_retry(new_page, site_url, problems):
+    page = new_page()
+    page.context.route("**/main.js", lambda route: route.fulfill(status=404))
+    page.goto(site_url)
+    state(page).to_have_attribute("data-state", "error")
+    page.context.unroute("**/main.js")
+    problems.clear()
+    page.get_by_role("button", name="Retry").click()
+    ready(page)
+
+
 def test_a_dead_worker_is_replaced_with_the_file_and_settings(lab):
     y, p = sample(0, 500, decimals=3)
     pick(lab, "mine.csv", csv_of("y,p_a,p_b", y, p, p / 2))

@@ -63,7 +63,7 @@ class ModelReport:
     methods: Mapping[str, MethodReport]
     capacity: Capacity
     measure: Tuning
-    subgroups: GroupStudy | None
+    groups: GroupStudy | None
     # For another model: this model's scores minus its scores, on the rows that both scored.
     versus: Mapping[str, Mapping[str, Interval]]
     notes: tuple[str, ...]
@@ -124,7 +124,7 @@ def model_report(analysis: Analysis, model: str, settings: Settings) -> ModelRep
         methods={method: _method_report(study, method, settings) for method in study.methods},
         capacity=capacity_of(study.raw, settings.capacity),
         measure=tuning_of(study, measure_of(analysis, settings.formula), shown),
-        subgroups=group_study(analysis, model, settings.bins, settings.binning),
+        groups=group_study(analysis, model, settings.bins, settings.binning),
         versus=_versus(analysis, model, settings),
         notes=(judged_on(study), *fits, *score_caveats(study, shown)),
     )

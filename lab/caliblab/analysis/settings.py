@@ -73,7 +73,8 @@ class Settings:
 
     def salvaged(self, texts: Mapping[str, str]) -> tuple["Settings", dict[str, str]]:
         """Like `updated`, but a bad value keeps its present one and is reported by name."""
-        wanted, problems = dict(texts), {}
+        wanted = dict(texts)
+        problems: dict[str, str] = {}
         while True:
             try:
                 return self.updated(wanted), problems
@@ -103,16 +104,12 @@ def _check(name: str, value: Any, default: object, rules: Mapping[str, Any]) -> 
 
 
 def _spell(value: object) -> str:
-    return (
-        ",".join(value)
-        if isinstance(value, tuple)
-        else repr(value).removesuffix(".0")
-        if isinstance(value, float)
-        else str(value)
-    )
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _read(name: str, text: str) -> object:
+def _read(name: str, text: str) -> Any:
     if name not in SPECS:
         raise SettingError(name, f"there is no setting called {name!r:.40}")
     default = SPECS[name].default

@@ -16,13 +16,17 @@ from caliblab.analysis.scores import (
 )
 from caliblab.analysis.trial import Trial
 from caliblab.arrays import Floats
-from caliblab.calibrators import CALIBRATORS, Calibrator
+from caliblab.calibrators import CALIBRATORS
+from caliblab.calibrators.base import Calibrator
 from caliblab.decisions.cost import Decision, decision_of
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import RowValues, auc_influence, auc_interval, mean_interval
+from caliblab.uncertainty.refitting import ALL_NOISE
+
+SCORES_WITH_INTERVALS = ("brier", "log_loss", "auc")
 
 
 class Study:
@@ -155,7 +159,8 @@ class Study:
         trial = self.trial(method)
         if score != "auc":
             return trial.loss_delta(self._losses[score])
-        return Interval(0.0, 0.0, 0.0) if trial.keeps_order else trial.rank_delta(auc_influence)
-
-
-SCORES_WITH_INTERVALS = ("brier", "log_loss", "auc")
+        if trial.keeps_order:
+            return Interval(0.0, 0.0, 0.0)
+        # What ties do to AUC is all noise of the fit, which folds share.
+        doubt = ALL_NOISE / trial.doubt if self.cross_fitted else 1.0
+        return trial.rank_delta(auc_influence).widened(doubt)

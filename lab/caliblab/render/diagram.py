@@ -35,8 +35,8 @@ def diagram_axes(table: PooledTable, kind: str = "full") -> tuple[Axis, Axis]:
 
 
 def _square(name: str, about: str, axes: tuple[Axis, Axis]) -> Plot:
-    size = {"width": _SIDE + 58, "height": _SIDE + 64 + _STRIP, "left": 44, "right": 14}
-    return Plot(name, about, *axes, **size, below=_STRIP)
+    width, height = _SIDE + 58, _SIDE + 64 + _STRIP
+    return Plot(name, about, *axes, width=width, height=height, left=44, right=14, below=_STRIP)
 
 
 def _diagonal(plot: Plot) -> None:

@@ -2,21 +2,34 @@
 
 import base64
 import hashlib
+import json
 from pathlib import Path
 
 from caliblab.render.document import document, stylesheet
 from caliblab.render.html import Html, join, note, tag
 from caliblab.web.limits import MAX_BYTES, TOO_LARGE
-from caliblab.web.resources import artifacts_dir
+from caliblab.web.resources import artifacts_dir, site_dir
 from caliblab.web.session import Session
 
 _POLICY = (
-    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; "
-    "style-src 'sha256-{style}'; base-uri 'none'; form-action 'none'; object-src 'none'"
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval' {script}; worker-src 'self' blob:; "
+    "style-src {style}; base-uri 'none'; form-action 'none'; object-src 'none'"
 )
+# The one script that must work when the others fail to load.
+_LOADER = """import(%s).catch(() => {
+  const [text, retry] = ["status-text", "retry"].map((id) => document.getElementById(id));
+  document.documentElement.dataset.state = "error";
+  text.textContent = "Python could not start. The page's scripts failed to load.";
+  Object.assign(retry, { hidden: false, onclick: () => location.reload() });
+});"""
 _TAGLINE = (
     "When your classifier says 80%, does it happen 80% of the time? Measure it, repair it, cost it."
 )
+
+
+def _allowed(inline: str) -> str:
+    """The policy's source that lets exactly this inline text run."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
 
 
 def _header() -> Html:
@@ -85,11 +98,15 @@ def index_html(assets: str) -> str:
     session = Session((artifacts_dir() / "adult.json").read_text("utf-8"), patient=True)
     shown = session.follow_link({})["fragments"]
     style = stylesheet() + Path(__file__).with_name("lab.css").read_text("utf-8")
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    script = _LOADER % json.dumps(f"./{assets}main.js")
+    modules = sorted(
+        {path.name for path in site_dir().glob("*.js")} - {"worker.js", "runtime.js", "messages.js"}
+    )
     head = [
         tag("meta", name="description", content=_TAGLINE),
         tag("link", rel="icon", href=f"{assets}icon.svg"),
-        tag("script", type="module", src=f"{assets}main.js"),
+        *(tag("link", rel="modulepreload", href=assets + module) for module in modules),
+        tag("script", Html(script), type="module"),
         tag("style", Html(style)),
     ]
     without_script = tag(
@@ -112,7 +129,7 @@ def index_html(assets: str) -> str:
     )
     return document(
         "caliblab: can you trust your classifier's probabilities?",
-        _POLICY.format(style=digest),
+        _POLICY.format(style=_allowed(style), script=_allowed(script)),
         join(head),
         join([body, _dialog(), tag("div", id="tip", hidden=True, aria_hidden="true")]),
         data_state="loading",

@@ -60,7 +60,7 @@ def _diagrams(view: View[Analysis]) -> str:
     for method in study.shown(view.settings.methods):
         svg, summary = _diagram(view, study, method)
         chosen = method == study.recommendation.method and not study.no_repair_reason
-        badge = tag("span", "recommended", class_="badge") if chosen else ""
+        badge: str = tag("span", "recommended", class_="badge") if chosen else ""
         caption = tag("figcaption", method_name(method), badge, tag("small", summary))
         figures.append(tag("figure", caption, svg))
     caption = f"{_CAPTIONS[view.settings.diagram]} Bars show rows, on a square-root scale."
@@ -68,7 +68,7 @@ def _diagrams(view: View[Analysis]) -> str:
 
 
 def bin_table(tables: dict[str, ReliabilityTable]) -> Html:
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for method, binned in tables.items():
         columns = binned.lower, binned.upper, binned.mean_probability, binned.observed_rate
         bins = zip(*(column.tolist() for column in (*columns, binned.count)), strict=True)
