@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from caliblab.render.document import stylesheet
 from support import ROOT
 
 # The worker's answer is the value of the script's last expression, or the error that stopped it.
@@ -111,10 +112,10 @@ def test_loaded_packs_are_enough_for_every_module_of_ours(worker):
 import caliblab, importlib, openpyxl, pkgutil
 for module in pkgutil.walk_packages(caliblab.__path__, "caliblab."):
     importlib.import_module(module.name)
-len(pkgutil.get_data("caliblab.render", "style.css"))
+from caliblab.render.document import stylesheet
+stylesheet()
 """
-    size = (ROOT / "lab/caliblab/render/style.css").stat().st_size
-    assert worker.run(script, packs=["workbook"]) == size
+    assert worker.run(script, packs=["workbook"]) == stylesheet()
     assert "rest.pack" not in worker.fetched
 
 
