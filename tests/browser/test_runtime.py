@@ -111,7 +111,10 @@ def test_loaded_packs_are_enough_for_every_module_of_ours(worker):
     script = """
 import caliblab, importlib, openpyxl, pkgutil
 for module in pkgutil.walk_packages(caliblab.__path__, "caliblab."):
-    importlib.import_module(module.name)
+    try:
+        importlib.import_module(module.name)
+    except ModuleNotFoundError as error:
+        assert error.name == "narwhals", error  # Data frames never reach the page.
 from caliblab.render.document import stylesheet
 stylesheet()
 """
