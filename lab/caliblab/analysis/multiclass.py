@@ -77,7 +77,7 @@ class MulticlassAnalysis:
         verdict = replace(verdict, sentences=(*verdict.sentences, *advice))
         if repair == "temperature" and pricing.costs is None and not abstain_cost.strip():
             verdict = verdict.adding(_SAME_CLASS)
-        return verdict.adding(standout_sentence(self.top))
+        return verdict.with_standout(standout_sentence(self.top))
 
     def report(self, settings: Settings) -> MulticlassReport:
         pricing = self.pricing(settings.cost_matrix)

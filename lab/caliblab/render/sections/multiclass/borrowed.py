@@ -28,12 +28,12 @@ def _of_top_label(section: Section, preface: str, view: View[Any]) -> str:
 
 
 def _reliability(view: View[MulticlassAnalysis]) -> str:
-    preface = "The top label is a row's most probable class. Its event is being right."
+    preface = "The top label is a row's most probable class; an event is a row where it was right."
     return _of_top_label(reliability.SECTION, preface, view)
 
 
 def _groups(view: View[MulticlassAnalysis]) -> str:
-    preface = "Groups are judged on the top label: an event is a row whose class was predicted."
+    preface = "Groups are judged on the top label: an event is a row where it was right."
     return _of_top_label(groups.SECTION, preface, _TopLabel(view))
 
 

@@ -30,9 +30,9 @@ def _summary(findings: Sequence[ClassFinding]) -> str:
         return f"None of {classes} has enough rows to be judged alone."
     rest = f" Too small to judge: {small:,}." if small else ""
     if not faulty:
-        return f"There is no evidence of miscalibration in any of {classes}.{rest}"
+        return f"Tested one by one, no fault shows in any of {classes}.{rest}"
     return (
-        f"The model is miscalibrated in {faulty:,} of {classes}. The probabilities of "
+        f"Tested one by one, a fault shows in {faulty:,} of {classes}. The probabilities of "
         f"“{worst.name}” are furthest out: {worst.fault} on average.{rest}"
     )
 
@@ -81,7 +81,7 @@ def _one_class(view: View[MulticlassAnalysis]) -> str:
     except ValueError:
         return note("There is no such class here: choose one from the menu.")
     figures = (_diagram(view, found, method, method_name(method)) for method in study.methods)
-    about = tag("p", f"“{found.name}” against the rest, on rows that the repair was not fitted on.")
+    about = tag("p", f"“{found.name}” against the rest, on held-out rows.")
     return join([about, tag("div", *figures, class_="multiples")])
 
 
@@ -102,9 +102,7 @@ def _layout(view: View[MulticlassAnalysis]) -> str:
         )
     menu = {"": "The worst"} | {name: name for name in study.classes if name}
     control = view.controls(view.control.select("class_name", "Class", menu))
-    return join(
-        [*parts, tag("h3", "One class, before and after repair"), control, view.panel(_one_class)]
-    )
+    return join([*parts, tag("h3", "One class in detail"), control, view.panel(_one_class)])
 
 
 SECTION = Section("classes", "Classes", 25, _layout)

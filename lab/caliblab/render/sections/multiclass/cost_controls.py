@@ -50,7 +50,8 @@ def _grid(view: View[MulticlassAnalysis]) -> Html:
 
     places = range(len(classes))
     rows = ([classes[true], *(cell(true, chosen) for chosen in places)] for true in places)
-    return tag("div", table("Cost matrix", ["True ↓ Chosen →", *classes], rows), class_="costs")
+    about = note("The cost of choosing a column's class when the row's is true.")
+    return tag("div", about, table("Cost matrix", ["True class", *classes], rows), class_="costs")
 
 
 def _rules(view: View[MulticlassAnalysis]) -> Html:

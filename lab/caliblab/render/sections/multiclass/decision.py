@@ -55,7 +55,7 @@ def _abstaining_figure(view: View[MulticlassAnalysis]) -> str:
         plot.rule(float(abstain), "your cost")
     for method, curve in curves.items():
         plot.line(prices, curve, style_of(method), label_of(method))
-    caption = "Lower is better. A curve levels off where abstaining is too dear ever to be chosen."
+    caption = "A curve levels off where abstaining is too dear to be chosen."
     return figure(plot.svg(), caption)
 
 
@@ -80,10 +80,10 @@ def _decision_table(view: View[MulticlassAnalysis]) -> str:
 
 
 def _layout(view: View[MulticlassAnalysis]) -> str:
+    choice = tag("div", cost_controls(view), view.panel(_decision_lead))
     return join(
         [
-            view.panel(_decision_lead),
-            side_by_side(tag("div", cost_controls(view)), view.panel(_abstaining_figure)),
+            side_by_side(choice, view.panel(_abstaining_figure)),
             view.panel(_decision_table),
             note("Expected cost believes the probabilities; observed cost uses the true classes."),
         ]

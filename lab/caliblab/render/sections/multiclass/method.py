@@ -17,9 +17,9 @@ _VERDICT = (
     f"the {OVERTURNING_LEVEL:.0%} level after Holm's adjustment, overturns a clean verdict."
 )
 _SCORES = (
-    "The Brier score is summed over classes, so it runs from 0 to 2. So are its parts in Brier = "
-    "MCB − DSC + UNC (CORP: Dimitriadis, Gneiting and Jordan, 2021). Rounded rows are scored as "
-    "they are. Of classes that tie, the one whose column comes first is chosen."
+    "The Brier score is summed over classes, and runs from 0 to 2. Its parts are summed too: "
+    "Brier = MCB − DSC + UNC (CORP: Dimitriadis, Gneiting and Jordan, 2021). Rounded rows are "
+    "scored as they are. Of classes that tie, the one whose column comes first is chosen."
 )
 _SCIKIT_LEARN = (
     "Isotonic regression predicts in steps, where scikit-learn interpolates between them.",

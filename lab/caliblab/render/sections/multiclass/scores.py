@@ -48,18 +48,18 @@ def _score_table(view: View[MulticlassAnalysis]) -> str:
 
 def _layout(view: View[MulticlassAnalysis]) -> str:
     study = view.analysis.study()
-    raw, (judged_on, *fits) = study.unbinned_scores(RAW), fit_notes(study)
+    raw = study.unbinned_scores(RAW)
     parts = [
         lead(
             f"The top label is right in {spelling.percent(raw['accuracy'])} of the rows. The Brier "
             f"score is {spelling.score(raw['brier'])}, against {spelling.score(raw['unc'])} for "
-            f"always predicting each class's share. {judged_on}"
+            "always predicting each class's share."
         ),
         view.panel(_score_table),
-        tag("p", " ".join(fits)) if fits else "",
+        tag("p", " ".join(fit_notes(study))),
         note("Small figures are 95% intervals. ", " ".join(score_caveats(study))),
     ]
-    if fits:
+    if not study.no_repair_reason:
         choice = scores.recommendation_table(study.recommendation)
         parts.append(details("How the repair was chosen", choice))
     return join(parts)
