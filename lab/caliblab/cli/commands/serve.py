@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import signal
     import tempfile
     import threading
     import webbrowser
@@ -35,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
                 f"cannot use port {arguments.port} ({error.strerror}): choose another with --port"
             ) from error
         with server:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # So the folder is removed.
             build_site(Path(folder))
             print(f"The lab is at {server.url} (Ctrl+C stops it)", flush=True)
             if not arguments.no_browser:
