@@ -18,7 +18,7 @@ lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	npx biome ci --error-on-warnings
+	npx biome check --error-on-warnings
 	npx tsc
 
 test-spark: .venv/.dev .venv/.spark
