@@ -71,6 +71,7 @@ def _cold_start(browser: Browser, url: str) -> tuple[float, list[str]]:
         context.on("request", lambda request: fetched.append(request.url))
         context.add_init_script(_WATCH_STATE)
         page = context.new_page()
+        page.wait_for_timeout(1500)  # The browser is still busy opening its window.
         page.goto(url)
         return page.evaluate("firstReady"), [each for each in fetched if each.startswith(url)]
 
