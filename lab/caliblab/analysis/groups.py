@@ -202,5 +202,5 @@ def standout_sentence(analysis: Analysis, model: str = "") -> str:
         return ""
     return (
         f"The group “{group.name}” stands out: its probabilities are {direction_of(group)} by "
-        f"{spelling.points(group.size)} points on average."
+        f"{spelling.points(group.size)} percentage points on average."
     )

@@ -14,7 +14,7 @@ from caliblab.metrics.ambiguity import (
     random_f_area,
     threshold_widths,
 )
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.table import PooledTable
 from caliblab.uncertainty.cells import Pair, cells_interval, gains, moves, with_rest
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import RowValues, mean_interval, undefined
@@ -28,12 +28,6 @@ _WIDENING = 0.6
 def _half_open_band(delta: float, center: float) -> tuple[float, float]:
     low, high = band_edges(delta, center)
     return math.nextafter(low, -1), high
-
-
-def mass_influence(table: ScoreTable, delta: float, center: float = 0.5) -> RowValues:
-    low, high = band_edges(delta, center)
-    inside = ((low <= table.score) & (table.score <= high)).astype(np.float64)
-    return inside, inside
 
 
 def mass_interval(table: PooledTable, delta: float, center: float = 0.5) -> Interval:
