@@ -1,7 +1,7 @@
 """The library's door: `analyze`, and the report that it returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from functools import cached_property
 from inspect import signature
 from typing import Any
 
@@ -10,6 +10,7 @@ from caliblab.analysis.dispatch import AnyAnalysis, AnyPredictions, analysis_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.report import model_report
 from caliblab.analysis.settings import SPECS, Settings
+from caliblab.analysis.summary import Summary, model_summary
 from caliblab.analysis.verdict import Verdict
 from caliblab.io.arrays import array_predictions
 from caliblab.io.frames import frame_predictions, is_frame
@@ -23,19 +24,30 @@ from caliblab.serial import plain, to_json
 REPORT_VERSION = 1
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Each model's results, by name. It prints as text, and shows itself in a notebook."""
+    """An analysis under fixed settings. It prints as text, and shows itself in a notebook."""
 
-    models: Mapping[str, Any]
-    settings: Settings
-    _analysis: AnyAnalysis = field(repr=False)
+    def __init__(self, analysis: AnyAnalysis, settings: Settings) -> None:
+        analysis.study(settings.model)
+        self._analysis, self.settings = analysis, settings
+
+    @cached_property
+    def models(self) -> Mapping[str, Any]:
+        """Each model's `ModelReport` or `MulticlassReport`, by name."""
+        analysis = self._analysis
+        if isinstance(analysis, Analysis):
+            return {name: model_report(analysis, name, self.settings) for name in analysis.names}
+        return {analysis.names[0]: analysis.report(self.settings)}
+
+    def _summary(self, model: str) -> Summary:
+        if isinstance(self._analysis, Analysis):
+            return model_summary(self._analysis, model, self.settings)
+        return self._analysis.summary(self.settings)
 
     @property
     def verdict(self) -> Verdict:
         """The verdict on the chosen model, which is the first unless `model=` named another."""
-        verdict: Verdict = self.models[self._analysis.study(self.settings.model).name].verdict
-        return verdict
+        return self._summary(self.settings.model).verdict
 
     def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
         """A repair fitted on all calibration rows: the recommended one unless another is named."""
@@ -70,7 +82,8 @@ class Report:
         return to_json(self.to_dict())
 
     def to_text(self) -> str:
-        return report_text(self._analysis.predictions.source, self.models, self.settings)
+        summaries = {name: self._summary(name) for name in self._analysis.names}
+        return report_text(self._analysis.predictions.source, summaries)
 
     def to_html(self) -> str:
         """One self-contained file."""
@@ -91,16 +104,11 @@ class Report:
         )
 
 
-def report_on(analysis: AnyAnalysis, settings: Settings) -> Report:
-    analysis.study(settings.model)
-    if isinstance(analysis, Analysis):
-        models = {name: model_report(analysis, name, settings) for name in analysis.names}
-        return Report(models, settings, analysis)
-    return Report({analysis.names[0]: analysis.report(settings)}, settings, analysis)
-
-
 def report_of(predictions: AnyPredictions, settings: Settings) -> Report:
-    return report_on(analysis_of(predictions, settings.seed), settings)
+    """A report that is computed in full, so that any error is raised here."""
+    report = Report(analysis_of(predictions, settings.seed), settings)
+    _ = report.models
+    return report
 
 
 def analyze(*data: Any, **options: Any) -> Report:

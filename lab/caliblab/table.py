@@ -1,8 +1,8 @@
 """The score table: score, positive weight and total weight, from which every statistic follows."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -267,22 +267,16 @@ class PooledTable(ScoreTable):
         return self.between(self.cut(threshold, flag_ties=True), len(self))
 
 
-_Table = TypeVar("_Table", bound=ScoreTable)
-_Result = TypeVar("_Result")
+class MovedTable(PooledTable):
+    """A pooled table after a strictly increasing map, sharing all that depends on weights alone.
 
+    Such a map makes no ties, even where floats round its values together.
+    """
 
-def once_per_table(compute: Callable[[_Table], _Result]) -> Callable[[_Table], _Result]:
-    """Keep a function's result with its table, for work that several statistics share."""
-    key = f"{compute.__module__}.{compute.__name__}"
-
-    @wraps(compute)
-    def cached(table: _Table) -> _Result:
-        kept: dict[str, _Result] = vars(table)
-        if key not in kept:
-            kept[key] = compute(table)
-        return kept[key]
-
-    return cached
+    def __init__(self, origin: PooledTable, score: Floats) -> None:
+        super().__init__(score, origin.positive, origin.total, None, origin.squares)
+        self.negative = origin.negative
+        self.total_below, self.positive_below = origin.total_below, origin.positive_below
 
 
 def table_of_rows(

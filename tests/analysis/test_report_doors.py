@@ -29,11 +29,17 @@ def test_columns_of_any_kind(column):
     assert report.models["model"].raw.ece == pytest.approx(cl.ece(y, p, bins=7))
 
 
+def test_the_two_columns_of_predict_proba_are_a_binary_model():
+    y, p = sample(0)
+    raw = cl.analyze(y, np.column_stack([1 - p, p])).models["model"].raw
+    assert raw.brier == pytest.approx(cl.brier_score(y, p))
+
+
 def test_named_labels_and_several_models():
     y, p = sample(1)
     labels = np.where(y, "sick", "well")
     report = cl.analyze(labels, {"old": p, "new": p / 2}, positive="sick", model="new")
-    assert report.verdict is report.models["new"].verdict
+    assert report.verdict == report.models["new"].verdict
     change = report.models["new"].versus["old"]["brier"]
     assert change.estimate == pytest.approx(cl.brier_score(y, p / 2) - cl.brier_score(y, p))
 

@@ -156,7 +156,7 @@ def test_exact_zero_and_one_are_floored_only_where_seen(kind):
 def test_temperature_keeps_auc_where_floats_saturate():
     table = score_table([0, 0, 1, 1], [-1, 50, 60, 70], logits=True).pooled()
     fitted = cl.Temperature().fit([-1, 1], [0, 1], logits=True)
-    assert auc_of(fitted.pool(fitted.rescore(table))) == 1
+    assert auc_of(fitted.rescore(table).pooled()) == 1
 
 
 def test_prior_shift_between_known_prevalences_needs_no_fit():

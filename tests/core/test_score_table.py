@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from caliblab.memo import memo
 from caliblab.sorting import sort_probabilities
-from caliblab.table import concatenate, once_per_table, score_table
+from caliblab.table import concatenate, score_table
 from support import sample
 
 
@@ -57,7 +58,7 @@ def test_squared_weights_survive_concatenation_and_pooling():
 def test_shared_work_is_done_once_for_each_table():
     calls = []
 
-    @once_per_table
+    @memo
     def rows(table):
         calls.append(table)
         return len(table)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.memo import memo
 from caliblab.analysis.settings import Settings
 from caliblab.arrays import Floats
 from caliblab.decisions.cost import cost_threshold
 from caliblab.decisions.referral import Referral, referral_of
+from caliblab.memo import memo
 from caliblab.metrics.ambiguity import (
     aa_f_of,
     aa_pr_of,

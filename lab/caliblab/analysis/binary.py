@@ -1,8 +1,8 @@
 """The analysis of binary predictions: one study for each model."""
 
-from caliblab.analysis.memo import memo
 from caliblab.analysis.study import Study
 from caliblab.checks import check_choice
+from caliblab.memo import memo
 from caliblab.predictions import Predictions
 
 

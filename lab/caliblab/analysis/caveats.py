@@ -2,9 +2,9 @@
 
 from caliblab import spelling
 from caliblab.analysis.folds import FOLDS
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
+from caliblab.memo import memo
 from caliblab.metrics.scores import certain_and_wrong
 from caliblab.uncertainty.interval import withheld_reason
 
@@ -17,8 +17,8 @@ def judged_on(study: Study) -> str:
         return "Repairs are fitted on the calibration rows, and judged on the test rows alone."
     return (
         f"There are no separate calibration rows, so repairs are cross-fitted: each of {FOLDS} "
-        "seeded folds is repaired by a fit to the others. Changes in AUC and in the Murphy and "
-        "CORP terms are taken within folds. A saved calibrator is refitted on all rows."
+        "seeded folds is repaired by a fit to the others. Changes in AUC and in the parts of "
+        "the Brier score are taken within folds. A saved calibrator is refitted on all rows."
     )
 
 
@@ -40,8 +40,7 @@ def wrong_rows(study: Study, method: str) -> float:
 def score_caveats(study: Study, methods: tuple[str, ...]) -> list[str]:
     table = study.raw
     wrong = ", ".join(
-        f"{label_of(method).lower()} {spelling.count(wrong_rows(study, method))}"
-        for method in methods
+        f"{label_of(method)} {spelling.count(wrong_rows(study, method))}" for method in methods
     )
     caveats = [f"Log loss clips at eps = {study.eps:.3g}. Rows certain and wrong: {wrong}."]
     if not (table.positives and table.negatives):

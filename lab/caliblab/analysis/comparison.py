@@ -3,7 +3,7 @@
 import numpy as np
 
 from caliblab.analysis.binary import Analysis
-from caliblab.analysis.memo import memo
+from caliblab.memo import memo
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.paired import Paired
 

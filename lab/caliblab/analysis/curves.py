@@ -3,10 +3,10 @@
 import numpy as np
 
 from caliblab.analysis.diagrams import score_range
-from caliblab.analysis.memo import memo
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
 from caliblab.decisions.cost import cost_curve
+from caliblab.memo import memo
 
 _POINTS = 100
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from caliblab.analysis.diagnosis import diagnosis_of
-from caliblab.analysis.memo import memo
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
+from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.metrics.corp import CorpCurve, corp_curve, corp_of
 from caliblab.metrics.smooth import SmoothCurve, smooth_curve

@@ -8,9 +8,9 @@ import numpy as np
 
 from caliblab import spelling
 from caliblab.analysis.binary import Analysis
-from caliblab.analysis.memo import memo
 from caliblab.analysis.verdict import LEVEL, finding_of
 from caliblab.arrays import Floats, Indices, run_starts
+from caliblab.memo import memo
 from caliblab.metrics.binned import bin_edges, reliability_of
 from caliblab.predictions import Groups, Predictions
 from caliblab.table import PooledTable

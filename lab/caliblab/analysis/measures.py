@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from caliblab.analysis.curves import thresholds_up_to, useful_threshold
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
@@ -15,6 +14,7 @@ from caliblab.calibrators.base import Calibrator
 from caliblab.measures.measure import BinaryMeasure, evaluate
 from caliblab.measures.registry import get_measure
 from caliblab.measures.thresholds import BayesRule, Cuts, Optimum, optimum_of
+from caliblab.memo import memo
 from caliblab.table import PooledTable
 
 
@@ -56,7 +56,7 @@ def _optimum(table: PooledTable, measure: BinaryMeasure) -> Optimum:
 
 @memo
 def _repaired(table: PooledTable, calibrator: Calibrator) -> PooledTable:
-    return calibrator.pool(calibrator.rescore(table))
+    return calibrator.rescore(table).pooled()
 
 
 def _chosen(study: Study, measure: BinaryMeasure, method: str) -> tuple[float, float]:

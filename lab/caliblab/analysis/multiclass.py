@@ -4,13 +4,19 @@ from dataclasses import replace
 from functools import cached_property
 
 from caliblab.analysis.binary import Analysis
-from caliblab.analysis.groups import standout_sentence
+from caliblab.analysis.groups import group_study, standout_sentence
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass_classes import class_fault
 from caliblab.analysis.multiclass_decisions import Pricing
-from caliblab.analysis.multiclass_report import MulticlassReport, multiclass_report
+from caliblab.analysis.multiclass_report import (
+    MulticlassReport,
+    fit_notes,
+    multiclass_report,
+    score_caveats,
+)
 from caliblab.analysis.multiclass_study import MatrixStudy
 from caliblab.analysis.settings import Settings
+from caliblab.analysis.summary import Summary
 from caliblab.analysis.verdict import HEADLINES, Verdict, weigh
 from caliblab.checks import check_choice
 from caliblab.predictions import MulticlassPredictions, Predictions
@@ -79,7 +85,22 @@ class MulticlassAnalysis:
             verdict = verdict.adding(_SAME_CLASS)
         return verdict.with_standout(standout_sentence(self.top))
 
+    def summary(self, settings: Settings) -> Summary:
+        study, pricing = self._study, self.pricing(settings.cost_matrix)
+        binning = settings.bins, settings.binning
+        return Summary(
+            self.row_count(),
+            self.verdict(settings.cost_matrix, settings.abstain_cost),
+            {
+                method: study.scores(method, *binning)
+                | {"cost": pricing.decision(method, settings.abstain_cost).observed_cost}
+                for method in study.methods
+            },
+            group_study(self.top, "", *binning),
+            (*fit_notes(study), *score_caveats(study)),
+        )
+
     def report(self, settings: Settings) -> MulticlassReport:
-        pricing = self.pricing(settings.cost_matrix)
-        verdict = self.verdict(settings.cost_matrix, settings.abstain_cost)
-        return multiclass_report(pricing, self.top, verdict, settings)
+        return multiclass_report(
+            self.pricing(settings.cost_matrix), self.summary(settings), settings
+        )

@@ -7,10 +7,10 @@ import numpy as np
 
 from caliblab import spelling
 from caliblab.analysis.groups import can_be_judged, holm
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass_study import MatrixStudy
 from caliblab.analysis.verdict import LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.memo import memo
 from caliblab.multiclass.inputs import listed
 from caliblab.multiclass.rows import class_tables
 from caliblab.table import PooledTable

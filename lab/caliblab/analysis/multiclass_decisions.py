@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass_study import MatrixStudy
 from caliblab.arrays import Floats
 from caliblab.measures.aggregation import AVERAGES, IndicatorMatrix
 from caliblab.measures.measure import BinaryMeasure
+from caliblab.memo import memo
 from caliblab.multiclass.costs import as_abstain_cost, as_costs
 from caliblab.multiclass.decisions import (
     Choices,

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import cast
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
 from caliblab.analysis.caveats import fit_summary, judged_on
 from caliblab.analysis.diagrams import edges_of
-from caliblab.analysis.groups import GroupStudy, group_study
+from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.measures import measure_of
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.multiclass_classes import ClassFinding, class_findings, class_named
@@ -17,6 +16,7 @@ from caliblab.analysis.multiclass_study import SCORES_WITH_INTERVALS, MatrixStud
 from caliblab.analysis.recommend import Recommendation
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.summary import Summary
 from caliblab.analysis.verdict import Verdict
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.multiclass.decisions import MulticlassDecision
@@ -127,19 +127,17 @@ def score_caveats(study: MatrixStudy) -> list[str]:
     ]
 
 
-def multiclass_report(
-    pricing: Pricing, top: Analysis, verdict: Verdict, settings: Settings
-) -> MulticlassReport:
+def multiclass_report(pricing: Pricing, summary: Summary, settings: Settings) -> MulticlassReport:
     study = pricing.study
     class_named(study, settings.class_name)
     return MulticlassReport(
-        rows=top.row_count(study.name),
+        rows=summary.rows,
         eps=study.eps,
         cross_fitted=study.cross_fitted,
-        verdict=verdict,
+        verdict=summary.verdict,
         recommendation=study.recommendation,
         methods={method: _method_report(pricing, method, settings) for method in study.methods},
         classes=_class_reports(study, settings),
-        groups=group_study(top, "", settings.bins, settings.binning),
-        notes=(*fit_notes(study), *score_caveats(study)),
+        groups=summary.groups,
+        notes=summary.notes,
     )

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass_trial import Fold, MatrixTrial, deal_folds
 from caliblab.analysis.recommend import Recommendation, recommend
 from caliblab.arrays import Floats, Indices, dot
 from caliblab.checks import check_choice
+from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.multiclass.base import MatrixCalibrator
 from caliblab.multiclass.calibrators import MATRIX_CALIBRATORS

@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 
 from caliblab.analysis.ambiguity import Ambiguity, ambiguity_of
 from caliblab.analysis.binary import Analysis
-from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats, wrong_rows
+from caliblab.analysis.caveats import wrong_rows
 from caliblab.analysis.comparison import paired_scores, pairing, rival_of
 from caliblab.analysis.diagnosis import Diagnosis, diagnosis_of
 from caliblab.analysis.diagrams import edges_of
-from caliblab.analysis.groups import GroupStudy, group_study, standout_sentence
+from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.measures import Tuning, measure_of, tuning_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.recommend import Recommendation
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import SCORES_WITH_INTERVALS, Study
-from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.analysis.summary import model_summary
+from caliblab.analysis.verdict import Verdict
 from caliblab.decisions.capacity import Capacity, capacity_of
 from caliblab.decisions.cost import Decision
 from caliblab.metrics.binned import ReliabilityTable
@@ -110,21 +111,19 @@ def _versus(analysis: Analysis, model: str, settings: Settings) -> dict[str, dic
 
 
 def model_report(analysis: Analysis, model: str, settings: Settings) -> ModelReport:
-    study = analysis.study(model)
-    shown = study.shown(settings.methods)
-    fits = [fit_summary(study, method) for method in shown[1:]]
-    verdict = verdict_of(study, settings.cost_fp, settings.cost_fn)
+    study, summary = analysis.study(model), model_summary(analysis, model, settings)
+    measure = measure_of(analysis, settings.formula)
     return ModelReport(
-        rows=analysis.row_count(model),
+        rows=summary.rows,
         prevalence=study.raw.prevalence,
         eps=study.eps,
         cross_fitted=study.cross_fitted,
-        verdict=verdict.with_standout(standout_sentence(analysis, model)),
+        verdict=summary.verdict,
         recommendation=study.recommendation,
         methods={method: _method_report(study, method, settings) for method in study.methods},
         capacity=capacity_of(study.raw, settings.capacity),
-        measure=tuning_of(study, measure_of(analysis, settings.formula), shown),
-        groups=group_study(analysis, model, settings.bins, settings.binning),
+        measure=tuning_of(study, measure, tuple(summary.scores)),
+        groups=summary.groups,
         versus=_versus(analysis, model, settings),
-        notes=(judged_on(study), *fits, *score_caveats(study, shown)),
+        notes=summary.notes,
     )

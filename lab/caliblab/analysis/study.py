@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from caliblab.analysis.folds import Fold, cells_of, deal_folds
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import ALL_METHODS, DEFAULT_METHODS, RAW
 from caliblab.analysis.recommend import Recommendation, recommend
 from caliblab.analysis.scores import (
@@ -19,6 +18,7 @@ from caliblab.arrays import Floats
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator
 from caliblab.decisions.cost import Decision, decision_of
+from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.table import PooledTable, ScoreTable

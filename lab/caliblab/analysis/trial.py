@@ -29,7 +29,7 @@ class Trial:
 
     @cached_property
     def pooled_after(self) -> list[PooledTable]:
-        return [c.pool(t) for c, t in zip(self.calibrators, self.after, strict=True)]
+        return [table.pooled() for table in self.after]
 
     @cached_property
     def table(self) -> PooledTable:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from caliblab import spelling
 from caliblab.analysis.diagnosis import line_of
-from caliblab.analysis.memo import memo
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.study import Study
 from caliblab.calibrators import CALIBRATORS
+from caliblab.memo import memo
 from caliblab.uncertainty.interval import Interval, withheld_reason
 from caliblab.uncertainty.kuiper import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import LARGEST, Floats
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.checks import as_scores, check_range
-from caliblab.table import PooledTable, ScoreTable, score_table
+from caliblab.table import MovedTable, PooledTable, ScoreTable, score_table
 
 
 class Calibrator(ABC):
@@ -80,18 +80,10 @@ class Calibrator(ABC):
 
     def rescore(self, table: ScoreTable) -> ScoreTable:
         """The table's rows, in the same order, under the recalibrated probabilities."""
-        return table.rescored(self.map_(table.given, self.logits_))
-
-    def pool(self, rescored: ScoreTable) -> PooledTable:
-        """Pool what `rescore` made of a pooled table.
-
-        A strictly increasing map makes no ties, even where floats round its values together.
-        """
-        if not self.map_.keeps_order:
-            return rescored.pooled()
-        return PooledTable(
-            rescored.score, rescored.positive, rescored.total, None, rescored.squares
-        )
+        score = self.map_(table.given, self.logits_)
+        if isinstance(table, PooledTable) and self.map_.keeps_order:
+            return MovedTable(table, score)
+        return table.rescored(score)
 
     def parameters(self) -> dict[str, float]:
         """The fitted numbers that a reader would quote."""

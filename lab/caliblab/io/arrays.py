@@ -90,7 +90,10 @@ def array_predictions(
 
         matrix = multiclass_predictions(y_true, y_prob, classes, logits=logits)
         check_lengths(y_true=matrix.labels, **aligned)
-        return replace(matrix, **shared)
+        if matrix.classes != ("0", "1") or logits:
+            return replace(matrix, **shared)
+        # The two columns of `predict_proba` are one binary model.
+        y_true, y_prob = matrix.labels, matrix.matrix[:, 1]
     if not isinstance(y_prob, Mapping):
         y_prob = {getattr(y_prob, "name", "") or "model": y_prob}
     if not y_prob:

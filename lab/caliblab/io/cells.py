@@ -21,7 +21,8 @@ _YES = ("1", "true", "t", "yes", "y", "positive", "pos", "wahr", "ja", "vrai", "
 _NO = ("0", "-1", "false", "f", "no", "n", "negative", "neg", "falsch", "nein", "faux", "non")
 TRUTH = dict.fromkeys((*_YES, "sí"), True) | dict.fromkeys((*_NO, "falso"), False)
 
-_PADDING = " \t\r\n\xa0\u202f\u200b\ufeff\"'"
+_SPACES, _QUOTES = " \t\r\n\xa0\u202f\u200b\ufeff", "\"'"
+_PADDING = _SPACES + _QUOTES
 _DIGIT_GAP = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(?!\d))")
 _THOUSANDS = {
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -35,8 +36,11 @@ def cell_text(value: object) -> str:
 
 
 def trimmed(cell: str) -> str:
-    """Without padding, with accents composed, and with undecodable bytes spelled out."""
-    return normalize("NFC", cell.strip(_PADDING)).encode(errors="backslashreplace").decode()
+    """Without padding or enclosing quotes, accents composed, undecodable bytes spelled out."""
+    text = cell.strip(_SPACES)
+    if len(text) > 1 and text[0] == text[-1] in _QUOTES:
+        text = text[1:-1].strip(_SPACES)
+    return normalize("NFC", text).encode(errors="backslashreplace").decode()
 
 
 def number(cell: str, decimal: str = ".") -> float:

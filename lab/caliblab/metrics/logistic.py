@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from caliblab.arrays import Floats
+from caliblab.memo import memo
 from caliblab.metrics.floors import Floors
 from caliblab.metrics.newton import best_curve, best_shift
 from caliblab.metrics.points import Points, condensed_points, exact_points
-from caliblab.table import ScoreTable, once_per_table
+from caliblab.table import ScoreTable
 
 # shift: a = b = 1.  line: a = b.  beta: a and b are free, but not negative.
 Family = Literal["shift", "line", "beta"]
@@ -42,7 +43,7 @@ def fit_logistic(table: ScoreTable, family: Family) -> Fit:
     return Fit(*_maximise(points, family), points.floors, separated)
 
 
-@once_per_table
+@memo
 def _pooled_points(table: ScoreTable) -> Points:
     return exact_points(table.pooled(), condensed_points(table).floors)
 

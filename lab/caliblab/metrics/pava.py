@@ -7,12 +7,13 @@ the slope of those points' lower convex hull, and its blocks start at the hull's
 import numpy as np
 
 from caliblab.arrays import Bools, Floats, Indices, run_lengths, running_sum
-from caliblab.table import PooledTable, once_per_table
+from caliblab.memo import memo
+from caliblab.table import PooledTable
 
 _STRIDE = 32  # of the cuts from which a rough hull is made
 
 
-@once_per_table
+@memo
 def isotonic_blocks(table: PooledTable) -> Indices:
     """The first row of each block. The blocks' rates rise strictly."""
     return _corners(table.positive, table.total)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.arrays import Floats, Indices, blocks, run_starts
+from caliblab.memo import memo
 from caliblab.metrics.floors import Floors
-from caliblab.table import PooledTable, ScoreTable, once_per_table
+from caliblab.table import PooledTable, ScoreTable
 
 # Cells are cut by the leading bits of 1 + |logit|, so each is at most 1/32 of that wide.
 _CELL_SHIFT = 52 - 5
@@ -40,7 +41,7 @@ def exact_points(table: ScoreTable, floors: Floors) -> Points:
     return Points(logit.take(kept, mode="wrap"), sign, share[kept], floors, exact=True)
 
 
-@once_per_table
+@memo
 def condensed_points(table: ScoreTable) -> Points:
     return condense(table, zoom=1.0)
 

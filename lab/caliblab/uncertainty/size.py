@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from caliblab.arrays import Indices, run_starts
+from caliblab.memo import memo
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import rates_between
 from caliblab.uncertainty.interval import Interval, Z, effective_events, withheld_reason
 from caliblab.uncertainty.kuiper import residual_span
-from caliblab.uncertainty.weights import per_table, variance_below
+from caliblab.uncertainty.weights import variance_below
 
 _MAX_BINS = 40
 
@@ -36,7 +37,7 @@ def _without_noise(seen: float, noise: float) -> float:
     return gap
 
 
-@per_table
+@memo
 def miscalibration_size(table: PooledTable) -> Interval:
     """The mean absolute gap between probability and true rate, as a probability (0.01 a point).
 

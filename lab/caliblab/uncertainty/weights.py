@@ -1,34 +1,15 @@
 """What weights mean for noise. A counted row is one unit; an important row moves as one lump."""
 
 import math
-from collections.abc import Callable
-from functools import wraps
-from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from caliblab.arrays import Floats, Indices, dot, running_sum
+from caliblab.memo import memo
 from caliblab.table import PooledTable, ScoreTable
 
-Table = TypeVar("Table", bound=ScoreTable)
-Result = TypeVar("Result")
 
-
-def per_table(compute: Callable[[Table], Result]) -> Callable[[Table], Result]:
-    """Remember a result for as long as its table lives, so that sliders do not feel the rows."""
-    results: WeakKeyDictionary[Table, Result] = WeakKeyDictionary()
-
-    @wraps(compute)
-    def remembered(table: Table) -> Result:
-        if table not in results:
-            results[table] = compute(table)
-        return results[table]
-
-    return remembered
-
-
-@per_table
+@memo
 def class_units(table: ScoreTable) -> tuple[float, float]:
     """The weight of one effective positive row, and of one effective negative row."""
     if not table.squares:
@@ -52,7 +33,7 @@ def cubed_weights(table: ScoreTable) -> tuple[Floats, Floats]:
     return positive, negative
 
 
-@per_table
+@memo
 def heavy_units(table: ScoreTable) -> tuple[float, float]:
     """The weight of the rows that make each class's variance.
 
@@ -66,7 +47,7 @@ def heavy_units(table: ScoreTable) -> tuple[float, float]:
     return units[0] * uneven, units[1] * uneven
 
 
-@per_table
+@memo
 def _squares_below(table: PooledTable) -> tuple[Floats, Floats]:
     positive, negative = table.squared_weights
     return running_sum(positive), running_sum(negative)
@@ -110,6 +91,6 @@ def null_variance(table: ScoreTable) -> Floats:
     return variance
 
 
-@per_table
+@memo
 def variance_below(table: PooledTable) -> Floats:
     return running_sum(null_variance(table))

@@ -8,7 +8,7 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from caliblab.analysis.recommend import shipped_method
-from caliblab.api import report_on
+from caliblab.api import Report
 from caliblab.io.calibrator_file import calibrator_json
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.rewrite import with_recalibrated_column
@@ -30,7 +30,7 @@ def write_download(
         output.write(report_html(View(analysis, settings)).encode())
         return "calibration-report.html"
     if kind == "results":
-        output.write(report_on(analysis, settings).to_json().encode())
+        output.write(Report(analysis, settings).to_json().encode())
         return "calibration-results.json"
     if kind == "figures":
         with ZipFile(output, "w", ZIP_DEFLATED) as archive:

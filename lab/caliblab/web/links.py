@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from caliblab.analysis.settings import SPECS, Settings
 
 VERSION = "1"
-EXAMPLES = {"adult": "UCI Adult", "subgroups": "Subgroups (generated)"}
+EXAMPLES = {"adult": "UCI Adult", "subgroups": "Subgroup example"}
 DEFAULT_EXAMPLE = "adult"
 
 

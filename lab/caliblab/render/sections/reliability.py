@@ -56,13 +56,13 @@ def _diagram(view: View[Analysis], study: Study, method: str) -> tuple[Html, str
 
 def _diagrams(view: View[Analysis]) -> str:
     study = view.analysis.study(view.settings.model)
-    figures = []
+    figures: list[str] = []
     for method in study.shown(view.settings.methods):
         svg, summary = _diagram(view, study, method)
         chosen = method == study.recommendation.method and not study.no_repair_reason
         badge: str = tag("span", "recommended", class_="badge") if chosen else ""
-        caption = tag("figcaption", method_name(method), badge, tag("small", summary))
-        figures.append(tag("figure", caption, svg))
+        title = tag("figcaption", method_name(method), badge, tag("small", summary))
+        figures.append(tag("figure", title, svg))
     caption = f"{_CAPTIONS[view.settings.diagram]} Bars show rows, on a square-root scale."
     return join([tag("div", *figures, class_="multiples"), note(caption)])
 

@@ -4,9 +4,9 @@ import math
 
 from caliblab import spelling
 from caliblab.analysis.binary import Analysis
-from caliblab.analysis.groups import standout_sentence
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.analysis.summary import model_verdict
+from caliblab.analysis.verdict import Verdict
 from caliblab.render.cells import Spell
 from caliblab.render.html import Html, join, tag, tiles
 from caliblab.render.methods import method_name
@@ -23,7 +23,9 @@ def _under(interval: Interval, spell: Spell) -> str:
 def verdict_html(model: str, verdict: Verdict, costs: str) -> Html:
     """`costs` says in a few words what the saving is counted in."""
     size, saving = verdict.finding.size, verdict.saving
-    gap = "Average gap", f"{spelling.points(size.estimate)} points", _under(size, spelling.points)
+    # A gap far below its own upper bound is not worth its extra digits.
+    estimate = 0.0 if size.estimate < size.high / 20 else size.estimate
+    gap = "Average gap", f"{spelling.points(estimate)} points", _under(size, spelling.points)
     if verdict.repair == RAW or saving is None:
         repair = "Repair", "None", "leave it as it is"
         worth = "Saving per 100 decisions", "–", costs
@@ -47,9 +49,8 @@ def _verdict(view: View[Analysis]) -> str:
     settings = view.settings
     study = view.analysis.study(settings.model)
     costs = f"a false alarm costs {settings.cost_fp:g}, a miss {settings.cost_fn:g}"
-    verdict = verdict_of(study, settings.cost_fp, settings.cost_fn)
-    standout = standout_sentence(view.analysis, study.name)
-    return verdict_html(study.name, verdict.with_standout(standout), costs)
+    verdict = model_verdict(view.analysis, study.name, settings.cost_fp, settings.cost_fn)
+    return verdict_html(study.name, verdict, costs)
 
 
 SECTION = Section("verdict", "Verdict", 10, lambda view: view.panel(_verdict))

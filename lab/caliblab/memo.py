@@ -11,7 +11,7 @@ _KEPT = 32
 
 
 def memo(function: F) -> F:
-    """Cache a method, or a function of a study, by its other positional arguments."""
+    """Cache a method, or a function of a study or a table, by its other positional arguments."""
 
     @wraps(function)
     def remembered(owner: object, *arguments: object) -> object:
