@@ -82,14 +82,32 @@ const focusable = (holder) => [...holder.querySelectorAll(FOCUSABLE)];
  * @param {{text?: string, fraction?: number, stale?: boolean, cancel?: boolean}} [status]
  */
 export function showState(state, { text = "", fraction, stale = false, cancel = false } = {}) {
-  const root = document.documentElement;
-  root.dataset.state = state;
-  root.toggleAttribute("data-stale", stale);
-  byId("status-text").textContent = text;
+  document.documentElement.dataset.state = state;
+  fade(stale, state === "error");
+  if (byId("status-text").textContent !== text) byId("status-text").textContent = text;
+  byId("status").classList.toggle("speaking", text !== "");
+  byId("status").classList.toggle("failed", state === "error");
   byId("progress").hidden = fraction === undefined;
   byId("progress").setAttribute("value", String(fraction ?? 0));
   byId("cancel").hidden = !cancel;
   byId("retry").hidden = state !== "error";
+}
+
+let fadeTimer = 0;
+
+/**
+ * Numbers that no longer match the controls fade, unless new ones replace them within a blink.
+ * @param {boolean} stale
+ * @param {boolean} now
+ */
+function fade(stale, now) {
+  const apply = () => document.documentElement.toggleAttribute("data-stale", stale);
+  if (stale && !now) fadeTimer ||= window.setTimeout(apply, 250);
+  else {
+    clearTimeout(fadeTimer);
+    fadeTimer = 0;
+    apply();
+  }
 }
 
 /** @param {string} text */

@@ -79,6 +79,7 @@ export class Lab {
   writeLink() {
     if (!this.#link) return;
     const fragment = String(new URLSearchParams(this.#link));
+    if (fragment === location.hash.slice(1)) return;
     history.replaceState(null, "", fragment ? `#${fragment}` : location.pathname + location.search);
   }
 

@@ -258,7 +258,7 @@ class PooledTable(ScoreTable):
     def between(self, start: Indices | int, stop: Indices | int) -> Sums:
         """Sums over the rows from each `start` up to each `stop`."""
         below = self.total_below, self.positive_below, self.expected_below
-        return Sums(*(np.asarray(column[stop] - column[start]) for column in below))
+        return Sums(*[np.asarray(column[stop] - column[start]) for column in below])
 
     def above(self, threshold: Floats | float) -> Sums:
         return self.between(self.cut(threshold), len(self))

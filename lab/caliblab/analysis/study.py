@@ -116,6 +116,7 @@ class Study:
         """Observed cost per 100 rows after the repair, minus that before."""
         return self.trial(method).cost_delta(cost_fp, cost_fn)
 
+    @memo
     def scores(self, method: str, bins: int, binning: str) -> dict[str, float]:
         binned = self.reliability(method, bins, binning)
         return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)

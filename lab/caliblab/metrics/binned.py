@@ -1,6 +1,7 @@
 """Reliability tables, and the calibration errors that are read off them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ class ReliabilityTable:
     mean_probability: Floats
     observed_rate: Floats
 
-    @property
+    @cached_property
     def _gaps(self) -> Floats:
         return np.where(self.count > 0, np.abs(self.observed_rate - self.mean_probability), 0.0)
 

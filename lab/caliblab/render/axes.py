@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,13 @@ def _tick_label(value: float) -> str:
 def _round_step(span: float, ticks: int) -> float:
     magnitude = 10.0 ** math.floor(math.log10(span / ticks))
     return next(m * magnitude for m in (1, 2, 2.5, 5, 10) if span / (m * magnitude) <= ticks + 1e-9)
+
+
+class Drawn(NamedTuple):
+    """An axis's title, and each tick's place along it with its label."""
+
+    title: str
+    ticks: tuple[tuple[float, str], ...]
 
 
 class Axis:
@@ -43,9 +52,14 @@ class Axis:
         self.title, self.low, self.high = title, low, high
         self.ticks = {k * step: spell(k * step) for k in range(first, last + 1)}
 
+    @cached_property
+    def drawn(self) -> Drawn:
+        places = self.fraction(np.array(list(self.ticks), float)).tolist()
+        return Drawn(self.title, tuple(zip(places, self.ticks.values(), strict=True)))
+
     def fraction(self, values: Floats) -> Floats:
         """0 at the low end and 1 at the high end; values beyond them are held there."""
-        return ((values - self.low) / (self.high - self.low)).clip(0, 1)
+        return np.minimum(np.maximum((values - self.low) / (self.high - self.low), 0.0), 1.0)
 
     def spaced(self, count: int) -> Floats:
         """Values at equal distances along the axis, ends included."""

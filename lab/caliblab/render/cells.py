@@ -34,7 +34,7 @@ def with_interval(shown: str, interval: Interval | None, spell: Spell = spelling
     """A value over its 95% interval. None stands for one that is still being computed."""
     if interval is None:
         return join([shown, tag("small", "computing…", class_="pending")])
-    if math.isnan(interval.low):
+    if not interval.low < interval.high:
         return join([shown])
     return join([shown, tag("small", spelling.span(interval.low, interval.high, spell))])
 

@@ -7,6 +7,7 @@ import numpy as np
 from caliblab import spelling
 from caliblab.analysis.diagrams import edges_of, score_range
 from caliblab.arrays import Floats
+from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.metrics.corp import CorpCurve
 from caliblab.metrics.smooth import SmoothCurve
@@ -21,6 +22,7 @@ _SIDE, _STRIP = 196, 34
 _X, _Y = "Predicted probability", "Observed rate"
 
 
+@memo
 def diagram_axes(table: PooledTable, kind: str = "full") -> tuple[Axis, Axis]:
     """Axes over [0, 1], over nearly all of the table's scores, or on the log-odds."""
     if kind == "logit":

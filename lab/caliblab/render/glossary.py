@@ -1,5 +1,6 @@
 """What each statistic is called, and what it means in a few words."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from caliblab.render.html import Html, join, tag
@@ -35,5 +36,6 @@ DIAGNOSES = {
 }
 
 
+@lru_cache
 def term(meaning: Meaning) -> Html:
     return join([meaning.label, tag("small", meaning.gloss)])

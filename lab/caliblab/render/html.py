@@ -12,8 +12,12 @@ class Html(str):
     __slots__ = ()
 
 
+def _markup(part: str) -> str:
+    return part if isinstance(part, Html) else escape(part)
+
+
 def join(parts: Iterable[str]) -> Html:
-    return Html("".join([part if isinstance(part, Html) else escape(part) for part in parts]))
+    return Html("".join(map(_markup, parts)))
 
 
 def tag(element: str, /, *children: str, **attributes: object) -> Html:
@@ -60,13 +64,13 @@ def table(
 ) -> Html:
     """A table in its own scrolling frame. The first `labels` columns name a row; numbers follow."""
     head = "".join(
-        f'<th scope="col"{" class=label" if column < labels else ""}>{join([cell])}</th>'
+        f'<th scope="col"{" class=label" if column < labels else ""}>{_markup(cell)}</th>'
         for column, cell in enumerate(header)
     )
     body = "".join(
         "<tr>"
-        + "".join([f'<th scope="row">{join([cell])}</th>' for cell in row[:labels]])
-        + "".join([f"<td>{join([cell])}</td>" for cell in row[labels:]])
+        + "".join([f'<th scope="row">{_markup(cell)}</th>' for cell in row[:labels]])
+        + "".join([f"<td>{_markup(cell)}</td>" for cell in row[labels:]])
         + "</tr>"
         for row in rows
     )

@@ -1,5 +1,7 @@
 """Each method's one colour and marker."""
 
+from functools import cache
+
 from caliblab.analysis.methods import ALL_METHODS, label_of
 from caliblab.render.html import Html, tag
 
@@ -15,6 +17,7 @@ MARKERS = (
 )
 
 
+@cache
 def style_of(method: str) -> str:
     """The CSS class that sets the method's colour; figure.css defines `m0` to `m6`."""
     return f"m{ALL_METHODS.index(method) % len(MARKERS)}"
@@ -26,6 +29,7 @@ def marker_of(style: str) -> str:
     return MARKERS[int(first[1:])] if first[1:].isdigit() else MARKERS[0]
 
 
+@cache
 def method_name(method: str) -> Html:
     """The method's label after its marker."""
     style = style_of(method)

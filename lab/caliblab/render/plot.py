@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import Floats
-from caliblab.render.axes import Axis
+from caliblab.render.axes import Axis, Drawn
 from caliblab.render.html import Html, tag
 from caliblab.render.methods import marker_of
 
@@ -158,20 +159,6 @@ class Plot:
         if text:
             self.add(_text(left, top, text, f"halo {style}"))
 
-    def _frame(self) -> str:
-        xs, ys = self.across(list(self.x.ticks)).tolist(), self.down(list(self.y.ticks)).tolist()
-        grid = "".join(f"M{self.left} {y:.1f}H{self.right}" for y in ys)
-        grid += "".join(f"M{x:.1f} {self.top}V{self.bottom}" for x in xs)
-        base = self.height - 22
-        parts = [f'<path class="grid" d="{grid}"/>']
-        for x, label in zip(xs, self.x.ticks.values(), strict=True):
-            parts.append(_text(x, base, label, "tick middle"))
-        for y, label in zip(ys, self.y.ticks.values(), strict=True):
-            parts.append(_text(self.left - 6, y + 4, label, "tick end"))
-        parts.append(_text((self.left + self.right) / 2, base + 17, self.x.title, "title middle"))
-        parts.append(_text(1, 13, self.y.title, "title"))
-        return "".join(parts)
-
     def _line_labels(self) -> str:
         """Labels pushed apart just enough not to overlap."""
         labels, parts, last = sorted(self._labels), [], -math.inf
@@ -186,7 +173,9 @@ class Plot:
         return "".join(parts)
 
     def svg(self) -> Html:
-        content = Html(self._frame() + "".join(self._marks) + self._line_labels())
+        sides = self.left, self.right, self.top, self.bottom
+        frame = _frame(self.x.drawn, self.y.drawn, *sides, self.height - 22)
+        content = Html(frame + "".join(self._marks) + self._line_labels())
         box = f"0 0 {self.width} {self.height}"
         return tag(
             "svg",
@@ -201,3 +190,20 @@ class Plot:
 
 def _text(left: float, top: float, text: str, classes: str) -> str:
     return f'<text class="{classes}" x="{left:.1f}" y="{top:.1f}">{escape(text)}</text>'
+
+
+@lru_cache(maxsize=64)
+def _frame(x: Drawn, y: Drawn, left: int, right: int, top: int, bottom: int, base: int) -> str:
+    """The grid and the axes' text, which seldom change while a slider moves."""
+    grid, texts = "", []
+    for fraction, label in x.ticks:
+        at = left + (right - left) * fraction
+        grid += f"M{at:.1f} {top}V{bottom}"
+        texts.append(_text(at, base, label, "tick middle"))
+    for fraction, label in y.ticks:
+        at = bottom - (bottom - top) * fraction
+        grid += f"M{left} {at:.1f}H{right}"
+        texts.append(_text(left - 6, at + 4, label, "tick end"))
+    texts.append(_text((left + right) / 2, base + 17, x.title, "title middle"))
+    texts.append(_text(1, 13, y.title, "title"))
+    return f'<path class="grid" d="{grid}"/>{"".join(texts)}'

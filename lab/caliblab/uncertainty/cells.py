@@ -18,12 +18,12 @@ Pair = tuple[ScoreTable, Floats, bool]
 
 def cells_interval(tables: Sequence[ScoreTable], cells: Floats, values: Floats) -> Interval:
     """The mean of a value that each class takes in each cell. An empty cell still adds doubt."""
-    weight, squares = cells.clip(0)
+    weight, squares = np.maximum(cells, 0)
     total = float(weight.sum())
     mean = float((weight * values).sum()) / total
-    if too_few(*np.sum([effective_events(table) for table in tables], axis=0)):
+    if too_few(*map(sum, zip(*map(effective_events, tables), strict=True))):
         return Interval(mean)
-    unit = np.max([heavy_units(table) for table in tables], axis=0)[:, None]
+    unit = np.array([[max(units)] for units in zip(*map(heavy_units, tables), strict=True)])
     pull = values - mean
     seen_unit = np.minimum(squares / np.where(weight > 0, weight, np.inf), unit)
     down, up = score_reach(squares * pull**2, unit * pull, seen_unit * pull)
@@ -33,7 +33,8 @@ def cells_interval(tables: Sequence[ScoreTable], cells: Floats, values: Floats) 
 def with_rest(table: ScoreTable, cells: Floats) -> Floats:
     """The cells, then one for all the other rows."""
     weights = np.array([table.positives, table.negatives])
-    return np.dstack([cells, [weights, weights * class_units(table)] - cells.sum(axis=2)])
+    rest = np.array([weights, weights * class_units(table)]) - cells.sum(axis=2)
+    return np.concatenate([cells, rest[:, :, None]], axis=2)
 
 
 def moves(pair: Pair, low: float, high: float) -> Floats:
@@ -48,11 +49,11 @@ def moves(pair: Pair, low: float, high: float) -> Floats:
     ranges = np.array([score.searchsorted([low, high], "right") for score in (repaired, raw.score)])
     starts, stops = ranges.T
     # Of each range, the parts below and above the other range.
-    below = class_sums(raw, starts, starts[::-1].clip(starts, stops))
-    above = class_sums(raw, stops[::-1].clip(starts, stops), stops)
-    return with_rest(raw, below + above)
+    other_starts, other_stops = np.minimum(np.maximum(ranges.T[:, ::-1], starts), stops)
+    parts = class_sums(raw, np.array([starts, other_stops]), np.array([other_starts, stops]))
+    return with_rest(raw, parts[:, :, 0] + parts[:, :, 1])
 
 
 def gains(if_positive: float, if_negative: float) -> Floats:
     """The values for the cells of `moves`, from what a row of each class gains by moving in."""
-    return np.outer([if_positive, if_negative], [1.0, -1.0, 0.0])
+    return np.array([[gain, -gain, 0.0] for gain in (if_positive, if_negative)])

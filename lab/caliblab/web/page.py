@@ -19,6 +19,7 @@ _POLICY = (
 _LOADER = """import(%s).catch(() => {
   const [text, retry] = ["status-text", "retry"].map((id) => document.getElementById(id));
   document.documentElement.dataset.state = "error";
+  text.parentElement.className = "speaking failed";
   text.textContent = "Python could not start. The page's scripts failed to load.";
   Object.assign(retry, { hidden: false, onclick: () => location.reload() });
 });"""

@@ -113,10 +113,11 @@ def _decision_table(view: View[Analysis]) -> str:
 def _benefit_figure(view: View[Analysis]) -> str:
     study, methods = _subject(view)
     thresholds, prevalence = thresholds_up_to(useful_threshold(study))[:-1], study.raw.prevalence
-    y = Axis("Net benefit", -0.2 * prevalence, prevalence, nice=True)
+    y = Axis("Net true positives per row", -0.2 * prevalence, prevalence, nice=True)
     x = Axis("Threshold", 0, useful_threshold(study))
     plot = Plot("net-benefit", "Net benefit against the threshold", x, y, left=48, right=100)
-    plot.line(thresholds, 0 * thresholds, "guide", "Treat none")
+    plot.line(thresholds, 0 * thresholds, "guide")
+    plot.text(0, 0, "Treat none", dx=5, dy=14)
     plot.line(thresholds, treat_all(prevalence, thresholds), "guide", "Treat all", inside=True)
     for method in methods:
         benefit = net_benefit_of(study.table(method), thresholds)

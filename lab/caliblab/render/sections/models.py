@@ -35,7 +35,7 @@ def _paired_table(view: View[Analysis]) -> str:
     settings, analysis = view.settings, view.analysis
     model = analysis.study(settings.model).name
     rival = rival_of(analysis, model, settings.versus)
-    header = "On the rows that both scored", "Brier", "Log loss", "AUC", "Cost per 100"
+    header = "On common rows", "Brier", "Log loss", "AUC", "Cost per 100"
     row: list[str] = [f"{model} minus {rival}"]
     deltas = view.later(paired_scores, analysis, model, rival)
     if deltas is None:

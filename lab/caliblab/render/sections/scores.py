@@ -1,6 +1,7 @@
 """Every score before and after each repair."""
 
 import math
+from functools import lru_cache
 
 from caliblab import spelling
 from caliblab.analysis.binary import Analysis
@@ -8,28 +9,28 @@ from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.recommend import Recommendation
-from caliblab.analysis.study import SCORES_WITH_INTERVALS, Study
+from caliblab.analysis.study import SCORES_WITH_INTERVALS
 from caliblab.render import cells
 from caliblab.render.glossary import DIAGNOSES, SCORES, term
 from caliblab.render.html import Html, details, join, lead, note, table, tag
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
+from caliblab.uncertainty.interval import Interval
 
 
-def _score_cells(view: View[Analysis], study: Study, method: str, key: str) -> list[str]:
-    """The method's value and, for a repair, its change."""
-    binning = view.settings.bins, view.settings.binning
-    value, raw = (study.scores(each, *binning)[key] for each in (method, RAW))
-    if math.isnan(value):
-        return [cells.undefined("one class only"), *([] if method == RAW else [cells.delta(value)])]
-    shown, better = spelling.score(value), SCORES[key].better
-    if key not in SCORES_WITH_INTERVALS:
-        return [shown] if method == RAW else [shown, cells.delta(value - raw, better=better)]
-    shown = cells.with_interval(shown, view.later(study.interval, method, key))
-    if method == RAW:
-        return [shown]
-    paired = view.later(study.delta_interval, method, key)
-    return [shown, cells.delta_with_interval(value - raw, paired, better=better)]
+@lru_cache(maxsize=256)
+def _score_cells(
+    value: float, raw: float | None, better: int, intervals: tuple[Interval | None, ...]
+) -> tuple[str, ...]:
+    """A value and, for a repair, its change from `raw`. Most stay as they are while bins change."""
+    shown = cells.undefined("one class only") if math.isnan(value) else spelling.score(value)
+    if intervals:
+        shown = cells.with_interval(shown, intervals[0])
+    if raw is None:
+        return (shown,)
+    if intervals:
+        return shown, cells.delta_with_interval(value - raw, intervals[1], better=better)
+    return shown, cells.delta(value - raw, better=better)
 
 
 def delta_header(methods: tuple[str, ...]) -> list[str]:
@@ -43,10 +44,16 @@ def delta_header(methods: tuple[str, ...]) -> list[str]:
 def _score_table(view: View[Analysis]) -> str:
     study = view.analysis.study(view.settings.model)
     methods = study.shown(view.settings.methods)
-    rows = [
-        [term(SCORES[key]), *(c for m in methods for c in _score_cells(view, study, m, key))]
-        for key in SCORES
-    ]
+    scores = {m: study.scores(m, view.settings.bins, view.settings.binning) for m in methods}
+    rows = []
+    for key, meaning in SCORES.items():
+        row: list[str] = [term(meaning)]
+        for method in methods:
+            wanted = [study.interval] if method == RAW else [study.interval, study.delta_interval]
+            found = (view.later(job, method, key) for job in wanted if key in SCORES_WITH_INTERVALS)
+            raw = None if method == RAW else scores[RAW][key]
+            row += _score_cells(scores[method][key], raw, meaning.better, tuple(found))
+        rows.append(row)
     return table("Scores", ["Score", *delta_header(methods)], rows)
 
 
