@@ -1,6 +1,5 @@
 """Analyse 10 and 100 million rows through DuckDB, and see that memory does not grow with them."""
 
-import argparse
 import multiprocessing
 import resource
 import time
@@ -50,10 +49,3 @@ def rows(sizes: Sequence[int] = SIZES) -> Iterator[tuple[str, str, str, bool]]:
         f"at most {_FLAT:g} times as much",
         most <= _FLAT * least,
     )
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.warehouse", description=__doc__)
-    parser.add_argument("--rows", nargs=2, type=int, default=SIZES)
-    for what, measured, goal, met in rows(parser.parse_args().rows):
-        print(f"{what}: {measured} (goal: {goal}; {'met' if met else 'missed'})")

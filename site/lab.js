@@ -116,9 +116,11 @@ export class Lab {
   /** @param {Message} message */
   #hear(message) {
     this.#failure = message.type === "failure" ? message.text : "";
+    // The default view is built into the page, so it is current while Python works it out again.
+    this.#started ||= message.type === "started";
     if (message.type === "reply" && this.#running) {
       const request = this.#running;
-      [this.#running, this.#started] = [undefined, true];
+      this.#running = undefined;
       this.#take(request, message.reply);
       this.#next();
     } else this.#showState(message.type === "progress" ? message : undefined);

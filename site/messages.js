@@ -26,6 +26,7 @@
 
 /**
  * @typedef {{type: "progress", text: string, fraction?: number}
+ *   | {type: "started"}
  *   | {type: "reply", reply: Reply}
  *   | {type: "failure", text: string}} Message
  */

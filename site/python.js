@@ -37,7 +37,7 @@ export class Python {
   /** @param {Message} message */
   #hear(message) {
     clearTimeout(this.#silence);
-    if (message.type === "progress") this.#watch();
+    if (message.type === "progress" || message.type === "started") this.#watch();
     const listener = this.#listener;
     if (message.type === "failure") this.stop();
     listener(message);

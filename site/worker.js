@@ -24,11 +24,12 @@ async function downloadAdult() {
 }
 
 const started = Promise.all([startPython(progress), downloadAdult()]).then(([python, adult]) => {
-  progress("Analysing");
+  progress("Loading the lab");
   const session = python.pyodide.pyimport("caliblab.web.session").Session(adult, progress);
   for (const folder of FOLDERS) python.pyodide.FS.mkdir(folder);
   /** @type {(request: object) => Reply} */
   const ask = (request) => JSON.parse(session.handle(JSON.stringify(request)));
+  tell({ type: "started" });
   return { ask, load: python.load, FS: python.pyodide.FS };
 });
 

@@ -55,10 +55,6 @@ class Predictions(Rows):
     outcome: Bools | None = None
     positives: Floats | None = None
 
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.scores.values()))
-
     def table(self, model: str, rows: Bools | Indices | None = None) -> ScoreTable:
         """One model's table over the chosen rows, which may be empty."""
         chosen = slice(None) if rows is None else rows
@@ -90,7 +86,3 @@ class MulticlassPredictions(Rows):
     labels: Indices
     classes: tuple[str, ...]
     name: str = "model"
-
-    @property
-    def size(self) -> int:
-        return self.matrix.size

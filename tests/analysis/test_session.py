@@ -109,3 +109,9 @@ def test_a_refused_file_changes_only_the_message(session, tmp_path):
     assert list(reply["fragments"]) == ["refusal"]
     assert "1.7" in reply["fragments"]["refusal"]
     assert session.view is before
+
+
+def test_reading_stops_at_the_limit(session, tmp_path, monkeypatch):
+    monkeypatch.setattr("caliblab.web.upload.MAX_SCORES", 99)
+    reply = open_text(session, tmp_path, "outcome,probability\n" + "1,0.5\n0,0.2\n" * 50)
+    assert "caliblab report FILE" in reply["fragments"]["refusal"]

@@ -154,9 +154,12 @@ class Scan:
         self.table, self.choices = table, choices
         self.notes: list[str] = []
         self._rows: list[Sequence[int]] = []
-        ragged = 0
+        ragged = numbers_read = 0
         for block in table.blocks([c.position for c in numeric], [c.position for c in text]):
             ragged += count_ragged(table, block, choices)
+            numbers_read += len(block.rows) * len(numeric)
+            if numbers_read > table.most_numbers:
+                raise MemoryError(f"the limit is {table.most_numbers:,} numbers")
             for column, cells in zip(numeric, block.numeric, strict=True):
                 column.add(cells, block.rows)
             for labels, names in zip(text, block.text, strict=True):

@@ -45,6 +45,8 @@ class Table(ABC):
     sheet: str | None = None
     encoding: str | None = None
     row_word = "row"
+    # Reading stops at this many numbers, for a door that has less memory than a machine.
+    most_numbers = math.inf
 
     def __init__(
         self,

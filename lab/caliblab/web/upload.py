@@ -32,15 +32,14 @@ class Upload:
         report, choices = partial(progress, f"Reading {self.names[0]}"), self._choices
         opened = {"sheet": choices.sheet, "encoding": choices.encoding}
         self.table = open_table(self._folder / "0", self.names[0], report, **opened)
+        self.table.most_numbers = MAX_SCORES
         self.reading = read_predictions(self.table, choices, report)
         self._choices = self.reading.choices
         if len(self.names) > 1:
             second = open_table(self._folder / "1", self.names[1], report)
+            second.most_numbers = MAX_SCORES
             self.reading = with_calibration_rows(self.reading, second, report)
-        predictions = self.reading.predictions
-        if predictions.size > MAX_SCORES:
-            raise ValueError(f"It holds {predictions.size:,} scores. {TOO_LARGE}")
-        return predictions
+        return self.reading.predictions
 
     def summary(self) -> Html:
         assert self.table is not None
@@ -51,12 +50,8 @@ class Upload:
 
     def refusal(self, error: ValueError | MemoryError) -> Html:
         question = error if isinstance(error, ReadError) and error.fields else None
-        title = tag(
-            "strong",
-            f"{self.names[0]} is not analysed yet."
-            if question
-            else f"{self.names[0]} was not analysed.",
-        )
+        outcome = "needs a choice." if question else "was not analysed."
+        title = tag("strong", f"{self.names[0]} {outcome}")
         reason = TOO_LARGE if isinstance(error, MemoryError) else str(error)
         parts = [tag("p", title, " ", reason, role="alert")]
         if question or self.table:
