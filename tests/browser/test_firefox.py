@@ -33,7 +33,8 @@ async function ready() {
   return text("#status-text") || text("#verdict") + text("#panel-score-table");
 }
 function change(id, values, type) {
-  Object.assign(page().getElementById(id), values).dispatchEvent(new Event(type, { bubbles: true }));
+  const control = Object.assign(page().getElementById(id), values);
+  control.dispatchEvent(new Event(type, { bubbles: true }));
   return ready();
 }
 await ready();

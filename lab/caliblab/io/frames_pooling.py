@@ -20,6 +20,8 @@ from caliblab.predictions import Predictions, Source
 class _Cells:
     """Each model's cells, one model after another. `roles` maps choices to the frame's columns."""
 
+    most_numbers = Table.most_numbers
+
     def __init__(self, parts: "list[nw.DataFrame[Any]]", roles: dict[str, str]) -> None:
         self.parts, self.roles, self.columns = parts, list(roles), tuple(roles.values())
         self.model = np.arange(len(parts)).repeat([len(part) for part in parts])
