@@ -64,14 +64,40 @@ export function showProblems(problems) {
 export function swap(fragments) {
   for (const [id, html] of Object.entries(fragments)) {
     const holder = byId(id);
+    if (holder.classList.contains("panel")) {
+      patch(holder, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+      continue;
+    }
     const focused = /** @type {Element} */ (document.activeElement);
     const place = holder.contains(focused) ? focusable(holder).indexOf(focused) : -1;
     holder.innerHTML = html;
-    if (place < 0) continue;
-    /** @type {HTMLElement | undefined} */ (focusable(holder)[place])?.focus({
-      preventScroll: true,
-    });
+    const successor = /** @type {HTMLElement | undefined} */ (focusable(holder)[place]);
+    successor?.focus({ preventScroll: true });
   }
+}
+
+/**
+ * Change only the nodes that differ: the rest keep their layout, focus and scroll position.
+ * @param {Element} shown
+ * @param {ParentNode} wanted
+ */
+function patch(shown, wanted) {
+  const [before, after] = [[...shown.childNodes], [...wanted.childNodes]];
+  for (const extra of before.slice(after.length)) extra.remove();
+  after.forEach((node, index) => {
+    const old = before[index];
+    if (!old) shown.append(node);
+    else if (old.isEqualNode(node)) return;
+    else if (old instanceof Element && node instanceof Element && old.tagName === node.tagName) {
+      for (const name of old.getAttributeNames()) {
+        if (!node.hasAttribute(name)) old.removeAttribute(name);
+      }
+      for (const { name, value } of node.attributes) {
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      }
+      patch(old, node);
+    } else old.replaceWith(node);
+  });
 }
 
 /** @param {Element} holder */

@@ -6,6 +6,7 @@ import { Python } from "./python.js";
 
 // Slow results wait for a pause this long, so that they never hold up a slider.
 const PAUSE_MS = 120;
+const [LINKS_AT_ONCE, RUN_ENDS_MS] = [5, 250];
 
 const linkFields = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
@@ -32,6 +33,7 @@ export class Lab {
   #lastChange = 0;
   #idle = 0;
   #linkTimer = 0;
+  #linksInRun = 0;
 
   /** Start Python, or start it again and bring it back to what the page shows. */
   start() {
@@ -75,7 +77,6 @@ export class Lab {
     this.ask({ type: "link", fields: linkFields(), fresh: false });
   }
 
-  /** Bring the address up to date. Browsers refuse to do that many times a second. */
   writeLink() {
     if (!this.#link) return;
     const fragment = String(new URLSearchParams(this.#link));
@@ -144,16 +145,21 @@ export class Lab {
     }
     if (reply.problems) showProblems(reply.problems);
     if (reply.blob && reply.download) save(reply.blob, reply.download);
-    if (reply.link) {
-      this.#link = reply.link;
-      const recent = this.#linkTimer;
-      clearTimeout(recent);
-      if (!recent) this.writeLink();
-      this.#linkTimer = window.setTimeout(() => {
-        this.#linkTimer = 0;
-        this.writeLink();
-      }, 100);
-    }
+    if (reply.link) this.#keepLink(reply.link);
+  }
+
+  /**
+   * Changing the address is slow, and browsers limit it, so a drag waits for its end to do that.
+   * @param {Texts} link
+   */
+  #keepLink(link) {
+    this.#link = link;
+    if (++this.#linksInRun <= LINKS_AT_ONCE) this.writeLink();
+    clearTimeout(this.#linkTimer);
+    this.#linkTimer = window.setTimeout(() => {
+      this.#linksInRun = 0;
+      this.writeLink();
+    }, RUN_ENDS_MS);
   }
 
   /** @param {{text: string, fraction?: number}} [progress] */

@@ -35,6 +35,7 @@ _AREAS = (
     "A model that seldom guesses keeps its precision and recall wherever the threshold is put, and "
     "fills these plots. Overconfidence helps to fill them, so a sound repair can raise AA_PR."
 )
+_MOST_AT_ONCE = 50_000
 _HISTOGRAM_BINS = 50
 _NO_POSITIVES = "no positive rows"
 
@@ -164,13 +165,15 @@ def _area_row(view: View[Analysis], rows: PooledTable) -> list[str]:
     spread = [spelling.score(ambiguity.entropy(rows)), spelling.score(ambiguity.margin(rows))]
     if not rows.positives:
         return [*[cells.undefined(_NO_POSITIVES)] * 3, *spread]
+    # Each β needs a pass over the rows, which on a long table must not hold up its control.
+    slow = beta != 1 and len(rows) > _MOST_AT_ONCE
+    aa_f = view.later(ambiguity.aa_f, rows, beta) if slow else ambiguity.aa_f(rows, beta)
+    aa_f_range = view.later(aa_f_interval, rows, beta)
     return [
         cells.with_interval(
             spelling.score(ambiguity.aa_pr(rows)), view.later(aa_pr_interval, rows)
         ),
-        cells.with_interval(
-            spelling.score(ambiguity.aa_f(rows, beta)), view.later(aa_f_interval, rows, beta)
-        ),
+        cells.with_interval("…" if aa_f is None else spelling.score(aa_f), aa_f_range),
         spelling.probability(ambiguity.best_threshold(rows)),
         *spread,
     ]
