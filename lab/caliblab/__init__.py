@@ -37,6 +37,7 @@ _PUBLIC = {
     "multiclass.isotonic": "OneVsRestIsotonic",
     "multiclass.scores": "multiclass_scores top_label",
     "multiclass.temperature": "SoftmaxTemperature",
+    "uncertainty.bins": "wilson",
     "uncertainty.kuiper": "calibration_test",
     "uncertainty.summary": "compare intervals",
 }

@@ -46,6 +46,7 @@ from caliblab.multiclass.isotonic import OneVsRestIsotonic as OneVsRestIsotonic
 from caliblab.multiclass.scores import multiclass_scores as multiclass_scores
 from caliblab.multiclass.scores import top_label as top_label
 from caliblab.multiclass.temperature import SoftmaxTemperature as SoftmaxTemperature
+from caliblab.uncertainty.bins import wilson as wilson
 from caliblab.uncertainty.kuiper import calibration_test as calibration_test
 from caliblab.uncertainty.summary import compare as compare
 from caliblab.uncertainty.summary import intervals as intervals

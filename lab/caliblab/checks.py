@@ -1,6 +1,6 @@
 """Turn what callers pass into clean arrays, or say which rule it breaks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
@@ -122,3 +122,23 @@ def check_range(value: object, name: str, low: float, high: float) -> None:
     number = value if isinstance(value, int) else float(value) if isinstance(value, Real) else None
     if number is None or not low <= number <= high:
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, got {value!r}")
+
+
+def quoted(text: str) -> str:
+    """A user's text for a sentence: short, and with control characters spelled out."""
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def listed(names: Sequence[str], limit: int = 12) -> str:
+    """
+    >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], limit=1)
+    ("'a', 'b' and 'c'", "'a' and 2 more")
+    """
+    shown = [quoted(name) for name in names[:limit]]
+    if len(names) > limit:
+        shown.append(f"{len(names) - limit:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(count: int, noun: str = "row") -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

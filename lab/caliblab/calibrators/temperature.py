@@ -1,5 +1,6 @@
 """Temperature scaling: divide the logit by one number."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -43,7 +44,28 @@ def _best_temperature(points: Points) -> float:
     return ternary_search(loss_change) if size.any() else 1.0
 
 
-class Temperature(Calibrator):
+class FittedTemperature(ABC):
+    """What binary and softmax temperature scaling say of their fit."""
+
+    @property
+    @abstractmethod
+    def temperature_(self) -> float: ...
+
+    @property
+    def at_bound_(self) -> bool:
+        """Whether the search ended at a limit of its range."""
+        return not LOWEST < self.temperature_ < HIGHEST
+
+    def parameters(self) -> dict[str, float]:
+        return {"T": self.temperature_}
+
+    def caveat(self) -> str:
+        if not self.at_bound_:
+            return ""
+        return f"T stopped at its bound of {self.temperature_:g}: the best value lies beyond it."
+
+
+class Temperature(FittedTemperature, Calibrator):
     """`sigmoid(logit(p) / T)`, with the T in [0.05, 20] that minimises log loss.
 
     >>> fitted = Temperature().fit([0.9] * 4 + [0.1] * 4, [1, 1, 1, 0, 0, 0, 0, 1])
@@ -69,16 +91,3 @@ class Temperature(Calibrator):
     @property
     def temperature_(self) -> float:
         return 1 / self.map_.a
-
-    @property
-    def at_bound_(self) -> bool:
-        """Whether the search ended at a limit of its range."""
-        return self.temperature_ in (LOWEST, HIGHEST)
-
-    def parameters(self) -> dict[str, float]:
-        return {"T": self.temperature_}
-
-    def caveat(self) -> str:
-        if not self.at_bound_:
-            return ""
-        return f"T stopped at its bound of {self.temperature_:g}: the best value lies beyond it."

@@ -9,7 +9,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from caliblab.io.choices import Choices, ReadError, quoted
+from caliblab.checks import quoted
+from caliblab.io.choices import Choices, ReadError
 from caliblab.io.files import File, Progress
 from caliblab.io.joining import joined
 from caliblab.io.npy import is_npy, read_arrays
@@ -22,6 +23,7 @@ _FLAGS = {
     "y_prob": ("COL", "the score columns: one for each model, or one for each class"),
     "positive": ("LABEL", "the outcome's positive label"),
     "logits": (None, "the scores are logits"),
+    "percent": (None, "the scores are percentages, from 0 to 100"),
     "missing": ("CODE", "values that mean missing, such as -999"),
     "skip_invalid": (None, "leave out invalid rows, and count them"),
     "sheet": ("NAME", "the sheet of a workbook"),
@@ -40,7 +42,7 @@ _FLAGS = {
     "classes": ("NAME", "the classes of a .npy matrix's columns, in order"),
 }
 # Those that mean nothing for a file of scores alone.
-OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "missing", "skip_invalid", "sheet", "encoding"}
+OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "percent", "missing", "skip_invalid", "sheet", "encoding"}
 _TABLE_FLAGS = [field for field, (metavar, _) in _FLAGS.items() if metavar == "COL"]
 _SEVERAL = ("y_prob", "missing", "classes")
 _FILES = ("file", "calibration_file", "labels", "calibration_labels")
@@ -104,6 +106,8 @@ def read_file(arguments: argparse.Namespace) -> Reading:
         if is_npy(first):
             if given := [_flag(field) for field in _TABLE_FLAGS if getattr(arguments, field, None)]:
                 raise ValueError(f"{given[0]} is for tables, and a .npy file has no named columns")
+            if choices.percent:
+                raise ValueError("--percent is for tables: divide a .npy file's scores by 100")
             predictions = read_arrays(first, _needed(labels, "labels"), choices, arguments.classes)
             if second:
                 second_labels = _needed(second_labels, "calibration_labels")

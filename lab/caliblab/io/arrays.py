@@ -93,7 +93,7 @@ def array_predictions(
         if matrix.classes != ("0", "1") or logits:
             return replace(matrix, **shared)
         # The two columns of `predict_proba` are one binary model.
-        y_true, y_prob = matrix.labels, matrix.matrix[:, 1]
+        y_true, y_prob = matrix.labels, matrix.matrix[:, int(positive != 0)]
     if not isinstance(y_prob, Mapping):
         y_prob = {getattr(y_prob, "name", "") or "model": y_prob}
     if not y_prob:

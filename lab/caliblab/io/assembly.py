@@ -1,14 +1,16 @@
 """Put a table's chosen columns together as predictions, with notes on what was done."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from caliblab.arrays import Bools, Floats
+from caliblab.checks import counted, listed, quoted
 from caliblab.io.cells import TRUTH, label_key
-from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
-from caliblab.io.columns import AMOUNT, LOGIT, PROBABILITY, Labels, Numbers, Scan
+from caliblab.io.choices import Choices, ReadError
+from caliblab.io.columns import AMOUNT, Labels, Numbers, Scan, score_rule
 from caliblab.io.files import Progress
 from caliblab.io.outcomes import (
     binary_outcome,
@@ -28,7 +30,7 @@ class Assembly:
     """Reads the columns of resolved choices. `choices` then also holds the labels it settled."""
 
     def __init__(self, table: Table, choices: Choices, progress: Progress | None) -> None:
-        rule = LOGIT if choices.logits else PROBABILITY
+        rule = score_rule(choices.logits, choices.percent)
         scores = [Numbers(table, name, "y_prob", rule, choices) for name in choices.y_prob]
         amounts = {
             field: Numbers(table, name, field, AMOUNT, choices)
@@ -161,6 +163,7 @@ class Assembly:
             matrix=matrix[kept],
             labels=indices[kept],
             classes=tuple(classes),
+            name=Path(self.table.file.name).stem,
             **self._shared(kept, meaning),
         )
 
@@ -178,6 +181,8 @@ class Assembly:
         """The fields that binary and multiclass predictions have in common."""
         choices, weight = self.choices, self._weight()
         notes = [meaning, *self.table.notes, *self.scan.notes]
+        if choices.percent:
+            notes.append("The scores are read as percentages.")
         if choices.weight:
             kind = "counts of rows" if choices.weights_are_counts else "weights"
             notes.append(f"{quoted(choices.weight)} holds {kind}.")

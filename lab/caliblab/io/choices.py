@@ -1,6 +1,6 @@
 """What a user can say about a file, and the error that asks for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -23,6 +23,8 @@ class Choices:
     positives: str | None = None
     rows: str | None = None
     logits: bool = False
+    # The scores run from 0 to 100, with or without a % sign.
+    percent: bool = False
     missing: tuple[str, ...] = ()
     skip_invalid: bool = False
     sheet: str | None = None
@@ -42,23 +44,3 @@ class ReadError(ValueError):
         super().__init__(message)
         self.fields = tuple(fields)
         self.candidates = tuple(candidates)
-
-
-def quoted(text: str) -> str:
-    """A user's text for a sentence: short, and with control characters spelled out."""
-    return repr(text if len(text) <= 60 else text[:59] + "…")
-
-
-def listed(names: Sequence[str], limit: int = 12) -> str:
-    """
-    >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], limit=1)
-    ("'a', 'b' and 'c'", "'a' and 2 more")
-    """
-    shown = [quoted(name) for name in names[:limit]]
-    if len(names) > limit:
-        shown.append(f"{len(names) - limit:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def counted(count: int, noun: str = "row") -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

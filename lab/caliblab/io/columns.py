@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.arrays import Bools, Floats
+from caliblab.checks import counted, listed, quoted
 from caliblab.io.cells import MISSING, TRUTH, label_key, number, numbers, trimmed
-from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
+from caliblab.io.choices import Choices, ReadError
 from caliblab.io.files import Progress
 from caliblab.io.tables import Block, Table
 
@@ -26,8 +27,15 @@ class Rule(NamedTuple):
 
 
 PROBABILITY = Rule(0, 1, "a probability from 0 to 1")
+PERCENT = Rule(0, 100, "a percentage from 0 to 100")
 LOGIT = Rule(-_LARGEST, _LARGEST, "a finite logit")
 AMOUNT = Rule(0, 1e100, "a weight or count from 0 to 1e100")
+
+
+def score_rule(logits: bool, percent: bool) -> Rule:
+    if logits and percent:
+        raise ReadError("Scores cannot be both logits and percentages.", ["percent", "logits"])
+    return LOGIT if logits else PERCENT if percent else PROBABILITY
 
 
 class Numbers:
@@ -42,6 +50,8 @@ class Numbers:
 
     def parse(self, cells: Floats | Sequence[str], rows: Sequence[int]) -> Floats:
         decimal, rule = self._table.decimal, self._rule
+        if rule is PERCENT and not isinstance(cells, np.ndarray):
+            cells = [cell.replace("%", "") for cell in cells]
         values = cells + 0.0 if isinstance(cells, np.ndarray) else numbers(cells, decimal)
         for code in self._choices.missing:
             if np.isfinite(value := number(code, decimal)):
@@ -53,10 +63,10 @@ class Numbers:
         if invalid.any():
             if not self._choices.skip_invalid:
                 at = int(invalid.argmax())
-                raise self._refusal(str(cells[at]), float(values[at]), rows[at])
+                raise self._refusal(str(cells[at]), values, at, rows[at])
             self.invalid += int(np.count_nonzero(invalid))
             values[invalid] = np.nan
-        return values
+        return values / 100 if rule is PERCENT else values
 
     def add(self, cells: Floats | Sequence[str], rows: Sequence[int]) -> None:
         self._parts.append(self.parse(cells, rows))
@@ -66,15 +76,19 @@ class Numbers:
         parts, self._parts = self._parts, []
         return np.concatenate(parts)
 
-    def _refusal(self, cell: str, value: float, row: int) -> ReadError:
-        cell = trimmed(cell).removesuffix(".0")
+    def _refusal(self, cell: str, values: Floats, at: int, row: int) -> ReadError:
+        cell, value = trimmed(cell).removesuffix(".0"), float(values[at])
         message = (
             f"{place(self._table, row, self.name)}: {quoted(cell)} is not {self._rule.wanted}."
         )
         fields = ["missing", "skip_invalid"]
         if self._rule is PROBABILITY and np.isfinite(value):
-            message += " Logits must be declared, and percentages need their % sign."
-            fields.append("logits")
+            message += " Logits must be declared, and so must percentages without a % sign."
+            scales = ["percent"] * (1 < value <= 100) + ["logits"]
+            # Leaving out most rows would keep only the percentages that pass for probabilities.
+            if len(set(values[(values < 0) | (values > 1)].tolist())) > max(2, len(values) // 20):
+                return ReadError(message, [*scales, "y_prob"])
+            fields += scales
         elif np.isfinite(number(cell)) and not np.isfinite(value):
             message += " Its comma could mark decimals or thousands: save it without one."
         return ReadError(message, fields, [cell])

@@ -9,8 +9,9 @@ from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from caliblab.arrays import Floats
+from caliblab.checks import quoted
 from caliblab.io.cells import number
-from caliblab.io.choices import ReadError, quoted
+from caliblab.io.choices import ReadError
 from caliblab.io.files import BLOCK_SIZE, MAX_LINE, File, split_lines, text_writer
 from caliblab.io.grid import Grid
 from caliblab.io.tables import (

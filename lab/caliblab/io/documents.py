@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+from caliblab.checks import listed, quoted
 from caliblab.io.artifact import is_artifact, read_artifact
 from caliblab.io.cells import cell_text
-from caliblab.io.choices import ReadError, listed, quoted
+from caliblab.io.choices import ReadError
 from caliblab.io.files import MAX_LINE, File, split_lines, text_writer
 from caliblab.io.tables import Addition, Block, Table
 

@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from caliblab.io.choices import ReadError, quoted
+from caliblab.checks import quoted
+from caliblab.io.choices import ReadError
 
 Progress = Callable[[float], object]
 

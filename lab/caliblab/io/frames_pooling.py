@@ -7,8 +7,9 @@ import narwhals as nw
 import numpy as np
 
 from caliblab.arrays import Bools, Floats, Indices, run_starts
+from caliblab.checks import counted, listed, quoted
 from caliblab.io.cells import cell_text
-from caliblab.io.choices import Choices, counted, listed, quoted
+from caliblab.io.choices import Choices
 from caliblab.io.columns import AMOUNT, LOGIT, PROBABILITY, Labels, Rule, Scan
 from caliblab.io.frames_grid import BANDS_PER_LOGIT, STEPS
 from caliblab.io.frames_query import lazy_frame, pooled_cells

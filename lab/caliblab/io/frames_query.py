@@ -5,7 +5,7 @@ from typing import Any
 
 import narwhals as nw
 
-from caliblab.io.choices import listed, quoted
+from caliblab.checks import listed, quoted
 from caliblab.io.frames_grid import grid_columns
 from caliblab.io.sql_text import sql_name
 

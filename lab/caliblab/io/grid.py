@@ -72,13 +72,15 @@ class Grid:
         return self._cut(starts, ends)
 
     def numbers(self, columns: Sequence[int], decimal: str) -> list[Floats | Sequence[str]]:
-        """Each column as floats, or as text if something in it is no finite number."""
+        """Each column as floats, or as text if something in it is no plain, finite number."""
         starts, ends = self.starts.T[list(columns)].ravel(), self.ends.T[list(columns)].ravel()
         values = np.empty(len(starts))
         for part in blocks(len(starts)):
             values[part], done = _decimals(self.data, starts[part], ends[part], decimal or ".")
             if len(rest := np.flatnonzero(~done) + part.start):
-                values[rest] = numbers(self._cut(starts[rest], ends[rest]), decimal)
+                cells = self._cut(starts[rest], ends[rest])
+                # What a % sign means depends on whether percentages are declared.
+                values[rest] = np.inf if "%" in "".join(cells) else numbers(cells, decimal)
         parsed = zip(columns, values.reshape(len(columns), len(self.starts)), strict=True)
         return [self.texts(at) if np.isinf(column).any() else column for at, column in parsed]
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.io.choices import ReadError, counted, listed, quoted
+from caliblab.checks import counted, listed, quoted
+from caliblab.io.choices import ReadError
 from caliblab.predictions import MulticlassPredictions, Predictions
 
 

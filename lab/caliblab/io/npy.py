@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.calibrators.base import Calibrator
-from caliblab.checks import as_scores
+from caliblab.checks import as_scores, counted, listed, quoted
 from caliblab.io.cells import TRUTH, label_key
-from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
+from caliblab.io.choices import Choices, ReadError
 from caliblab.io.columns import Labels, Scan
 from caliblab.io.files import NPY_START, File, damaged, split_lines
 from caliblab.io.outcomes import binary_outcome, class_indices
@@ -100,6 +100,7 @@ def read_arrays(
                 matrix=matrix[kept],
                 labels=indices[kept],
                 classes=names,
+                name=name,
                 logits=choices.logits,
                 source=Source(scores.name, (note, *scan.notes)),
             )

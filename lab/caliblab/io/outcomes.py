@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from caliblab.arrays import Bools, Indices
+from caliblab.checks import listed, quoted
 from caliblab.io.cells import TRUTH, label_key
-from caliblab.io.choices import ReadError, listed, quoted
+from caliblab.io.choices import ReadError
 from caliblab.io.columns import Labels, Scan
-from caliblab.io.vocabulary import FITTING, TESTING, TRAINING, bears
+from caliblab.io.vocabulary import FITTING, TESTING, TRAINING, bears, side_named
 from caliblab.predictions import Groups
 
 
@@ -39,6 +40,13 @@ def _sides(
         borne = [k for k in borne if not any(k != other and bears(other, k) for other in borne)]
         wanted = borne[0] if len(borne) == 1 else None
     plain = len(known) == len(keys) or len({TRUTH[key] for key in known}) == 2
+    if plain and wanted is None and len(scores) == 1 and side_named(scores[0]) is False:
+        raise ReadError(
+            f"{quoted(scores[0])} is named like the probability of the negative label. "
+            f"Which label of {quoted(labels.name)} is it the probability of?",
+            ["positive", "y_prob"],
+            map(labels.spelled, sorted(keys)),
+        )
     if plain and (wanted is None or (wanted in TRUTH and (TRUTH[wanted] or "-1" not in keys))):
         # Beside 0 and 1, -1 is a third label.
         known = [key for key in known if key != "-1" or "0" not in known]

@@ -5,8 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
+from caliblab.checks import quoted
 from caliblab.io.assembly import Assembly
-from caliblab.io.choices import Choices, ReadError, quoted
+from caliblab.io.choices import Choices, ReadError
 from caliblab.io.delimited import DelimitedTable
 from caliblab.io.documents import ArtifactTable, open_json
 from caliblab.io.files import NPY_START, File, Progress

@@ -8,9 +8,10 @@ import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator
+from caliblab.checks import counted, listed, quoted
 from caliblab.io.cells import label_key
-from caliblab.io.choices import Choices, ReadError, counted, listed, quoted
-from caliblab.io.columns import LOGIT, PROBABILITY, Numbers, count_ragged, place
+from caliblab.io.choices import Choices, ReadError
+from caliblab.io.columns import Numbers, count_ragged, place, score_rule
 from caliblab.io.files import Progress
 from caliblab.io.roles import score_columns
 from caliblab.io.tables import Addition, Block, Table
@@ -44,7 +45,7 @@ def with_recalibrated_column(
         sources = _class_columns(table, calibrator.classes_, choices)
     else:
         sources = [_score_column(table, choices)]
-    rule = LOGIT if calibrator.logits_ else PROBABILITY
+    rule = score_rule(calibrator.logits_, choices.percent)
     columns = [Numbers(table, name, "y_prob", rule, choices) for name in sources]
     names = _new_names(table, [column.name for column in columns], names)
     rows = empty = 0
@@ -56,7 +57,7 @@ def with_recalibrated_column(
         ]
         scores = np.column_stack(parsed)
         usable = ~np.isnan(scores).any(axis=1)
-        if len(columns) > 1 and rule is PROBABILITY:
+        if len(columns) > 1 and not calibrator.logits_:
             astray = usable & ~sums_to_one(scores)
             if astray.any() and not choices.skip_invalid:
                 row = place(table, block.rows[int(astray.argmax())])

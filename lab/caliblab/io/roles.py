@@ -2,63 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from caliblab.arrays import Floats
+from caliblab.checks import listed, quoted
 from caliblab.io import vocabulary
-from caliblab.io.cells import MISSING, TRUTH, label_key, number, numbers
-from caliblab.io.choices import Choices, ReadError, listed, quoted
+from caliblab.io.cells import TRUTH, label_key
+from caliblab.io.choices import Choices, ReadError
+from caliblab.io.glimpse import Glimpse
 from caliblab.io.tables import Table
-from caliblab.io.vocabulary import bears, class_names, words
+from caliblab.io.vocabulary import bears, class_names, side_named
 from caliblab.multiclass.inputs import sums_to_one
 
 _OPTIONAL = ("y_true", "predicted", "weight", "split", "group", "positives", "rows")
 _SPLIT_VALUES = vocabulary.TESTING.union(*vocabulary.FITTING)
 
 
-class _Column:
-    """What a column's name and first rows show."""
-
-    def __init__(self, table: Table, position: int, choices: Choices) -> None:
-        self.name = table.columns[position]
-        self.words = words(self.name)
-        self._cells = [row[position] for row in table.sample]
-        self._missing = MISSING.union(map(label_key, choices.missing))
-        self.values = numbers(self._cells, table.decimal)
-        for code in choices.missing:
-            self.values[self.values == number(code, table.decimal)] = np.nan
-        given, finite = int(np.count_nonzero(~np.isnan(self.values))), np.isfinite(self.values)
-        self.numeric = 2 * int(np.count_nonzero(finite)) > given
-        self.fractional = self.numeric and bool((self.values[finite] % 1).any())
-        # A few bad values must lead to an error, and not to the column being passed over.
-        inside = finite if choices.logits else np.abs(self.values - 0.5) <= 0.5
-        strays = set(self.values[~inside & ~np.isnan(self.values)].tolist())
-        self.in_range = self.numeric and bool(inside.any()) and len(strays) <= max(1, given // 20)
-
-    @cached_property
-    def labels(self) -> set[str]:
-        return set(map(label_key, set(self._cells))) - self._missing
-
-    @property
-    def names_score(self) -> bool:
-        marked = self.words & vocabulary.SCORE or "pred" in self.name or "prob" in self.name
-        return bool(marked) and "outcome" not in self.words
-
-    @property
-    def names_outcome(self) -> bool:
-        return bool(self.words & vocabulary.OUTCOME) and not self.names_score
-
-    @property
-    def holds_labels(self) -> bool:
-        """Beside 0 and 1 there may be a stray value, such as 0.5 for a tie."""
-        return bool(self.labels) and (not self.fractional or len(self.labels - {"0", "1"}) == 1)
-
-
 def resolve(table: Table, choices: Choices) -> Choices:
     """The choices with every column settled and spelled as in the table, or an error that asks."""
-    columns = [_Column(table, at, choices) for at in range(len(table.columns))]
+    columns = [Glimpse(table, at, choices) for at in range(len(table.columns))]
     by_name = {column.name: column for column in columns}
     choices = _by_fixed_names(columns, _spelled(table, choices))
     taken = {getattr(choices, field) for field in _OPTIONAL} | set(choices.y_prob)
@@ -74,17 +37,17 @@ def resolve(table: Table, choices: Choices) -> Choices:
         others = [column for column in others if column is not outcome]
         if not choices.y_prob:
             scores = _class_columns(outcome, scores + others, table, choices) or scores
-            scores = _one_side(outcome, scores)
+            scores = _one_side(outcome, scores, choices)
         predicted = choices.predicted
         if predicted is None and len(scores) == 1:
-            predicted = _predicted(others, outcome, scores[0])
+            predicted = _predicted(others, outcome, scores[0], choices.positive)
         choices = replace(choices, y_true=outcome.name, predicted=predicted)
     return replace(choices, y_prob=tuple(column.name for column in scores))
 
 
 def score_columns(table: Table, choices: Choices) -> list[str]:
     """The columns that look like scores, in a file that need not hold outcomes."""
-    columns = [_Column(table, at, choices) for at in range(len(table.columns))]
+    columns = [Glimpse(table, at, choices) for at in range(len(table.columns))]
     return [column.name for column in _scores(columns)]
 
 
@@ -108,7 +71,7 @@ def _spelled(table: Table, choices: Choices) -> Choices:
     return replace(choices, y_prob=y_prob)
 
 
-def _by_fixed_names(columns: list[_Column], choices: Choices) -> Choices:
+def _by_fixed_names(columns: list[Glimpse], choices: Choices) -> Choices:
     """Optional columns are taken up unasked only under names that can mean nothing else."""
     names = {column.name.casefold().replace(" ", "_"): column.name for column in columns}
     unasked = choices.rows is None and choices.positives is None
@@ -126,27 +89,33 @@ def _by_fixed_names(columns: list[_Column], choices: Choices) -> Choices:
     return choices
 
 
-def _scores(free: list[_Column]) -> list[_Column]:
+def _scores(free: list[Glimpse]) -> list[Glimpse]:
     excluded = vocabulary.WEIGHT | vocabulary.INDEX
     free = [c for c in free if c.names_score or not c.words & excluded]
     free = [c for c in free if not (c.names_outcome and c.holds_labels)]
+    free = [c for c in free if c.words != {"p", "value"}]
     named = [c for c in free if c.names_score and c.fractional]
     unnamed = [c for c in free if c.fractional and c.in_range]
     whole = [c for c in free if c.names_score and c.numeric]
+    graded = [c for c in whole if c.words <= vocabulary.PROBABILITY and len(c.labels) > 2]
+    if graded and unnamed and not named:
+        names = [column.name for column in graded + unnamed]
+        raise ReadError(f"Which column holds the scores? {listed(names)} could.", ["y_prob"], names)
     return [c for c in named if c.in_range] or named or unnamed or whole
 
 
-def _outcome(others: list[_Column], scores: list[_Column], table: Table) -> _Column:
+def _outcome(others: list[Glimpse], scores: list[Glimpse], table: Table) -> Glimpse:
     labelled = [c for c in others if c.holds_labels and not c.words & vocabulary.INDEX]
     labelled = [c for c in labelled if not c.names_score]
-    binary = [c for c in labelled if len(c.labels) <= 2]
-    signs: list[tuple[list[_Column], Callable[[_Column], bool]]] = [
+    binary = [c for c in labelled if c.two_valued]
+    likely = [c for c in labelled if not c.words <= vocabulary.TRAITS]
+    signs: list[tuple[list[Glimpse], Callable[[Glimpse], bool]]] = [
         (labelled, lambda c: c.names_outcome and c.words <= vocabulary.OUTCOME),
         (labelled, lambda c: c.names_outcome),
-        (binary, lambda c: len(c.name) > 3 and any(c.name in score.name for score in scores)),
+        (binary, lambda c: any(_is_about(score, c) for score in scores)),
         (labelled, lambda c: _share_named(scores, c.labels) == 1 and not c.labels <= set(TRUTH)),
-        (binary, lambda c: len(c.labels) == 2 or c.labels <= set(TRUTH)),
-        (labelled, lambda c: len(labelled) == 1),
+        (likely, lambda c: c in binary and (len(c.labels) > 1 or c.labels <= set(TRUTH))),
+        (likely, lambda c: len(labelled) == 1),
     ]
     found = next(filter(None, ([c for c in pool if sign(c)] for pool, sign in signs)), [])
     if len(found) == 1:
@@ -160,7 +129,13 @@ def _outcome(others: list[_Column], scores: list[_Column], table: Table) -> _Col
     raise ReadError(message, ["y_true"], table.columns)
 
 
-def _share_named(columns: Sequence[_Column], labels: set[str]) -> float:
+def _is_about(score: Glimpse, outcome: Glimpse) -> bool:
+    """As `fraud_score` is about `is_fraud`."""
+    subject = "".join(filter(str.isalnum, outcome.name.casefold().removeprefix("is_")))
+    return len(subject) > 3 and subject in score.name.casefold().replace("_", "").replace(" ", "")
+
+
+def _share_named(columns: Sequence[Glimpse], labels: set[str]) -> float:
     """The share of these labels that have a column of their own."""
     names = class_names([column.name for column in columns], labels)
     return len(labels.intersection(map(label_key, names))) / max(1, len(labels))
@@ -174,8 +149,8 @@ def are_shares(columns: Sequence[Floats]) -> bool:
 
 
 def _class_columns(
-    outcome: _Column, free: list[_Column], table: Table, choices: Choices
-) -> list[_Column]:
+    outcome: Glimpse, free: list[Glimpse], table: Table, choices: Choices
+) -> list[Glimpse]:
     """The columns of one model that has one for each class, if there is such a set."""
     free = sorted((c for c in free if c.in_range), key=lambda c: table.position(c.name, "y_prob"))
     bearing = [c for c in free if any(bears(c.name, label) for label in outcome.labels)]
@@ -189,7 +164,7 @@ def _class_columns(
     return []
 
 
-def _one_side(outcome: _Column, scores: list[_Column]) -> list[_Column]:
+def _one_side(outcome: Glimpse, scores: list[Glimpse], choices: Choices) -> list[Glimpse]:
     """Two columns that sum to 1 are one model, of which one side belongs to the outcome."""
     if len(scores) != 2 or not are_shares([column.values for column in scores]):
         return scores
@@ -197,19 +172,26 @@ def _one_side(outcome: _Column, scores: list[_Column]) -> list[_Column]:
         return scores
     if len(own := [column for column in scores if bears(outcome.name, column.name)]) == 1:
         return own
+    sides = [side_named(column.name) for column in scores]
+    if set(sides) == {False, True} and outcome.labels <= set(TRUTH) and choices.positive is None:
+        return [scores[sides.index(True)]]
     names = [column.name for column in scores]
     message = f"{listed(names)} sum to 1. Which is the probability of the positive class?"
     raise ReadError(message, ["y_prob"], names)
 
 
-def _predicted(others: list[_Column], outcome: _Column, score: _Column) -> str | None:
+def _predicted(
+    others: list[Glimpse], outcome: Glimpse, score: Glimpse, positive: str | None
+) -> str | None:
     """The predicted label, if the score is the confidence in it and not one class's probability."""
     guesses = [c for c in others if c.words & vocabulary.PREDICTED and c.holds_labels]
-    if len(guesses) != 1:
-        return None
     confident = bool(score.words & vocabulary.CONFIDENCE)
+    of_top_class = confident or "top" in score.words
+    names_class = any(bears(score.name, label) for label in outcome.labels)
+    if len(guesses) != 1 or (names_class and not of_top_class):
+        return None
     if len(guesses[0].labels) > 2 and (len(outcome.labels) > 2 or confident):
-        return guesses[0].name
+        return guesses[0].name if positive is None else None
     # Of two classes, the predicted one never has a probability under a half.
     if (score.values < 0.5).any() or len(guesses[0].labels) < 2:
         return None

@@ -8,8 +8,9 @@ from itertools import chain
 from typing import IO, NamedTuple
 
 from caliblab.arrays import Floats
+from caliblab.checks import counted, listed, quoted
 from caliblab.io.cells import decimal_mark, number, trimmed
-from caliblab.io.choices import ReadError, counted, listed, quoted
+from caliblab.io.choices import ReadError
 from caliblab.io.files import File
 from caliblab.io.vocabulary import OUTCOME, SCORE, words
 

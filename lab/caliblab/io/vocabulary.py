@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from caliblab.io.cells import label_key
+from caliblab.io.cells import TRUTH, label_key
 
 
 def _set(text: str) -> frozenset[str]:
@@ -15,10 +15,13 @@ def _set(text: str) -> frozenset[str]:
 OUTCOME = _set("y true truth label labels target outcome obs observed actual class event gt gold")
 PREDICTED = _set("pred preds predict predicted prediction predictions hat yhat ypred estimate")
 CONFIDENCE = _set("confidence conf")
-_PROBABILITY = _set("p prob probs proba probability probabilities score scores risk logit logits")
-SCORE = PREDICTED | CONFIDENCE | _PROBABILITY | {"forecast"}
+_CHANCE = _set("p prob probs proba probability probabilities")
+PROBABILITY = _CHANCE | _set("score scores risk logit logits")
+SCORE = PREDICTED | CONFIDENCE | PROBABILITY | {"forecast"}
 WEIGHT = _set("weight weights w wt")
 INDEX = _set("id index idx unnamed")
+# These often have two values, and are not what a model predicts.
+TRAITS = _set("sex gender male female fold")
 SPLIT = _set("split set subset partition")
 
 # Values of a split column. Repairs are fitted on the first of these kinds that occurs.
@@ -42,6 +45,17 @@ def bears(column: str, label: str) -> bool:
     found = words(column)
     denial = (found - words(label)) & {"not", "non", "no"}
     return bool(words(label)) and words(label) <= found and not denial
+
+
+def side_named(column: str) -> bool | None:
+    """The side of a yes-or-no outcome whose probability this column is called, if any.
+
+    >>> [side_named(name) for name in ("prob_0", "P(yes)", "model_0", "prob")]
+    [False, True, None, None]
+    """
+    rest = words(column) - _CHANCE - {"class", "pred", "predicted", "y"}
+    named = len(rest) == 1 and words(column) & _CHANCE
+    return TRUTH.get(min(rest)) if named else None
 
 
 def _shared_start(names: Sequence[str]) -> int:

@@ -11,8 +11,9 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.utils import get_column_letter
 
+from caliblab.checks import listed, quoted
 from caliblab.io.cells import cell_text, number
-from caliblab.io.choices import ReadError, listed, quoted
+from caliblab.io.choices import ReadError
 from caliblab.io.files import File, Progress, damaged
 from caliblab.io.tables import SAMPLE_ROWS, Addition, Block, Table, block_of, find_header, is_blank
 

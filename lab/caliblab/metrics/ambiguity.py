@@ -171,8 +171,8 @@ def compute_AAPR(
     y_true: ArrayLike,
     y_prob: ArrayLike,
     delta: float = 0.1,
-    *,
     rule: str = "exact",
+    *,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """How far precision × recall falls short of 1 over all thresholds: 1 is as bad as chance.
@@ -192,8 +192,8 @@ def compute_AAF1(
     y_prob: ArrayLike,
     delta: float = 0.1,
     beta: float = 1.0,
-    *,
     rule: str = "exact",
+    *,
     sample_weight: ArrayLike | None = None,
 ) -> float:
     """As `compute_AAPR`, for the F-score that values recall `beta` times as much as precision."""

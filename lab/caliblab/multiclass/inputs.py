@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import Bools, Indices
 from caliblab.checks import as_weights, check_lengths
+from caliblab.checks import listed as listed
 from caliblab.multiclass.matrix import Matrix, row_blocks
 from caliblab.predictions import MulticlassPredictions
 
@@ -98,11 +99,6 @@ def as_classes(classes: Iterable[object]) -> tuple[str, ...]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"each class must be named once, got {listed(repeated)} more than once")
     return names
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    shown = ", ".join(map(repr, names[:most]))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def named_matrix(

@@ -7,9 +7,8 @@ import numpy as np
 
 from caliblab.calibrators.isotonic import Isotonic
 from caliblab.calibrators.maps import Steps
-from caliblab.checks import as_probabilities
+from caliblab.checks import as_probabilities, listed
 from caliblab.multiclass.base import MatrixCalibrator
-from caliblab.multiclass.inputs import listed
 from caliblab.multiclass.matrix import Matrix, probability_columns, row_slices
 from caliblab.multiclass.rows import ranking_table
 from caliblab.predictions import MulticlassPredictions

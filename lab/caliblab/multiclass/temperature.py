@@ -9,7 +9,7 @@ import numpy as np
 
 from caliblab.arrays import Floats, dot
 from caliblab.calibrators.maps import Floors
-from caliblab.calibrators.temperature import HIGHEST, LOWEST
+from caliblab.calibrators.temperature import HIGHEST, LOWEST, FittedTemperature
 from caliblab.checks import check_range
 from caliblab.multiclass.base import MatrixCalibrator
 from caliblab.multiclass.matrix import Matrix, row_blocks
@@ -106,7 +106,7 @@ def _floor(matrix: Matrix) -> float:
     return Floors.of(score_table([0, 1], [0.0, least])).at_zero
 
 
-class SoftmaxTemperature(MatrixCalibrator):
+class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
     """`softmax(logits / T)`, with the T in [0.05, 20] that minimises log loss.
 
     The logits of probabilities are their logarithms.
@@ -122,27 +122,19 @@ class SoftmaxTemperature(MatrixCalibrator):
         "divides every logit by the one number T that minimises log loss. T above 1 softens an "
         "overconfident model. The predicted class, and so accuracy, cannot change."
     )
-    temperature_: float
+    _temperature: float
     floor_: float
 
     def _fit(self, predictions: MulticlassPredictions) -> None:
         self.floor_ = 0.0 if predictions.logits else _floor(predictions.matrix)
-        self.temperature_ = _best_temperature(predictions, self.floor_)
+        self._temperature = _best_temperature(predictions, self.floor_)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
         _write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
 
     @property
-    def at_bound_(self) -> bool:
-        """Whether the search ended at a limit of its range."""
-        return not LOWEST < self.temperature_ < HIGHEST
-
-    def parameters(self) -> dict[str, float]:
-        return {"T": self.temperature_}
-
-    def caveat(self) -> str:
-        beyond = f"T stopped at its bound of {self.temperature_:g}: the best value lies beyond it."
-        return beyond if self.at_bound_ else ""
+    def temperature_(self) -> float:
+        return self._temperature
 
     def _state(self) -> dict[str, Any]:
         return {"temperature": self.temperature_, "floor": self.floor_}
@@ -150,4 +142,4 @@ class SoftmaxTemperature(MatrixCalibrator):
     def _restore(self, state: Mapping[str, Any]) -> None:
         check_range(state.get("temperature"), "temperature", LOWEST, HIGHEST)
         check_range(state.get("floor"), "floor", 0, 1 / len(self.classes_))
-        self.temperature_, self.floor_ = float(state["temperature"]), float(state["floor"])
+        self._temperature, self.floor_ = float(state["temperature"]), float(state["floor"])

@@ -29,6 +29,8 @@ _LIMITS = {
     "--min-auc": "area under the ROC curve",
     "--min-rows": "rows that the model is judged on",
 }
+# A maximum above 1 could never fail, and a minimum never pass.
+_SHARES = {"--max-ece", "--max-mce", "--min-auc"}
 
 
 def _number(text: str) -> float:
@@ -55,6 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
     limits = {flag: limit for flag in _LIMITS if (limit := vars(arguments)[flag]) is not None}
     if not limits:
         raise ValueError(f"set at least one limit: {', '.join(_LIMITS)}")
+    for flag in limits.keys() & _SHARES:
+        if limits[flag] > 1:
+            raise ValueError(f"{flag} must be from 0 to 1, not in percent, got {limits[flag]:g}")
     settings, reading = settings_from(arguments), read_file(arguments)
     rows = [["Model", "Limit", "Found", "Result"]]
     for model, scores in _scores(reading, arguments.method, settings).items():

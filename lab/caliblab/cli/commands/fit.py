@@ -14,11 +14,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from caliblab.calibrators import CALIBRATORS
+from caliblab.checks import listed, quoted
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
 from caliblab.io.calibrator_file import calibrator_json
-from caliblab.io.choices import listed, quoted
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
