@@ -10,6 +10,16 @@ export function acceptFiles(lab) {
     ["file", "calibration-file", "pasted"].map(byId)
   );
 
+  /**
+   * The answer replaces any form that was used, so the focus waits just before it.
+   * @param {File[]} files
+   * @param {string[][]} form
+   */
+  function read(files, form) {
+    byId("main").focus({ preventScroll: true });
+    lab.ask({ type: "open", files, form });
+  }
+
   /** @param {File | undefined} file */
   function open(file) {
     if (!file) return;
@@ -18,7 +28,7 @@ export function acceptFiles(lab) {
     dialog.close();
     const large = picked.find((each) => each.size > Number(picker.dataset.limit));
     if (large) return refuse(`${large.name} is too large. ${picker.dataset.tooLarge}`);
-    lab.ask({ type: "open", files: picked, form: [] });
+    read(picked, []);
   }
 
   /** @param {string} text */
@@ -46,6 +56,6 @@ export function acceptFiles(lab) {
     event.preventDefault();
     const files = (element.dataset.file === "shown" ? lab.shown : lab.refused)?.files;
     const form = [...new FormData(element)].map(([name, value]) => [name, String(value)]);
-    if (files) lab.ask({ type: "open", files, form });
+    if (files) read(files, form);
   });
 }

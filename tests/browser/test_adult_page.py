@@ -84,7 +84,7 @@ def test_decisions_follow_the_costs(lab):
 def test_verdicts_and_links(lab):
     verdict = lab.locator("#verdict")
     expect(verdict).to_contain_text("Naive Bayes: Miscalibrated")
-    expect(verdict).to_contain_text("is the best repair")
+    expect(verdict).to_contain_text("is the recommended repair")
     lab.get_by_label("Model", exact=True).select_option("Gradient boosting")
     lab.get_by_label("Diagram", exact=True).select_option("corp")
     expect(verdict).to_contain_text("Gradient boosting: Well calibrated")

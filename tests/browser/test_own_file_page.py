@@ -18,6 +18,7 @@ NAME = "p <img src=x onerror=alert(1)> 'a'"
 
 def test_from_a_dropped_file_to_a_calibrator(lab):
     y, p = sample(0, 3000, decimals=5)
+    expect(lab.get_by_text("Recalibrated file")).to_be_hidden()
     requests = []
     lab.context.on("request", lambda request: requests.append(request))
     transfer = lab.evaluate_handle(
@@ -62,6 +63,8 @@ def test_a_bad_file_leaves_the_analysis_and_asks(lab):
     lab.get_by_label("Positive label").select_option("cat")
     lab.get_by_role("button", name="Analyse", exact=True).click()
     expect(lab.locator("#source")).to_contain_text("pets.csv")
+    lab.keyboard.press("Tab")
+    expect(lab.get_by_text("Change how the file is read")).to_be_focused()
     assert number(table_rows(lab, "Scores")["AUC"][0]) == pytest.approx(cl.auc(y, p), abs=0.000051)
 
     lab.get_by_text("Change how the file is read").click()

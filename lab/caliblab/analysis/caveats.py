@@ -26,10 +26,25 @@ def fit_summary(study: Study, method: str) -> str:
     """A repair's fitted numbers, and anything amiss with them."""
     calibrator = study.calibrator(method)
     numbers = ", ".join(
-        f"{value:,} {name}" if isinstance(value, int) else f"{name} = {spelling.score(value)}"
+        f"{value:,} {name.removesuffix('s') if value == 1 else name}"
+        if isinstance(value, int)
+        else f"{name} = {spelling.score(value)}"
         for name, value in calibrator.parameters().items()
     )
     return f"{label_of(method)}: {numbers}. {calibrator.caveat()}".strip()
+
+
+@memo
+def likely_mistake(study: Study) -> str:
+    """A warning if the rows look like the wrong ones, or wrongly read."""
+    table = study.raw
+    if not (table.positives and table.negatives):
+        return "Every row has the same outcome: check that none were left out."
+    if study.unbinned_scores(RAW)["auc"] < 0.5 and study.interval(RAW, "auc").high < 0.5:
+        return "Higher scores go with fewer positives: check that they are not for the other class."
+    if len(table) <= 2 and {*table.score.tolist()} <= {0.0, 1.0}:
+        return "Every score is 0 or 1: these look like predicted labels, not probabilities."
+    return ""
 
 
 @memo

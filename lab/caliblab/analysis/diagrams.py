@@ -12,7 +12,8 @@ from caliblab.metrics.smooth import SmoothCurve, smooth_curve
 from caliblab.table import PooledTable
 from caliblab.uncertainty.band import Band, consistency_band
 
-# Narrower kernels than this draw noise, however well calibrated the model is.
+# Narrower kernels than this draw noise, however well calibrated the model is. Rare events need
+# one as narrow as their rate, or the crowd of rows near 0 drags the curve under the diagonal.
 _LEAST_BANDWIDTH = 0.01
 
 
@@ -50,5 +51,7 @@ def corp_band_of(study: Study, method: str) -> Band:
 
 @memo
 def smooth_curve_of(study: Study, method: str) -> SmoothCurve:
-    bandwidth = max(diagnosis_of(study, method).smooth_ece, _LEAST_BANDWIDTH)
+    rate = study.raw.prevalence
+    least = min(_LEAST_BANDWIDTH, rate, 1 - rate)
+    bandwidth = max(diagnosis_of(study, method).smooth_ece, least)
     return smooth_curve(study.table(method), bandwidth)

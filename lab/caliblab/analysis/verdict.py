@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from caliblab import spelling
+from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.diagnosis import line_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.study import Study
@@ -25,6 +26,8 @@ HEADLINES = {
     "no_evidence": "No evidence of miscalibration at this sample size.",
     "too_few": "Too few events to judge.",
 }
+_LEAVE_IT = "Leave it as it is: no repair was clearly better in cross-validation."
+_NO_REPAIR_HELPS = "No repair of all rows together was clearly better in cross-validation."
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Verdict:
         """Name a group that stands out, if any. A clean bill for the whole must not hide it."""
         if not sentence or self.status == "miscalibrated":
             return self.adding(sentence)
-        first, *rest = self.sentences
+        first, *rest = (_NO_REPAIR_HELPS if s == _LEAVE_IT else s for s in self.sentences)
         overall = f"Over all rows, {first[0].lower()}{first[1:]}"
         headline = "Miscalibrated for some groups, though not overall."
         if self.status == "slightly_miscalibrated":
@@ -128,13 +131,14 @@ def _finding_sentence(study: Study, status: str, finding: Finding) -> str:
     )
 
 
-def _repair_sentence(repair: str, share: float) -> str:
+def _repair_sentence(repair: str, share: float, status: str) -> str:
     if repair == RAW:
-        return "Leave it as it is: no repair was clearly better in cross-validation."
+        return _NO_REPAIR_HELPS if status == "miscalibrated" else _LEAVE_IT
     name = f"{CALIBRATORS[repair].label} recalibration"
     if share <= 0:
         return f"{name} won on the calibration rows, but does not lower the Brier score here."
-    return f"{name} is the best repair, and removes {spelling.percent(share)} of the Brier score."
+    removed = f"{spelling.percent(share)} of the squared error (the Brier score)"
+    return f"{name} is the recommended repair, and removes {removed}."
 
 
 def _saving_sentence(saving: Interval) -> str:
@@ -147,7 +151,7 @@ def _saving_sentence(saving: Interval) -> str:
         return f"{sentence} (95% interval {spelling.span(saving.low, saving.high, spelling.cost)})."
     if saving.high < 0:
         return sentence + "."
-    return f"At your costs it makes no clear difference: it {effect} per 100 decisions."
+    return "At your costs it makes no clear difference."
 
 
 def weigh(
@@ -169,7 +173,7 @@ def weigh(
     status = _status(study, finding, worthwhile)
     sentences = [
         _finding_sentence(study, status, finding),
-        no_repair_reason or _repair_sentence(repair, share),
+        no_repair_reason or _repair_sentence(repair, share, status),
     ]
     if saving is not None:
         sentences.append(_saving_sentence(saving))
@@ -184,6 +188,6 @@ def verdict_of(study: Study, cost_fp: float, cost_fn: float) -> Verdict:
     verdict = weigh(study, repair, study.no_repair_reason, (before, after), cost, change)
     # A large fault can be harmless at one threshold, which should not be read as harmless.
     if change and not change.high < 0 and (even := study.cost_delta(repair, 1.0, 1.0)).high < 0:
-        elsewhere = f"With both costs at 1, it would save {spelling.cost(-even.estimate)}."
-        return verdict.adding(elsewhere)
-    return verdict
+        saved = spelling.cost(-even.estimate)
+        verdict = verdict.adding(f"With both costs at 1, it would save {saved} per 100 decisions.")
+    return verdict.adding(likely_mistake(study))

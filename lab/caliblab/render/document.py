@@ -48,7 +48,8 @@ def report_html(view: View[Any]) -> str:
     title = view.analysis.predictions.source.title
     style = tag("style", Html(stylesheet()))
     sections = Html(lay_out(view)[0].replace("<details>", "<details open>"))
-    header = tag("header", tag("h1", "Calibration report"), tag("p", title))
+    note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
+    header = tag("header", tag("h1", "Calibration report"), tag("p", title, note))
     body = tag("div", header, tag("main", sections), class_="report")
     policy = "default-src 'none'; style-src 'unsafe-inline'"
     return document(f"Calibration report: {title}", policy, style, body)

@@ -1,6 +1,7 @@
 """The form that shows how a file is read, and the `Choices` that it sends back."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from caliblab.io.reader import Choices, ReadError, Table
@@ -22,6 +23,7 @@ _TEXTS = {
     "encoding": "Text encoding",
 }
 _SWITCHES = {
+    "percent": "Scores are percentages",
     "logits": "Scores are logits",
     "skip_invalid": "Leave out invalid rows",
     "weights_are_counts": "Weights count rows",
@@ -74,6 +76,14 @@ class _Fields:
         )
         return self._labelled(name, label, "select", *items)
 
+    def column(self, name: str, columns: Sequence[str]) -> Html:
+        """A menu of columns, which the likely ones lead if this is the question."""
+        likely = self._candidates if self.asked[:1] == (name,) else ()
+        options = {"": "Choose…" if likely else "Automatic"}
+        options |= {f"={column}": column for column in likely if column in columns}
+        options |= {} if name == "y_true" else {"=": "None"}
+        return self.menu(name, _COLUMNS[name], options | {f"={each}": each for each in columns})
+
     def text(self, name: str, label: str, candidates: Sequence[str] = ()) -> Html:
         if self.asked[:1] == (name,) and name != "missing":
             candidates = self._candidates
@@ -81,15 +91,16 @@ class _Fields:
             return self.menu(name, label, {"": "Choose…"} | {each: each for each in candidates})
         return self._labelled(name, label, "input", type="text", value=self.value(name))
 
-    def boxes(self, legend: str, name: str, boxes: Sequence[tuple[str, str, str, bool]]) -> Html:
-        """Each box is a name, a value, a label and whether it is ticked."""
-        items = (
-            tag("label", tag("input", type="checkbox", name=key, value=value, checked=on), label)
-            for key, value, label, on in boxes
-        )
-        return tag(
-            "fieldset", tag("legend", legend), *items, class_=f"{self._classes(name)} choices"
-        )
+    def switch(self, name: str, label: str) -> Html:
+        box = tag("input", type="checkbox", name=name, checked=getattr(self._choices, name))
+        return tag("div", tag("label", box, label), class_="field choices switch")
+
+    def scores(self, columns: Sequence[str]) -> Html:
+        chosen = self._choices.y_prob
+        box = partial(tag, "input", type="checkbox", name="y_prob")
+        boxes = (tag("label", box(value=each, checked=each in chosen), each) for each in columns)
+        classes = f"{self._classes('y_prob')} choices"
+        return tag("fieldset", tag("legend", "Score columns"), *boxes, class_=classes)
 
 
 def choices_form(
@@ -97,19 +108,13 @@ def choices_form(
 ) -> Html:
     """`which` is "shown" for the analysed file, and "refused" for one that is waiting."""
     fields, columns = _Fields(which, choices, question), file.columns if file else ()
-    named = {f"={column}": column for column in columns}
-    scores = [("y_prob", column, column, column in choices.y_prob) for column in columns]
-    controls = {
-        "y_true": fields.menu("y_true", _COLUMNS["y_true"], {"": "Automatic"} | named),
-        "y_prob": fields.boxes("Score columns", "y_prob", scores),
-    }
-    for name, label in list(_COLUMNS.items())[1:]:
-        controls[name] = fields.menu(name, label, {"": "Automatic", "=": "None"} | named)
+    controls = {"y_prob": fields.scores(columns)}
+    controls |= {name: fields.column(name, columns) for name in _COLUMNS}
     for name, label in _TEXTS.items():
         controls[name] = fields.text(name, label, file.sheets if file and name == "sheet" else ())
     controls["missing"] = fields.text("missing", "Missing-value codes")
     for name, label in _SWITCHES.items():
-        controls[name] = fields.boxes("Option", name, [(name, "on", label, getattr(choices, name))])
+        controls[name] = fields.switch(name, label)
     first = fields.asked or ("y_true", "positive", "group", "split", "weight", "y_prob")
     main = [controls.pop(name) for name in first if name in controls]
     before = (

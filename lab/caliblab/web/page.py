@@ -43,7 +43,7 @@ def _dialog() -> Html:
         control = tag(element, id=key, **attributes)
         return tag("div", tag("label", label, for_=key), control, class_="field")
 
-    sample = "outcome,probability\n1,0.82\n0,0.35"
+    box = {"rows": 4, "placeholder": "outcome,probability\n1,0.82\n0,0.35", "required": True}
     return tag(
         "dialog",
         tag("h2", "Open your predictions", id="dialog-title"),
@@ -64,20 +64,24 @@ def _dialog() -> Html:
             "CSV or other delimited text (gzipped too), xlsx or JSON. "
             "You can also drop it on the page."
         ),
-        field("pasted", "Or paste rows, with their header", "textarea", rows=4, placeholder=sample),
         tag(
             "details",
             tag("summary", "I have separate rows to fit repairs on"),
             field(
                 "calibration-file", "Calibration rows, with the same columns", "input", type="file"
             ),
+            note("Choose these first: the analysis starts as soon as it has the predictions."),
         ),
         tag(
             "form",
-            tag("button", "Analyse pasted rows", id="use-pasted", class_="primary"),
-            tag("button", "Close"),
+            field("pasted", "Or paste rows, with their header", "textarea", **box),
+            tag(
+                "div",
+                tag("button", "Analyse pasted rows", id="use-pasted"),
+                tag("button", "Close", formnovalidate=True),
+                class_="downloads",
+            ),
             method="dialog",
-            class_="downloads",
         ),
         aria_labelledby="dialog-title",
     )
@@ -124,6 +128,8 @@ def index_html(assets: str) -> str:
             tag("div", id="refusal"),
             tag("div", id="source"),
             tag("div", shown["results"], id="results"),
+            id="main",
+            tabindex=-1,
         ),
         tag("footer", "Computed in your browser, by Python and NumPy. ", notices, _status()),
         class_="lab",

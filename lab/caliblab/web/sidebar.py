@@ -14,6 +14,7 @@ def sidebar(view: View[Any], example: str | None, titles: dict[str, str]) -> Htm
         tag("option", text, value=key, selected=key == example) for key, text in sources.items()
     )
     data = tag("label", "Data", for_="example"), tag("select", *options, id="example")
+    about = tag("small", analysis.predictions.source.notes[0]) if example else ""
     models = {name: name for name in analysis.names}
     controls = (
         control.select("model", "Model", models),
@@ -23,7 +24,7 @@ def sidebar(view: View[Any], example: str | None, titles: dict[str, str]) -> Htm
     links = (tag("li", tag("a", title, href=f"#{key}")) for key, title in titles.items())
     return join(
         [
-            tag("div", *data, class_="field"),
+            tag("div", *data, about, class_="field"),
             tag("div", *controls, id="main-controls"),
             tag("nav", tag("ul", *links), aria_label="Sections"),
         ]

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from caliblab.analysis.dispatch import AnyPredictions
+from caliblab.io.documents import ArtifactTable
 from caliblab.io.reader import (
     ReadError,
     Reading,
@@ -13,7 +14,7 @@ from caliblab.io.reader import (
     read_predictions,
     with_calibration_rows,
 )
-from caliblab.render.html import Html, details, join, tag
+from caliblab.render.html import Html, details, join, note, tag
 from caliblab.web.choices_form import choices_form, choices_from
 from caliblab.web.limits import MAX_SCORES, TOO_LARGE
 
@@ -44,9 +45,12 @@ class Upload:
     def summary(self) -> Html:
         assert self.table is not None
         source = self.reading.predictions.source
-        told = tag("p", tag("strong", source.title), " ", " ".join(source.notes))
+        told = tag("p", tag("strong", source.title), " · ", " ".join(source.notes))
+        if isinstance(self.table, ArtifactTable):
+            return tag("div", told, class_="card")
         form = choices_form("shown", self.table, self._choices, None)
-        return tag("div", told, details("Change how the file is read", form), class_="card")
+        change = details("Change how the file is read, or split it into groups", form)
+        return tag("div", told, change, class_="card")
 
     def refusal(self, error: ValueError | MemoryError) -> Html:
         question = error if isinstance(error, ReadError) and error.fields else None
@@ -56,5 +60,5 @@ class Upload:
         parts = [tag("p", title, " ", reason, role="alert")]
         if question or self.table:
             parts.append(choices_form("refused", self.table, self._choices, question))
-        standing = tag("p", "The results below are those from before.", class_="note")
+        standing = note("The results below are still those of the earlier data.")
         return tag("div", join(parts), standing, class_="card refused")

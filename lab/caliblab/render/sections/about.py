@@ -52,7 +52,7 @@ def _method(_: View[Any]) -> str:
 
 def _data(view: View[Any]) -> str:
     source = view.analysis.predictions.source
-    described = tag("p", tag("strong", source.title), " ", " ".join(source.notes))
+    described = tag("p", tag("strong", source.title), " · ", " ".join(source.notes))
     return join([described, note(source.credit) if source.credit else ""])
 
 

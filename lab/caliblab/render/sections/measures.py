@@ -77,7 +77,10 @@ def _measure_results(view: View[Analysis]) -> str:
 
 
 def _layout(view: View[Analysis]) -> str:
-    return join([formula_controls(view), view.panel(_measure_results)])
+    question = tag(
+        "p", "If you are judged by a measure such as F1, which threshold serves it best?"
+    )
+    return join([question, formula_controls(view), view.panel(_measure_results)])
 
 
 SECTION = Section("measures", "Measures", 70, _layout)

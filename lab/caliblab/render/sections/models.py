@@ -56,7 +56,7 @@ def _layout(view: View[Analysis]) -> str:
     rivals = {"": "The best of the others"} | dict(zip(names, names, strict=True))
     return join(
         [
-            lead("Every model before repair. A good ranking (AUC) says nothing of calibration."),
+            lead("Every model before repair. A good ranking (AUC) does not imply calibration."),
             view.panel(_model_table),
             view.controls(view.control.select("versus", "Compare with", rivals)),
             view.panel(_paired_table),

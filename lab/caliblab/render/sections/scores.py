@@ -61,11 +61,11 @@ def _score_lead(view: View[Analysis]) -> str:
     study = view.analysis.study(view.settings.model)
     raw = study.unbinned_scores(RAW)
     share = spelling.percent(raw["mcb"] / raw["brier"] if raw["brier"] else 0.0)
+    limit = f"No repair that keeps the ranking could remove more than {share} of it."
     return lead(
         f"The Brier score is {spelling.score(raw['brier'])}, against {spelling.score(raw['unc'])} "
-        f"for always predicting the event rate. No repair that keeps the ranking could remove more "
-        f"than {share} of it. ",
-        judged_on(study),
+        "for always predicting the event rate. ",
+        study.no_repair_reason or limit,
     )
 
 
@@ -74,9 +74,8 @@ def _score_notes(view: View[Analysis]) -> str:
     methods = study.shown(view.settings.methods)
     fits = " ".join(fit_summary(study, method) for method in methods[1:])
     caveats = " ".join(score_caveats(study, methods))
-    return join(
-        [tag("p", fits) if fits else "", note("Small figures are 95% intervals. ", caveats)]
-    )
+    repairs = tag("p", judged_on(study), " ", fits) if fits else ""
+    return join([repairs, note("Small figures are 95% intervals. ", caveats)])
 
 
 def _diagnosis_table(view: View[Analysis]) -> str:

@@ -34,12 +34,13 @@ def _shipped(view: View[Any]) -> str:
     advice = "."
     if study.recommendation.method == RAW:
         advice = ", although the advice is to leave this model as it is."
+    rows = "all rows" if view.analysis.predictions.calibration is None else "the calibration rows"
     forms = _CALIBRATOR if view.analysis.kind == "binary" else {"json": "JSON"}
     return join(
         [
-            lead(f"The calibrator is the {label_of(method)} fit to all calibration rows{advice}"),
+            lead(f"The calibrator is the {label_of(method)} fit to {rows}{advice}"),
             _row("Calibrator", forms),
-            _row("Your file", {"recalibrated": "Recalibrated file"}),
+            tag("div", _row("Your file", {"recalibrated": "Recalibrated file"}), id="own-file"),
         ]
     )
 

@@ -31,8 +31,9 @@ def _summary(findings: Sequence[ClassFinding]) -> str:
     rest = f" Too small to judge: {small:,}." if small else ""
     if not faulty:
         return f"Tested one by one, no fault shows in any of {classes}.{rest}"
+    share = "each" if faulty == len(findings) else f"{faulty:,}"
     return (
-        f"Tested one by one, a fault shows in {faulty:,} of {classes}. The probabilities of "
+        f"Tested one by one, a fault shows in {share} of {classes}. The probabilities of "
         f"“{worst.name}” are furthest out: {worst.fault} on average.{rest}"
     )
 

@@ -12,7 +12,8 @@ def _verdict(view: View[MulticlassAnalysis]) -> str:
     costs = "your cost matrix" if priced else "each mistake costs 1"
     costs += f", abstaining {abstain}" if abstain else ""
     found = view.analysis.verdict(matrix, abstain)
-    return verdict.verdict_html(view.analysis.study().name, found, costs)
+    rows = view.analysis.row_count(), f"{len(view.analysis.predictions.classes):,} classes"
+    return verdict.verdict_html(view.analysis.study().name, found, costs, *rows)
 
 
 SECTION = verdict.SECTION._replace(layout=lambda view: view.panel(_verdict))

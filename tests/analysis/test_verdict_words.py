@@ -1,0 +1,49 @@
+"""What the verdict and the figures say of odd or rare rows."""
+
+import numpy as np
+import pytest
+
+import caliblab as cl
+from caliblab.analysis.binary import Analysis
+from caliblab.analysis.caveats import likely_mistake
+from caliblab.analysis.curves import cost_against_threshold, useful_threshold
+from caliblab.analysis.diagrams import smooth_curve_of
+from caliblab.arrays import sigmoid
+from caliblab.predictions import Predictions
+from support import sample
+
+Y, P = sample(0, 2000, decimals=3)
+
+
+def study_of(y, p):
+    return Analysis(Predictions(scores={"model": p}, outcome=y.astype(bool))).study()
+
+
+def rare(shift):
+    rng = np.random.default_rng(0)
+    logit = rng.normal(-7.3, 1.8, 100_000)
+    return study_of(rng.random(len(logit)) < sigmoid(logit), sigmoid(logit + shift))
+
+
+@pytest.mark.parametrize(
+    ("y", "p", "warning"),
+    [(Y, 1 - P, "other class"), (Y, P.round(), "predicted labels"), (0 * Y, P, "same outcome")],
+)
+def test_the_verdict_names_a_likely_mistake(y, p, warning):
+    assert warning in cl.analyze(y, p).models["model"].verdict.sentences[-1]
+
+
+def test_sound_rows_get_no_warning():
+    assert not likely_mistake(study_of(Y, P))
+
+
+def test_curves_zoom_to_rare_events_although_raw_scores_are_inflated():
+    study = rare(5.0)
+    assert useful_threshold(study) <= 0.25
+    thresholds, _ = cost_against_threshold(study, "raw", 1 / 201, 1, 200)
+    assert thresholds[-1] < 0.1
+
+
+def test_the_smooth_curve_of_calibrated_rare_events_follows_the_diagonal():
+    curve = smooth_curve_of(rare(0.0), "raw")
+    assert np.interp(0.02, curve.score, curve.rate) == pytest.approx(0.02, rel=0.3)
