@@ -101,12 +101,16 @@ def test_too_large_a_file_is_refused_unread(lab, tmp_path):
 
 
 def test_published_values(lab):
-    def open_(name, then=None):
+    def open_(name, outcome=None):
         lab.get_by_label("Predictions file").set_input_files(shared_file(f"forecasts/{name}"))
-        if then:
-            expect(lab.locator("#refusal")).to_contain_text(name)
-            then()
-            lab.locator("#refusal").get_by_role("button", name="Analyse").click()
+        if outcome:
+            question = lab.locator("#refusal")
+            expect(question).to_contain_text(name)
+            question.get_by_label("Outcome column").select_option(label=outcome)
+            question.get_by_role("button", name="Analyse").click()
+            expect(question).not_to_contain_text("Which column holds the outcome")
+            question.get_by_label("Leave out invalid rows").check()
+            question.get_by_role("button", name="Analyse").click()
         expect(lab.locator("#source")).to_contain_text(name)
 
     def raw(*names, model=None, bins=None):
@@ -116,9 +120,6 @@ def test_published_values(lab):
             lab.get_by_label("Bins", exact=True).fill(str(bins))
         ready(lab)
         return [number(table_rows(lab, "Scores")[name][0]) for name in names]
-
-    def skip_invalid():
-        lab.locator("#refusal").get_by_label("Leave out invalid rows").check()
 
     open_("two_class_example.csv")
     assert raw("Brier", "Log loss") == [0.1056, 0.3283]
@@ -134,8 +135,8 @@ def test_published_values(lab):
     assert raw("ECE") == pytest.approx([0.042], abs=5e-4)
     open_("dcurves_cancer.csv")
     expect(lab.locator("#verdict")).to_contain_text("cancerpredmarker")
-    open_("nfl_games.csv", skip_invalid)
+    open_("nfl_games.csv", "prob1_outcome")
     expect(lab.locator("#source")).to_contain_text("7 rows")
-    open_("solar_flares_c1.csv", skip_invalid)
+    open_("solar_flares_c1.csv", "rlz.C1")
     assert raw("MCB", "DSC", "UNC", model="NOAA") == pytest.approx([0.005, 0.071, 0.191], abs=6e-4)
     assert raw("ECE", model="DAFFS", bins=15) == pytest.approx([0.075], abs=5e-4)
