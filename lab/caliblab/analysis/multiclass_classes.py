@@ -10,8 +10,8 @@ from caliblab.analysis.groups import can_be_judged, holm
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass_study import MatrixStudy
 from caliblab.analysis.verdict import LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.checks import listed
 from caliblab.memo import memo
-from caliblab.multiclass.inputs import listed
 from caliblab.multiclass.rows import class_tables
 from caliblab.table import PooledTable
 from caliblab.uncertainty.kuiper import calibration_test_of

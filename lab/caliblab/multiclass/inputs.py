@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import Bools, Indices
-from caliblab.checks import as_weights, check_lengths
-from caliblab.checks import listed as listed
+from caliblab.checks import as_weights, check_lengths, listed
 from caliblab.multiclass.matrix import Matrix, row_blocks
 from caliblab.predictions import MulticlassPredictions
 

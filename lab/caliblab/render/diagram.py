@@ -23,10 +23,14 @@ _X, _Y = "Predicted probability", "Observed rate"
 
 
 @memo
-def diagram_axes(table: PooledTable, kind: str = "full") -> tuple[Axis, Axis]:
-    """Axes over [0, 1], over nearly all of the table's scores, or on the log-odds."""
+def diagram_axes(table: PooledTable, kind: str = "full", *beside: PooledTable) -> tuple[Axis, Axis]:
+    """Axes over [0, 1], over nearly all of the table's scores, or on the log-odds.
+
+    Logit axes also cover the tables `beside` it.
+    """
     if kind == "logit":
-        low, high = score_range(table, 0.01)
+        ends = [end for each in (table, *beside) for end in score_range(each, 0.01) if 0 < end < 1]
+        low, high = min(ends, default=0.0), max(ends, default=1.0)
         below, above = (
             min(max(math.ceil(-math.log10(end or 0.1)), 1), 8) for end in (low, 1 - high)
         )

@@ -43,16 +43,19 @@ def document(title: str, policy: str, head: str, body: str, **attributes: str) -
     return "<!doctype html>\n" + tag("html", head, tag("body", body), lang="en", **attributes)
 
 
+def article(title: str, header: str, sections: str) -> str:
+    """A file that needs nothing else, and may load and run nothing."""
+    body = tag("div", header, tag("main", sections), class_="report")
+    policy = "default-src 'none'; style-src 'unsafe-inline'"
+    return document(title, policy, tag("style", Html(stylesheet())), body)
+
+
 def report_html(view: View[Any]) -> str:
-    """A report that needs nothing else, and may load and run nothing."""
     title = view.analysis.predictions.source.title
-    style = tag("style", Html(stylesheet()))
     sections = Html(lay_out(view)[0].replace("<details>", "<details open>"))
     note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
     header = tag("header", tag("h1", "Calibration report"), tag("p", title, note))
-    body = tag("div", header, tag("main", sections), class_="report")
-    policy = "default-src 'none'; style-src 'unsafe-inline'"
-    return document(f"Calibration report: {title}", policy, style, body)
+    return article(f"Calibration report: {title}", header, sections)
 
 
 def figures_of(view: View[Any]) -> dict[str, str]:

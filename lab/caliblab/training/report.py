@@ -9,8 +9,8 @@ from caliblab.metrics.ambiguity import mass_of
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import brier_of
 from caliblab.render.diagram import binned_diagram
-from caliblab.render.document import document, stylesheet
-from caliblab.render.html import Html, table, tag
+from caliblab.render.document import article
+from caliblab.render.html import Html, join, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.text import columns, paragraph
 from caliblab.table import PooledTable
@@ -113,6 +113,4 @@ def protocol_html(ablations: Mapping[str, Ablation], delta: float) -> str:
     )
     title = "Ambiguity study"
     header = tag("header", tag("h1", title), tag("p", protocol_legend(delta)))
-    body = tag("div", header, tag("main", *sections), class_="report")
-    style = tag("style", Html(stylesheet()))
-    return document(title, "default-src 'none'; style-src 'unsafe-inline'", style, body)
+    return article(title, header, join(sections))

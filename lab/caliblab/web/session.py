@@ -1,5 +1,6 @@
 """The page's Python side: requests from the shell in, fragments of HTML out."""
 
+import gc
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -84,8 +85,7 @@ class Session:
         settings = self.view.settings.updated(_NO_NAMES)
         self.example, self.upload = name, None
         reply = self._show(analysis_of(self._example(name), settings.seed), settings)
-        reply["fragments"] |= {"source": "", "refusal": ""}
-        return reply
+        return _in_place_of_old_data(reply, "")
 
     def open_file(self, names: list[str], form: list[tuple[str, str]], folder: str) -> Reply:
         """A file that cannot be analysed changes nothing but the message."""
@@ -101,8 +101,7 @@ class Session:
             reply = self._show(analysis, settings, upload)
         except (ValueError, MemoryError) as error:
             return {"fragments": {"refusal": upload.refusal(error)}, "refused": True}
-        reply["fragments"] |= {"source": upload.summary(), "refusal": ""}
-        return reply
+        return _in_place_of_old_data(reply, upload.summary())
 
     def download(self, kind: str, path: str) -> Reply:
         from caliblab.web.downloads import write_download
@@ -144,6 +143,12 @@ class Session:
         if settings.model == self.view.analysis.study().name:
             settings = replace(settings, model="")
         return link_fields(settings, self.example)
+
+
+def _in_place_of_old_data(reply: Reply, source: str) -> Reply:
+    gc.collect()  # tables and their caches refer to each other, and the page seldom collects
+    reply["fragments"] |= {"source": source, "refusal": ""}
+    return reply
 
 
 def _checked(

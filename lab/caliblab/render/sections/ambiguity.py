@@ -199,7 +199,7 @@ def _models_by_mass(view: View[Analysis]) -> str:
     names = list(tables)
     aucs = np.array([ambiguity.auc(rows) for rows in tables.values()])
     masses = np.array([_mass(view, rows) for rows in tables.values()])
-    words = f"No two models within {ambiguity.CLOSE_AUC} of each other in AUC differ in mass."
+    words = "Models that rank equally well can differ in mass, though none here does."
     if pair := ambiguity.lookalikes(aucs, masses):
         less, more = pair
         words = (

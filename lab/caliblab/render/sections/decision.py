@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from caliblab import spelling
 from caliblab.analysis.binary import Analysis
 from caliblab.analysis.curves import (
@@ -46,9 +48,11 @@ def _costs(view: View[Analysis]) -> tuple[float, float]:
 
 
 def _decision_lead(view: View[Analysis]) -> str:
-    raw = view.analysis.study(view.settings.model).decision(RAW, *_costs(view))
+    cost_fp, cost_fn = _costs(view)
+    raw = view.analysis.study(view.settings.model).decision(RAW, cost_fp, cost_fn)
     return lead(
-        "At these costs, flag a row when its probability is above the threshold of ",
+        f"If a false alarm costs {cost_fp:g} and a miss {cost_fn:g}, flag a row when its "
+        "probability is above the threshold of ",
         tag("strong", spelling.probability(raw.threshold)),
         f". The raw model expects that to cost {spelling.cost(raw.expected_cost)} per 100 "
         f"decisions; on the outcomes it costs {spelling.cost(raw.observed_cost)}.",
@@ -60,7 +64,7 @@ def _cost_figure(view: View[Analysis]) -> str:
     threshold = cost_threshold(*costs)
     curves = {m: cost_against_threshold(study, m, threshold, *costs) for m in methods}
     x = Axis("Threshold", 0, curves[RAW][0][-1])
-    y = Axis("Observed cost per 100", 0, max(c.max() for _, c in curves.values()), nice=True)
+    y = Axis("Observed cost per 100", 0, 1.1 * max(c.max() for _, c in curves.values()), nice=True)
     plot = Plot("cost", "Observed cost against the threshold", x, y, right=100)
     plot.rule(threshold, "your threshold")
     for method, curve in curves.items():
@@ -80,7 +84,7 @@ def _murphy_figure(view: View[Analysis]) -> str:
     for method, curve in curves.items():
         plot.line(thresholds, curve, style_of(method), label_of(method))
     caption = (
-        "Unsure of your costs? This Murphy diagram tries every ratio, with costs that sum to 1."
+        "Unsure of your costs? This Murphy diagram tries other ratios, with costs that sum to 1."
     )
     return figure(plot.svg(), caption)
 
@@ -117,13 +121,27 @@ def _benefit_figure(view: View[Analysis]) -> str:
     x = Axis("Threshold", 0, useful_threshold(study))
     plot = Plot("net-benefit", "Net benefit against the threshold", x, y, left=48, right=100)
     plot.line(thresholds, 0 * thresholds, "guide")
-    plot.text(0, 0, "Treat none", dx=5, dy=14)
+    plot.text(0, 0, "Treat none", dx=5, dy=-5)
     plot.line(thresholds, treat_all(prevalence, thresholds), "guide", "Treat all", inside=True)
     for method in methods:
         benefit = net_benefit_of(study.table(method), thresholds)
         plot.line(thresholds, benefit, style_of(method), label_of(method))
     caption = "A model is worth using at the thresholds where it lies above both dashed lines."
     return figure(plot.svg(), caption)
+
+
+def _benefit_at_threshold(view: View[Analysis]) -> str:
+    study, threshold = view.analysis.study(view.settings.model), cost_threshold(*_costs(view))
+    if threshold == 1:
+        return tag("p", "Net benefit is undefined at a threshold of 1.")
+    at, repair = np.array([threshold]), study.recommendation.method
+    raw, repaired = (spelling.score(net_benefit_of(study.table(m), at)[0]) for m in (RAW, repair))
+    after = "" if repair == RAW else f" ({repaired} after {label_of(repair)} recalibration)"
+    return tag(
+        "p",
+        f"At your threshold the net benefit is {raw}{after}, against "
+        f"{spelling.score(treat_all(study.raw.prevalence, at)[0])} for treating all.",
+    )
 
 
 def _capacity(view: View[Analysis]) -> str:
@@ -165,7 +183,11 @@ def _layout(view: View[Analysis]) -> str:
                 "last column gives each repair's decision as a threshold on the raw score."
             ),
             side_by_side(
-                tag("div", tag("h3", "Net benefit"), view.panel(_benefit_figure)),
+                tag(
+                    "div",
+                    tag("h3", "Net benefit"),
+                    *map(view.panel, (_benefit_at_threshold, _benefit_figure)),
+                ),
                 tag("div", *capacity),
             ),
         ]

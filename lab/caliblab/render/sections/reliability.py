@@ -30,7 +30,8 @@ _CAPTIONS = {
     "predicted. A calibrated model's dots stay in the grey band 95% of the time.",
     "corp": "The curve is the isotonic fit, which needs no bins. At each score, a calibrated "
     "model's curve stays in the grey band 95% of the time.",
-    "smooth": "The curve is the observed rate under a Gaussian kernel as wide as the smooth ECE.",
+    "smooth": "The curve is the observed rate under a Gaussian kernel at least as wide as the "
+    "smooth ECE.",
 }
 
 
@@ -38,7 +39,9 @@ def _diagram(view: View[Analysis], study: Study, method: str) -> tuple[Html, str
     """A method's diagram, and the figure that sums it up."""
     settings, rows, style = view.settings, study.table(method), style_of(method)
     about = f"reliability-{method}", label_of(method), rows
-    axes = diagram_axes(rows, settings.axis)
+    # Logit axes are shared, for comparison. Zoomed ones cannot be: a repair may shrink every score.
+    beside = map(study.table, study.shown(settings.methods)) if settings.axis == "logit" else ()
+    axes = diagram_axes(rows, settings.axis, *beside)
     if settings.diagram == "corp":
         band = view.later(corp_band_of, study, method)
         summary = f"MCB {spelling.score(miscalibration_of(study, method))}"
@@ -64,6 +67,11 @@ def _diagrams(view: View[Analysis]) -> str:
         title = tag("figcaption", method_name(method), badge, tag("small", summary))
         figures.append(tag("figure", title, svg))
     caption = f"{_CAPTIONS[view.settings.diagram]} Bars show rows, on a square-root scale."
+    settings = view.settings
+    if settings.diagram == "binned" and settings.binning == "uniform":
+        binned = study.reliability(study.recommendation.method, settings.bins, "uniform")
+        if settings.bins > 2 and binned.count.max() > 0.9 * binned.count.sum():
+            caption += " One bin holds nearly all rows: try quantile binning with logit axes."
     return join([tag("div", *figures, class_="multiples"), note(caption)])
 
 
@@ -98,7 +106,7 @@ def _layout(view: View[Analysis]) -> str:
             view.controls(
                 control.select("diagram", "Diagram", kinds),
                 control.select("axis", "Axes", axes),
-                control.checkboxes("methods", "Also show", others) if others else "",
+                control.checkboxes("methods", "Always show", others) if others else "",
             ),
             details("Bin table", view.panel(_bin_table)),
         ]

@@ -8,12 +8,12 @@ const { loadPyodide } = await import(pathToFileURL(`${home}/pyodide.mjs`).href);
 try {
   const pyodide = await loadPyodide({
     indexURL: home,
-    env: { HOME: "/work", PYTHONPATH: "/library", PYTHONDONTWRITEBYTECODE: "1" },
+    env: { HOME: "/build", PYTHONPATH: "/library", PYTHONDONTWRITEBYTECODE: "1" },
     /** @param {any} FS */
     fsInit(FS) {
       FS.mkdir("/library");
       FS.mount(FS.filesystems.NODEFS, { root: library }, "/library");
-      FS.mount(FS.filesystems.NODEFS, { root: work }, "/work");
+      FS.mount(FS.filesystems.NODEFS, { root: work }, "/build");
     },
   });
   pyodide.runPython(readFileSync(`${work}/task.py`, "utf8"));
