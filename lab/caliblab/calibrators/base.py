@@ -12,6 +12,8 @@ from caliblab.calibrators.maps import Curve, Steps
 from caliblab.checks import as_scores, check_range
 from caliblab.table import MovedTable, PooledTable, ScoreTable, score_table
 
+_PROBES = 512
+
 
 class Calibrator(ABC):
     """Fit on calibration rows, then predict on others. A subclass supplies `_fit` alone."""
@@ -69,7 +71,10 @@ class Calibrator(ABC):
         last = int(np.float64(LARGEST if self.logits_ else 1.0).view(np.int64))
         low, high = -last if self.logits_ else 0, last
         while True:
-            ranks = np.array([*range(low, high, (high - low) // 128 + 1), high], dtype=np.int64)
+            step = (high - low) // _PROBES + 1
+            # Differences can wrap around in 64 bits, but each sum ends within the range.
+            ranks = low + step * np.arange(-((low - high) // step) + 1, dtype=np.int64)
+            ranks[-1] = high
             scores = np.copysign(np.abs(ranks).view(np.float64), ranks)
             flagged = self.map_(scores, self.logits_) > threshold
             if not flagged.any():
