@@ -8,8 +8,10 @@ from caliblab.analysis.binary import Analysis
 from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.curves import cost_against_threshold, useful_threshold
 from caliblab.analysis.diagrams import smooth_curve_of
+from caliblab.analysis.verdict import _saving_sentence
 from caliblab.arrays import sigmoid
 from caliblab.predictions import Predictions
+from caliblab.uncertainty.interval import Interval
 from support import sample
 
 Y, P = sample(0, 2000, decimals=3)
@@ -47,3 +49,16 @@ def test_curves_zoom_to_rare_events_although_raw_scores_are_inflated():
 def test_the_smooth_curve_of_calibrated_rare_events_follows_the_diagonal():
     curve = smooth_curve_of(rare(0.0), "raw")
     assert np.interp(0.02, curve.score, curve.rate) == pytest.approx(0.02, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("saving", "words"),
+    [
+        (Interval(2, 1, 3), "it saves 2.00 per 100 decisions (95% interval 1.00 to 3.00)."),
+        (Interval(-2, -3, -1), "costs it adds 2.00 per 100 decisions (95% interval 1.00 to 3.00)."),
+        (Interval(-1, -3, 2), "difference: it adds 1.00 per 100 decisions (95% interval −2.00 to"),
+        (Interval(1), "too few events to be sure"),
+    ],
+)
+def test_a_saving_comes_with_its_interval(saving, words):
+    assert words in _saving_sentence(saving)

@@ -1,5 +1,6 @@
 """The verdict: is the model miscalibrated, what repairs it, and what is that worth?"""
 
+import math
 from dataclasses import dataclass, replace
 
 from caliblab import spelling
@@ -142,16 +143,17 @@ def _repair_sentence(repair: str, share: float, status: str) -> str:
 
 
 def _saving_sentence(saving: Interval) -> str:
-    size = spelling.cost(abs(saving.estimate))
-    effect = f"saves {size}" if saving.estimate >= 0 else f"adds {size}"
     if saving.estimate == 0:
         return "At your costs it saves nothing."
-    sentence = f"At your costs it {effect} per 100 decisions"
-    if saving.low > 0:
-        return f"{sentence} (95% interval {spelling.span(saving.low, saving.high, spelling.cost)})."
-    if saving.high < 0:
-        return sentence + "."
-    return "At your costs it makes no clear difference."
+    verb, sign = ("saves", 1) if saving.estimate > 0 else ("adds", -1)
+    effect = f"{verb} {spelling.cost(abs(saving.estimate))} per 100 decisions"
+    if math.isnan(saving.low):
+        return f"At your costs it {effect}, on too few events to be sure."
+    low, high = sorted((sign * saving.low, sign * saving.high))
+    effect += f" (95% interval {spelling.span(low, high, spelling.cost)})."
+    if low > 0:
+        return f"At your costs it {effect}"
+    return f"At your costs it makes no clear difference: it {effect}"
 
 
 def weigh(
