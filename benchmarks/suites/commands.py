@@ -1,5 +1,6 @@
 """The commands as a user runs them, start-up included, beside pandas and scikit-learn scripts."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import pandas as pd
 from benchmarks.harness import Case, Job, Sample
 from caliblab.calibrators.temperature import Temperature
 from caliblab.io.calibrator_file import save_calibrator
+from caliblab.web.resources import PACKAGE
 
 _RAW_SCORES = """
 import sys
@@ -63,6 +65,7 @@ def _python(*words: str | Path) -> Job:
 
 
 def cases(sample: Sample) -> Iterator[Case]:
+    compileall.compile_dir(PACKAGE, quiet=1)  # as pip has done for the peers
     with tempfile.TemporaryDirectory() as folder:
         file, saved = Path(folder, "predictions.csv"), Path(folder, "calibrator.json")
         pd.DataFrame({"y": sample.y, "p": sample.p}).to_csv(file, index_label="id")

@@ -88,9 +88,12 @@ class Study:
     def recommendation(self) -> Recommendation:
         if self.no_repair_reason:
             return recommend({})
-        trial = self.trial if self.cross_fitted else partial(Trial, folds=self.folds)
-        losses = self._losses["log_loss"]
-        return recommend({method: trial(method).loss_delta(losses) for method in CALIBRATORS})
+        return recommend({method: self._validated_change(method) for method in CALIBRATORS})
+
+    def _validated_change(self, method: str) -> Interval:
+        if self.cross_fitted:
+            return self.delta_interval(method, "log_loss")
+        return Trial(method, self.folds).loss_delta(self._losses["log_loss"])
 
     @memo
     def calibrator(self, method: str) -> Calibrator:

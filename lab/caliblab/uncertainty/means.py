@@ -26,7 +26,8 @@ def _tail_moments(table: ScoreTable, values: RowValues, mean: float) -> Floats:
     for value, squares, cubes, unit, (other, other_weight) in zip(*sides, strict=True):
         for rows in blocks(len(table)):
             lent = other[rows] * (_LENT_ROWS / other_weight * unit**2)
-            second, third = squares[rows] + lent, cubes[rows] + lent * unit
+            second = squares[rows] + lent
+            third = cubes[rows] + lent * unit if table.squares else second
             deviation = value[rows] - mean
             above = np.maximum(deviation, 0)
             for tail, size in enumerate((above, above - deviation)):
