@@ -19,7 +19,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
 """
 
 
-def _megabytes(*words: str | Path) -> float:
+def peak_megabytes(*words: str | Path) -> float:
     command = [sys.executable, "-c", _PEAK, sys.executable, "-m", "caliblab", *words]
     return float(subprocess.run(command, check=True, capture_output=True).stdout)
 
@@ -33,12 +33,12 @@ def rows() -> Iterator[tuple[str, str, str, bool]]:
             data = sample(size, "full", seed=size)
             part = pl.Series(["calibration", "test"]).gather(np.sign(np.arange(size) % 5))
             pl.DataFrame({"y": data.y, "p": data.p, "part": part}).write_csv(file)
-            _megabytes("fit", file, "--output", saved)
+            peak_megabytes("fit", file, "--output", saved)
             peaks.append(
                 (
-                    _megabytes("report", file, "--split", ""),
-                    _megabytes("report", file, "--split", "part"),
-                    _megabytes("apply", saved, file, "--output", out),
+                    peak_megabytes("report", file, "--split", ""),
+                    peak_megabytes("report", file, "--split", "part"),
+                    peak_megabytes("apply", saved, file, "--output", out),
                 )
             )
     jobs = "`report`, cross-fitted", "`report`, a fifth to calibrate", "`apply`"

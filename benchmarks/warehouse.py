@@ -22,6 +22,7 @@ def _analyse(size: int) -> tuple[float, float]:
 
     from caliblab.api import analyze
 
+    duckdb.execute("SET enable_progress_bar = false")
     start = time.perf_counter()
     analyze(duckdb.sql(_ROWS.format(rows=size)), y_true="y", y_prob="p").to_json()
     kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # as Linux counts it

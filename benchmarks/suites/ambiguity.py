@@ -4,24 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import entr
-from sklearn.metrics import precision_recall_curve, precision_score, recall_score
+from sklearn.metrics import precision_recall_curve
 
-from benchmarks import harness
 from benchmarks.harness import Case, Sample
 from caliblab.arrays import Floats
 from caliblab.metrics.ambiguity import compute_AAF1, compute_AAMass, compute_AAPR, f1_threshold
 from caliblab.metrics.ambiguity_spread import PROFILE_DELTAS, ambiguity_profile, mean_entropy
 from caliblab.metrics.scores import auc
-
-
-def one_call_a_threshold(sample: Sample) -> float:
-    """The usual way to the area under P·R, whose time grows with rows × distinct scores."""
-    y, p = sample.y, sample.p
-    thresholds = np.union1d(p, [0, 1])
-    products = [
-        precision_score(y, p >= t, zero_division=0) * recall_score(y, p >= t) for t in thresholds
-    ]
-    return float(np.trapezoid(products, thresholds))
 
 
 def cases(sample: Sample) -> Iterator[Case]:
@@ -57,11 +46,3 @@ def cases(sample: Sample) -> Iterator[Case]:
     yield Case(
         "entropy", lambda: mean_entropy(y, p), {"SciPy": lambda: np.mean(entr(p) + entr(1 - p))}
     )
-
-
-if __name__ == "__main__":
-    # This peer takes about a minute, so it runs apart: python -m benchmarks.suites.ambiguity
-    rounded = harness.sample(16_000, "rounded", seed=0)
-    ours = harness.best_seconds(lambda: compute_AAPR(rounded.y, rounded.p))
-    usual = harness.best_seconds(lambda: one_call_a_threshold(rounded))
-    print(f"AA_PR: {1000 * ours:.3f} ms; a call a threshold: {usual:.0f} s ({usual / ours:,.0f}x)")
