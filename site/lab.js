@@ -156,10 +156,13 @@ export class Lab {
     this.#link = link;
     if (++this.#linksInRun <= LINKS_AT_ONCE) this.writeLink();
     clearTimeout(this.#linkTimer);
-    this.#linkTimer = window.setTimeout(() => {
-      this.#linksInRun = 0;
-      this.writeLink();
-    }, RUN_ENDS_MS);
+    this.#linkTimer = window.setTimeout(() => this.endRun(), RUN_ENDS_MS);
+  }
+
+  /** The reader has paused, or has let go of the control. */
+  endRun() {
+    if (this.#linksInRun > LINKS_AT_ONCE) this.writeLink();
+    this.#linksInRun = 0;
   }
 
   /** @param {{text: string, fraction?: number}} [progress] */

@@ -56,4 +56,5 @@ addEventListener("click", (event) => {
   if (element.id === "cancel") lab.start();
 });
 
+for (const type of ["pointerup", "focusout"]) addEventListener(type, () => lab.endRun());
 addEventListener("hashchange", () => lab.followLink());

@@ -296,6 +296,9 @@ def table_of_rows(
         return RowTable(score, outcome, logit)
     if not (logits or importance):
         return WeightedRowTable(score, outcome, weight)
+    # Intervals take the cubes of importance weights, which must stay within a float's range.
+    if importance and len(weight) and not 1e-50 <= (largest := weight.max()) <= 1e50:
+        raise ValueError(f"the largest weight must be from 1e-50 to 1e50, got {largest:g}")
     positive = weight * outcome
     squares = (positive**2, (weight - positive) ** 2) if importance else None
     return ScoreTable(score, positive, weight, logit, squares)

@@ -55,6 +55,7 @@ def test_named_labels_and_several_models():
         ({"positive": "yes"}, "must hold 'yes'"),
         ({"groups": ["a"]}, "same length"),
         ({"calibration": np.arange(400)}, "calibration must be True"),
+        ({"sample_weight": np.full(400, 1e-200)}, "largest weight must be from 1e-50"),
         ({"colour": 1}, "no option called 'colour'"),
     ],
 )

@@ -39,4 +39,4 @@ def test_dragging_delta_moves_the_band_and_its_numbers(lab):
     expect_mass(lab, cl.compute_AAMass(y, p, delta, f1_threshold(y, p)), len(y))
     lab.get_by_label("Band centre").select_option("cost")
     expect_mass(lab, cl.compute_AAMass(y, p, delta, 1 / 6), len(y))
-    assert f"delta={delta}" in lab.url
+    lab.wait_for_url(f"**/#v=1&delta={delta}&center=cost")

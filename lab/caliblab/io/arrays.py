@@ -96,8 +96,8 @@ def array_predictions(
         y_true, y_prob = matrix.labels, matrix.matrix[:, int(positive != 0)]
     if not isinstance(y_prob, Mapping):
         y_prob = {getattr(y_prob, "name", "") or "model": y_prob}
-    if not y_prob:
-        raise ValueError("y_prob must hold at least one model, got none")
+    if not y_prob or "" in y_prob:
+        raise ValueError(f"y_prob must hold at least one model, each named, got {list(y_prob)}")
     outcome = _outcomes(y_true, positive)
     # Copies, since a report reads its rows again whenever it draws.
     scores = {str(name): as_scores(column, logits).copy() for name, column in y_prob.items()}
