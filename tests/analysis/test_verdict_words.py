@@ -55,8 +55,8 @@ def test_the_smooth_curve_of_calibrated_rare_events_follows_the_diagonal():
     ("saving", "words"),
     [
         (Interval(2, 1, 3), "it saves 2.00 per 100 decisions (95% interval 1.00 to 3.00)."),
-        (Interval(-2, -3, -1), "costs it adds 2.00 per 100 decisions (95% interval 1.00 to 3.00)."),
-        (Interval(-1, -3, 2), "difference: it adds 1.00 per 100 decisions (95% interval −2.00 to"),
+        (Interval(-2, -3, -1), "does harm: the saving is −2.00 per 100"),
+        (Interval(-1, -3, 2), "no clear difference: the saving is −1.00 per 100"),
         (Interval(1), "too few events to be sure"),
     ],
 )

@@ -145,15 +145,14 @@ def _repair_sentence(repair: str, share: float, status: str) -> str:
 def _saving_sentence(saving: Interval) -> str:
     if saving.estimate == 0:
         return "At your costs it saves nothing."
-    verb, sign = ("saves", 1) if saving.estimate > 0 else ("adds", -1)
-    effect = f"{verb} {spelling.cost(abs(saving.estimate))} per 100 decisions"
+    per_100 = f"{spelling.cost(saving.estimate)} per 100 decisions"
     if math.isnan(saving.low):
-        return f"At your costs it {effect}, on too few events to be sure."
-    low, high = sorted((sign * saving.low, sign * saving.high))
-    effect += f" (95% interval {spelling.span(low, high, spelling.cost)})."
-    if low > 0:
-        return f"At your costs it {effect}"
-    return f"At your costs it makes no clear difference: it {effect}"
+        return f"At your costs the saving is {per_100}, on too few events to be sure."
+    per_100 += f" (95% interval {spelling.span(saving.low, saving.high, spelling.cost)})."
+    if saving.low > 0:
+        return f"At your costs it saves {per_100}"
+    effect = "does harm" if saving.high < 0 else "makes no clear difference"
+    return f"At your costs it {effect}: the saving is {per_100}"
 
 
 def weigh(

@@ -62,7 +62,7 @@ def _dialog() -> Html:
         ),
         note(
             "CSV or other delimited text (gzipped too), xlsx or JSON. "
-            "You can also drop it on the page."
+            f"Up to {MAX_BYTES // 10**6} MB. You can also drop it on the page."
         ),
         tag(
             "details",
