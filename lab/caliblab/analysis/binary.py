@@ -4,6 +4,7 @@ from caliblab.analysis.study import Study
 from caliblab.checks import check_choice
 from caliblab.memo import memo
 from caliblab.predictions import Predictions
+from caliblab.table import ScoreTable
 
 
 class Analysis:
@@ -21,7 +22,7 @@ class Analysis:
         if name not in self._studies:
             check_choice(name, "model", self.names)
             data, split = self.predictions, self.predictions.calibration
-            rows = data.table(name, None if split is None else ~split)
+            rows = self._test_rows(name)
             calibration = None if split is None else data.table(name, split)
             self._studies[name] = Study(name, rows, calibration, data.eps, self.seed)
         return self._studies[name]
@@ -32,5 +33,8 @@ class Analysis:
         study = self.study(model)
         if study.raw.squares is None:
             return study.raw.weight
+        return len(self._test_rows(study.name))
+
+    def _test_rows(self, name: str) -> ScoreTable:
         split = self.predictions.calibration
-        return len(self.predictions.table(study.name, None if split is None else ~split))
+        return self.predictions.table(name, None if split is None else ~split)

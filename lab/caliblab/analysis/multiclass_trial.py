@@ -1,6 +1,5 @@
 """One repair of a matrix, judged on rows that it was not fitted on."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.folds import FOLDS
-from caliblab.arrays import Floats, Indices, dot
+from caliblab.arrays import Floats, Indices
 from caliblab.multiclass.calibrators import MATRIX_CALIBRATORS
 from caliblab.multiclass.matrix import probability_blocks, row_blocks, row_slices
 from caliblab.multiclass.rows import take, weights, without_matrix
@@ -17,6 +16,7 @@ from caliblab.predictions import MulticlassPredictions
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
+from caliblab.uncertainty.refitting import jackknife_factor
 
 # A repaired matrix of more cells than this keeps the input's float type, to bound the memory.
 _MOST_FLOAT64_CELLS = 4_000_000
@@ -71,9 +71,7 @@ class MatrixTrial:
         for calibrator, out in zip(self.calibrators, fitted, strict=True):
             calibrator.write(probes.matrix, out)
         raw = np.vstack([block for _, block in probability_blocks(probes.matrix, probes.logits)])
-        noise = len(fitted) * dot(fitted.var(axis=0).sum(axis=1), weights(probes))
-        change = dot(((fitted - raw) ** 2).mean(axis=0).sum(axis=1), weights(probes))
-        return math.sqrt(1 + noise / change if noise < change else 2)
+        return jackknife_factor(fitted, raw, weights(probes)[:, None])
 
     def change(self, table: ScoreTable, before: Floats, after: Floats) -> Interval:
         """The paired 95% interval of the mean change in a value of each of the table's rows."""

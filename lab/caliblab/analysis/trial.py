@@ -8,6 +8,7 @@ import numpy as np
 from caliblab.analysis.folds import Fold
 from caliblab.arrays import Floats
 from caliblab.calibrators import CALIBRATORS
+from caliblab.sorting import is_sorted
 from caliblab.table import PooledTable, ScoreTable, concatenate
 from caliblab.uncertainty.costs import cost_delta_interval
 from caliblab.uncertainty.interval import Interval
@@ -67,7 +68,7 @@ class Trial:
     def pairs(self) -> list[tuple[PooledTable, Floats, bool]]:
         """Each fold's raw table, its repaired scores, and whether those never fall."""
         return [
-            (before, after.score, bool((after.score[1:] >= after.score[:-1]).all()))
+            (before, after.score, is_sorted(after.score))
             for before, after in zip(self.before, self.after, strict=True)
         ]
 

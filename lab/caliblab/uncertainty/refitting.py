@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator
 from caliblab.table import PooledTable
 
@@ -23,6 +24,11 @@ def refitting_factor(calibrators: Sequence[Calibrator], table: PooledTable) -> f
         return 1.0
     probes = table.take(slice(None, None, -(len(table) // _PROBES + 1)))
     fitted = np.array([calibrator.rescore(probes).score for calibrator in calibrators])
-    noise = len(calibrators) * float((fitted.var(axis=0) * probes.total).sum())
-    change = float((((fitted - probes.score) ** 2).mean(axis=0) * probes.total).sum())
+    return jackknife_factor(fitted, probes.score, probes.total)
+
+
+def jackknife_factor(fitted: Floats, raw: Floats, weight: Floats) -> float:
+    """`refitting_factor`, from what each fold's repair makes of the same raw probabilities."""
+    noise = len(fitted) * float((fitted.var(axis=0) * weight).sum())
+    change = float((((fitted - raw) ** 2).mean(axis=0) * weight).sum())
     return math.sqrt(1 + noise / change) if noise < change else ALL_NOISE
