@@ -12,8 +12,8 @@ from sklearn.metrics import precision_score, recall_score
 from benchmarks.harness import best_seconds, sample
 from benchmarks.memory import peak_megabytes
 from benchmarks.suites.multiclass import matrix_of
+from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
 from caliblab.metrics.ambiguity import compute_AAPR
-from caliblab.multiclass.temperature import SoftmaxTemperature
 
 Row = tuple[str, str, str, bool]
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks.simulation_worlds import Draw, Population, World
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.groups import ranking_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import verdict_of
 from caliblab.arrays import Floats
 from caliblab.calibrators.isotonic import Isotonic
@@ -17,7 +17,7 @@ from caliblab.decisions.cost import decision_of
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, mass_of
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
-from caliblab.predictions import Groups, Predictions
+from caliblab.predictions import Column, Predictions
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
@@ -182,7 +182,7 @@ def groups(world: World) -> Check:
             scores={"model": world.rate(draw.trait)},
             outcome=draw.outcome,
             weight=draw.weight,
-            groups=Groups("group", names, codes),
+            columns={"group": Column("group", codes, names)},
         )
         ranking = ranking_of(Analysis(predictions), "model")
         assert ranking is not None

@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.harness import Case, Job, Sample
 from caliblab.calibrators.temperature import Temperature
-from caliblab.io.calibrator_file import save_calibrator
+from caliblab.io.saving.calibrator_file import save_calibrator
 from caliblab.web.resources import PACKAGE
 
 _RAW_SCORES = """

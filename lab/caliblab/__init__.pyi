@@ -3,6 +3,8 @@ from caliblab.api import Report as Report
 from caliblab.api import analyze as analyze
 from caliblab.calibrators.beta import Beta as Beta
 from caliblab.calibrators.isotonic import Isotonic as Isotonic
+from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic as OneVsRestIsotonic
+from caliblab.calibrators.matrix.temperature import SoftmaxTemperature as SoftmaxTemperature
 from caliblab.calibrators.platt import Platt as Platt
 from caliblab.calibrators.prior_shift import PriorShift as PriorShift
 from caliblab.calibrators.temperature import Temperature as Temperature
@@ -12,9 +14,9 @@ from caliblab.decisions.capacity import capacity_threshold as capacity_threshold
 from caliblab.decisions.cost import decide as decide
 from caliblab.decisions.diagram import murphy_diagram as murphy_diagram
 from caliblab.decisions.referral import refer as refer
-from caliblab.io.calibrator_file import load_calibrator as load_calibrator
-from caliblab.io.calibrator_file import save_calibrator as save_calibrator
 from caliblab.io.export import calibrator_code as calibrator_code
+from caliblab.io.saving.calibrator_file import load_calibrator as load_calibrator
+from caliblab.io.saving.calibrator_file import save_calibrator as save_calibrator
 from caliblab.measures.aggregation import IndicatorMatrix as IndicatorMatrix
 from caliblab.measures.inference import infer_properties as infer_properties
 from caliblab.measures.registry import get_measure as get_measure
@@ -42,10 +44,8 @@ from caliblab.metrics.scores import log_loss as log_loss
 from caliblab.metrics.scores import murphy as murphy
 from caliblab.metrics.smooth import smooth_ece as smooth_ece
 from caliblab.multiclass.decisions import multiclass_decide as multiclass_decide
-from caliblab.multiclass.isotonic import OneVsRestIsotonic as OneVsRestIsotonic
 from caliblab.multiclass.scores import multiclass_scores as multiclass_scores
 from caliblab.multiclass.scores import top_label as top_label
-from caliblab.multiclass.temperature import SoftmaxTemperature as SoftmaxTemperature
 from caliblab.uncertainty.bins import wilson as wilson
 from caliblab.uncertainty.kuiper import calibration_test as calibration_test
 from caliblab.uncertainty.summary import compare as compare

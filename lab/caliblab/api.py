@@ -5,15 +5,15 @@ from functools import cached_property
 from inspect import signature
 from typing import Any
 
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.report import model_report
 from caliblab.analysis.dispatch import AnyAnalysis, AnyPredictions, analysis_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.report import model_report
 from caliblab.analysis.settings import SPECS, Settings
 from caliblab.analysis.summary import Summary, model_summary
 from caliblab.analysis.verdict import Verdict
 from caliblab.io.arrays import array_predictions
-from caliblab.io.frames import frame_predictions, is_frame
+from caliblab.io.frames.reading import frame_predictions, is_frame
 from caliblab.multiclass.costs import as_text
 from caliblab.render.document import figures_of, report_html
 from caliblab.render.html import tag

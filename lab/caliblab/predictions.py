@@ -1,7 +1,8 @@
 """What an analysis starts from, whichever file, frame or arrays it came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,15 @@ from caliblab.table import ScoreTable, table_of_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
-    """Row i belongs to the group `names[codes[i]]`."""
+class Column:
+    """An optional column. Where it has `labels`, row i holds `labels[values[i]]`."""
 
-    column: str
-    names: tuple[str, ...]
-    codes: Indices
+    name: str
+    values: NDArray[Any]
+    labels: tuple[str, ...] = ()
+
+    def take(self, rows: Bools | Indices | slice) -> "Column":
+        return replace(self, values=self.values[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +41,15 @@ class Rows:
     weights_are_counts: bool = False
     # True where a row is for fitting repairs. Without a split, repairs are cross-fitted.
     calibration: Bools | None = None
-    groups: Groups | None = None
+    # By role, such as "group".
+    columns: Mapping[str, Column] = field(default_factory=dict)
     logits: bool = False
     eps: float = EPSILON
     source: Source = field(default_factory=Source)
+
+    @property
+    def groups(self) -> Column | None:
+        return self.columns.get("group")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

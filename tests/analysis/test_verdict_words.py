@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.curves import cost_against_threshold, useful_threshold
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.caveats import likely_mistake
-from caliblab.analysis.curves import cost_against_threshold, useful_threshold
 from caliblab.analysis.diagrams import smooth_curve_of
 from caliblab.analysis.verdict import _saving_sentence
 from caliblab.arrays import sigmoid

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import caliblab as cl
-from caliblab.io.calibrator_file import parse_calibrator
+from caliblab.io.saving.calibrator_file import parse_calibrator
 from page_support import csv_of, download, number, pick, ready, table_rows
 from support import sample, shared_file
 

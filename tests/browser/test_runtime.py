@@ -41,7 +41,7 @@ sys.path.append("/checkout/tools")
 import pytest
 options = "-q --tb=short --capture=sys -p no:faulthandler -p no:cacheprovider -p no:debugging"
 with contextlib.redirect_stdout(io.StringIO()) as log:
-    status = pytest.main(["tests/core", *options.split(), "-o", "addopts=--import-mode=importlib"])
+    status = pytest.main(["tests", *options.split(), "-o", "addopts=--import-mode=importlib"])
 f"{log.getvalue()}exit status {status}"
 """
 
@@ -66,8 +66,15 @@ def worker(new_page, site_url, built_site):
     return Worker()
 
 
+def travels(path):
+    """Unmarked tests stay behind, since merely collecting them imports what the page lacks."""
+    if path.name.startswith("test_") and path.suffix == ".py":
+        return "\npytestmark = pytest.mark.wasm" in path.read_text("utf-8")
+    return path.suffix != ".pyc" and path.name != "conftest.py"
+
+
 def zipped_tests():
-    """A zip of the core's tests and of pytest. The standard library is the site's own."""
+    """A zip of the tests marked `wasm` and of pytest. The standard library is the site's own."""
     roots = {"tests": ROOT / "tests", "pyproject.toml": ROOT / "pyproject.toml"}
     roots["artifacts"] = ROOT / "artifacts"
     for name in ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"):
@@ -78,7 +85,7 @@ def zipped_tests():
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, root in roots.items():
             for path in (root, *root.rglob("*")):
-                if path.is_file() and path.suffix != ".pyc":
+                if path.is_file() and travels(path):
                     archive.write(path, Path(name, path.relative_to(root)))
     return content.getvalue()
 

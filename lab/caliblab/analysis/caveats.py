@@ -1,9 +1,9 @@
 """Sentences that say how a model's figures came about, and what to make of odd ones."""
 
 from caliblab import spelling
-from caliblab.analysis.folds import FOLDS
+from caliblab.analysis.binary.folds import FOLDS
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.study import Study
 from caliblab.memo import memo
 from caliblab.metrics.scores import certain_and_wrong
 from caliblab.uncertainty.interval import withheld_reason

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.diagnosis import diagnosis_of
-from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
 from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable

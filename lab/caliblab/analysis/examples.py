@@ -3,7 +3,7 @@
 import numpy as np
 
 from caliblab.arrays import sigmoid
-from caliblab.predictions import Groups, Predictions, Source
+from caliblab.predictions import Column, Predictions, Source
 
 # Each channel's rows, and how far its true rate lies from the score, in units of p(1 − p).
 # Weighted by rows the leans add up to 0, so the model is calibrated overall.
@@ -27,7 +27,7 @@ def subgroup_example() -> Predictions:
     return Predictions(
         scores={"Churn model": score},
         outcome=rng.random(len(codes)) < rate,
-        groups=Groups("channel", tuple(_CHANNELS), codes),
+        columns={"group": Column("channel", codes, tuple(_CHANNELS))},
         source=Source(
             "A generated example with subgroups",
             ("These customers are simulated. The model does not know their sales channel.",),

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.verdict import LEVEL, finding_of
 from caliblab.arrays import Floats, Indices, run_starts
 from caliblab.memo import memo
 from caliblab.metrics.binned import bin_edges, reliability_of
-from caliblab.predictions import Groups, Predictions
+from caliblab.predictions import Column, Predictions
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import expected_ece
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, too_few
@@ -72,7 +72,7 @@ def holm(p_values: Floats, family: int) -> Floats:
     return adjusted.clip(0, 1)
 
 
-def _rows_by_group(data: Predictions, model: str, groups: Groups) -> Indices:
+def _rows_by_group(data: Predictions, model: str, groups: Column) -> Indices:
     """The test rows that the model scored, one group after another."""
     kept = ~np.isnan(data.scores[model])
     if data.weight is not None:
@@ -81,7 +81,7 @@ def _rows_by_group(data: Predictions, model: str, groups: Groups) -> Indices:
         kept &= ~data.calibration
     rows = np.flatnonzero(kept)
     # NumPy sorts 16-bit integers by radix, in linear time.
-    codes = groups.codes[rows].astype(np.min_scalar_type(len(groups.names)))
+    codes = groups.values[rows].astype(np.min_scalar_type(len(groups.labels)))
     return rows[np.argsort(codes, kind="stable")]
 
 
@@ -95,11 +95,11 @@ def can_be_judged(table: PooledTable) -> bool:
 
 
 def _counted(
-    data: Predictions, model: str, groups: Groups
+    data: Predictions, model: str, groups: Column
 ) -> tuple[list[Group], dict[str, PooledTable]]:
     """Every group's counts in one pass, and tables only for those that can be judged."""
     rows = _rows_by_group(data, model, groups)
-    whole, codes = data.table(model, rows), groups.codes[rows]
+    whole, codes = data.table(model, rows), groups.values[rows]
     starts = run_starts(codes.astype(np.float64))
     important = whole.squares is not None
     columns = (
@@ -112,7 +112,7 @@ def _counted(
     for start, stop, (count, events, weight, positive, expected) in zip(
         starts.tolist(), [*starts[1:].tolist(), len(rows)], sums, strict=True
     ):
-        name, mean, rate = groups.names[codes[start]], expected / weight, positive / weight
+        name, mean, rate = groups.labels[codes[start]], expected / weight, positive / weight
         counted.append(Group(name, count, events, mean, rate, Interval(rate - mean)))
         if count >= MIN_EVENTS:
             table = data.table(model, rows[start:stop]).pooled()
@@ -162,7 +162,7 @@ def ranking_of(analysis: Analysis, model: str) -> Ranking | None:
         return excess >= overall.small_gap and luck < LEVEL
 
     standout = next((group for group in groups if group.miscalibrated and stands_out(group)), None)
-    return Ranking(GroupStudy(data.groups.column, tuple(groups), standout), tables)
+    return Ranking(GroupStudy(data.groups.name, tuple(groups), standout), tables)
 
 
 def group_study(

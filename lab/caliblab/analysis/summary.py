@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats
 from caliblab.analysis.groups import GroupStudy, group_study, standout_sentence
 from caliblab.analysis.settings import Settings

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from caliblab import spelling
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.diagnosis import line_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.study import Study
 from caliblab.calibrators import CALIBRATORS
 from caliblab.memo import memo
 from caliblab.uncertainty.interval import Interval, withheld_reason

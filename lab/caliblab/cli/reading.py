@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from caliblab.checks import quoted
-from caliblab.io.choices import Choices, ReadError
-from caliblab.io.files import File, Progress
-from caliblab.io.joining import joined
-from caliblab.io.npy import is_npy, read_arrays
-from caliblab.io.output import STANDARD_STREAM
+from caliblab.io.columns.choices import Choices, ReadError
+from caliblab.io.columns.joining import joined
+from caliblab.io.formats.files import File, Progress
+from caliblab.io.formats.npy import is_npy, read_arrays
 from caliblab.io.reader import Reading, Table, open_table, read_predictions, with_calibration_rows
+from caliblab.io.saving.output import STANDARD_STREAM
 
 # Each flag by the name that `Choices` and `ReadError` know it by: its placeholder, and its help.
 _FLAGS = {

@@ -17,7 +17,7 @@ from caliblab.checks import (
     check_lengths,
     check_range,
 )
-from caliblab.predictions import Groups, MulticlassPredictions, Predictions, Source
+from caliblab.predictions import Column, MulticlassPredictions, Predictions, Source
 
 
 def _outcomes(y_true: Any, positive: object) -> Bools:
@@ -37,14 +37,14 @@ def _outcomes(y_true: Any, positive: object) -> Bools:
     return np.array([label == positive for label in labels], dtype=bool)
 
 
-def _groups(groups: Any) -> Groups:
+def _groups(groups: Any) -> Column:
     column = np.asarray(groups)
     if column.ndim != 1:
         raise ValueError(f"groups must be one-dimensional, got shape {column.shape}")
     names, codes = np.unique(
         column.astype(str) if column.dtype == object else column, return_inverse=True
     )
-    return Groups(str(getattr(groups, "name", "") or "group"), tuple(map(str, names)), codes)
+    return Column(str(getattr(groups, "name", "") or "group"), codes, tuple(map(str, names)))
 
 
 def _calibration(calibration: ArrayLike) -> Bools:
@@ -74,7 +74,7 @@ def array_predictions(
     shared: dict[str, Any] = {
         "weight": None if sample_weight is None else as_weights(sample_weight),
         "calibration": None if calibration is None else _calibration(calibration),
-        "groups": None if groups is None else _groups(groups),
+        "columns": {} if groups is None else {"group": _groups(groups)},
         "weights_are_counts": weights_are_counts,
         "logits": logits,
         "eps": eps,
@@ -83,7 +83,7 @@ def array_predictions(
     aligned = {
         "sample_weight": shared["weight"],
         "calibration": shared["calibration"],
-        "groups": shared["groups"] and shared["groups"].codes,
+        **{role: column.values for role, column in shared["columns"].items()},
     }
     if not isinstance(y_prob, Mapping) and np.shape(y_prob)[1:] > (1,):
         from caliblab.multiclass.inputs import multiclass_predictions

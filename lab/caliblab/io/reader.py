@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import IO
 
 from caliblab.checks import quoted
-from caliblab.io.assembly import Assembly
-from caliblab.io.choices import Choices, ReadError
-from caliblab.io.delimited import DelimitedTable
-from caliblab.io.documents import ArtifactTable, open_json
-from caliblab.io.files import NPY_START, File, Progress
-from caliblab.io.joining import joined
-from caliblab.io.roles import resolve
-from caliblab.io.tables import Table
+from caliblab.io.columns.assembly import Assembly
+from caliblab.io.columns.choices import Choices, ReadError
+from caliblab.io.columns.joining import joined
+from caliblab.io.columns.roles import resolve
+from caliblab.io.formats.delimited import DelimitedTable
+from caliblab.io.formats.documents import ArtifactTable, open_json
+from caliblab.io.formats.files import NPY_START, File, Progress
+from caliblab.io.formats.tables import Table
 from caliblab.predictions import MulticlassPredictions, Predictions
 
 __all__ = [
@@ -57,7 +57,7 @@ def open_table(
     source = Path(source) if isinstance(source, str) else source
     file = File(source, name or (source.name if isinstance(source, Path) else "Your predictions"))
     if file.head.startswith(b"PK\x03\x04"):
-        from caliblab.io.workbook import WorkbookTable
+        from caliblab.io.formats.workbook import WorkbookTable
 
         return WorkbookTable(file, sheet, progress)
     if sheet is not None:
@@ -68,7 +68,7 @@ def open_table(
                 "Parquet is read by the caliblab command, with its extra installed: "
                 "pip install 'caliblab[parquet]'."
             )
-        from caliblab.io.parquet import ParquetTable
+        from caliblab.io.formats.parquet import ParquetTable
 
         return ParquetTable(file)
     for start, kind in _OTHER_FORMATS.items():

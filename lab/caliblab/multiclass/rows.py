@@ -13,14 +13,14 @@ from caliblab.table import PooledTable, ScoreTable, table_of_rows
 
 def take(predictions: MulticlassPredictions, rows: Indices | slice) -> MulticlassPredictions:
     """The chosen rows. Indices copy that much of the matrix; a slice does not."""
-    weight, split, groups = predictions.weight, predictions.calibration, predictions.groups
+    weight, split = predictions.weight, predictions.calibration
     return replace(
         predictions,
         matrix=predictions.matrix[rows],
         labels=predictions.labels[rows],
         weight=None if weight is None else weight[rows],
         calibration=None if split is None else split[rows],
-        groups=groups and replace(groups, codes=groups.codes[rows]),
+        columns={role: column.take(rows) for role, column in predictions.columns.items()},
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from caliblab import spelling
-from caliblab.analysis.ambiguity import Ambiguity
+from caliblab.analysis.binary.ambiguity import Ambiguity
 from caliblab.analysis.methods import label_of
 from caliblab.render.text import columns, paragraph
 from caliblab.uncertainty.interval import Interval

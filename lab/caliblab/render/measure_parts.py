@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from caliblab.analysis.measures import measure_of
+from caliblab.analysis.binary.measures import measure_of
 from caliblab.measures.catalogue import BUILT_IN
 from caliblab.measures.formula import FUNCTIONS, FormulaError
 from caliblab.measures.measure import BinaryMeasure

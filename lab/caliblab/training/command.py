@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from caliblab.cli import USER_ERROR
-from caliblab.io.output import atomic_output
+from caliblab.io.saving.output import atomic_output
 from caliblab.metrics.ambiguity import check_delta
 from caliblab.render.text import paragraph
 from caliblab.training.adult import SHA256, load_adult

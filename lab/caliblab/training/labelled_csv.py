@@ -10,9 +10,9 @@ import pandas as pd
 
 from caliblab.arrays import Bools, Floats
 from caliblab.checks import counted, listed, quoted
-from caliblab.io.cells import MISSING, TRUTH, label_key, numbers, trimmed
-from caliblab.io.choices import Choices
-from caliblab.io.columns import Labels, count_ragged
+from caliblab.io.columns.choices import Choices
+from caliblab.io.columns.collecting import Labels, count_ragged
+from caliblab.io.formats.cells import MISSING, TRUTH, label_key, numbers, trimmed
 from caliblab.io.reader import Table, open_table
 from caliblab.predictions import Source
 from caliblab.training.dataset import Dataset

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from caliblab.arrays import Floats
-from caliblab.io.artifact import artifact_json
+from caliblab.io.saving.artifact import artifact_json
 from caliblab.predictions import Predictions
 from caliblab.training.dataset import Dataset
 

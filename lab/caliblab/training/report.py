@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from caliblab import spelling
-from caliblab.analysis import ambiguity
+from caliblab.analysis.binary import ambiguity
 from caliblab.analysis.methods import label_of
 from caliblab.metrics.ambiguity import mass_of
 from caliblab.metrics.binned import reliability_of

@@ -9,9 +9,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from caliblab.analysis.recommend import shipped_method
 from caliblab.api import Report
-from caliblab.io.calibrator_file import calibrator_json
 from caliblab.io.export import LANGUAGES, calibrator_code
-from caliblab.io.rewrite import with_recalibrated_column
+from caliblab.io.saving.calibrator_file import calibrator_json
+from caliblab.io.saving.rewrite import with_recalibrated_column
 from caliblab.render.document import figures_of, report_html
 from caliblab.render.view import View
 from caliblab.web.upload import Upload

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from caliblab.analysis.dispatch import AnyAnalysis, AnyPredictions, analysis_of
 from caliblab.analysis.settings import SPECS, Settings
-from caliblab.io.artifact import read_artifact
+from caliblab.io.saving.artifact import read_artifact
 from caliblab.render.document import lay_out
 from caliblab.render.html import tag
 from caliblab.render.view import View

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from caliblab.analysis.dispatch import AnyPredictions
-from caliblab.io.documents import ArtifactTable
+from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.reader import (
     ReadError,
     Reading,

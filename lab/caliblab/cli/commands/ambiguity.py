@@ -7,8 +7,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from caliblab.analysis.ambiguity import DEFAULT_DELTAS, ambiguity_of
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.ambiguity import DEFAULT_DELTAS, ambiguity_of
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.methods import RAW
 from caliblab.cli.reading import add_reading_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from

@@ -12,10 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from caliblab.cli import reading
-from caliblab.io.calibrator_file import read_calibrator
-from caliblab.io.npy import is_npy, write_recalibrated
-from caliblab.io.output import STANDARD_STREAM, atomic_output
-from caliblab.io.rewrite import with_recalibrated_column
+from caliblab.io.formats.npy import is_npy, write_recalibrated
+from caliblab.io.saving.calibrator_file import read_calibrator
+from caliblab.io.saving.output import STANDARD_STREAM, atomic_output
+from caliblab.io.saving.rewrite import with_recalibrated_column
 
 _BINARY_ENDINGS = {".xlsx", ".parquet", ".npy"}
 

@@ -18,9 +18,9 @@ from caliblab.checks import listed, quoted
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
-from caliblab.io.calibrator_file import calibrator_json
 from caliblab.io.export import LANGUAGES, calibrator_code
-from caliblab.io.output import atomic_output
+from caliblab.io.saving.calibrator_file import calibrator_json
+from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
 from caliblab.predictions import Predictions
 from caliblab.render.text import paragraph
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     by_ending = {f".{short}": language for language, short in LANGUAGES.items()}
     language = arguments.format or by_ending.get(ending, "json")
     with atomic_output(arguments.output, input_paths(arguments)) as output:
-        predictions, column = replace(read_file(arguments).predictions, groups=None), ""
+        predictions, column = replace(read_file(arguments).predictions, columns={}), ""
         if isinstance(predictions, Predictions):
             column, *others = predictions.scores
             if others:

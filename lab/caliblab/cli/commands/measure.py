@@ -13,8 +13,8 @@ examples:
 import argparse
 from dataclasses import fields
 
-from caliblab.analysis.binary import Analysis
-from caliblab.analysis.measures import Tuning, tuning_of
+from caliblab.analysis.binary.measures import Tuning, tuning_of
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.methods import label_of
 from caliblab.cli.reading import add_reading_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from

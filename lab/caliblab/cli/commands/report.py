@@ -14,7 +14,7 @@ from pathlib import Path
 from caliblab.cli.reading import add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
-from caliblab.io.output import STANDARD_STREAM, atomic_output
+from caliblab.io.saving.output import STANDARD_STREAM, atomic_output
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ example:
 
 import argparse
 
-from caliblab.io.frames_sql import aggregation_sql
+from caliblab.io.frames.sql import aggregation_sql
 from caliblab.io.sql_text import DIALECTS
 
 

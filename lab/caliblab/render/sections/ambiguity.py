@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from caliblab import spelling
-from caliblab.analysis import ambiguity
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary import ambiguity
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.study import Study
 from caliblab.metrics.ambiguity import mass_of
 from caliblab.render import cells
 from caliblab.render.ambiguity_figures import (

@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
-from caliblab.analysis.curves import (
+from caliblab.analysis.binary.curves import (
     cost_against_threshold,
     raw_threshold,
     thresholds_up_to,
     useful_threshold,
 )
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.study import Study
 from caliblab.decisions.benefit import net_benefit_of, treat_all
 from caliblab.decisions.capacity import capacity_of
 from caliblab.decisions.cost import cost_threshold

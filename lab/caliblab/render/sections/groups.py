@@ -3,7 +3,7 @@
 import math
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.groups import Group, GroupStudy, direction_of, group_study, ranking_of
 from caliblab.metrics.binned import reliability_of
 from caliblab.render import cells
@@ -113,7 +113,7 @@ def _layout(view: View[Analysis]) -> str:
     if groups is None:
         return ""
     worst = view.panel(_worst_groups)
-    if len(groups.names) <= _LISTED:
+    if len(groups.labels) <= _LISTED:
         return worst
     return join([worst, details("The other groups", view.panel(_other_groups))])
 

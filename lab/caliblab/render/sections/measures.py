@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from caliblab.analysis.binary import Analysis
-from caliblab.analysis.measures import Tuning, measure_curves, tuning_of
+from caliblab.analysis.binary.measures import Tuning, measure_curves, tuning_of
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.methods import label_of
-from caliblab.analysis.study import Study
 from caliblab.decisions.cost import MAX_COST
 from caliblab.measures.measure import BinaryMeasure
 from caliblab.render import measure_words as words

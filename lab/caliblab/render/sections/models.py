@@ -1,8 +1,8 @@
 """All models side by side, and two of them row by row."""
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
-from caliblab.analysis.comparison import paired_scores, pairing, rival_of
+from caliblab.analysis.binary.comparison import paired_scores, pairing, rival_of
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.methods import RAW
 from caliblab.render import cells
 from caliblab.render.glossary import SCORES

@@ -1,7 +1,8 @@
 """Do events happen as often as the model says?"""
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import Study
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.diagrams import (
     corp_band_of,
@@ -11,7 +12,6 @@ from caliblab.analysis.diagrams import (
     smooth_curve_of,
 )
 from caliblab.analysis.methods import DEFAULT_METHODS, label_of
-from caliblab.analysis.study import Study
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.diagram import (
     bin_name,

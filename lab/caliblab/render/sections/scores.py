@@ -4,12 +4,12 @@ import math
 from functools import lru_cache
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import SCORES_WITH_INTERVALS
 from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.recommend import Recommendation
-from caliblab.analysis.study import SCORES_WITH_INTERVALS
 from caliblab.render import cells
 from caliblab.render.glossary import DIAGNOSES, SCORES, term
 from caliblab.render.html import Html, details, join, lead, note, table, tag

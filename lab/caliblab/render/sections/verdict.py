@@ -3,7 +3,7 @@
 import math
 
 from caliblab import spelling
-from caliblab.analysis.binary import Analysis
+from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.summary import model_verdict
 from caliblab.analysis.verdict import Verdict

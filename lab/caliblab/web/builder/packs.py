@@ -19,7 +19,7 @@ from caliblab.web.resources import PACKAGE
 
 _NOT_IN_BROWSER = (
     *("cli/", "data/", "training/", "web/builder/"),
-    *("__init__.pyi", "__main__.py", "io/npy.py", "io/parquet.py"),
+    *("__init__.pyi", "__main__.py", "io/formats/npy.py", "io/formats/parquet.py"),
 )
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import|import ([\w.]+)(?: as \w+)?\s*$)", re.MULTILINE)
 _NUMPY_NAME = re.compile(r"\bnp\.(\w+)")

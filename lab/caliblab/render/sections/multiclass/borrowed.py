@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from caliblab.analysis.binary import Analysis
-from caliblab.analysis.multiclass import MulticlassAnalysis
+from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.render.html import Html, join, note
 from caliblab.render.sections import about, groups, reliability, take_away
 from caliblab.render.view import Section, View

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from caliblab import spelling
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.multiclass import MulticlassAnalysis
-from caliblab.analysis.multiclass_classes import ClassFinding, class_findings, class_named
+from caliblab.analysis.multiclass.classes import ClassFinding, class_findings, class_named
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.metrics.binned import reliability_of
 from caliblab.render.diagram import binned_diagram, diagram_axes
 from caliblab.render.html import Html, details, join, lead, note, table, tag

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from caliblab.analysis.multiclass import MulticlassAnalysis
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.multiclass.costs import as_abstain_cost
 from caliblab.render.html import Html, join, note, table, tag
 from caliblab.render.view import View

@@ -4,8 +4,8 @@ import math
 
 from caliblab import spelling
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.multiclass import MulticlassAnalysis
-from caliblab.analysis.multiclass_decisions import Pricing
+from caliblab.analysis.multiclass.decisions import Pricing
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.render import cells
 from caliblab.render.axes import Axis
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag

@@ -3,8 +3,8 @@
 import math
 
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.multiclass import MulticlassAnalysis
-from caliblab.analysis.multiclass_decisions import aggregated, indicators
+from caliblab.analysis.multiclass.decisions import aggregated, indicators
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.render import cells
 from caliblab.render import measure_words as words
 from caliblab.render.glossary import Meaning, term

@@ -1,9 +1,9 @@
 """How many classes are judged."""
 
-from caliblab.analysis.multiclass import MulticlassAnalysis
-from caliblab.analysis.multiclass_classes import OVERTURNING_LEVEL
+from caliblab.analysis.multiclass.classes import OVERTURNING_LEVEL
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.analysis.verdict import LEVEL, SMALL_GAP, WORTHWHILE_SHARE
-from caliblab.multiclass.calibrators import MATRIX_CALIBRATORS
+from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.render.html import bullets, details, join, tag
 from caliblab.render.sections import about
 from caliblab.render.view import View

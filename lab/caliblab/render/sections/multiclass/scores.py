@@ -4,9 +4,9 @@ import math
 
 from caliblab import spelling
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.multiclass import MulticlassAnalysis
-from caliblab.analysis.multiclass_report import fit_notes, score_caveats
-from caliblab.analysis.multiclass_study import SCORES_WITH_INTERVALS
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
+from caliblab.analysis.multiclass.report import fit_notes, score_caveats
+from caliblab.analysis.multiclass.study import SCORES_WITH_INTERVALS
 from caliblab.render import cells
 from caliblab.render.glossary import SCORES, Meaning, term
 from caliblab.render.html import details, join, lead, note, table, tag

@@ -1,6 +1,6 @@
 """The answer, in a few sentences and three figures."""
 
-from caliblab.analysis.multiclass import MulticlassAnalysis
+from caliblab.analysis.multiclass.models import MulticlassAnalysis
 from caliblab.render.sections import verdict
 from caliblab.render.sections.multiclass.cost_controls import usable_costs
 from caliblab.render.view import View

@@ -1,0 +1,76 @@
+"""One repair, judged on rows that it was not fitted on."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from caliblab.analysis.binary.folds import Fold
+from caliblab.arrays import Floats
+from caliblab.calibrators import CALIBRATORS
+from caliblab.sorting import is_sorted
+from caliblab.table import PooledTable, ScoreTable, concatenate
+from caliblab.uncertainty.costs import cost_delta_interval
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.means import RowValues, mean_interval
+from caliblab.uncertainty.refitting import refitting_factor
+
+
+class Trial:
+    """A calibration split is one fold; cross-fitting has several."""
+
+    def __init__(self, method: str, folds: Sequence[Fold]) -> None:
+        self.calibrators = [CALIBRATORS[method]().fit_table(fold.train) for fold in folds]
+        self.before = [fold.test for fold in folds]
+        self.after = [c.rescore(t) for c, t in zip(self.calibrators, self.before, strict=True)]
+
+    @property
+    def keeps_order(self) -> bool:
+        return all(calibrator.map_.keeps_order for calibrator in self.calibrators)
+
+    @cached_property
+    def pooled_after(self) -> list[PooledTable]:
+        return [table.pooled() for table in self.after]
+
+    @cached_property
+    def table(self) -> PooledTable:
+        """Every held-out row under its repaired probability."""
+        return concatenate(self.pooled_after).pooled()
+
+    @cached_property
+    def doubt(self) -> float:
+        """How much wider intervals must be, since folds are fitted on each other's rows."""
+        return refitting_factor(self.calibrators, self.before[0])
+
+    def paired(self, before: Sequence[RowValues], after: Sequence[RowValues]) -> Interval:
+        """The mean change in a value of each held-out row, given fold by fold."""
+        changes = (
+            np.concatenate([new[side] - old[side] for old, new in zip(before, after, strict=True)])
+            for side in (0, 1)
+        )
+        return mean_interval(concatenate(self.before), *changes).widened(self.doubt)
+
+    def loss_delta(self, losses: Callable[[ScoreTable], RowValues]) -> Interval:
+        return self.paired([losses(t) for t in self.before], [losses(t) for t in self.after])
+
+    def rank_delta(self, influence: Callable[[PooledTable], RowValues]) -> Interval:
+        """The change in a statistic of the whole table, taken within folds by its influences."""
+        after = []
+        for rescored, pooled in zip(self.after, self.pooled_after, strict=True):
+            values = influence(pooled)
+            if pooled.score is not rescored.score:
+                row = pooled.score.searchsorted(rescored.score)
+                values = values[0][row], values[1][row]
+            after.append(values)
+        return self.paired([influence(t) for t in self.before], after)
+
+    @cached_property
+    def pairs(self) -> list[tuple[PooledTable, Floats, bool]]:
+        """Each fold's raw table, its repaired scores, and whether those never fall."""
+        return [
+            (before, after.score, is_sorted(after.score))
+            for before, after in zip(self.before, self.after, strict=True)
+        ]
+
+    def cost_delta(self, cost_fp: float, cost_fn: float) -> Interval:
+        return cost_delta_interval(self.pairs, cost_fp, cost_fn).widened(self.doubt)

@@ -1,0 +1,93 @@
+"""One repair of a matrix, judged on rows that it was not fitted on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.analysis.binary.folds import FOLDS
+from caliblab.arrays import Floats, Indices
+from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
+from caliblab.multiclass.matrix import probability_blocks, row_blocks, row_slices
+from caliblab.multiclass.rows import take, weights, without_matrix
+from caliblab.predictions import MulticlassPredictions
+from caliblab.table import ScoreTable
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.means import mean_interval
+from caliblab.uncertainty.refitting import jackknife_factor
+
+# A repaired matrix of more cells than this keeps the input's float type, to bound the memory.
+_MOST_FLOAT64_CELLS = 4_000_000
+_BATCH_CELLS, _PROBE_CELLS = 2_000_000, 100_000
+
+
+class Fold(NamedTuple):
+    """A repair is fitted on the rows `train`, and predicts the places `test` of the judged rows."""
+
+    train: Indices
+    test: Indices
+
+
+def deal_folds(data: MulticlassPredictions, rows: Indices, seed: int) -> list[Fold]:
+    """Split each class of `rows` at random, whatever the order of the rows and of the columns."""
+    rng = np.random.default_rng(seed)
+    rank = np.argsort(np.argsort(data.classes))
+    salt = rng.integers(2**64, size=len(rank), dtype=np.uint64)[rank] | np.uint64(1)
+    fingerprint = np.empty(len(data.labels), dtype=np.uint64)
+    for block_rows, block in row_blocks(data.matrix):
+        bits = np.add(block, 0.0, out=block).view(np.uint64)  # -0.0 becomes 0.0
+        bits ^= bits >> np.uint64(32)  # round numbers have no low bits to multiply
+        fingerprint[block_rows] = np.einsum("ij,j->i", bits, salt)
+    label = rank[data.labels[rows]]
+    shuffled = np.lexsort((weights(data)[rows], label, fingerprint[rows]))[
+        rng.permutation(len(rows))
+    ]
+    dealt = shuffled[np.argsort(label[shuffled], kind="stable")]
+    hands = [dealt[fold::FOLDS] for fold in range(min(FOLDS, len(rows)))]
+    return [Fold(np.delete(rows, hand), hand) for hand in hands]
+
+
+class MatrixTrial:
+    """A calibration split is one fold; cross-fitting has several."""
+
+    def __init__(
+        self, method: str, data: MulticlassPredictions, judged: Indices, folds: Sequence[Fold]
+    ) -> None:
+        kind = MATRIX_CALIBRATORS[method]
+        self.calibrators = [kind().fit_predictions(take(data, fold.train)) for fold in folds]
+        self._data, self._judged, self._folds = data, judged, folds
+
+    @cached_property
+    def doubt(self) -> float:
+        """How much wider a cross-fitted change's interval must be; see `refitting_factor`."""
+        if len(self.calibrators) == 1:
+            return 1.0
+        places = self._folds[0].test
+        stride = len(places) * len(self._data.classes) // _PROBE_CELLS + 1
+        probes = take(self._data, self._judged[places[::stride]])
+        fitted = np.empty((len(self.calibrators), *probes.matrix.shape))
+        for calibrator, out in zip(self.calibrators, fitted, strict=True):
+            calibrator.write(probes.matrix, out)
+        raw = np.vstack([block for _, block in probability_blocks(probes.matrix, probes.logits)])
+        return jackknife_factor(fitted, raw, weights(probes)[:, None])
+
+    def change(self, table: ScoreTable, before: Floats, after: Floats) -> Interval:
+        """The paired 95% interval of the mean change in a value of each of the table's rows."""
+        with np.errstate(invalid="ignore"):  # without a clip, both losses can be infinite
+            change = after - before
+            return mean_interval(table, change, change).widened(self.doubt)
+
+    def repaired(self) -> MulticlassPredictions:
+        """The judged rows under their repaired probabilities. It is too large to keep."""
+        given, judged = self._data.matrix, self._judged
+        small = given.size <= _MOST_FLOAT64_CELLS
+        matrix = np.empty((len(judged), given.shape[1]), np.float64 if small else given.dtype)
+        for calibrator, fold in zip(self.calibrators, self._folds, strict=True):
+            for batch in row_slices(matrix[: len(fold.test)], _BATCH_CELLS):
+                places = fold.test[batch]
+                out = np.empty_like(matrix[: len(places)])
+                calibrator.write(given[judged[places]], out)
+                matrix[places] = out
+        return replace(take(without_matrix(self._data), judged), matrix=matrix, logits=False)

@@ -1,0 +1,88 @@
+"""Isotonic regression of each class against the rest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from caliblab.calibrators.isotonic import Isotonic
+from caliblab.calibrators.maps import Steps
+from caliblab.calibrators.matrix.base import MatrixCalibrator
+from caliblab.checks import as_probabilities, listed
+from caliblab.multiclass.matrix import Matrix, probability_columns, row_slices
+from caliblab.multiclass.rows import ranking_table
+from caliblab.predictions import MulticlassPredictions
+
+# Each class costs a few NumPy calls a block, so these blocks are far larger than the cache.
+_BLOCK_CELLS = 2_000_000
+
+
+class OneVsRestIsotonic(MatrixCalibrator):
+    """One step function for each class's probability; each row is then divided by its sum.
+
+    Logits pass through a softmax first. A row that every step function maps to 0 becomes uniform.
+
+    >>> rows = [[0.8, 0.1, 0.1]] * 4
+    >>> OneVsRestIsotonic().fit(rows, [0, 0, 1, 2]).predict(rows[:1])
+    array([[0.5 , 0.25, 0.25]])
+    """
+
+    name = "isotonic"
+    label = "Isotonic"
+    about = (
+        "fits a non-decreasing step function to each class against the rest, then rescales each "
+        "row to sum to 1. It needs many rows of every class, and can change the predicted class."
+    )
+    steps_: tuple[Steps, ...]
+
+    def _fit(self, predictions: MulticlassPredictions) -> None:
+        columns = enumerate(probability_columns(predictions.matrix, predictions.logits))
+        labels, weight = predictions.labels, predictions.weight
+        tables = (ranking_table(score, labels == position, weight) for position, score in columns)
+        self.steps_ = tuple(Isotonic().fit_table(table).map_ for table in tables)
+
+    def write(self, matrix: Matrix, out: Matrix) -> None:
+        for rows in row_slices(matrix, _BLOCK_CELLS):
+            scores = probability_columns(matrix[rows], self.logits_)
+            block = np.empty(out[rows].shape, order="F")
+            for column, steps, score in zip(block.T, self.steps_, scores, strict=True):
+                column[:] = steps(score, False)
+            block[~block.any(axis=1)] = 1.0
+            block /= block.sum(axis=1, keepdims=True)
+            out[rows] = block
+
+    def parameters(self) -> dict[str, float]:
+        return {"steps": sum(len(steps.values) for steps in self.steps_)}
+
+    def caveat(self) -> str:
+        pairs = zip(self.classes_, self.steps_, strict=True)
+        if unseen := [name for name, steps in pairs if not steps.values.any()]:
+            return f"No fitting row was of class {listed(unseen)}, so the fit rules that out."
+        return ""
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "steps": [
+                {"starts": steps.starts.tolist(), "values": steps.values.tolist()}
+                for steps in self.steps_
+            ]
+        }
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        stored = state.get("steps")
+        if not isinstance(stored, list) or len(stored) != len(self.classes_):
+            raise ValueError(f"steps must hold one entry for each class, got {stored!r:.80}")
+        self.steps_ = tuple(map(_checked_steps, stored))
+
+
+def _checked_steps(stored: object) -> Steps:
+    if not isinstance(stored, dict):
+        raise ValueError(f"each class's steps must hold starts and values, got {stored!r:.80}")
+    starts, values = (as_probabilities(stored.get(key, ()), key) for key in ("starts", "values"))
+    if not 0 < len(starts) == len(values):
+        raise ValueError(
+            f"steps must have one value for each start, got {len(values)} for {len(starts)}"
+        )
+    if (np.diff(starts) <= 0).any() or (np.diff(values) < 0).any():
+        raise ValueError(f"the starts and values of steps must rise, got {stored!r:.80}")
+    return Steps(starts, values)

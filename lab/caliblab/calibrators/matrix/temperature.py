@@ -1,0 +1,145 @@
+"""Softmax temperature: divide every logit by one number."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from caliblab.arrays import Floats, dot
+from caliblab.calibrators.maps import Floors
+from caliblab.calibrators.matrix.base import MatrixCalibrator
+from caliblab.calibrators.temperature import HIGHEST, LOWEST, FittedTemperature
+from caliblab.checks import check_range
+from caliblab.multiclass.matrix import Matrix, row_blocks
+from caliblab.multiclass.rows import take, weights
+from caliblab.predictions import MulticlassPredictions
+from caliblab.table import score_table
+
+_TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
+_KEPT_CELLS = 1_000_000  # of a larger matrix, each pass takes the logarithms afresh
+_PILOT_STRIDE = 16
+# So far behind the leader a class has probability 0 at any temperature, and squares stay finite.
+_FARTHEST = -1e100
+
+
+def _gaps(matrix: Matrix, logits: bool, floor: float) -> Iterator[tuple[slice, Floats]]:
+    """Blocks of logits, less the largest in their row."""
+    for rows, block in row_blocks(matrix):
+        with np.errstate(divide="ignore", over="ignore"):
+            if not logits:
+                np.log(np.maximum(block, floor, out=block) if floor else block, out=block)
+            block -= block.max(axis=1, keepdims=True)
+        yield rows, np.maximum(block, _FARTHEST, out=block) if logits else block
+
+
+def _write_softmax(
+    matrix: Matrix, out: Matrix, logits: bool, temperature: float, floor: float
+) -> None:
+    for rows, block in _gaps(matrix, logits, floor):
+        block /= temperature
+        np.exp(block, out=block)
+        block /= block.sum(axis=1, keepdims=True)
+        out[rows] = block = block.astype(out.dtype, copy=False)
+        # Rounding can tie a close runner-up with the predicted class, which then gains one ulp.
+        predicted = matrix[rows].argmax(axis=1)
+        tied = np.flatnonzero(block.argmax(axis=1) != predicted)
+        out[rows][tied, predicted[tied]] = np.nextafter(block[tied].max(axis=1), 2)
+
+
+def _expected_gap(
+    gaps: Iterable[tuple[slice, Floats]], weight: Floats, temperature: float
+) -> tuple[float, float]:
+    """The mean and variance of the true class's gap under the softmax, summed over rows."""
+    expected = variance = 0.0
+    for rows, gap in gaps:
+        odds = gap * (1 / temperature)
+        total = np.exp(odds, out=odds).sum(axis=1)
+        odds *= gap
+        mean = odds.sum(axis=1) / total
+        expected += dot(weight[rows], mean)
+        variance += dot(weight[rows], np.einsum("ij,ij->i", odds, gap) / total - mean**2)
+    return expected, variance
+
+
+def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float:
+    """Log loss is least where the true class trails the leader by as much as the softmax expects.
+
+    Newton's method finds that point on log scales, where the expected gap is nearly a line in T.
+    """
+    matrix, labels, weight = predictions.matrix, predictions.labels, weights(predictions)
+    blocks = partial(_gaps, matrix, predictions.logits, floor)
+    kept = list(blocks()) if matrix.size <= _KEPT_CELLS else None
+    observed = sum(
+        dot(weight[rows], gap[np.arange(len(gap)), labels[rows]]) for rows, gap in kept or blocks()
+    )
+    if observed == 0:  # no row is wrong; rows that favour no class fit every temperature alike
+        return LOWEST if any(gap.any() for _, gap in kept or blocks()) else 1.0
+    temperature = 1.0
+    if matrix.size > _KEPT_CELLS:  # a sample's optimum saves most of the passes
+        temperature = _best_temperature(take(predictions, slice(None, None, _PILOT_STRIDE)), floor)
+    low, high = LOWEST, HIGHEST
+    untried, last_step = {low, high}, math.inf
+    while high - low > 1e-9 * high:
+        expected, variance = _expected_gap(kept or blocks(), weight, temperature)
+        untried.discard(temperature)
+        too_cold = expected > observed
+        low, high = (temperature, high) if too_cold else (low, temperature)
+        step = math.inf
+        if expected / observed > 0 and variance > 0:
+            step = math.log(expected / observed) * expected / variance * temperature
+        target = temperature * math.exp(min(step, 10.0))
+        if abs(step) < _TOLERANCE:
+            return min(max(target, low), high)
+        if not low < target < high or abs(step) > 0.9 * last_step:
+            ahead = high if too_cold else low
+            target = ahead if ahead in untried else math.sqrt(low * high)
+        temperature, last_step = target, abs(math.log(target / temperature))
+    return temperature
+
+
+def _floor(matrix: Matrix) -> float:
+    if matrix.min() > 0:
+        return 0.0
+    least = min(np.where(block > 0, block, 1.0).min() for _, block in row_blocks(matrix))
+    return Floors.of(score_table([0, 1], [0.0, least])).at_zero
+
+
+class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
+    """`softmax(logits / T)`, with the T in [0.05, 20] that minimises log loss.
+
+    The logits of probabilities are their logarithms.
+
+    >>> rows = [[0.8, 0.1, 0.1]] * 4
+    >>> round(SoftmaxTemperature().fit(rows, [0, 0, 1, 2]).temperature_, 4)
+    3.0
+    """
+
+    name = "temperature"
+    label = "Temperature"
+    about = (
+        "divides every logit by the one number T that minimises log loss. T above 1 softens an "
+        "overconfident model. The predicted class, and so accuracy, cannot change."
+    )
+    _temperature: float
+    floor_: float
+
+    def _fit(self, predictions: MulticlassPredictions) -> None:
+        self.floor_ = 0.0 if predictions.logits else _floor(predictions.matrix)
+        self._temperature = _best_temperature(predictions, self.floor_)
+
+    def write(self, matrix: Matrix, out: Matrix) -> None:
+        _write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
+
+    @property
+    def temperature_(self) -> float:
+        return self._temperature
+
+    def _state(self) -> dict[str, Any]:
+        return {"temperature": self.temperature_, "floor": self.floor_}
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        check_range(state.get("temperature"), "temperature", LOWEST, HIGHEST)
+        check_range(state.get("floor"), "floor", 0, 1 / len(self.classes_))
+        self._temperature, self.floor_ = float(state["temperature"]), float(state["floor"])

@@ -1,0 +1,1 @@
+"""Which column is which, and from their cells to predictions."""

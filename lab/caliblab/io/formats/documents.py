@@ -1,0 +1,251 @@
+"""JSON and JSON Lines."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+from caliblab.checks import listed, quoted
+from caliblab.io.columns.choices import ReadError
+from caliblab.io.formats.cells import cell_text
+from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
+from caliblab.io.formats.tables import Addition, Block, Table
+from caliblab.io.saving.artifact import is_artifact, read_artifact
+
+MAX_CHARACTERS = 2**27
+
+# After a comment or a Markdown fence it is not valid JSON, but is best refused as that.
+_START = re.compile(r"""\ufeff?(?://.*\n|```.*\n)?\s*(\{\s*["'}/]|\[\s*[\[\]{/])""")
+
+
+def open_json(file: File, encoding: str) -> Table | None:
+    """The file's table, if it starts as JSON does."""
+    with file.text(encoding) as text:
+        start = text.read(MAX_LINE)
+        if not _START.match(start):
+            return None
+        if re.match(r"\ufeff?\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", start):
+            return JsonLinesTable(file, encoding)
+        whole = start + text.read(MAX_CHARACTERS)
+    if len(whole) > MAX_CHARACTERS:
+        raise ReadError(
+            f"JSON may hold {MAX_CHARACTERS:,} characters. Save it as JSON Lines or CSV."
+        )
+    document = _parsed(whole, 1)
+    if is_artifact(document):
+        return ArtifactTable(file, document)
+    if isinstance(document, dict) and not any(
+        isinstance(v, list | dict) for v in document.values()
+    ):
+        return JsonLinesTable(file, encoding)
+    return JsonTable(file, encoding, document)
+
+
+def _parsed(text: str, line: int) -> Any:
+    try:
+        return json.loads(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        place = f"Line {line + error.lineno - 1}, character {error.colno}"
+        raise ReadError(f"{place}: this is not JSON. {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise ReadError(
+            f"The JSON from line {line} nests too deeply, or has a huge number."
+        ) from None
+
+
+def _flat(record: dict[str, Any], depth: int = 3) -> dict[str, Any]:
+    """Nested values under names such as "scores.cat" and "scores.0"."""
+    if not depth or {dict, list}.isdisjoint(map(type, record.values())):
+        return record
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict | list):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            flat |= _flat({f"{key}.{inner}": item for inner, item in items}, depth - 1)
+        else:
+            flat[key] = value
+    return flat
+
+
+def _keys(records: Sequence[dict[str, Any]]) -> list[str]:
+    return list({key: None for record in records for key in record})
+
+
+class _Cells(Sequence[list[str]]):
+    """Records as rows of text, made on demand: sparse records could fill a huge table."""
+
+    def __init__(self, records: Sequence[dict[str, Any]], keys: Sequence[str]) -> None:
+        self.records, self.keys = records, keys
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Cells(self.records[index], self.keys)
+        return [cell_text(self.records[index].get(key)) for key in self.keys]
+
+
+def _block(
+    cells: _Cells, rows: Sequence[int], numeric: Sequence[int], text: Sequence[int], fraction: float
+) -> Block:
+    def columns(positions: Sequence[int]) -> list[list[str]]:
+        keys = [cells.keys[at] for at in positions]
+        return [[cell_text(record.get(key)) for record in cells.records] for key in keys]
+
+    return Block(rows, columns(numeric), columns(text), fraction)
+
+
+def _or_null(values: list[float]) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values]
+
+
+class JsonLinesTable(Table):
+    row_word = "line"
+
+    def __init__(self, file: File, encoding: str) -> None:
+        self.encoding = encoding
+        with file.text(encoding) as text:
+            records = list(self._records(split_lines(file.chunk(text)), 0).values())
+        self._keys = _keys(records)
+        super().__init__(file, self._keys, _Cells(records, self._keys))
+
+    @staticmethod
+    def _records(lines: list[str], done: int) -> dict[int, dict[str, Any]]:
+        records = {}
+        for row, line in enumerate(lines, done + 1):
+            if line.strip("\ufeff \t\r\n"):
+                if not isinstance(record := _parsed(line.rstrip(), row), dict):
+                    raise ReadError(f"Line {row} must be a JSON object, got {quoted(line)}.")
+                records[row] = _flat(record)
+        return records
+
+    def _pieces(
+        self, numeric: Sequence[int], text: Sequence[int]
+    ) -> Iterator[tuple[Block, dict[int, str]]]:
+        assert self.encoding
+        done = 0
+        with self.file.text(self.encoding) as stream:
+            while lines := split_lines(self.file.chunk(stream)):
+                records = self._records(lines, done)
+                cells = _Cells(list(records.values()), self._keys)
+                block = _block(cells, list(records), numeric, text, self.file.fraction())
+                yield block, dict(enumerate(lines, done + 1))
+                done += len(lines)
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        return (block for block, _ in self._pieces(numeric, text))
+
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        keys = [json.dumps(name) for name in addition.names]
+        with text_writer(output, self.encoding) as text:
+            for block, lines in self._pieces(addition.sources, ()):
+                for row, values in zip(block.rows, addition.of(block).tolist(), strict=True):
+                    start, _, end = lines[row].rpartition("}")
+                    pairs = zip(keys, map(json.dumps, _or_null(values)), strict=True)
+                    comma = "" if start.rstrip().endswith("{") else ", "
+                    lines[row] = start + comma + ", ".join(map(": ".join, pairs)) + "}" + end
+                text.writelines(lines.values())
+
+
+class JsonTable(Table):
+    """A list of records or an object of columns, perhaps inside an object with other things."""
+
+    row_word = "record"
+
+    def __init__(self, file: File, encoding: str, document: Any) -> None:
+        self.encoding, self._document = encoding, document
+        self._holder = _holder(document)
+        records = [_flat(record) for record in self._records()]
+        self._cells = _Cells(records, _keys(records))
+        super().__init__(file, self._cells.keys, self._cells)
+
+    def _records(self) -> list[dict[str, Any]]:
+        holder = self._holder
+        if isinstance(holder, list):
+            return holder
+        if _is_split(holder):
+            names = list(map(cell_text, holder["columns"]))
+            return [dict(zip(names, row, strict=True)) for row in holder["data"]]
+        lists = {key: value for key, value in holder.items() if isinstance(value, list)}
+        if not lists:
+            rows = next(iter(holder.values())).keys()
+            if any(column.keys() != rows for column in holder.values()):
+                raise ReadError("Columns that are JSON objects must all have the same keys.")
+            return [{key: column[row] for key, column in holder.items()} for row in rows]
+        if len(set(map(len, lists.values()))) > 1:
+            found = ", ".join(f"{len(v)} in {quoted(k)}" for k, v in list(lists.items())[:12])
+            raise ReadError(f"Columns must have the same length, got {found}.")
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        yield _block(self._cells, range(1, len(self._cells) + 1), numeric, text, 1.0)
+
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        values = addition.of(next(self.blocks(addition.sources, ())))
+        document = json.loads(json.dumps(self._document))
+        holder = _holder(document)
+        for name, column in zip(addition.names, map(_or_null, values.T.tolist()), strict=True):
+            if isinstance(holder, list):
+                for record, value in zip(holder, column, strict=True):
+                    record[name] = value
+            elif _is_split(holder):
+                holder["columns"].append(name)
+                for row, value in zip(holder["data"], column, strict=True):
+                    row.append(value)
+            elif any(isinstance(other, list) for other in holder.values()):
+                holder[name] = column
+            else:
+                holder[name] = dict(zip(_keys(list(holder.values())), column, strict=True))
+        with text_writer(output, self.encoding) as text:
+            text.write(json.dumps(document) + "\n")
+
+
+def _all(values: Any, kind: type) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)
+
+
+def _is_split(holder: dict[str, Any]) -> bool:
+    """Whether this is pandas' layout with the names in "columns" and the rows in "data"."""
+    names, rows = holder.get("columns"), holder.get("data")
+    if not (isinstance(names, list) and isinstance(rows, list) and _all(rows, list)):
+        return False
+    return all(len(row) == len(names) for row in rows)
+
+
+def _holder(document: Any) -> Any:
+    """The part of a document that is the table."""
+    if _all(document, dict):
+        return document
+    if isinstance(document, dict):
+        tables = [key for key, value in document.items() if _all(value, dict)]
+        if len(tables) > 1:
+            raise ReadError(f"The JSON holds several tables, {listed(tables)}. Save one by itself.")
+        if tables:
+            return document[tables[0]]
+        values = list(document.values())
+        if _all(values, dict) and len(values) > len(values[0]) and all(map(str.isdigit, document)):
+            return values  # records under their row numbers
+        if _all(values, dict) or any(isinstance(value, list) for value in values):
+            return document
+    raise ReadError("The JSON must hold a list of records, or a list for each column.")
+
+
+class ArtifactTable(Table):
+    """One of our own artifacts, which leaves nothing to choose but the models."""
+
+    def __init__(self, file: File, document: dict[str, Any]) -> None:
+        try:
+            self.predictions = read_artifact(document)
+        except ValueError as error:
+            raise ReadError(f"{quoted(file.name)} cannot be read: {error}.") from None
+        scores = self.predictions.scores
+        sample = zip(*(map(str, column[:5]) for column in scores.values()), strict=True)
+        super().__init__(file, list(scores), list(sample))
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        raise ReadError("An artifact is not a table of rows.")
+
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        raise ReadError("An artifact has a fixed layout, and no column can be added to it.")

@@ -1,0 +1,133 @@
+"""A user's file as bytes or text that can be read more than once, within limits."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from caliblab.checks import quoted
+from caliblab.io.columns.choices import ReadError
+
+Progress = Callable[[float], object]
+
+NPY_START = b"\x93NUMPY"
+MAX_LINE = 2**21
+# Predictions that repeat a few scores shrink a hundredfold; gzip's own limit is about a thousand.
+MAX_EXPANSION = 400
+_SMALL_ENOUGH = 64 * 2**20
+_HEAD = 2**18
+BLOCK_SIZE = 2**19
+_ENCODINGS = ["utf_8", "cp1252", "utf_32", "utf_16", "utf_16_le", "utf_16_be"]
+
+
+class File:
+    """A path or a seekable binary stream. Gzip is undone on the way in."""
+
+    def __init__(self, source: Path | IO[bytes], name: str) -> None:
+        self.source, self.name = source, name
+        self.gzipped = False
+        with self.open() as stream:
+            self.gzipped = stream.read(2) == b"\x1f\x8b"
+            self.size = stream.seek(0, io.SEEK_END)
+        with self.open() as stream:
+            self.head = stream.read(_HEAD)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with ExitStack() as stack:
+            source = self.source
+            self._raw = (
+                stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+            )
+            self._raw.seek(0)
+            self._stream = self._raw
+            if self.gzipped:
+                unzipped = stack.enter_context(gzip.GzipFile(fileobj=self._raw, mode="rb"))
+                self._stream = cast("IO[bytes]", unzipped)
+            try:
+                yield self._stream
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise ReadError(f"{quoted(self.name)} is damaged or cut short: {error}.") from None
+
+    @contextmanager
+    def text(self, encoding: str) -> Iterator[IO[str]]:
+        """Line ends, a byte-order mark and undecodable bytes all survive, to be written back."""
+        with self.open() as stream:
+            try:
+                text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+            except LookupError:
+                raise ReadError(f"There is no encoding {quoted(encoding)}.", ["encoding"]) from None
+            try:
+                yield text
+            except UnicodeError as error:
+                message = f"{quoted(self.name)} is not {encoding} text: {error}."
+                raise ReadError(message, ["encoding"]) from None
+            finally:
+                text.detach()
+
+    def encoding(self) -> str:
+        from charset_normalizer import from_bytes
+
+        # Stop before an ASCII byte, at a multiple of 4: no encoding has half a character there.
+        ends = (end for end in range(_HEAD - 4, 0, -4) if self.head[end : end + 1].isascii())
+        matches = from_bytes(self.head[: next(ends, 0)], cp_isolation=_ENCODINGS, threshold=9)
+        # The library ranks readings by how much they look like prose, which a table does not.
+        readable = [
+            match
+            for match in matches
+            if "\0" not in str(match)[:99] and re.search("[0-9]", str(match))
+        ]
+        match = min(readable or matches, key=lambda m: _ENCODINGS.index(m.encoding), default=None)
+        if match is None:
+            message = f"{quoted(self.name)} is not text in UTF-8, UTF-16 or Windows-1252."
+            raise ReadError(message, ["encoding"])
+        # Plain "utf_16" would write this machine's byte order back, whichever the file had.
+        order = "_be" if self.head.startswith((b"\xfe\xff", b"\0\0\xfe\xff")) else "_le"
+        return match.encoding + order * (match.encoding in ("utf_16", "utf_32"))
+
+    def chunk(self, text: IO[str], size: int = BLOCK_SIZE) -> str:
+        """The next whole lines, about `size` characters in all."""
+        start, rest = text.read(size), text.readline(MAX_LINE)
+        if len(rest) == MAX_LINE:
+            raise ReadError(f"A line may hold {MAX_LINE:,} characters, and this file has a longer.")
+        if self._stream.tell() > max(_SMALL_ENOUGH, MAX_EXPANSION * self._raw.tell()):
+            raise ReadError(
+                f"{quoted(self.name)} unpacks to over {MAX_EXPANSION} times its size, which is the "
+                "limit. If it is a real table, unpack it first."
+            )
+        return start + rest
+
+    def fraction(self) -> float:
+        """How much of the file has been read."""
+        return self._raw.tell() / self.size
+
+
+def split_lines(chunk: str) -> list[str]:
+    """Lines with their ends. `str.splitlines` would also break at form feeds and the like."""
+    return io.StringIO(chunk, newline="").readlines()
+
+
+@contextmanager
+def text_writer(output: IO[bytes], encoding: str | None) -> Iterator[IO[str]]:
+    """The reverse of `File.text`. It leaves `output` open."""
+    text = io.TextIOWrapper(output, encoding, "surrogateescape", newline="")
+    try:
+        yield text
+    finally:
+        text.detach()
+
+
+@contextmanager
+def damaged(file: File, kind: str) -> Iterator[None]:
+    """Libraries that parse binary formats raise errors of every type on a broken file."""
+    try:
+        yield
+    except ReadError:
+        raise
+    except Exception as error:
+        reason = repr(str(error).strip()[:200])[1:-1]
+        raise ReadError(f"{quoted(file.name)} cannot be read as {kind}: {reason}") from None

@@ -1,0 +1,70 @@
+"""Parquet, through the optional pyarrow."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from caliblab.arrays import Floats
+from caliblab.io.formats.cells import cell_text
+from caliblab.io.formats.files import File, damaged
+from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, Table
+
+_BATCH_ROWS = 131_072
+
+
+class ParquetTable(Table):
+    def __init__(self, file: File) -> None:
+        self.file = file
+        with file.open() as stream, damaged(file, "Parquet"):
+            source = pq.ParquetFile(stream)
+            self._schema, self._length = source.schema_arrow, source.metadata.num_rows
+            sample = [
+                [cell_text(value) for value in record.values()]
+                for batch in islice(source.iter_batches(SAMPLE_ROWS), 1)
+                for record in batch.to_pylist()
+            ]
+        super().__init__(file, self._schema.names, sample)
+
+    def _pieces(
+        self, numeric: Sequence[int], text: Sequence[int], wanted: list[str] | None
+    ) -> Iterator[tuple[Block, Any]]:
+        names, done = self._schema.names, 0
+        with self.file.open() as stream, damaged(self.file, "Parquet"):
+            for batch in pq.ParquetFile(stream, pre_buffer=False).iter_batches(
+                _BATCH_ROWS, columns=wanted
+            ):
+                rows = range(done + 1, done + len(batch) + 1)
+                done += len(batch)
+                scores = [_numbers(batch.column(names[at])) for at in numeric]
+                labels = [_texts(batch.column(names[at])) for at in text]
+                yield Block(rows, scores, labels, done / self._length), batch
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        wanted = [self._schema.names[at] for at in {*numeric, *text}]
+        return (block for block, _ in self._pieces(numeric, text, wanted))
+
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        schema = self._schema
+        for name in addition.names:
+            schema = schema.append(pa.field(name, pa.float64()))
+        with pq.ParquetWriter(output, schema) as writer:
+            for block, batch in self._pieces(addition.sources, (), None):
+                added = [pa.array(column, from_pandas=True) for column in addition.of(block).T]
+                writer.write_batch(pa.record_batch([*batch.columns, *added], schema=schema))
+
+
+def _numbers(column: Any) -> Floats | list[str]:
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        values: Floats = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return values
+    return _texts(column)
+
+
+def _texts(column: Any) -> list[str]:
+    texts: list[str] = (
+        column.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False).tolist()
+    )
+    return texts

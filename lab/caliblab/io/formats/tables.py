@@ -1,0 +1,164 @@
+"""What every file format is turned into: named columns that are read block by block."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import IO, NamedTuple
+
+from caliblab.arrays import Floats
+from caliblab.checks import counted, listed, quoted
+from caliblab.io.columns.choices import ReadError
+from caliblab.io.columns.vocabulary import OUTCOME, SCORE, words
+from caliblab.io.formats.cells import decimal_mark, number, trimmed
+from caliblab.io.formats.files import File
+
+SAMPLE_ROWS = 1000
+MAX_COLUMNS = 20_000
+_SAMPLE_CELLS = 50_000
+_MAX_TITLE_ROWS = 100
+
+
+class Block(NamedTuple):
+    """Some rows of the wanted columns. A numeric column is left as text unless it was plain."""
+
+    rows: Sequence[int]  # as the user's editor numbers them
+    numeric: Sequence[Floats | Sequence[str]]
+    text: Sequence[Sequence[str]]
+    fraction: float
+    # Rows whose cells do not line up with the header. They are not among `rows`.
+    ragged: Sequence[int] = ()
+
+
+class Addition(NamedTuple):
+    """New columns. `of` takes a block of the `sources` and gives a matrix, NaN where missing."""
+
+    sources: Sequence[int]
+    names: Sequence[str]
+    of: Callable[[Block], Floats]
+
+
+class Table(ABC):
+    """`sample` holds the first rows as text, and `notes` sentences on how they were read."""
+
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    row_word = "row"
+    # Reading stops at this many numbers, for a door that has less memory than a machine.
+    most_numbers = math.inf
+
+    def __init__(
+        self,
+        file: File,
+        header: Sequence[str],
+        sample: Sequence[Sequence[str]],
+        notes: Iterable[str] = (),
+    ) -> None:
+        if not sample:
+            raise ReadError(f"{quoted(file.name)} holds no rows of data.")
+        _check_width(len(header))
+        self.file = file
+        self.columns = _unique(header)
+        self._positions = {name: position for position, name in enumerate(self.columns)}
+        rows = sample[: min(SAMPLE_ROWS, max(20, _SAMPLE_CELLS // max(1, len(header))))]
+        self.sample = [padded(row, len(header)) for row in rows]
+        self.decimal = decimal_mark(chain.from_iterable(self.sample))
+        self.notes = [*notes, *["Commas are read as decimal marks."] * (self.decimal == ",")]
+
+    @abstractmethod
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        """The columns at these positions, from the first row to the last."""
+
+    @abstractmethod
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        """Copy the file, with new columns after the last."""
+
+    @property
+    def preview(self) -> list[list[str]]:
+        return [[trimmed(cell) for cell in row] for row in self.sample[:5]]
+
+    def position(self, name: str, field: str) -> int:
+        """Where a column is. Case matters only if it tells two columns apart."""
+        if name in self._positions:
+            return self._positions[name]
+        wanted = trimmed(name).casefold()
+        alike = [at for column, at in self._positions.items() if column.casefold() == wanted]
+        if len(alike) != 1:
+            message = f"There is no column {quoted(name)}; the columns are {listed(self.columns)}."
+            raise ReadError(message, [field], self.columns)
+        return alike[0]
+
+
+def block_of(
+    body: Sequence[Sequence[str]],
+    rows: Sequence[int],
+    numeric: Sequence[int],
+    text: Sequence[int],
+    fraction: float,
+) -> Block:
+    def columns(positions: Sequence[int]) -> list[list[str]]:
+        return [[row[at] if at < len(row) else "" for row in body] for at in positions]
+
+    return Block(rows, columns(numeric), columns(text), fraction)
+
+
+def _check_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise ReadError(f"A table may have {MAX_COLUMNS:,} columns, got {width:,}.")
+
+
+def padded(row: Sequence[str], width: int) -> list[str]:
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    return not "".join(row).strip()
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, list[str]]:
+    """Which of these non-blank rows names the columns, if any, and notes that say so.
+
+    The header is the row with most text above columns of numbers. What precedes it is a title.
+    """
+    _check_width(width := max(map(len, rows)))
+    top = rows[: max(10, min(_MAX_TITLE_ROWS + 20, _SAMPLE_CELLS // width))]
+    values = [[number(cell) for cell in row] for row in top]
+    numeric = {at for row in values[-20:] for at, value in enumerate(row) if math.isfinite(value)}
+    best, best_rank, data_rows = 0, (0, 0, False), 0
+    for index, (row, parsed) in enumerate(zip(top, values, strict=True)):
+        above = [value for at, value in enumerate(parsed) if at in numeric]
+        texts = sum(map(math.isinf, above))
+        data_rows = data_rows + 1 if not texts and any(value % 1 > 0 for value in above) else 0
+        if data_rows == 3 or (best_rank[0] and row == top[best]):  # as in files joined end to end
+            break
+        if _numbers_classes(above) and not data_rows and not best_rank[0]:
+            texts = len(above)
+        familiar = any(words(cell) & (OUTCOME | SCORE) for cell in row)
+        rank = (texts, sum(map(math.isinf, parsed)), familiar)
+        if texts and rank >= best_rank:
+            best, best_rank = index, rank
+    if numeric and not best_rank[0]:
+        return None, ["No row names the columns, so they are numbered."]
+    return best, [f"Skipped above the header: {counted(best)}."] * (best > 0)
+
+
+def _numbers_classes(values: list[float]) -> bool:
+    """Whether these are names such as 0, 1, 2, which a data frame gives to unnamed columns."""
+    named = [value for value in values if not math.isnan(value)]
+    return (
+        len(named) > 2 and named[0] in (0, 1) and named == [named[0] + i for i in range(len(named))]
+    )
+
+
+def _unique(header: Sequence[str]) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for position, cell in enumerate(header, 1):
+        name = stem = trimmed(cell) or f"column {position}"
+        while name in names:
+            copies[stem] += 1
+            name = f"{stem} ({copies[stem] + 1})"
+        names[name] = None
+    return tuple(names)

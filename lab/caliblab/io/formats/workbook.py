@@ -1,0 +1,139 @@
+"""Excel workbooks."""
+
+import math
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import IO, Any
+
+import openpyxl
+from openpyxl.utils import get_column_letter
+
+from caliblab.checks import listed, quoted
+from caliblab.io.columns.choices import ReadError
+from caliblab.io.formats.cells import cell_text, number
+from caliblab.io.formats.files import File, Progress, damaged
+from caliblab.io.formats.tables import (
+    SAMPLE_ROWS,
+    Addition,
+    Block,
+    Table,
+    block_of,
+    find_header,
+    is_blank,
+)
+
+MAX_UNPACKED = 2**29
+MAX_CELLS = 10_000_000
+_LAST_ROW = 2**20
+
+_ROW = re.compile(rb"<((?:\w+:)?)row\b([^<>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
+
+
+class WorkbookTable(Table):
+    """One sheet: the one that was chosen, or else the first with a column of fractions."""
+
+    def __init__(self, file: File, sheet: str | None, progress: Progress | None) -> None:
+        with file.open() as stream, damaged(file, "an xlsx workbook"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions, which are not needed
+            with zipfile.ZipFile(stream) as archive:
+                unpacked = sum(member.file_size for member in archive.infolist())
+            if unpacked > MAX_UNPACKED:
+                raise ReadError(
+                    f"A workbook may unpack to {MAX_UNPACKED:,} bytes, got {unpacked:,}. "
+                    "Save the sheet as CSV."
+                )
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            self.sheets = tuple(page.title for page in book.worksheets)
+            if sheet is None:
+                shown = [page for page in book.worksheets if page.sheet_state == "visible"]
+                sheet = next(filter(_has_fractions, shown), shown[0]).title
+            elif sheet not in self.sheets:
+                message = (
+                    f"There is no sheet {quoted(sheet)}; the sheets are {listed(self.sheets)}."
+                )
+                raise ReadError(message, ["sheet"], self.sheets)
+            self.sheet, self._part = sheet, book[sheet]._worksheet_path
+            rows, self._width = _load(book[sheet], progress)
+        if not rows:
+            raise ReadError(f"The sheet {quoted(sheet)} is empty.", ["sheet"], self.sheets)
+        self._rows, self._body = list(rows), list(rows.values())
+        at, notes = find_header(self._body[:SAMPLE_ROWS])
+        header: list[str] = []
+        self._header_row = None
+        if at is not None:
+            header, self._header_row = self._body[at], self._rows[at]
+            del self._rows[: at + 1], self._body[: at + 1]
+        if len(self.sheets) > 1:
+            notes.append(f"The sheet is {quoted(sheet)}, of {listed(self.sheets)}.")
+        width = max(map(len, self._body), default=0)
+        super().__init__(file, header + [""] * (width - len(header)), self._body, notes)
+
+    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
+        yield block_of(self._body, self._rows, numeric, text, 1.0)
+
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        """Edit the sheet's XML, since saving through openpyxl drops charts and formulas' values."""
+        values = addition.of(next(self.blocks(addition.sources, ()))).tolist()
+        added: dict[int | None, Sequence[str | float]] = dict(zip(self._rows, values, strict=True))
+        added[self._header_row] = addition.names
+        letters = [get_column_letter(self._width + 1 + at) for at in range(len(addition.names))]
+        row = 0
+
+        def extended(match: re.Match[bytes]) -> bytes:
+            nonlocal row
+            prefix, attributes, cells = match.groups(b"")
+            numbered = re.search(rb"""\br=["'](\d+)""", attributes)
+            row = int(numbered[1]) if numbered else row + 1
+            new = zip(letters, added.get(row, ()), strict=False)
+            cells += "".join(_cell(prefix.decode(), f"{at}{row}", v) for at, v in new).encode()
+            attributes = re.sub(rb'\sspans="[^"]*"', b"", attributes)
+            return b"<%srow%s>%s</%srow>" % (prefix, attributes, cells, prefix)
+
+        extent = f'dimension ref="A1:{letters[-1]}{self._rows[-1]}"'.encode()
+        with (
+            self.file.open() as stream,
+            zipfile.ZipFile(stream) as source,
+            zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as target,
+        ):
+            for name in source.namelist():
+                with damaged(self.file, "an xlsx workbook"):
+                    content = source.read(name)
+                if name == self._part:
+                    content = re.sub(rb'dimension ref="[^"]*"', extent, content, count=1)
+                    content = _ROW.sub(extended, content)
+                target.writestr(name, content)
+
+
+def _cell(x: str, place: str, value: str | float) -> str:
+    """A cell's XML; `x` is the sheet's namespace prefix. Inline text is never a formula."""
+    if isinstance(value, str):
+        text = escape(re.sub(r"[\x00-\x1f]", " ", value))
+        return f'<{x}c r="{place}" t="inlineStr"><{x}is><{x}t>{text}</{x}t></{x}is></{x}c>'
+    return "" if math.isnan(value) else f'<{x}c r="{place}"><{x}v>{value!r}</{x}v></{x}c>'
+
+
+def _has_fractions(page: Any) -> bool:
+    top = page.iter_rows(max_row=200, max_col=200, values_only=True)
+    return sum(any(number(cell_text(v)) % 1 > 0 for v in row if v) for row in top) >= 3
+
+
+def _load(page: Any, progress: Progress | None) -> tuple[dict[int, list[str]], int]:
+    """The rows that are not blank by their numbers, and the last column that has any cell."""
+    expected = page.max_row or _LAST_ROW
+    page.reset_dimensions()  # some programs state them wrongly
+    rows, cells, width = {}, 0, 0
+    for row, values in enumerate(page.iter_rows(values_only=True), 1):
+        cells, width = cells + len(values), max(width, len(values))
+        if cells > MAX_CELLS or row > _LAST_ROW:
+            raise ReadError(f"A sheet may hold {MAX_CELLS:,} cells. Save it as CSV.")
+        texts = list(map(cell_text, values))
+        if not is_blank(texts):
+            while not texts[-1]:
+                texts.pop()
+            rows[row] = texts
+        if progress and row % 4096 == 0:
+            progress(min(1.0, row / expected))
+    return rows, width

@@ -1,0 +1,1 @@
+"""Pooling on a data frame's own engine, and its SQL."""

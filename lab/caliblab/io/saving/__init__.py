@@ -1,0 +1,1 @@
+"""Artifacts, calibrator files, and a file with a new column."""

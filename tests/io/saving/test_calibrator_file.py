@@ -1,0 +1,176 @@
+import copy
+import json
+import math
+import random
+
+import numpy as np
+import pytest
+
+from caliblab.calibrators import Temperature
+from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
+from caliblab.io.saving.calibrator_file import (
+    MAX_BYTES,
+    calibrator_json,
+    load_calibrator,
+    parse_calibrator,
+    read_calibrator,
+    save_calibrator,
+)
+from export_support import AWKWARD_NAMES, calibrators, hard_scores
+from support import ROOT
+
+CASES = calibrators()
+FIXTURES = ROOT / "tests" / "fixtures" / "calibrators_v1"
+ROWS = [[0.8, 0.2, 0.0], [0.25, 0.25, 0.5]]
+
+
+def fixture(name):
+    return json.loads((FIXTURES / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("calibrator", CASES.values(), ids=CASES)
+def test_a_round_trip_is_exact(calibrator):
+    text = calibrator_json(calibrator)
+    loaded, scores = parse_calibrator(text), hard_scores(calibrator)
+    assert (repr(loaded), loaded.caveat()) == (repr(calibrator), calibrator.caveat())
+    assert vars(loaded).keys() >= vars(calibrator).keys()
+    np.testing.assert_array_equal(loaded.predict(scores), calibrator.predict(scores))
+    assert calibrator_json(loaded) == text
+
+
+@pytest.mark.parametrize("kind", MATRIX_CALIBRATORS.values())
+@pytest.mark.parametrize("logits", [False, True])
+def test_a_multiclass_round_trip_is_exact(kind, logits):
+    rng = np.random.default_rng(0)
+    rows, labels = rng.dirichlet([1, 1, 1], 200), rng.choice(AWKWARD_NAMES[:3], 200)
+    fitted = kind().fit(rows, labels, classes=AWKWARD_NAMES[:3], logits=logits)
+    loaded = parse_calibrator(calibrator_json(fitted))
+    assert loaded.classes_ == fitted.classes_
+    np.testing.assert_array_equal(loaded.predict(rows), fitted.predict(rows))
+
+
+@pytest.mark.parametrize("column", AWKWARD_NAMES)
+def test_a_file_remembers_its_column(tmp_path, column):
+    save_calibrator(CASES["flat"], path := tmp_path / "saved.json", column)
+    assert read_calibrator(path).column == column
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_survives_an_editor(tmp_path, encoding):
+    (path := tmp_path / "saved.json").write_text(json.dumps(fixture("temperature")), encoding)
+    assert load_calibrator(path).temperature_ == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "scores", "expected"),
+    [
+        ("temperature", [0, 0.1, 0.9, 1], [1 / (1 + math.sqrt(19999)), 0.25, 0.75, 1]),
+        ("prior_shift", [0.5, 0.9], [0.1, 0.5]),
+        ("beta_on_logits", [0, math.log(3)], [1 / 3, 9 / 13]),
+        ("isotonic", [0, 0.39, 0.4, 0.9], [0, 0, 0.5, 1]),
+        ("venn_abers", [0.95], [0.75]),
+        ("multiclass_temperature", [[4 / 6, 1 / 6, 1 / 6]], [[0.5, 0.25, 0.25]]),
+        ("multiclass_isotonic", ROWS, [[0.75, 0.25, 0], [0.25, 0.25, 0.5]]),
+    ],
+)
+def test_version_1_files_keep_their_meaning(name, scores, expected):
+    loaded = load_calibrator(FIXTURES / f"{name}.json")
+    np.testing.assert_allclose(loaded.predict(scores), expected, rtol=0, atol=1e-12)
+
+
+def test_venn_abers_keeps_its_interval():
+    loaded = load_calibrator(FIXTURES / "venn_abers.json")
+    np.testing.assert_allclose(loaded.predict_interval([0.95]), [[2 / 3, 1]])
+
+
+CURVE = fixture("temperature")["map"]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("isotonic", {"version": 2, "novelty": 1}, "version 2.*upgrade caliblab"),
+        ("isotonic", {"version": True}, "version must be 1"),
+        ("isotonic", {"format": "other"}, "must have .format."),
+        ("isotonic", {"method": ["isotonic"]}, "method must be one of"),
+        ("isotonic", {"logits": 0}, "logits must be true or false"),
+        ("isotonic", {"logit": True}, "must have the keys"),
+        ("isotonic", {"map": CURVE}, "map must have the keys"),
+        ("isotonic", {"map": {"starts": [0, 0], "values": [0, 1]}}, "starts must rise"),
+        ("isotonic", {"map": {"starts": [0, 2], "values": [0, 1]}}, "starts must lie from 0 to 1"),
+        ("isotonic", {"map": {"starts": [0], "values": [1.5]}}, "values must lie from 0 to 1"),
+        ("isotonic", {"map": {"starts": [0, 1], "values": [1]}}, "must be 2 values"),
+        ("isotonic", {"map": {"starts": [], "values": []}}, "finite numbers"),
+        ("temperature", {"map": CURVE | {"a": math.nan}}, "finite numbers"),
+        ("temperature", {"map": CURVE | {"a": "1"}}, "finite numbers"),
+        ("temperature", {"map": CURVE | {"a": 0}}, "one that temperature can fit"),
+        ("prior_shift", {"arguments": {"source": 2, "target": None}}, "source must be"),
+        ("multiclass_temperature", {"extra": 1}, "must have the keys"),
+    ],
+)
+def test_a_faulty_file_is_refused(name, change, message):
+    with pytest.raises(ValueError, match=message):
+        parse_calibrator(json.dumps(fixture(name) | change))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"y,p\n1,0.5", "JSON"), (b"\xff\x00\xfe", "JSON"), (b"[" * 10**5, "JSON"), (b"1", "format")],
+    ids=["csv", "binary", "deep", "number"],
+)
+def test_another_kind_of_file_is_refused_by_name(tmp_path, content, message):
+    (path := tmp_path / "other").write_bytes(content)
+    with pytest.raises(ValueError, match=f"cannot load '{path}'.*{message}"):
+        load_calibrator(path)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge").open("wb") as stream:
+        stream.truncate(100 * MAX_BYTES)
+    with pytest.raises(ValueError, match="may hold 16,000,000 bytes"):
+        load_calibrator(path)
+
+
+def test_an_unfitted_calibrator_leaves_no_file(tmp_path):
+    with pytest.raises(ValueError, match="must be fitted"):
+        save_calibrator(Temperature(), tmp_path / "saved.json")
+    assert not list(tmp_path.iterdir())
+
+
+JUNK = [None, True, 0, 1, -1, 0.2, 5e-324, 1e308, -1e308, 10**400, math.nan, math.inf, "", "0.5"]
+JUNK += ["\x1b[2J" * 500, "platt", [], [[]], [0.5], [None], [[0.5]], [{}], {}, {"a": 1}]
+
+
+def mutated(document, rng):
+    """The document as text, with one value replaced or removed, or a few characters changed."""
+    if rng.random() < 0.3:
+        text = json.dumps(document)
+        at = rng.randrange(len(text))
+        return text[:at] + rng.choice(["", *'[]{}",:-e90\0']) + text[at + rng.randrange(3) :]
+    document = child = copy.deepcopy(document)
+    while child is document or (child and isinstance(child, dict | list) and rng.random() < 0.8):
+        parent, key = (
+            child,
+            rng.choice(list(child if isinstance(child, dict) else range(len(child)))),
+        )
+        child = parent[key]
+    parent[key] = rng.choice(JUNK)
+    if rng.random() < 0.1:
+        del parent[key]
+    return json.dumps(document)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.iterdir()))
+def test_fuzzing_gives_probabilities_or_a_short_refusal(name):
+    rng, document, refusals = random.Random(name), fixture(name), []
+    for _ in range(1500):
+        try:
+            loaded = parse_calibrator(mutated(document, rng))
+        except ValueError as error:
+            refusals.append(str(error))
+            continue
+        classes = len(getattr(loaded, "classes_", ()))
+        results = loaded.predict(np.eye(classes) if classes else hard_scores(loaded))
+        assert ((results >= 0) & (results <= 1)).all()
+    assert 500 < len(refusals) < 1500
+    assert all(len(message) < 300 and message.isprintable() for message in refusals)
