@@ -15,15 +15,50 @@ from caliblab.table import MovedTable, PooledTable, ScoreTable, score_table
 _PROBES = 512
 
 
-class Calibrator(ABC):
-    """Fit on calibration rows, then predict on others. A subclass supplies `_fit` alone."""
+class Recalibrator(ABC):
+    """Fit on calibration rows, then predict on others. Fitted attributes end in an underscore."""
 
     name: ClassVar[str]  # in JSON, flags and links
     label: ClassVar[str]  # for readers
     about: ClassVar[str]  # one sentence for the Method section
 
-    map_: Curve | Steps
     logits_: bool
+
+    def check_fitted(self) -> None:
+        if not hasattr(self, "logits_"):
+            raise ValueError(f"{type(self).__name__} must be fitted before it is used")
+
+    @abstractmethod
+    def parameters(self) -> dict[str, float]:
+        """The fitted numbers that a reader would quote."""
+
+    def caveat(self) -> str:
+        """A sentence on anything that is amiss with the fit."""
+        return ""
+
+    def get_params(self, deep: bool = True) -> dict[str, float | None]:
+        """The constructor's arguments, as scikit-learn's `clone` reads them."""
+        return {}
+
+    def set_params(self, **params: float | None) -> Self:
+        """Start afresh, unfitted, with these arguments changed."""
+        current = self.get_params()
+        if unknown := params.keys() - current.keys():
+            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
+        self.__dict__ = type(self)(**current | params).__dict__
+        return self
+
+    def __repr__(self) -> str:
+        given = (
+            f"{key}={value!r}" for key, value in self.get_params().items() if value is not None
+        )
+        return f"{type(self).__name__}({', '.join(given)})"
+
+
+class Calibrator(Recalibrator):
+    """A map from one score to a probability. A subclass supplies `_fit` and `parameters`."""
+
+    map_: Curve | Steps
 
     @abstractmethod
     def _fit(self, table: ScoreTable) -> Curve | Steps: ...
@@ -44,12 +79,8 @@ class Calibrator(ABC):
         self.logits_ = table.logit is not None
         return self
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "map_"):
-            raise ValueError(f"{type(self).__name__} must be fitted before it predicts")
-
     def _checked(self, y_prob: ArrayLike) -> Floats:
-        self._check_fitted()
+        self.check_fitted()
         return as_scores(y_prob, self.logits_)
 
     def predict(self, y_prob: ArrayLike) -> Floats:
@@ -63,7 +94,7 @@ class Calibrator(ABC):
         Flagging `raw >= raw_threshold(t)` is flagging `predict(raw) > t`. It is a logit if the fit
         took logits, and NaN if no score is flagged or the map decreases.
         """
-        self._check_fitted()
+        self.check_fitted()
         check_range(threshold, "threshold", 0, 1)
         if self.map_.decreases:
             return math.nan
@@ -89,29 +120,3 @@ class Calibrator(ABC):
         if isinstance(table, PooledTable) and self.map_.keeps_order:
             return MovedTable(table, score)
         return table.rescored(score)
-
-    def parameters(self) -> dict[str, float]:
-        """The fitted numbers that a reader would quote."""
-        return {}
-
-    def caveat(self) -> str:
-        """A sentence on anything that is amiss with the fit."""
-        return ""
-
-    def get_params(self, deep: bool = True) -> dict[str, float | None]:
-        """The constructor's arguments, as scikit-learn's `clone` reads them."""
-        return {}
-
-    def set_params(self, **params: float | None) -> Self:
-        """Start afresh, unfitted, with these arguments changed."""
-        current = self.get_params()
-        if unknown := params.keys() - current.keys():
-            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
-        self.__dict__ = vars(type(self)(**current | params))
-        return self
-
-    def __repr__(self) -> str:
-        given = (
-            f"{key}={value!r}" for key, value in self.get_params().items() if value is not None
-        )
-        return f"{type(self).__name__}({', '.join(given)})"

@@ -1,27 +1,23 @@
 """What the recalibrators of a whole matrix share."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from caliblab.calibrators.base import Recalibrator
 from caliblab.multiclass.inputs import MAX_CLASSES, as_classes, multiclass_predictions, named_matrix
 from caliblab.multiclass.matrix import Matrix
 from caliblab.multiclass.rows import present
 from caliblab.predictions import MulticlassPredictions
 
 
-class MatrixCalibrator(ABC):
-    """Fit on calibration rows, then predict on others. The classes are remembered by name."""
-
-    name: ClassVar[str]  # in JSON, flags and links
-    label: ClassVar[str]  # for readers
-    about: ClassVar[str]  # one sentence for the Method section
+class MatrixCalibrator(Recalibrator):
+    """A map from a row of class scores to probabilities. The classes are remembered by name."""
 
     classes_: tuple[str, ...]
-    logits_: bool
 
     @abstractmethod
     def _fit(self, predictions: MulticlassPredictions) -> None: ...
@@ -35,14 +31,6 @@ class MatrixCalibrator(ABC):
 
     @abstractmethod
     def _restore(self, state: Mapping[str, Any]) -> None: ...
-
-    @abstractmethod
-    def parameters(self) -> dict[str, float]:
-        """The fitted numbers that a reader would quote."""
-
-    @abstractmethod
-    def caveat(self) -> str:
-        """A sentence on anything that is amiss with the fit."""
 
     def fit(
         self,
@@ -71,19 +59,15 @@ class MatrixCalibrator(ABC):
 
         A frame's columns are matched by name. Float32 stays float32.
         """
-        self._check_fitted()
+        self.check_fitted()
         matrix, _ = named_matrix(y_prob, self.classes_, self.logits_)
         out = np.empty_like(matrix)
         self.write(matrix, out)
         return out
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "classes_"):
-            raise ValueError(f"{type(self).__name__} must be fitted before it is used")
-
     def to_dict(self) -> dict[str, Any]:
         """The fitted calibrator as plain JSON values."""
-        self._check_fitted()
+        self.check_fitted()
         shared = {"method": self.name, "classes": list(self.classes_), "logits": self.logits_}
         return shared | self._state()
 
