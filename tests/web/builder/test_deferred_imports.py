@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from caliblab.web.builder.bytecode import defer_imports
-from caliblab.web.builder.trims import DEFERRED, trimmed
+from caliblab.web.builder.downloads import WHEELS, pyodide_dir, unzip, wheel
+from caliblab.web.builder.trims import EDITS, trimmed
 
 
 def deferred(source, *prefixes):
@@ -54,5 +55,11 @@ def test_a_trim_that_no_longer_fits_stops_the_build():
         deferred("import math", "import gone")
     with pytest.raises(ValueError, match="library must have"):
         trimmed({})
-    with pytest.raises(ValueError, match="once, got 0 matches"):
-        trimmed(dict.fromkeys(DEFERRED, b"pass"))
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_any_change_to_an_edited_file_stops_the_build(name):
+    files = unzip(pyodide_dir() / "python_stdlib.zip") | unzip(wheel(WHEELS[0]))
+    assert trimmed(files)[name] != files[name]
+    with pytest.raises(ValueError, match=f"{name} has changed"):
+        trimmed(files | {name: files[name] + b"\n"})

@@ -1,8 +1,9 @@
-"""Changes that make the browser's library start sooner. The build fails if one no longer fits."""
+"""Changes that make the browser's library start sooner and keep the first visit under 8 MB."""
 
 import re
+from typing import NamedTuple
 
-from caliblab.web.builder.cache import Files
+from caliblab.web.builder.cache import Files, digest
 
 # Tests, build tools and the interactive prompt.
 _LEFT_OUT = re.compile(
@@ -11,8 +12,6 @@ _LEFT_OUT = re.compile(
 
 # Imports, given by how they start, that wait until the name they bind is used.
 DEFERRED = {
-    "_pyodide/_base.py": ["import linecache"],
-    "html/__init__.py": ["from html.entities"],
     "numpy/__init__.py": [
         "from . import matrixlib",
         "from ._array_api_info",
@@ -20,17 +19,21 @@ DEFERRED = {
         "from .matrixlib",
         "from numpy.__config__",
     ],
-    "numpy/_core/_methods.py": ["import pickle"],
     "numpy/lib/__init__.py": ["from . import", "from ._"],
     "numpy/lib/_function_base_impl.py": ["from numpy.lib."],
     "numpy/lib/_index_tricks_impl.py": ["from numpy.lib."],
     "numpy/lib/_shape_base_impl.py": ["from numpy.lib.", "from numpy.matrixlib"],
-    "numpy/matrixlib/defmatrix.py": ["from numpy.linalg"],
     "numpy/random/__init__.py": ["from . import _pickle", "from ._mt", "from ._ph", "from ._sfc"],
-    "secrets.py": ["import base64", "from hmac"],
-    "traceback.py": ["import _colorize", "import codeop", "import linecache"],
-    "urllib/parse.py": ["import ipaddress"],
 }
+
+
+class Edit(NamedTuple):
+    """`written_for` is the digest of the file as it was when the edit was checked against it."""
+
+    written_for: str
+    replacement: str
+    pattern: str = ".+"
+
 
 _NO_PACKAGE_LOADER = """
 class Folder:
@@ -38,26 +41,18 @@ class Folder:
 SITE_PACKAGES = DSO_DIR = Folder()
 def init_loaded_packages(): pass
 """
-_WHOLE_FILE = r"(?s).+"
-# File, pattern, replacement.
-_EDITS = [
+EDITS = {
     # The page calls Python and is answered at once: it has no event loop and installs no wheels.
-    ("asyncio/__init__.py", _WHOLE_FILE, ""),
-    ("pyodide/__init__.py", _WHOLE_FILE, ""),
-    ("pyodide/_package_loader.py", _WHOLE_FILE, _NO_PACKAGE_LOADER),
-    # Nobody reads help() in a worker.
-    ("_pyodide/docstring.py", _WHOLE_FILE, "def get_cmeth_docstring(function): return ''"),
-    ("dataclasses.py", r"if not getattr\(cls, '__doc__'\):", "if False:"),
-    ("numpy/_core/_add_newdocs.py", _WHOLE_FILE, ""),
-    ("numpy/_core/_add_newdocs_scalars.py", _WHOLE_FILE, ""),
-    ("numpy/_core/overrides.py", "if not verify and .*:", "if False:"),
-    # NumPy's check of its own signatures, its star import, and ctypes, which is optional.
-    ("numpy/_core/overrides.py", "if verify:", "if False:"),
-    ("numpy/__init__.py", r"(?s)    __all__ = list\(.*?\n    \)\n", ""),
-    ("numpy/_core/_internal.py", "    import ctypes\n", "    ctypes = None\n"),
+    "asyncio/__init__.py": Edit("c18ce11ff60bc72b", ""),
+    "pyodide/__init__.py": Edit("4456c6e866b82620", ""),
+    "pyodide/_package_loader.py": Edit("750883708cbe9e63", _NO_PACKAGE_LOADER),
+    # Listing the names for `from numpy import *` would load all that is deferred.
+    "numpy/__init__.py": Edit("a310cc8b6b26dd7b", "", r"    __all__ = list\(.*?\n    \)\n"),
     # The legacy generator: `default_rng` only checks that its seed is not one.
-    ("numpy/random/__init__.py", r"from .mtrand import \*", "class RandomState: pass"),
-]
+    "numpy/random/__init__.py": Edit(
+        "f7d206d0f4702e13", "class RandomState: pass", r"from \.mtrand import \*"
+    ),
+}
 
 
 def trimmed(files: Files) -> Files:
@@ -66,11 +61,10 @@ def trimmed(files: Files) -> Files:
         for name, content in files.items()
         if name.endswith((".py", ".so")) and not _LEFT_OUT.match(name)
     }
-    if missing := DEFERRED.keys() - kept.keys():
+    if missing := {*DEFERRED, *EDITS} - kept.keys():
         raise ValueError(f"the browser's library must have {sorted(missing)}")
-    for name, pattern, replacement in _EDITS:
-        kept[name], count = re.subn(pattern.encode(), replacement.encode(), kept.get(name, b""))
-        if count != 1:
-            raise ValueError(f"{name} must match {pattern!r} once, got {count} matches")
-    # Starting makes many objects and hardly any garbage.
-    return kept | {"sitecustomize.py": b"import gc; gc.set_threshold(100_000)"}
+    for name, (written_for, replacement, pattern) in EDITS.items():
+        if (found := digest({name: kept[name]})) != written_for:
+            raise ValueError(f"{name} has changed: check its edit, and note the digest {found}")
+        kept[name] = re.sub(pattern.encode(), replacement.encode(), kept[name], flags=re.DOTALL)
+    return kept
