@@ -3,7 +3,8 @@
 import numpy as np
 
 from caliblab.calibrators import CALIBRATORS, Beta, Isotonic, Platt, PriorShift
-from caliblab.calibrators.maps import Curve, Floors, Steps
+from caliblab.calibrators.maps import Curve, Steps
+from caliblab.metrics.floors import Floors
 from support import sample
 
 AWKWARD_NAMES = [

@@ -7,7 +7,7 @@ import pytest
 
 import caliblab as cl
 from caliblab.arrays import sigmoid
-from caliblab.calibrators.maps import Floors
+from caliblab.metrics.floors import Floors
 from caliblab.metrics.scores import auc_of
 from caliblab.table import score_table
 from support import sample

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 
@@ -13,8 +11,9 @@ both = pytest.mark.parametrize("kind", [SoftmaxTemperature, OneVsRestIsotonic])
 
 
 def at_temperature(temperature, logits=False):
-    state = {"method": "temperature", "classes": list("abc"), "logits": logits, "floor": 0}
-    return SoftmaxTemperature.from_dict(state | {"temperature": temperature})
+    fitted = SoftmaxTemperature().fit(np.full((3, 3), 1 / 3), [0, 1, 2], logits=logits)
+    fitted.temperature_ = temperature
+    return fitted
 
 
 def test_rounded_rows_are_not_read_as_logits():
@@ -92,37 +91,6 @@ def test_weights_repeat_rows_and_order_is_irrelevant(kind):
     weighted = kind().fit(matrix, labels, weight)
     repeated = kind().fit(matrix.repeat(weight, axis=0)[::-1], labels.repeat(weight)[::-1])
     np.testing.assert_allclose(weighted.predict(matrix), repeated.predict(matrix), atol=1e-9)
-
-
-@both
-def test_a_calibrator_survives_json(kind):
-    labels, matrix = matrix_sample(5)
-    names = np.array(list("dcba"))
-    fitted = kind().fit(matrix.round(3), names[labels], classes=names)
-    restored = kind.from_dict(json.loads(json.dumps(fitted.to_dict())))
-    assert restored.classes_ == tuple("dcba")
-    np.testing.assert_array_equal(restored.predict(matrix), fitted.predict(matrix))
-
-
-@pytest.mark.parametrize(
-    ("kind", "key", "value"),
-    [
-        (SoftmaxTemperature, "method", "isotonic"),
-        (SoftmaxTemperature, "classes", "abc"),
-        (SoftmaxTemperature, "logits", "no"),
-        (SoftmaxTemperature, "temperature", 0),
-        (SoftmaxTemperature, "temperature", None),
-        (SoftmaxTemperature, "floor", 0.9),
-        (OneVsRestIsotonic, "steps", []),
-        (OneVsRestIsotonic, "steps", [1, 2, 3]),
-        (OneVsRestIsotonic, "steps", [{}] * 3),
-        (OneVsRestIsotonic, "steps", [{"starts": [0.5, 0.1], "values": [0, 1]}] * 3),
-    ],
-)
-def test_a_damaged_calibrator_is_refused(kind, key, value):
-    state = kind().fit(np.eye(3), [0, 1, 2]).to_dict()
-    with pytest.raises(ValueError, match=key):
-        kind.from_dict(state | {key: value})
 
 
 @both

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.calibrators.maps import Steps
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.table import PooledTable
 from support import sample
@@ -48,17 +47,6 @@ def test_pava_where_a_few_heavy_rows_undo_a_long_rise(rows, heavy, places):
     blocks = table.merged(starts)
     fitted = (blocks.positive / blocks.total).repeat(np.diff(starts, append=rows))
     np.testing.assert_allclose(fitted, textbook_pava(table.positive, total), atol=1e-12)
-
-
-@pytest.mark.parametrize("power", [1, 12])
-def test_steps_are_found_alike_for_few_many_and_sorted_scores(power):
-    rng = np.random.default_rng(0)
-    starts = np.sort(rng.random(300) ** power)
-    steps = Steps(starts, np.linspace(0, 1, 300))
-    scores = rng.permutation([0, 1, *starts, *np.nextafter(starts, 0), *rng.random(3000) ** power])
-    for given in (scores, scores[:50], np.sort(scores)):
-        expected = steps.values[(given[:, None] >= starts[1:]).sum(axis=1)]
-        assert steps(given, logits=False).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -12,8 +12,6 @@ from caliblab.calibrators.maps import Curve, Steps
 from caliblab.checks import as_scores, check_range
 from caliblab.table import MovedTable, PooledTable, ScoreTable, score_table
 
-_PROBES = 512
-
 
 class Recalibrator(ABC):
     """Fit on calibration rows, then predict on others. Fitted attributes end in an underscore."""
@@ -27,6 +25,10 @@ class Recalibrator(ABC):
     def check_fitted(self) -> None:
         if not hasattr(self, "logits_"):
             raise ValueError(f"{type(self).__name__} must be fitted before it is used")
+
+    @abstractmethod
+    def check_loaded(self) -> None:
+        """Refuse fitted attributes, read from a file, that no fit could have given."""
 
     @abstractmethod
     def parameters(self) -> dict[str, float]:
@@ -98,21 +100,21 @@ class Calibrator(Recalibrator):
         check_range(threshold, "threshold", 0, 1)
         if self.map_.decreases:
             return math.nan
-        # Floats are in the order of their bits, so a search over those ends on the very float.
-        last = int(np.float64(LARGEST if self.logits_ else 1.0).view(np.int64))
-        low, high = -last if self.logits_ else 0, last
-        while True:
-            step = (high - low) // _PROBES + 1
-            # Differences can wrap around in 64 bits, but each sum ends within the range.
-            ranks = low + step * np.arange(-((low - high) // step) + 1, dtype=np.int64)
-            ranks[-1] = high
-            scores = np.copysign(np.abs(ranks).view(np.float64), ranks)
-            flagged = self.map_(scores, self.logits_) > threshold
-            if not flagged.any():
-                return math.nan
-            if (first := int(flagged.argmax())) == 0:
-                return -math.inf if scores[0] == -LARGEST else float(scores[0])
-            low, high = int(ranks[first - 1]) + 1, int(ranks[first])
+
+        def flagged(rank: int) -> bool:
+            return bool(self.map_(_float_of(rank), self.logits_)[0] > threshold)
+
+        # Floats are in the order of their bits, so bisecting those ends on the very float.
+        high = int(np.float64(LARGEST if self.logits_ else 1.0).view(np.int64))
+        low = -high if self.logits_ else 0
+        if not flagged(high):
+            return math.nan
+        if flagged(low):
+            return -math.inf if self.logits_ else 0.0
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if flagged(middle) else (middle, high)
+        return float(_float_of(high)[0])
 
     def rescore(self, table: ScoreTable) -> ScoreTable:
         """The table's rows, in the same order, under the recalibrated probabilities."""
@@ -120,3 +122,11 @@ class Calibrator(Recalibrator):
         if isinstance(table, PooledTable) and self.map_.keeps_order:
             return MovedTable(table, score)
         return table.rescored(score)
+
+    def check_loaded(self) -> None:
+        if isinstance(self.map_, Steps):
+            as_scores(self.map_.starts, self.logits_, "starts")
+
+
+def _float_of(rank: int) -> Floats:
+    return np.copysign(np.array([abs(rank)], np.int64).view(np.float64), float(rank))

@@ -7,14 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, blocks, run_lengths, sigmoid
+from caliblab.arrays import Floats, sigmoid
+from caliblab.checks import as_probabilities
 from caliblab.metrics.floors import Floors
-from caliblab.sorting import is_sorted
-
-__all__ = ["Curve", "Floors", "Steps"]
-
-_MANY_SCORES = 2048
-_FINEST = 2.0**-14
 
 
 @dataclass(frozen=True)
@@ -35,11 +30,8 @@ class Curve:
         return min(self.a, self.b) < 0
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
-        out = np.empty(len(given))
         with np.errstate(over="ignore"):
-            for rows in blocks(len(given)):
-                out[rows] = sigmoid(self._log_odds(given[rows], logits))
-        return out
+            return sigmoid(self._log_odds(given, logits))
 
     def _log_odds(self, given: Floats, logits: bool) -> Floats:
         if self.a == self.b != 0:
@@ -59,38 +51,17 @@ class Steps:
     values: Floats
 
     keeps_order = False
+    decreases = False
 
-    @property
-    def decreases(self) -> bool:
-        return not is_sorted(self.values)
+    def __post_init__(self) -> None:
+        starts, values = self.starts, as_probabilities(self.values, "values")
+        if not 0 < len(starts) == len(values):
+            raise ValueError(
+                f"there must be at least one step, and a value for each start, got {len(values)} "
+                f"for {len(starts)}"
+            )
+        if (starts[1:] <= starts[:-1]).any() or (values[1:] < values[:-1]).any():
+            raise ValueError("starts must rise, and their values must not fall")
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
-        inner = self.starts[1:]
-        if len(given) > len(inner) and is_sorted(given):
-            cuts = np.concatenate([[0], given.searchsorted(inner)])
-            return self.values.repeat(run_lengths(cuts, len(given)))
-        if logits or len(given) < _MANY_SCORES:
-            return self._search(given)
-        # A binary search of unordered scores is slow. Look up each score's cell of a grid instead,
-        # and search only in the cells where a step starts.
-        digits = min(len(given).bit_length() - 5, 12)
-        cells = _cells(np.concatenate([[0.0], inner.clip(0, 1), [1.0]]), digits)
-        grid = self.values.repeat(run_lengths(cells[:-1], cells[-1] + 1))
-        grid[cells[1:-1]] = np.nan
-        out = np.empty(len(given))
-        for rows in blocks(len(given)):
-            found = grid.take(_cells(given[rows], digits), out=out[rows], mode="clip")
-            unsure = np.flatnonzero(np.isnan(found))
-            found[unsure] = self._search(given[rows][unsure])
-        return out
-
-    def _search(self, given: Floats) -> Floats:
-        return self.values.take(self.starts[1:].searchsorted(given, "right"))
-
-
-def _cells(probability: Floats, digits: int) -> Indices:
-    """A cell number that never falls as the probability rises, with finer cells towards 0."""
-    bits = (probability + _FINEST).view(np.int64)
-    bits -= np.float64(_FINEST).view(np.int64)
-    bits >>= 52 - digits
-    return bits.astype(np.intp, copy=False)
+        return self.values[self.starts[1:].searchsorted(given, "right")]

@@ -8,6 +8,7 @@ import numpy as np
 from caliblab.arrays import dot
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Curve
+from caliblab.checks import check_range
 from caliblab.metrics.points import Points, condense, condensed_points
 from caliblab.table import ScoreTable
 
@@ -91,3 +92,6 @@ class Temperature(FittedTemperature, Calibrator):
     @property
     def temperature_(self) -> float:
         return 1 / self.map_.a
+
+    def check_loaded(self) -> None:
+        check_range(self.map_.a, "a, which is 1 / T,", 1 / HIGHEST, 1 / LOWEST)

@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from caliblab.arrays import Floats
+from caliblab.checks import check_range
 from caliblab.table import ScoreTable
 
 _LARGEST_FLOOR = 0.00005
@@ -18,19 +20,17 @@ class Floors:
     at_zero: float = 0.0
     at_one: float = 0.0
 
+    def __post_init__(self) -> None:
+        for floor in (self.at_zero, self.at_one):
+            check_range(floor, "a floor", 0, 0.25)
+
     @classmethod
     def of(cls, table: ScoreTable) -> "Floors":
         if table.logit is not None:
             return cls()
-        lowest, highest = table.extent
-        return cls(
-            _floor(table.score) if lowest == 0 else 0.0,
-            _floor(1 - table.score) if highest == 1 else 0.0,
-        )
+        return cls(floor_below(table.score), floor_below(1 - table.score))
 
     def _sides(self, probability: Floats) -> tuple[Floats, Floats]:
-        if not (self.at_zero or self.at_one):
-            return probability, 1 - probability
         return (
             probability.clip(self.at_zero, 1 - self.at_one),
             (1 - probability).clip(self.at_one, 1 - self.at_zero),
@@ -52,8 +52,9 @@ class Floors:
             return np.log(probability / complement)
 
 
-def _floor(distances: Floats) -> float:
-    # One less than the bits of 0 wraps round to the top, so the minimum passes zeros by.
-    before = (distances.view(np.uint64) - np.uint64(1)).min(initial=np.float64(1).view(np.uint64))
-    nearest = math.nextafter(float(before.view(np.float64)), 1)
-    return max(min(_LARGEST_FLOOR, nearest / 2), math.ulp(0.0))
+def floor_below(distances: NDArray[np.floating]) -> float:
+    """Half the least distance from an end that is not 0, and at most 0.00005; 0 if none is 0."""
+    if distances.min() > 0:
+        return 0.0
+    least = float(distances.min(where=distances > 0, initial=1.0))
+    return max(min(_LARGEST_FLOOR, least / 2), math.ulp(0.0))

@@ -1,18 +1,14 @@
 """A table as weighted points on the logit axis, condensed so that fits read its rows once."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, blocks, run_starts
+from caliblab.arrays import Floats, run_lengths, run_starts
 from caliblab.memo import memo
 from caliblab.metrics.floors import Floors
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.table import ScoreTable
 
-# Cells are cut by the leading bits of 1 + |logit|, so each is at most 1/32 of that wide.
-_CELL_SHIFT = 52 - 5
-_FIRST_CELL = 1023 << 5
 _FEW_ROWS = 512
 _LARGEST_LOGIT = 1e50  # keeps cubes finite
 
@@ -27,14 +23,13 @@ class Points(NamedTuple):
     exact: bool
 
 
-def _logits(table: ScoreTable, floors: Floors, given: Floats) -> Floats:
-    if table.logit is None:
-        return floors.logit(given, logits=False)
-    return given.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+def _logits(table: ScoreTable, floors: Floors) -> Floats:
+    logit = floors.logit(table.given, logits=table.logit is not None)
+    return logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
 
 
 def exact_points(table: ScoreTable, floors: Floors) -> Points:
-    logit = _logits(table, floors, table.given)
+    logit = _logits(table, floors)
     share = np.concatenate([table.negative, table.positive]) / table.weight
     kept = np.flatnonzero(share > 0)
     sign = np.where(kept < len(table), -1.0, 1.0)
@@ -52,17 +47,29 @@ def condense(table: ScoreTable, zoom: float) -> Points:
     This is Gauss's quadrature rule: the error in a smooth loss falls as the cell's width⁴. Logits
     are multiplied by `zoom` to find their cells, which narrows the cells near 0.
     """
+    table = table.pooled()
     floors = Floors.of(table)
     if len(table) <= _FEW_ROWS:
         return exact_points(table, floors)
-    moments = _moments(table, floors, zoom)
-    outcome, cell = np.nonzero(moments[0])
-    weight = moments[0, outcome, cell]
-    offsets, parts = _gauss_rule(*moments[1:, outcome, cell] / weight)
-    logit = (_inner_edge(cell // 2) + offsets) * np.where(cell % 2, -1 / zoom, 1 / zoom)
-    share = weight * parts
+    logit = _logits(table, floors)
+    starts = run_starts(_cell(zoom * logit))
+    offset = logit - logit[starts].repeat(run_lengths(starts, len(logit)))
+    power, sums = np.array([table.negative, table.positive]) / table.weight, []
+    for _ in range(4):
+        sums.append(np.add.reduceat(power, starts, axis=1))
+        power *= offset
+    outcome, cell = np.nonzero(sums[0])
+    weight, *moments = np.array(sums)[:, outcome, cell]
+    offsets, parts = _gauss_rule(*moments / weight)
+    nodes, share = logit[starts][cell] + offsets, weight * parts
     sign, kept = np.array([2.0 * outcome - 1] * 2), share > 0
-    return Points(logit[kept], sign[kept], share[kept], floors, exact=False)
+    return Points(nodes[kept], sign[kept], share[kept], floors, exact=False)
+
+
+def _cell(logit: Floats) -> Floats:
+    """Each doubling of 1 + |logit| is cut into 32 equal cells."""
+    fraction, exponent = np.frexp(1 + np.abs(logit))
+    return np.copysign(32 * exponent + np.floor(64 * fraction), logit)
 
 
 def _gauss_rule(mean: Floats, second: Floats, third: Floats) -> tuple[Floats, Floats]:
@@ -74,43 +81,3 @@ def _gauss_rule(mean: Floats, second: Floats, third: Floats) -> tuple[Floats, Fl
     reach = np.sqrt(lean**2 + variance)
     outer = varies * (1 - lean / reach) / 2
     return mean + varies * np.array([lean - reach, lean + reach]), np.array([1 - outer, outer])
-
-
-def _inner_edge(rank: Indices) -> Floats:
-    return (np.add(rank, _FIRST_CELL, dtype=np.int64) << _CELL_SHIFT).view(np.float64) - 1
-
-
-def _locate(logit: Floats) -> tuple[Indices, Floats]:
-    """Each logit's cell (odd if it is negative), and its distance from the edge nearer to 0."""
-    size = np.abs(logit)
-    rank = (((size + 1).view(np.int64) >> _CELL_SHIFT) - _FIRST_CELL).astype(np.intp, copy=False)
-    return 2 * rank + (logit < 0), size - _inner_edge(rank)
-
-
-def _powers(weight: Floats, offset: Floats) -> Iterator[Floats]:
-    yield weight
-    for _ in range(3):
-        weight = weight * offset
-        yield weight
-
-
-def _moments(table: ScoreTable, floors: Floors, zoom: float) -> Floats:
-    """Σ share · offsetᵏ, indexed by k from 0 to 3, outcome and cell."""
-    cells = int(_locate(zoom * _logits(table, floors, table.extent))[0].max()) + 2
-    moments = np.zeros((4, 2, cells))
-    for rows in blocks(len(table)):
-        cell, offset = _locate(zoom * _logits(table, floors, table.given[rows]))
-        if table.outcome is not None:
-            cell += cells * table.outcome[rows]
-            share = table.weigh(np.ones(len(cell)), rows) / table.weight
-            for k, power in enumerate(_powers(share, offset)):
-                moments[k] += np.bincount(cell, power, 2 * cells).reshape(2, cells)
-            continue
-        positive = table.positive[rows]
-        shares = np.array([table.total[rows] - positive, positive]) / table.weight
-        powers = _powers(shares, offset)
-        if isinstance(table, PooledTable):  # summing runs is much faster than scattering them
-            starts = run_starts(cell)
-            cell, powers = cell[starts], (np.add.reduceat(power, starts, 1) for power in powers)
-        moments += [[np.bincount(cell, part, cells) for part in power] for power in powers]
-    return moments

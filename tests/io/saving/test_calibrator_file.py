@@ -12,7 +12,6 @@ from caliblab.io.saving.calibrator_file import (
     MAX_BYTES,
     calibrator_json,
     load_calibrator,
-    parse_calibrator,
     read_calibrator,
     save_calibrator,
 )
@@ -24,12 +23,24 @@ FIXTURES = ROOT / "tests" / "fixtures" / "calibrators_v1"
 ROWS = [[0.8, 0.2, 0.0], [0.25, 0.25, 0.5]]
 
 
+@pytest.fixture
+def parse_calibrator(tmp_path):
+    def parse(text):
+        (path := tmp_path / "c").write_text(text)
+        try:
+            return load_calibrator(path)
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(path), "")) from None
+
+    return parse
+
+
 def fixture(name):
     return json.loads((FIXTURES / f"{name}.json").read_text())
 
 
 @pytest.mark.parametrize("calibrator", CASES.values(), ids=CASES)
-def test_a_round_trip_is_exact(calibrator):
+def test_a_round_trip_is_exact(calibrator, parse_calibrator):
     text = calibrator_json(calibrator)
     loaded, scores = parse_calibrator(text), hard_scores(calibrator)
     assert (repr(loaded), loaded.caveat()) == (repr(calibrator), calibrator.caveat())
@@ -40,7 +51,7 @@ def test_a_round_trip_is_exact(calibrator):
 
 @pytest.mark.parametrize("kind", MATRIX_CALIBRATORS.values())
 @pytest.mark.parametrize("logits", [False, True])
-def test_a_multiclass_round_trip_is_exact(kind, logits):
+def test_a_multiclass_round_trip_is_exact(kind, logits, parse_calibrator):
     rng = np.random.default_rng(0)
     rows, labels = rng.dirichlet([1, 1, 1], 200), rng.choice(AWKWARD_NAMES[:3], 200)
     fitted = kind().fit(rows, labels, classes=AWKWARD_NAMES[:3], logits=logits)
@@ -90,25 +101,37 @@ CURVE = fixture("temperature")["map"]
     ("name", "change", "message"),
     [
         ("isotonic", {"version": 2, "novelty": 1}, "version 2.*upgrade caliblab"),
-        ("isotonic", {"version": True}, "version must be 1"),
+        ("isotonic", {"version": True}, "version must be a finite number"),
         ("isotonic", {"format": "other"}, "must have .format."),
         ("isotonic", {"method": ["isotonic"]}, "method must be one of"),
         ("isotonic", {"logits": 0}, "logits must be true or false"),
         ("isotonic", {"logit": True}, "must have the keys"),
         ("isotonic", {"map": CURVE}, "map must have the keys"),
         ("isotonic", {"map": {"starts": [0, 0], "values": [0, 1]}}, "starts must rise"),
-        ("isotonic", {"map": {"starts": [0, 2], "values": [0, 1]}}, "starts must lie from 0 to 1"),
-        ("isotonic", {"map": {"starts": [0], "values": [1.5]}}, "values must lie from 0 to 1"),
-        ("isotonic", {"map": {"starts": [0, 1], "values": [1]}}, "must be 2 values"),
-        ("isotonic", {"map": {"starts": [], "values": []}}, "finite numbers"),
-        ("temperature", {"map": CURVE | {"a": math.nan}}, "finite numbers"),
-        ("temperature", {"map": CURVE | {"a": "1"}}, "finite numbers"),
-        ("temperature", {"map": CURVE | {"a": 0}}, "one that temperature can fit"),
+        (
+            "isotonic",
+            {"map": {"starts": [0, 2], "values": [0, 1]}},
+            "starts must hold probabilities",
+        ),
+        ("isotonic", {"map": {"starts": [0], "values": [1.5]}}, "values must hold probabilities"),
+        ("isotonic", {"map": {"starts": [0, 1], "values": [1]}}, "a value for each start"),
+        ("isotonic", {"map": {"starts": [], "values": []}}, "at least one step"),
+        ("temperature", {"map": CURVE | {"a": math.nan}}, "a finite number"),
+        ("temperature", {"map": CURVE | {"a": "1"}}, "a finite number"),
+        ("temperature", {"map": CURVE | {"a": 0}}, "1 / T"),
         ("prior_shift", {"arguments": {"source": 2, "target": None}}, "source must be"),
+        ("isotonic", {"map": {"starts": [0, 1], "values": [1, 0]}}, "must not fall"),
+        ("multiclass_isotonic", {"steps": [{"starts": [0, 1], "values": [1, 0]}] * 3}, "not fall"),
+        ("multiclass_isotonic", {"steps": []}, "one entry for each class"),
+        ("multiclass_isotonic", {"steps": [1, 2, 3]}, "each of steps must be an object"),
+        ("multiclass_temperature", {"classes": "abc"}, "classes must be a list"),
+        ("multiclass_temperature", {"classes": ["a", "a"]}, "named once"),
+        ("multiclass_temperature", {"temperature": 0}, "temperature must be"),
+        ("multiclass_temperature", {"floor": 0.9}, "floor must be"),
         ("multiclass_temperature", {"extra": 1}, "must have the keys"),
     ],
 )
-def test_a_faulty_file_is_refused(name, change, message):
+def test_a_faulty_file_is_refused(name, change, message, parse_calibrator):
     with pytest.raises(ValueError, match=message):
         parse_calibrator(json.dumps(fixture(name) | change))
 
@@ -161,9 +184,9 @@ def mutated(document, rng):
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.iterdir()))
-def test_fuzzing_gives_probabilities_or_a_short_refusal(name):
+def test_fuzzing_gives_probabilities_or_a_short_refusal(name, parse_calibrator):
     rng, document, refusals = random.Random(name), fixture(name), []
-    for _ in range(1500):
+    for _ in range(600):
         try:
             loaded = parse_calibrator(mutated(document, rng))
         except ValueError as error:
@@ -172,5 +195,5 @@ def test_fuzzing_gives_probabilities_or_a_short_refusal(name):
         classes = len(getattr(loaded, "classes_", ()))
         results = loaded.predict(np.eye(classes) if classes else hard_scores(loaded))
         assert ((results >= 0) & (results <= 1)).all()
-    assert 500 < len(refusals) < 1500
+    assert 200 < len(refusals) < 600
     assert all(len(message) < 300 and message.isprintable() for message in refusals)

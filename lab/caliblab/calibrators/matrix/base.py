@@ -1,13 +1,14 @@
 """What the recalibrators of a whole matrix share."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.calibrators.base import Recalibrator
+from caliblab.checks import check_count
 from caliblab.multiclass.inputs import MAX_CLASSES, as_classes, multiclass_predictions, named_matrix
 from caliblab.multiclass.matrix import Matrix
 from caliblab.multiclass.rows import present
@@ -25,12 +26,6 @@ class MatrixCalibrator(Recalibrator):
     @abstractmethod
     def write(self, matrix: Matrix, out: Matrix) -> None:
         """Fill `out` with the recalibrated probabilities of a checked matrix."""
-
-    @abstractmethod
-    def _state(self) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def _restore(self, state: Mapping[str, Any]) -> None: ...
 
     def fit(
         self,
@@ -65,27 +60,5 @@ class MatrixCalibrator(Recalibrator):
         self.write(matrix, out)
         return out
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fitted calibrator as plain JSON values."""
-        self.check_fitted()
-        shared = {"method": self.name, "classes": list(self.classes_), "logits": self.logits_}
-        return shared | self._state()
-
-    @classmethod
-    def from_dict(cls, state: Mapping[str, Any]) -> Self:
-        """Check and restore what `to_dict` gave. Other keys are ignored."""
-        method, classes, logits = (state.get(key) for key in ("method", "classes", "logits"))
-        if method != cls.name:
-            raise ValueError(f"method must be {cls.name!r}, got {method!r:.80}")
-        if not (
-            isinstance(classes, list)
-            and 2 <= len(classes) <= MAX_CLASSES
-            and all(isinstance(name, str) for name in classes)
-        ):
-            raise ValueError(f"classes must list 2 to {MAX_CLASSES:,} names, got {classes!r:.80}")
-        if not isinstance(logits, bool):
-            raise ValueError(f"logits must be true or false, got {logits!r:.80}")
-        calibrator = cls()
-        calibrator.classes_, calibrator.logits_ = as_classes(classes), logits
-        calibrator._restore(state)
-        return calibrator
+    def check_loaded(self) -> None:
+        check_count(len(as_classes(self.classes_)), "the number of classes", 2, MAX_CLASSES)

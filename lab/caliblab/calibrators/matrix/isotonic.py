@@ -1,8 +1,5 @@
 """Isotonic regression of each class against the rest."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from caliblab.calibrators.isotonic import Isotonic
@@ -60,29 +57,9 @@ class OneVsRestIsotonic(MatrixCalibrator):
             return f"No fitting row was of class {listed(unseen)}, so the fit rules that out."
         return ""
 
-    def _state(self) -> dict[str, Any]:
-        return {
-            "steps": [
-                {"starts": steps.starts.tolist(), "values": steps.values.tolist()}
-                for steps in self.steps_
-            ]
-        }
-
-    def _restore(self, state: Mapping[str, Any]) -> None:
-        stored = state.get("steps")
-        if not isinstance(stored, list) or len(stored) != len(self.classes_):
-            raise ValueError(f"steps must hold one entry for each class, got {stored!r:.80}")
-        self.steps_ = tuple(map(_checked_steps, stored))
-
-
-def _checked_steps(stored: object) -> Steps:
-    if not isinstance(stored, dict):
-        raise ValueError(f"each class's steps must hold starts and values, got {stored!r:.80}")
-    starts, values = (as_probabilities(stored.get(key, ()), key) for key in ("starts", "values"))
-    if not 0 < len(starts) == len(values):
-        raise ValueError(
-            f"steps must have one value for each start, got {len(values)} for {len(starts)}"
-        )
-    if (np.diff(starts) <= 0).any() or (np.diff(values) < 0).any():
-        raise ValueError(f"the starts and values of steps must rise, got {stored!r:.80}")
-    return Steps(starts, values)
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        if len(self.steps_) != len(self.classes_):
+            raise ValueError(f"steps must hold one entry for each class, got {len(self.steps_)}")
+        for steps in self.steps_:
+            as_probabilities(steps.starts, "starts")

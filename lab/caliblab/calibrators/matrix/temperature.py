@@ -1,21 +1,19 @@
 """Softmax temperature: divide every logit by one number."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from caliblab.arrays import Floats, dot
-from caliblab.calibrators.maps import Floors
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.calibrators.temperature import HIGHEST, LOWEST, FittedTemperature
 from caliblab.checks import check_range
+from caliblab.metrics.floors import floor_below
 from caliblab.multiclass.matrix import Matrix, row_blocks
 from caliblab.multiclass.rows import take, weights
 from caliblab.predictions import MulticlassPredictions
-from caliblab.table import score_table
 
 _TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
 _KEPT_CELLS = 1_000_000  # of a larger matrix, each pass takes the logarithms afresh
@@ -99,13 +97,6 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
     return temperature
 
 
-def _floor(matrix: Matrix) -> float:
-    if matrix.min() > 0:
-        return 0.0
-    least = min(np.where(block > 0, block, 1.0).min() for _, block in row_blocks(matrix))
-    return Floors.of(score_table([0, 1], [0.0, least])).at_zero
-
-
 class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
     """`softmax(logits / T)`, with the T in [0.05, 20] that minimises log loss.
 
@@ -122,24 +113,17 @@ class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
         "divides every logit by the one number T that minimises log loss. T above 1 softens an "
         "overconfident model. The predicted class, and so accuracy, cannot change."
     )
-    _temperature: float
+    temperature_: float = 1.0
     floor_: float
 
     def _fit(self, predictions: MulticlassPredictions) -> None:
-        self.floor_ = 0.0 if predictions.logits else _floor(predictions.matrix)
-        self._temperature = _best_temperature(predictions, self.floor_)
+        self.floor_ = 0.0 if predictions.logits else floor_below(predictions.matrix)
+        self.temperature_ = _best_temperature(predictions, self.floor_)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
         _write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
 
-    @property
-    def temperature_(self) -> float:
-        return self._temperature
-
-    def _state(self) -> dict[str, Any]:
-        return {"temperature": self.temperature_, "floor": self.floor_}
-
-    def _restore(self, state: Mapping[str, Any]) -> None:
-        check_range(state.get("temperature"), "temperature", LOWEST, HIGHEST)
-        check_range(state.get("floor"), "floor", 0, 1 / len(self.classes_))
-        self._temperature, self.floor_ = float(state["temperature"]), float(state["floor"])
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        check_range(self.temperature_, "temperature", LOWEST, HIGHEST)
+        check_range(self.floor_, "floor", 0, 1 / len(self.classes_))
