@@ -6,7 +6,7 @@ import pytest
 
 from caliblab.calibrators import Temperature
 from caliblab.decisions.cost import decision_of
-from caliblab.io.frames.grid import STEPS
+from caliblab.io.frames.buckets import STEPS
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
 from caliblab.table import score_table

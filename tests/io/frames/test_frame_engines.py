@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 from caliblab import analyze
-from caliblab.io.frames import query as frames_query
-from caliblab.io.frames.grid import STEPS
+from caliblab.io.frames import pooling
+from caliblab.io.frames.buckets import STEPS
 from caliblab.io.frames.reading import frame_predictions, is_frame
 from export_support import AWKWARD_NAMES
 from frames_support import COLUMNS, TABLE, assert_same_table, assert_within_bounds, exact_table
@@ -20,7 +20,7 @@ from frames_support import COLUMNS, TABLE, assert_same_table, assert_within_boun
 def test_each_engine_is_within_the_bounds(engine, score):
     frame = engine(TABLE)
     assert is_frame(frame)
-    found = frame_predictions(frame, "y", score, logits=score == "logit").table(score)
+    found = frame_predictions(frame, "y", score, logits=score == "logit").table(score).pooled()
     assert len(found) < len(TABLE) / 2
     assert_within_bounds(found, exact_table(score))
 
@@ -38,10 +38,10 @@ def test_splits_groups_counts_and_several_models(engine):
     )
     assert found.groups.labels == ("<b>", "north", "south")
     for code, name in enumerate(found.groups.labels):
-        cells = (found.groups.values == code) & found.calibration
+        pooled = (found.groups.values == code) & found.calibration
         rows = (COLUMNS["group"] == name) & (COLUMNS["split"] == "calibration")
-        assert_same_table(found.table("decimals", cells), exact_table("decimals", rows, "count"))
-        assert_within_bounds(found.table("p", cells), exact_table("p", rows, "count"))
+        assert_same_table(found.table("decimals", pooled), exact_table("decimals", rows, "count"))
+        assert_within_bounds(found.table("p", pooled), exact_table("p", rows, "count"))
 
 
 def test_analyze_gives_the_figures_of_the_rows(engine):
@@ -53,19 +53,19 @@ def test_analyze_gives_the_figures_of_the_rows(engine):
             assert found[name]["raw"][key] == pytest.approx(exact[name]["raw"][key], abs=slack)
 
 
-def test_no_score_crosses_a_mark_of_the_grid(engine):
+def test_no_score_crosses_a_mark(engine):
     marks = np.arange(STEPS + 1) / STEPS
     p = np.concatenate([marks, np.nextafter(marks[1:], 0), np.nextafter(marks[:-1], 1)])
     frame = engine(pa.table({"y": np.arange(len(p)) <= STEPS, "p": p}))
-    found = frame_predictions(frame, "y", "p").table("p")
+    found = frame_predictions(frame, "y", "p").table("p").pooled()
     np.testing.assert_array_equal(found.score[found.positive > 0], marks)
     assert not found.negative[found.positive > 0].any()
 
 
-def test_tiny_scores_stay_apart_and_outcomes_share_their_cells_score(engine):
+def test_tiny_scores_stay_apart_and_outcomes_share_their_buckets_score(engine):
     p = [1e-30, 1e-25, 0.400001, 0.400003, 1 - 1e-12, 1 - 1e-13]
     found = frame_predictions(engine(pa.table({"y": [0, 1] * 3, "p": p})), "y", "p")
-    assert found.scores["p"].tolist() == [*p[:2], pytest.approx(0.400002, rel=1e-14), *p[4:]]
+    assert found.scores["p"].tolist() == [*p[:2], *[pytest.approx(0.400002, rel=1e-14)] * 2, *p[4:]]
 
 
 def test_missing_values_are_counted(engine):
@@ -77,26 +77,26 @@ def test_missing_values_are_counted(engine):
     }
     frame = engine(pa.table(table))
     found = frame_predictions(frame, "y", "p", groups="g", weight="n", weights_are_counts=True)
-    assert found.source.notes[2:] == (
+    assert [note for note in found.source.notes if note.startswith("Left out")] == [
         "Left out: 2 rows with no 'y'.",
-        "Left out for 'p': 4 rows whose score or weight is missing.",
-    )
-    assert (found.groups.labels, found.weight.sum()) == (("(missing)", "a"), 3)
+        "Left out for 'p': 4 rows whose score is missing.",
+    ]
+    assert (found.groups.labels, found.table("p").weight) == (("(missing)", "a"), 3)
 
 
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"p": [0.2, 1.0, 1.5]}, {}, r"'p': 1.5 is not a probability.*Logits"),
-        ({"p": [0.0, 1.0, -1e-9]}, {}, "-1e-09 is not a probability"),
-        ({"p": [0.0, np.inf, -np.inf]}, {"logits": True}, "inf is not a finite logit"),
+        ({"p": [0.2, 1.0, 1.5]}, {}, r"'p': '1.5' is not a probability.*Logits"),
+        ({"p": [0.0, 1.0, -1e-9]}, {}, "'-1e-09' is not a probability"),
+        ({"p": [0.0, np.inf, -np.inf]}, {"logits": True}, "inf' is not a finite logit"),
         ({"p": ["a", "b", "c"]}, {}, "'p' must hold numbers"),
-        ({"p": [np.nan] * 3}, {}, "no row has both"),
+        ({"p": [np.nan] * 3}, {}, "No row has both"),
         ({"y": [0, 1, 2]}, {}, "'2' is a third label"),
         ({"y": [0, 1, -1]}, {}, "'-1' is a third label"),
         ({"y": ["cat", "dog", "cat"]}, {}, "Which label is the positive one"),
         ({"y": ["cat", "dog", "eel"]}, {"positive": "cat"}, "third label"),
-        ({"n": [1, 1, -1]}, {"weight": "n", "weights_are_counts": True}, "-1.0 is not a weight"),
+        ({"n": [1, 1, -1]}, {"weight": "n", "weights_are_counts": True}, "'-1' is not a weight"),
         ({"n": [0, 0, 0]}, {"weight": "n", "weights_are_counts": True}, "at least one row"),
         ({"n": [1, 1, 1]}, {"weight": "n"}, "weights_are_counts=True"),
         ({}, {"groups": "absent"}, "no column 'absent'; the columns are 'y' and 'p'"),
@@ -124,14 +124,14 @@ def test_narrow_nullable_and_categorical_types():
         index=[7, 7, 3, 1],
     )
     found = frame_predictions(frame, "y", "p", groups="g")
-    assert sorted(found.scores["p"]) == [0.25, 0.75]
+    assert found.table("p").score.tolist() == [0.25, 0.75]
     assert found.groups.labels == ("(missing)", "a")
     decimals = duckdb.sql("SELECT * FROM (VALUES (true, 0.3), (false, 0.07)) AS t(y, p)")
     assert frame_predictions(decimals, "y", "p").scores["p"].tolist() == [0.07, 0.3]
 
 
 def test_a_column_of_identifiers_is_refused_before_it_fills_memory(monkeypatch):
-    monkeypatch.setattr(frames_query, "MAX_CELLS", 100)
+    monkeypatch.setattr(pooling, "MAX_POOLED_ROWS", 100)
     frame = duckdb.sql("SELECT range AS id, 1 AS y, 0.5 AS p FROM range(1000)")
     with pytest.raises(ValueError, match="too many different values"):
         frame_predictions(frame, "y", "p", groups="id")

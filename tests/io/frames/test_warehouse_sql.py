@@ -53,14 +53,12 @@ def pool(request):
 
 
 @pytest.mark.parametrize("score", ["p", "decimals", "logit"])
-def test_the_query_gives_the_cells_that_a_frame_gives(pool, score):
+def test_the_query_gives_the_buckets_that_a_frame_gives(pool, score):
     logits = score == "logit"
-    expected = frame_predictions(TABLE.to_pandas(), "y", score, logits=logits)
+    expected = frame_predictions(TABLE.to_pandas(), "y", score, logits=logits).table(score).pooled()
     scores, positives, rows = np.array(sorted(pool(TABLE, "y", score, logits=logits))).T
-    np.testing.assert_allclose(
-        scores, expected.scores[score], rtol=0 if score == "decimals" else 1e-13
-    )
-    np.testing.assert_array_equal([positives, rows], [expected.positives, expected.weight])
+    np.testing.assert_allclose(scores, expected.given, rtol=0 if score == "decimals" else 1e-13)
+    np.testing.assert_array_equal([positives, rows], [expected.positive, expected.total])
 
 
 @pytest.mark.parametrize(

@@ -1,128 +1,116 @@
-"""From an engine's pooled cells to predictions, with labels read as the file reader reads them."""
+"""One GROUP BY on a frame's own engine. Its small result is read as a file of counts would be."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices, run_starts
-from caliblab.checks import counted, listed, quoted
-from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.collecting import AMOUNT, LOGIT, PROBABILITY, Labels, Rule, Scan
-from caliblab.io.columns.outcomes import binary_outcome, calibration_rows, groups_of
-from caliblab.io.formats.cells import cell_text
-from caliblab.io.formats.tables import Block, Table
-from caliblab.io.frames.grid import BANDS_PER_LOGIT, STEPS
-from caliblab.io.frames.query import lazy_frame, pooled_cells
+from caliblab.checks import listed, quoted
+from caliblab.io.frames.buckets import BANDS_PER_LOGIT, STEPS, bucket_columns
+from caliblab.io.frames.table import FrameTable
+from caliblab.io.reader import Choices, read_predictions
+from caliblab.io.sql_text import sql_name
 from caliblab.predictions import Predictions, Source
 
-
-class _Cells:
-    """Each model's cells, one model after another. `roles` maps choices to the frame's columns."""
-
-    most_numbers = Table.most_numbers
-
-    def __init__(self, parts: "list[nw.DataFrame[Any]]", roles: dict[str, str]) -> None:
-        self.parts, self.roles, self.columns = parts, list(roles), tuple(roles.values())
-        self.model = np.arange(len(parts)).repeat([len(part) for part in parts])
-
-    def position(self, name: str, field: str) -> int:
-        return self.roles.index(field)
-
-    def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
-        for part in self.parts:
-            labels = [list(map(cell_text, part[self.roles[at]].to_list())) for at in text]
-            yield Block(range(len(part)), [], labels, 1.0)
-
-    def numbers(self, name: str) -> Floats:
-        columns = [part[name].cast(nw.Float64).to_numpy() for part in self.parts]
-        return np.concatenate(columns, dtype=np.float64)
+MAX_POOLED_ROWS = 10_000_000
+_NOTE = (
+    f"Scores were pooled in buckets no wider than 1/{STEPS:,}, nor than "
+    f"{1 / BANDS_PER_LOGIT:g} in log-odds."
+)
 
 
-class _PooledScan(Scan):
-    """Names only the column of a fault: a cell is no row of the frame."""
-
-    def place(self, index: int, column: str | None = None) -> str:
-        return f"Column {quoted(str(column))}"
-
-
-def pooled_predictions(frame: object, choices: Choices) -> Predictions:
-    models, weight = list(choices.y_prob), choices.weight
-    roles = {
-        role: name for role in ("y_true", "split", "group") if (name := getattr(choices, role))
-    }
-    lazy = lazy_frame(frame, [*models, weight] if weight else models, list(roles.values()))
-    cells = _Cells([pooled_cells(lazy, m, weight, roles, choices.logits) for m in models], roles)
-    cell, rows, lowest, highest = map(cells.numbers, ("cell", "rows", "lowest", "highest"))
-    if not len(cell):
-        raise ValueError("at least one row with weight is needed, got none")
-    if weight:
-        _check(np.append(cells.numbers("lightest"), rows), weight, AMOUNT)
-    for at, model in enumerate(models):
-        own = cells.model == at
-        _check(
-            np.append(lowest[own], highest[own]), model, LOGIT if choices.logits else PROBABILITY
+def pooled_predictions(native: Any, choices: Choices) -> Predictions:
+    """Each model's pooled rows, one model after another."""
+    frame, models = nw.from_native(native).lazy(), choices.y_prob
+    labels = [name for name in (choices.y_true, choices.split, choices.group) if name]
+    numeric = [*models, choices.weight] if choices.weight else list(models)
+    schema = frame.collect_schema()
+    if absent := [name for name in numeric + labels if name not in schema]:
+        raise ValueError(
+            f"there is no column {absent[0]!r}; the columns are {listed(list(schema))}"
         )
+    if text := [name for name in numeric if not schema[name].is_numeric()]:
+        raise ValueError(f"column {quoted(text[0])} must hold numbers, got {schema[text[0]]}")
+    parts = [_read_model(frame, model, labels, choices) for model in models]
+    owner = np.repeat(models, [len(part.scores[m]) for m, part in zip(models, parts, strict=True)])
 
-    table = cast(Table, cells)  # enough of one to read labels from
-    labels = {role: Labels(table, name, role, choices) for role, name in roles.items()}
-    scan = _PooledScan(table, choices, [], list(labels.values()), None)
-    scan.sizes = rows * (cells.model == 0)  # each model's cells cover every row
-    calibration = calibration_rows(scan, labels["split"])[0] if choices.split else None
-    outcome, positive = binary_outcome(scan, labels["y_true"], choices.positive)
-    scored = ~np.isnan(cell)
-    for at, model in enumerate(models):
-        own = scan.kept & (cells.model == at)
-        if not scored[own].any():
-            raise ValueError(f"no row has both an outcome and a score in {quoted(model)}")
-        if absent := round(rows[own & ~scored].sum()):
-            lack = "score or weight" if weight else "score"
-            scan.notes.append(
-                f"Left out for {quoted(model)}: {counted(absent)} whose {lack} is missing."
-            )
+    def stacked(columns: list[Any]) -> Any:
+        return None if columns[0] is None else np.concatenate(columns)
 
-    # The engine kept labels apart. A cell's outcomes must share one score, or it would leak them.
-    keys = [cell, cells.model, calibration, labels["group"].codes if choices.group else None]
-    order, starts = _runs([key for key in keys if key is not None], scan.kept & scored)
-    first = order[starts]
-
-    def pool(column: Floats, how: np.ufunc = np.add) -> Floats:
-        return np.asarray(how.reduceat(column[order], starts))
-
-    total = pool(rows)
-    # Rounding in a sum must not take the mean out of its cell, nor move a score that is alone.
-    mean = pool(cells.numbers("moment")) / total
-    mean = mean.clip(pool(lowest, np.minimum), pool(highest, np.maximum))
-    notes = (
-        f"The outcome is {quoted(roles['y_true'])}, with {quoted(positive)} as positive. "
-        f"{'Logits' if choices.logits else 'Probabilities'} are in {listed(models)}.",
-        f"Scores were pooled in cells no wider than 1/{STEPS:,}, nor than "
-        f"{1 / BANDS_PER_LOGIT:g} in log-odds.",
-        *scan.notes,
-    )
-    return Predictions(
-        scores={m: np.where(cells.model[first] == at, mean, np.nan) for at, m in enumerate(models)},
-        positives=pool(rows * outcome),
-        weight=total,
-        weights_are_counts=True,
-        calibration=None if calibration is None else calibration[first],
-        columns={"group": groups_of(labels["group"], first)} if choices.group else {},  # type: ignore[arg-type]
-        logits=choices.logits,
-        source=Source(notes=notes),
+    score = stacked([column for part in parts for column in part.scores.values()])
+    rows = stacked([part.weight for part in parts])
+    return replace(
+        parts[0],
+        scores={model: np.where(owner == model, score, np.nan) for model in models},
+        outcome=None,
+        positives=rows * stacked([part.outcome for part in parts]),
+        weight=rows,
+        calibration=stacked([part.calibration for part in parts]),
+        columns={
+            role: replace(column, values=stacked([part.columns[role].values for part in parts]))
+            for role, column in parts[0].columns.items()
+        },
+        source=Source(notes=tuple(dict.fromkeys(n for part in parts for n in part.source.notes))),
     )
 
 
-def _check(values: Floats, column: str, rule: Rule) -> None:
-    if (invalid := values[(values < rule.low) | (values > rule.high)]).size:
-        hint = " Logits must be declared." if rule is PROBABILITY else ""
-        raise ValueError(f"Column {quoted(column)}: {invalid.min()} is not {rule.wanted}.{hint}")
+def _read_model(
+    frame: "nw.LazyFrame[Any]", model: str, labels: list[str], choices: Choices
+) -> Predictions:
+    pooled = _pooled(frame, model, labels, choices).head(MAX_POOLED_ROWS + 1).collect()
+    if not len(pooled):
+        raise ValueError("at least one row with weight is needed, got none")
+    if len(pooled) > MAX_POOLED_ROWS:
+        raise ValueError(
+            f"pooling may leave {MAX_POOLED_ROWS:,} rows, got more: one of {listed(labels)} has "
+            "too many different values"
+        )
+    count = choices.weight or "pooled rows"
+    names = dict(zip(pooled.columns, [model, count, *labels], strict=True))
+    table = FrameTable(pooled.sort("score").rename(names), [_NOTE])
+    table.row_word = "pooled row"
+    choices = replace(choices, y_prob=(model,), weight=count, weights_are_counts=True)
+    predictions = read_predictions(table, choices).predictions
+    assert isinstance(predictions, Predictions)
+    return predictions
 
 
-def _runs(keys: list[Any], kept: Bools) -> tuple[Indices, Indices]:
-    """The kept rows in the order of their keys, and where each run of equal keys starts."""
-    order = np.flatnonzero(kept)[np.lexsort([key[kept] for key in keys])]
-    starts = np.zeros(len(order), dtype=bool)
-    for key in keys:
-        starts[run_starts(key[order])] = True
-    return order, np.flatnonzero(starts)
+def _pooled(
+    frame: "nw.LazyFrame[Any]", model: str, labels: list[str], choices: Choices
+) -> "nw.LazyFrame[Any]":
+    """A score and a count for each bucket and mix of labels, of which the outcome is the first."""
+
+    def source(name: str) -> nw.Expr:
+        # Spark would take a dot in a bare name for a field of a struct.
+        return nw.col(sql_name(name, "spark") if frame.implementation.is_spark_like() else name)
+
+    def number(name: str) -> nw.Expr:
+        return source(name).cast(nw.Float64).fill_nan(None)
+
+    given, count, moment, rows = map(nw.col, ["given", "count", "moment", "rows"])
+    lowest, highest = nw.col("lowest"), nw.col("highest")
+    keys = {f"label_{at}": source(name) for at, name in enumerate(labels)}
+    weight = number(choices.weight) if choices.weight else nw.lit(1.0)
+    frame = (
+        frame.select(given=number(model), count=weight, **keys)
+        .filter(count.is_null() | (count != 0))
+        .with_columns(count.fill_null(1.0), given=nw.when(~count.is_null()).then(given))
+        .with_columns(moment=given * count.abs(), rows=count.abs())
+    )
+    for name, column in bucket_columns(nw.col, choices.logits).items():
+        frame = frame.with_columns(column.alias(name))
+    pooled = frame.group_by("bucket", *keys).agg(
+        moment.sum(), rows.sum(), count.min(), lowest=given.min(), highest=given.max()
+    )
+    # A bucket's outcomes must share one score, or it would leak them.
+    alike = ["bucket", "unlabelled", *list(keys)[1:]]
+    mean = moment.sum().over(alike) / rows.sum().over(alike)
+    # Rounding in a sum must not take the mean out of its bucket, nor move a score that is alone.
+    mean = mean.clip(lowest.min().over(alike), highest.max().over(alike))
+    return pooled.with_columns(unlabelled=nw.col("label_0").is_null()).select(
+        nw.when(~lowest.is_null()).then(mean).alias("score"),
+        # A negative count stays in view, to be refused.
+        nw.when(count < 0).then(count).otherwise(rows),
+        *keys,
+    )

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Self
 
 from caliblab.io.formats.cells import TRUTH
-from caliblab.io.frames.grid import grid_columns
+from caliblab.io.frames.buckets import bucket_columns
 from caliblab.io.sql_text import sql_column, sql_name, sql_number, sql_string
 
 _QUERY = """\
--- Pools scores on caliblab's grid. Save the result as CSV, and open that in caliblab.
+-- Pools scores in narrow buckets. Save the result as CSV, and open that in caliblab.
 -- Missing values leave a NULL, and labels that are not two clear classes give positives = -1.
 WITH chosen AS (
   SELECT
@@ -24,13 +24,13 @@ SELECT
     ELSE COUNT(*) - COUNT(negative)
   END AS positives,
   {counted}
-FROM with_cell
+FROM with_bucket
 GROUP BY {keys};
 """
 
 
 class _Sql:
-    """SQL text that answers to the part of Narwhals' expressions that the grid uses."""
+    """SQL text that answers to the part of Narwhals' expressions that `bucket_columns` uses."""
 
     def __init__(self, text: str, is_compound: bool = False) -> None:
         self.text = text
@@ -124,7 +124,7 @@ def aggregation_sql(
     columns = {
         "label": "CASE WHEN spelling NOT IN ('', 'na', 'n/a', 'nan', 'null') THEN spelling END",
         "negative": f"CASE WHEN label NOT IN ({yes}) THEN label END",
-    } | {name: column.text for name, column in grid_columns(_Sql, logits).items()}
+    } | {name: column.text for name, column in bucket_columns(_Sql, logits).items()}
     sources = ["chosen", *(f"with_{name}" for name in columns)]
     return _QUERY.format(
         chosen=",\n    ".join(chosen),
@@ -133,11 +133,11 @@ def aggregation_sql(
             f"with_{name} AS (\n  SELECT *, {column} AS {name} FROM {source}\n)"
             for (name, column), source in zip(columns.items(), sources, strict=False)
         ),
-        # Rounding in the sum must not take the mean out of its cell.
+        # Rounding in the sum must not take the mean out of its bucket.
         score=_Sql("AVG(given)").clip(_Sql("MIN(given)"), _Sql("MAX(given)")).text,
         unknown=unknown,
         counted=",\n  ".join([f"COUNT(*) AS {sql_name('rows', dialect)}", *extras]),
-        keys=", ".join(["cell", "label IS NULL", *extras]),
+        keys=", ".join(["bucket", "label IS NULL", *extras]),
     )
 
 

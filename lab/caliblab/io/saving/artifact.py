@@ -32,26 +32,14 @@ def _field(holder: dict[str, Any], key: str, kind: type[_Field], where: str = ""
     raise ValueError(f"an artifact's {where + key!r:.80} must be {_KINDS[kind]}, got {found}")
 
 
-def _numbers(holder: dict[str, Any], key: str, where: str) -> Floats:
-    values = _field(holder, key, list, where)
-    rule = f"an artifact's {where + key!r:.80} must hold numbers from 0 to 1"
-    if not set(map(type, values)) <= {int, float}:
-        stray = next(value for value in values if type(value) not in (int, float))
-        raise ValueError(f"{rule}, got {stray!r:.40}")
-    try:
-        return np.fromiter(values, np.float64, len(values))
-    except OverflowError:
-        raise ValueError(f"{rule}, got a huge integer") from None
-
-
 def _read_split(document: dict[str, Any], name: str) -> tuple[Bools, dict[str, Floats]]:
     split = _field(document, name, dict)
-    outcome = as_outcomes(_numbers(split, "labels", f"{name}."), f"{name}.labels")
+    outcome = as_outcomes(_field(split, "labels", list, f"{name}."), f"{name}.labels")
     columns = _field(split, "probabilities", dict, f"{name}.")
     scores = {}
     for model in columns:
         label = f"the {name} probabilities of {model!r:.80}"
-        scores[model] = as_probabilities(_numbers(columns, model, f"{name}.probabilities."), label)
+        scores[model] = as_probabilities(_field(columns, model, list), label)
         check_lengths(**{f"{name}.labels": outcome, label: scores[model]})
     return outcome, scores
 

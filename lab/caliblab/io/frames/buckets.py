@@ -1,8 +1,8 @@
-"""The grid on which an engine pools scores. The same code builds Narwhals and SQL expressions.
+"""The buckets in which an engine pools scores. One piece of code builds Narwhals and SQL.
 
-A cell spans less than 1/30,000 in probability and 0.01 in log-odds. Each multiple of 1/30,000 has a
-cell to itself, so no score is moved onto, off or across one: that covers 0, 1, every number with
-four decimals, and thirds and sixths.
+A bucket spans less than 1/30,000 in probability and 0.01 in log-odds. Each multiple of 1/30,000 has
+one to itself, so no score is moved onto, off or across such a mark: that covers 0, 1, every number
+with four decimals, and thirds and sixths.
 """
 
 from collections.abc import Callable
@@ -10,15 +10,15 @@ from typing import Any
 
 STEPS = 30_000
 BANDS_PER_LOGIT = 100
-# Log-odds beyond about ±600 share a cell, which keeps every engine's exp and ln in range.
+# Log-odds beyond about ±600 share a bucket, which keeps every engine's exp and ln in range.
 _LARGEST_LOGIT, _SMALLEST_PROBABILITY = 600, 1e-260
 
 
-def grid_columns(col: Callable[[str], Any], logits: bool) -> dict[str, Any]:
-    """Columns that lead from `given` to `cell`, each built from those before it.
+def bucket_columns(col: Callable[[str], Any], logits: bool) -> dict[str, Any]:
+    """Columns that lead from `given` to `bucket`, each built from those before it.
 
-    `col` makes an expression from a name, as `narwhals.col` does. A missing score has no cell, and
-    a probability that is out of range shares none with a valid one.
+    `col` makes an expression from a name, as `narwhals.col` does. A missing score has no bucket,
+    and a probability that is out of range shares none with a valid one.
     """
     given, probability, log_odds = col("given"), col("probability"), col("log_odds")
     nearest, gap = col("nearest"), col("gap")
@@ -37,7 +37,7 @@ def grid_columns(col: Callable[[str], Any], logits: bool) -> dict[str, Any]:
         "side": gap.clip(-0.5, 0.5),
         # Ceiling plus floor is the sign of the gap. Neither the count of half steps nor the band
         # ever falls as the score rises, so their sum changes wherever either does.
-        "cell": nearest * 2
+        "bucket": nearest * 2
         + (col("side").ceil() + col("side").floor())
         + (log_odds * BANDS_PER_LOGIT).floor(),
     }
