@@ -1,4 +1,4 @@
-"""Check false alarms and coverage by simulation, and print the tables of docs/uncertainty.md."""
+"""Check false alarms and coverage by simulation, as docs/uncertainty.md summarises them."""
 
 import argparse
 import math

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from caliblab.memo import memo
-from caliblab.sorting import sort_probabilities
 from caliblab.table import concatenate, score_table
 from support import sample
 
@@ -27,9 +26,9 @@ def test_pooling_is_a_group_by(weighted, logits, decimals):
 def test_sorting_tells_apart_scores_that_differ_in_their_last_bit():
     close = np.random.default_rng(0).permutation(0.5 + np.arange(3000) * 2.0**-53)
     values = np.concatenate([close, [1.0, 0.0, 5e-324, 1.0]])
-    order, ordered = sort_probabilities(values)
-    assert ordered.tolist() == values[order].tolist() == sorted(values)
-    assert sorted(order) == list(range(len(values)))
+    table = score_table(values > 0.5, values).pooled()
+    assert table.score.tolist() == sorted(set(values))
+    assert (table.positive == table.total * (table.score > 0.5)).all()
 
 
 @pytest.mark.parametrize("threshold", [0.0, 0.3, 0.35, 1.0])

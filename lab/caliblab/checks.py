@@ -11,8 +11,6 @@ from caliblab.arrays import Bools, Floats
 
 MAX_WEIGHT = 1e250  # sums of weights, times a loss or a cost, stay finite
 
-_BITS_OF_ONE, _BITS_OF_MAX_WEIGHT = np.array([1.0, MAX_WEIGHT]).view(np.uint64)
-
 
 def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
     """A one-dimensional numeric or boolean array."""
@@ -45,13 +43,9 @@ def refuse(column: NDArray[Any], valid: Bools, rule: str) -> NoReturn:
 
 def as_probabilities(values: ArrayLike, name: str = "y_prob") -> Floats:
     column = as_floats(values, name)
-    # As unsigned integers, NaN and negative floats rank above 1, so one pass checks everything.
-    if column.view(np.uint64).max(initial=0) <= _BITS_OF_ONE:
-        return column
-    valid = (column >= 0) & (column <= 1)
-    if not valid.all():
+    if not (valid := (column >= 0) & (column <= 1)).all():
         refuse(column, valid, f"{name} must hold probabilities between 0 and 1")
-    return column + 0.0  # -0.0 becomes 0.0
+    return np.abs(column) if np.signbit(column).any() else column  # -0.0 becomes 0.0
 
 
 def as_thresholds(values: ArrayLike) -> Floats:
@@ -74,8 +68,6 @@ def as_outcomes(values: ArrayLike, name: str = "y_true") -> Bools:
     column = as_column(values, name)
     if column.dtype == bool:
         return column
-    if column.dtype == np.int64 and column.view(np.uint64).max(initial=0) <= 1:
-        return column.astype(bool)
     positive: Bools = column == 1
     positives = np.count_nonzero(positive)
     for negative_label in (0, -1):
@@ -86,15 +78,13 @@ def as_outcomes(values: ArrayLike, name: str = "y_true") -> Bools:
 
 def as_weights(values: ArrayLike, name: str = "sample_weight") -> Floats:
     column = as_floats(values, name)
-    if 0 < column.view(np.uint64).max(initial=0) <= _BITS_OF_MAX_WEIGHT:
-        return column
     if not (valid := np.isfinite(column) & (column >= 0)).all():
         refuse(column, valid, f"{name} must be finite and not negative")
     if not (valid := column <= MAX_WEIGHT).all():
         refuse(column, valid, f"{name} must be at most {MAX_WEIGHT:g}")
     if not column.any():
         raise ValueError(f"{name} must hold a weight above 0, got none")
-    return column + 0.0
+    return column
 
 
 def check_lengths(**columns: NDArray[Any] | None) -> None:

@@ -1,8 +1,9 @@
 """The score table: score, positive weight and total weight, from which every statistic follows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +12,18 @@ from caliblab.arrays import (
     Bools,
     Floats,
     Indices,
+    blocks,
     dot,
-    run_lengths,
+    is_sorted,
     run_starts,
     running_sum,
     sigmoid,
+    sort_with_flags,
 )
 from caliblab.checks import as_outcomes, as_scores, as_weights, check_lengths
-from caliblab.sorting import is_sorted, sort_probabilities, sort_with_flags
+
+# What each row scores if it is positive, and if it is negative.
+RowValues = tuple[Floats, Floats]
 
 
 class Sums(NamedTuple):
@@ -29,30 +34,20 @@ class Sums(NamedTuple):
     expected: Floats
 
 
+@dataclass(eq=False)
 class ScoreTable:
     """Weighted scores, in any order. Tables are never changed after they are made.
 
     `logit` holds declared logits, which keep the order and size that `score` rounds away.
     `squares` holds the summed squared weights of each row's positives and negatives where weights
     express importance. Without it, weights count rows. Only intervals and tests read it.
-    `outcome` is there if each row is of one class, which halves the work of some statistics.
     """
 
-    outcome: Bools | None = None
-
-    def __init__(
-        self,
-        score: Floats,
-        positive: Floats,
-        total: Floats,
-        logit: Floats | None = None,
-        squares: tuple[Floats, Floats] | None = None,
-    ) -> None:
-        self.score = score
-        self.positive = positive
-        self.total = total
-        self.logit = logit
-        self.squares = squares
+    score: Floats
+    positive: Floats
+    total: Floats
+    logit: Floats | None = None
+    squares: tuple[Floats, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.score)
@@ -78,11 +73,6 @@ class ScoreTable:
     def negatives(self) -> float:
         return float(self.negative.sum())
 
-    @cached_property
-    def extent(self) -> Floats:
-        """The lowest and the highest given score."""
-        return np.array([self.given.min(), self.given.max()])
-
     @property
     def prevalence(self) -> float:
         return self.positives / self.weight
@@ -92,19 +82,29 @@ class ScoreTable:
         """Summed squared weights of positives and of negatives; a counted row weighs 1."""
         return self.squares or (self.positive, self.negative)
 
-    def mean(self, if_positive: Floats, if_negative: Floats) -> float:
-        """The weighted mean of a quantity that depends on the score and the outcome."""
-        return (dot(self.positive, if_positive) + dot(self.negative, if_negative)) / self.weight
-
-    def weigh(self, values: Floats, rows: slice) -> Floats:
-        """Values for some rows, times those rows' weights."""
-        return values * self.total[rows]
-
-    def residuals(self, rows: slice) -> Floats:
+    @property
+    def residuals(self) -> Floats:
         """The positive weight that each row holds beyond what its score expects."""
-        if self.outcome is None:
-            return self.positive[rows] - self.weigh(self.score[rows], rows)
-        return self.weigh(self.outcome[rows] - self.score[rows], rows)
+        return self.positive - self.total * self.score
+
+    def sum(self, if_positive: Floats, if_negative: Floats) -> float:
+        """The weighted sum of a quantity that depends on the score and the outcome."""
+        return dot(self.positive, if_positive) + dot(self.negative, if_negative)
+
+    def mean(self, if_positive: Floats, if_negative: Floats) -> float:
+        return self.sum(if_positive, if_negative) / self.weight
+
+    def seen(self, if_positive: Floats, if_negative: Floats) -> RowValues:
+        """The values, with 0 for each outcome that did not happen."""
+        return np.where(self.positive, if_positive, 0), np.where(self.negative, if_negative, 0)
+
+    def parts(self) -> Iterator["ScoreTable"]:
+        """The rows in pieces that fit the processor's cache, where a formula runs twice as fast."""
+        return (self.take(rows) for rows in blocks(len(self)))
+
+    def mean_of(self, values: Callable[["ScoreTable"], RowValues]) -> float:
+        """`mean`, of values that each row has by itself, such as a loss."""
+        return sum(part.sum(*values(part)) for part in self.parts()) / self.weight
 
     @cached_property
     def everything(self) -> Sums:
@@ -117,8 +117,8 @@ class ScoreTable:
         positive = dot(self.positive, np.sign(flagged))
         return Sums(*np.array([flagged.sum(), positive, dot(flagged, self.score)]))
 
-    def _columns(self, rows: Indices | slice) -> "_Columns":
-        return (
+    def take(self, rows: Indices | slice) -> "ScoreTable":
+        return ScoreTable(
             self.score[rows],
             self.positive[rows],
             self.total[rows],
@@ -126,22 +126,35 @@ class ScoreTable:
             self.squares and (self.squares[0][rows], self.squares[1][rows]),
         )
 
-    def take(self, rows: Indices | slice) -> "ScoreTable":
-        return ScoreTable(*self._columns(rows))
-
     def rescored(self, score: Floats) -> "ScoreTable":
         """The same rows under new probabilities."""
         return ScoreTable(score, self.positive, self.total, None, self.squares)
 
+    def moved(self, score: Floats) -> Self:
+        """`rescored` by a strictly rising map, which makes no ties even where floats round."""
+        return replace(self, score=score, logit=None)
+
     def pooled(self) -> "PooledTable":
         """This table sorted, with one row for each distinct score."""
-        ordered = self if is_sorted(self.given) else self.take(np.argsort(self.given))
+        if is_sorted(self.given):
+            ordered = self
+        elif self._is_plain():
+            score, outcome = sort_with_flags(self.score, self.positive > 0)
+            ordered = ScoreTable(score, outcome.astype(float), np.ones(len(self)))
+        else:
+            ordered = self.take(np.argsort(self.given))
         return ordered.merged(run_starts(ordered.given))
+
+    def _is_plain(self) -> bool:
+        """Whether a row is nothing but a probability and an outcome."""
+        if self.logit is not None or self.squares or (self.total != 1).any():
+            return False
+        return bool(((self.positive == 0) | (self.positive == 1)).all())
 
     def merged(self, starts: Indices) -> "PooledTable":
         """Merge consecutive rows of a sorted table; each run keeps its first score."""
         if len(starts) == len(self):
-            return PooledTable(*self._columns(slice(None)))
+            return PooledTable(self.score, self.positive, self.total, self.logit, self.squares)
 
         def add(column: Floats) -> Floats:
             return np.add.reduceat(column, starts)
@@ -155,70 +168,6 @@ class ScoreTable:
         )
 
 
-_Columns = tuple[Floats, Floats, Floats, Floats | None, tuple[Floats, Floats] | None]
-
-
-class WeightedRowTable(ScoreTable):
-    """Rows of one class each, whose weights count rows."""
-
-    outcome: Bools
-
-    def __init__(self, score: Floats, outcome: Bools, total: Floats) -> None:
-        self.score, self.outcome, self.total = score, outcome, total
-        self.logit = self.squares = None
-
-    @cached_property
-    def positive(self) -> Floats:  # type: ignore[override]
-        return self.total * self.outcome
-
-    def pooled(self) -> "PooledTable":
-        order, score = sort_probabilities(self.score)
-        ordered = WeightedRowTable(score, self.outcome[order], self.total[order])
-        return ordered.merged(run_starts(score))
-
-
-class RowTable(ScoreTable):
-    """Unweighted rows. Their float columns are made only if a statistic asks for them."""
-
-    outcome: Bools
-
-    def __init__(self, score: Floats, outcome: Bools, logit: Floats | None = None) -> None:
-        self.score = score
-        self.outcome = outcome
-        self.logit = logit
-        self.squares = None
-        self.weight = float(len(score))
-        self.positives = float(np.count_nonzero(outcome))
-        self.negatives = self.weight - self.positives
-
-    @cached_property
-    def positive(self) -> Floats:  # type: ignore[override]
-        return self.outcome.astype(np.float64)
-
-    @cached_property
-    def total(self) -> Floats:  # type: ignore[override]
-        return np.ones(len(self))
-
-    def weigh(self, values: Floats, rows: slice) -> Floats:
-        return values
-
-    def above(self, threshold: float) -> Sums:
-        flagged = self.score > threshold
-        counts = np.count_nonzero(flagged), np.count_nonzero(flagged & self.outcome)
-        return Sums(*np.array([*counts, np.einsum("i,i->", self.score, flagged)]))
-
-    def pooled(self) -> "PooledTable":
-        if self.logit is not None:
-            return super().pooled()
-        score, outcome = sort_with_flags(self.score, self.outcome)
-        positive = outcome.astype(np.float64)
-        starts = run_starts(score)
-        if len(starts) == len(score):
-            return PooledTable(score, positive, np.ones(len(score)))
-        total = run_lengths(starts, len(score)).astype(np.float64)
-        return PooledTable(score[starts], np.add.reduceat(positive, starts), total)
-
-
 class PooledTable(ScoreTable):
     """Rows in rising order, one for each distinct score, so a threshold is a binary search.
 
@@ -227,10 +176,6 @@ class PooledTable(ScoreTable):
 
     def pooled(self) -> "PooledTable":
         return self
-
-    @cached_property
-    def extent(self) -> Floats:
-        return self.given[[0, -1]]
 
     @cached_property
     def total_below(self) -> Floats:
@@ -267,16 +212,7 @@ class PooledTable(ScoreTable):
         return self.between(self.cut(threshold, flag_ties=True), len(self))
 
 
-class MovedTable(PooledTable):
-    """A pooled table after a strictly increasing map, sharing all that depends on weights alone.
-
-    Such a map makes no ties, even where floats round its values together.
-    """
-
-    def __init__(self, origin: PooledTable, score: Floats) -> None:
-        super().__init__(score, origin.positive, origin.total, None, origin.squares)
-        self.negative = origin.negative
-        self.total_below, self.positive_below = origin.total_below, origin.positive_below
+MovedTable = PooledTable.moved  # goes when calibrators/base.py calls `moved`
 
 
 def table_of_rows(
@@ -293,9 +229,7 @@ def table_of_rows(
         given, outcome, weight = given[kept], outcome[kept], weight[kept]
     score, logit = (sigmoid(given), given) if logits else (given, None)
     if weight is None:
-        return RowTable(score, outcome, logit)
-    if not (logits or importance):
-        return WeightedRowTable(score, outcome, weight)
+        return ScoreTable(score, outcome.astype(float), np.broadcast_to(1.0, len(score)), logit)
     # Intervals take the cubes of importance weights, which must stay within a float's range.
     if importance and len(weight) and not 1e-50 <= (largest := weight.max()) <= 1e50:
         raise ValueError(f"the largest weight must be from 1e-50 to 1e50, got {largest:g}")

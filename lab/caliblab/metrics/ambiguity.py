@@ -5,15 +5,15 @@ Evaluation of Binary Classifiers". Every measure lies in [0, 1], and lower is le
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Floats, blocks, dot
+from caliblab.arrays import EPSILON, Floats, dot
 from caliblab.checks import check_choice, check_range
-from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
+from caliblab.table import PooledTable, ScoreTable, score_table
 
 RULES = ("exact", "trapezoid")
 
@@ -53,10 +53,7 @@ def mass_of(table: ScoreTable, delta: float, center: float = 0.5) -> float:
     low, high = band_edges(delta, center)
     if isinstance(table, PooledTable):
         return float(share_between(table, low, high))
-    inside = (table.score >= low) & (table.score <= high)
-    if isinstance(table, RowTable):
-        return int(np.count_nonzero(inside)) / table.weight
-    return float((table.total * inside).sum()) / table.weight
+    return float(table.total[(table.score >= low) & (table.score <= high)].sum()) / table.weight
 
 
 def precision_times_recall(hits: Floats, flagged: Floats, positives: float) -> Floats:
@@ -67,17 +64,12 @@ def f_score(hits: Floats, flagged: Floats, positives: float, beta: float = 1.0) 
     return (1 + beta**2) * hits / (beta**2 * positives + flagged)
 
 
-def _flagged_sums(table: PooledTable) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Positive and total weight at or above each score, in blocks of the reversed table.
+def flagged_sums(table: PooledTable) -> tuple[Floats, Floats]:
+    """Positive and total weight at or above each score.
 
     Summing from the top keeps a few light rows there from being lost in the total.
     """
-    hits_above = flagged_above = 0.0
-    for rows in blocks(len(table)):
-        hits = table.positive[::-1][rows].cumsum() + hits_above
-        flagged = table.total[::-1][rows].cumsum() + flagged_above
-        yield rows, hits, flagged
-        hits_above, flagged_above = hits[-1], flagged[-1]
+    return table.positive[::-1].cumsum()[::-1], table.total[::-1].cumsum()[::-1]
 
 
 def threshold_widths(score: Floats, rule: str = "exact") -> Floats:
@@ -95,12 +87,10 @@ def _shortfall(
     table: PooledTable, integrand: Callable[[Floats, Floats], Floats], chance: float, rule: str
 ) -> float:
     """The area that the integrand leaves unfilled, relative to what random scores leave."""
-    widths = threshold_widths(table.score, rule)[::-1]
+    widths = threshold_widths(table.score, rule)
     if not table.positives:
         return math.nan
-    area = sum(
-        dot(widths[rows], integrand(hits, flagged)) for rows, hits, flagged in _flagged_sums(table)
-    )
+    area = dot(widths, integrand(*flagged_sums(table)))
     return min(1.0, max(0.0, (1 - area) / (1 - chance)))
 
 
@@ -132,8 +122,7 @@ def aa_f_of(table: PooledTable, beta: float = 1.0, rule: str = "exact") -> float
 def f1_threshold_of(table: PooledTable) -> float:
     if not table.positives:
         return math.nan
-    falling = [f_score(hits, flagged, table.positives) for _, hits, flagged in _flagged_sums(table)]
-    return float(table.score[np.concatenate(falling)[::-1].argmax()])
+    return float(table.score[f_score(*flagged_sums(table), table.positives).argmax()])
 
 
 def get_interval(delta: float, center: float = 0.5) -> tuple[float, float]:

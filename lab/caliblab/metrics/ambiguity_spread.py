@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, blocks, dot
+from caliblab.arrays import Floats, dot
 from caliblab.checks import as_floats, refuse
 from caliblab.metrics.ambiguity import ends_of_bands, share_between
-from caliblab.table import PooledTable, RowTable, ScoreTable, score_table
+from caliblab.table import PooledTable, ScoreTable, score_table
 
 PROFILE_DELTAS = np.arange(1, 51) / 100
 
@@ -32,21 +32,15 @@ def profile_of(
 
 
 def entropy_of(table: ScoreTable) -> float:
-    nats = 0.0
-    for rows in blocks(len(table)):
-        for share in table.score[rows], 1 - table.score[rows]:
-            logs = share + 1e-300  # keeps 0 × log 0 from being NaN
-            np.log(logs, out=logs)
-            nats -= dot(share if isinstance(table, RowTable) else share * table.total[rows], logs)
-    return nats / table.weight
+    def nats(weight: Floats, p: Floats) -> float:
+        return -dot(weight * p, np.log(p + 1e-300))  # keeps 0 × log 0 from being NaN
+
+    parts = (nats(t.total, t.score) + nats(t.total, 1 - t.score) for t in table.parts())
+    return sum(parts) / table.weight
 
 
 def margin_of(table: ScoreTable) -> float:
-    nearest = sum(
-        dot(table.total[rows], np.minimum(table.score[rows], 1 - table.score[rows]))
-        for rows in blocks(len(table))
-    )
-    return 2 * nearest / table.weight
+    return 2 * dot(table.total, np.minimum(table.score, 1 - table.score)) / table.weight
 
 
 def ambiguity_profile(

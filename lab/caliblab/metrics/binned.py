@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, Indices, blocks, dot, ratio, run_starts
+from caliblab.arrays import Floats, Indices, dot, ratio, run_starts
 from caliblab.checks import check_choice, check_count
-from caliblab.table import PooledTable, RowTable, ScoreTable, Sums, score_table
+from caliblab.table import PooledTable, ScoreTable, Sums, score_table
 
 BINNINGS = ("uniform", "quantile")
 MAX_BINS = 1_000_000
@@ -56,44 +56,28 @@ def bin_cuts(table: PooledTable, edges: Floats) -> Indices:
     return cuts
 
 
-def _uniform_sums(table: ScoreTable, edges: Floats) -> Sums:
-    """Bin unsorted rows in one pass."""
+def _uniform_sums(table: ScoreTable, edges: Floats) -> Floats:
+    """Bin rows without sorting them."""
     bins = len(edges) - 1
-    open_edges = np.concatenate([[-1.0], edges[1:]])
-    sums = np.zeros((3, bins))
-    for rows in blocks(len(table)):
-        score = table.score[rows]
-        index = (score * bins).astype(np.intp)
-        index -= score <= open_edges.take(index)
-        sums[2] += np.bincount(index, table.weigh(score, rows), bins)
-        if table.outcome is None:
-            sums[0] += np.bincount(index, table.total[rows], bins)
-            sums[1] += np.bincount(index, table.positive[rows], bins)
-        else:
-            index += index
-            index += table.outcome[rows]
-            weight = None if isinstance(table, RowTable) else table.total[rows]
-            negatives, positives = np.bincount(index, weight, 2 * bins).reshape(bins, 2).T
-            sums[:2] += negatives + positives, positives
-    return Sums(*sums)
+    index = (table.score * bins).astype(np.intp)
+    index -= table.score <= np.append(-1.0, edges[1:]).take(index)  # an edge is in the bin below
+    columns = table.total, table.positive, table.total * table.score
+    return np.array([np.bincount(index, column, bins) for column in columns])
 
 
 def reliability_of(table: ScoreTable, bins: int, binning: str) -> ReliabilityTable:
     check_count(bins, "bins", 1, MAX_BINS)
     check_choice(binning, "binning", BINNINGS)
-    if isinstance(table, PooledTable):
-        edges = bin_edges(table, bins, binning)
-        cuts = bin_cuts(table, edges)
-        sums = table.between(cuts[:-1], cuts[1:])
-    elif binning == "uniform":
-        edges = bin_edges(table, bins, binning)
-        sums = _uniform_sums(table, edges)
-    else:  # running sums would not repay their cost on a table that is used once
-        pooled = table.pooled()
-        edges = bin_edges(pooled, bins, binning)
+    pooled = table.pooled() if binning == "quantile" else table
+    edges = bin_edges(pooled, bins, binning)
+    if not isinstance(pooled, PooledTable):
+        sums = Sums(*np.sum([_uniform_sums(part, edges) for part in table.parts()], axis=0))
+    elif pooled is table:
+        cuts = bin_cuts(pooled, edges)
+        sums = pooled.between(cuts[:-1], cuts[1:])
+    else:  # running sums would double the time of a single call
         columns = pooled.total, pooled.positive, pooled.total * pooled.score
-        starts = bin_cuts(pooled, edges)[:-1]
-        sums = Sums(*(np.add.reduceat(column, starts) for column in columns))
+        sums = Sums(*(np.add.reduceat(column, bin_cuts(pooled, edges)[:-1]) for column in columns))
     lower, upper = edges[:-1], edges[1:]
     mean = ratio(sums.expected, sums.total).clip(lower, upper)
     rate = ratio(sums.positive, sums.total).clip(0, 1)

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import blocks, dot
+from caliblab.arrays import dot
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.table import ScoreTable, score_table
 
@@ -36,23 +37,18 @@ def calibration_line_of(table: ScoreTable) -> CalibrationLine:
     if shift.separated:
         return CalibrationLine(math.nan, math.nan, math.nan)
     line = fit_logistic(table, "line")
-    if line.separated or table.extent[0] == table.extent[1]:
+    if line.separated or table.given.min() == table.given.max():
         return CalibrationLine(math.nan, math.nan, shift.c)
     return CalibrationLine(line.a, line.c, shift.c)
 
 
 def spiegelhalter_of(table: ScoreTable) -> Spiegelhalter:
     excess = variance = 0.0
-    for rows in blocks(len(table)):
-        lever = 0.5 - table.score[rows]  # half of 1 − 2p; the factor cancels in z
-        excess += dot(table.residuals(rows), lever)
-        spread = 1 - table.score[rows]
-        spread *= table.score[rows]
-        spread *= lever
-        if table.squares:
-            variance += dot(spread * (table.squares[0][rows] + table.squares[1][rows]), lever)
-        else:
-            variance += dot(table.weigh(spread, rows), lever)
+    for part in table.parts():
+        p, lever = part.score, 1 - 2 * part.score
+        squares = np.add(*part.squares) if part.squares else part.total
+        excess += dot(part.residuals, lever)
+        variance += dot(squares * p * (1 - p), lever**2)
     z = excess / math.sqrt(variance) if variance > 0 else math.nan
     return Spiegelhalter(z, math.erfc(abs(z) / math.sqrt(2)))
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Floats, blocks, dot
+from caliblab.arrays import EPSILON, Floats, dot
 from caliblab.checks import check_range
-from caliblab.table import PooledTable, ScoreTable, score_table
+from caliblab.table import PooledTable, RowValues, ScoreTable, score_table
 
 
 @dataclass(frozen=True)
@@ -20,23 +20,13 @@ class Murphy:
     uncertainty: float
 
 
-def squared_errors(table: ScoreTable) -> tuple[Floats, Floats]:
+def squared_errors(table: ScoreTable) -> RowValues:
     """Each row's Brier loss if it is positive, and if it is negative."""
     return (1 - table.score) ** 2, table.score**2
 
 
 def brier_of(table: ScoreTable) -> float:
-    loss = 0.0
-    for rows in blocks(len(table)):
-        score = table.score[rows]
-        if table.outcome is None:
-            positive = table.positive[rows]
-            loss += dot(positive, (1 - score) ** 2) + dot(table.total[rows] - positive, score**2)
-        else:
-            error = table.outcome[rows].astype(np.float64)
-            error -= score
-            loss += dot(table.weigh(error, rows), error)
-    return loss / table.weight
+    return table.mean_of(squared_errors)
 
 
 def _surprise(probability: Floats, eps: float) -> Floats:
@@ -45,7 +35,7 @@ def _surprise(probability: Floats, eps: float) -> Floats:
     return surprise
 
 
-def log_losses(table: ScoreTable, eps: float) -> tuple[Floats, Floats]:
+def log_losses(table: ScoreTable, eps: float) -> RowValues:
     """Each row's log loss if it is positive, and if it is negative."""
     if table.logit is None:
         return _surprise(table.score, eps), _surprise(1 - table.score, eps)
@@ -55,19 +45,9 @@ def log_losses(table: ScoreTable, eps: float) -> tuple[Floats, Floats]:
 
 def log_loss_of(table: ScoreTable, eps: float = EPSILON) -> float:
     check_range(eps, "eps", 0, 0.5)
-    if table.outcome is not None and table.logit is None:
-        likelihood = 0.0
-        for rows in blocks(len(table)):
-            granted = (~table.outcome[rows]).astype(np.float64)
-            granted -= table.score[rows]
-            np.abs(granted, out=granted).clip(eps, 1 - eps, out=granted)
-            with np.errstate(divide="ignore"):
-                likelihood += float(table.weigh(np.log(granted, out=granted), rows).sum())
-        return abs(likelihood) / table.weight
-    if_positive, if_negative = log_losses(table, eps)
     if eps == 0:  # an infinite loss on an outcome that never happened costs nothing
-        if_positive[table.positive == 0] = if_negative[table.negative == 0] = 0
-    return table.mean(if_positive, if_negative)
+        return table.mean(*table.seen(*log_losses(table, eps)))
+    return table.mean_of(lambda part: log_losses(part, eps))
 
 
 def certain_and_wrong(table: PooledTable, eps: float) -> float:
@@ -78,15 +58,10 @@ def certain_and_wrong(table: PooledTable, eps: float) -> float:
 
 
 def murphy_of(table: PooledTable) -> Murphy:
-    prevalence = table.prevalence
-    reliability = resolution = 0.0
-    for rows in blocks(len(table)):
-        total = table.total[rows]
-        rate = table.positive[rows] / total
-        reliability += dot(total, (table.score[rows] - rate) ** 2)
-        resolution += dot(total, (rate - prevalence) ** 2)
-    weight = table.weight
-    return Murphy(reliability / weight, resolution / weight, prevalence * (1 - prevalence))
+    rate, prevalence = table.positive / table.total, table.prevalence
+    reliability = dot(table.total, (table.score - rate) ** 2) / table.weight
+    resolution = dot(table.total, (rate - prevalence) ** 2) / table.weight
+    return Murphy(reliability, resolution, prevalence * (1 - prevalence))
 
 
 def auc_of(table: PooledTable) -> float:
@@ -94,12 +69,10 @@ def auc_of(table: PooledTable) -> float:
         return math.nan
     # A power of two keeps products of extreme weights in range, and whole weights exact.
     negative = np.ldexp(table.negative, -math.frexp(table.negatives)[1])
-    outranked = np.cumsum(negative)
-    negatives = outranked[-1]
-    negative /= 2
-    outranked -= negative
-    wins = dot(table.positive, outranked)
-    return wins / (wins + dot(table.positive, np.subtract(negatives, outranked, out=outranked)))
+    below = np.cumsum(negative)
+    outranked = below - negative / 2
+    wins, losses = dot(table.positive, outranked), dot(table.positive, below[-1] - outranked)
+    return wins / (wins + losses)
 
 
 def brier_score(

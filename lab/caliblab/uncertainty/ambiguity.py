@@ -5,19 +5,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from caliblab.arrays import Floats, dot
+from caliblab.arrays import dot
 from caliblab.metrics.ambiguity import (
     band_edges,
     check_beta,
     f_score,
+    flagged_sums,
     precision_times_recall,
     random_f_area,
     threshold_widths,
 )
-from caliblab.table import PooledTable
-from caliblab.uncertainty.cells import Pair, cells_interval, gains, moves, with_rest
+from caliblab.table import PooledTable, RowValues
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.means import RowValues, mean_interval, undefined
+from caliblab.uncertainty.kinds import Pair, gains, kinds_interval, moves, with_rest
+from caliblab.uncertainty.means import mean_interval, undefined
 from caliblab.uncertainty.weights import class_sums, class_units
 
 # The areas hang on the positives with high scores. Where those are few, influences understate the
@@ -32,18 +33,14 @@ def _half_open_band(delta: float, center: float) -> tuple[float, float]:
 
 def mass_interval(table: PooledTable, delta: float, center: float = 0.5) -> Interval:
     start, stop = table.cut(np.array(_half_open_band(delta, center)))
-    cells = with_rest(table, class_sums(table, start, stop)[:, :, None])
-    return cells_interval([table], cells, np.array([1.0, 0.0])).clipped(0, 1)
+    kinds = with_rest(table, class_sums(table, start, stop)[:, :, None])
+    return kinds_interval([table], kinds, np.array([1.0, 0.0])).clipped(0, 1)
 
 
 def mass_delta_interval(pairs: Sequence[Pair], delta: float, center: float = 0.5) -> Interval:
     """Repaired AA_Mass minus raw, over the rows of every fold, from binary searches alone."""
-    cells = np.sum([moves(pair, *_half_open_band(delta, center)) for pair in pairs], axis=0)
-    return cells_interval([raw for raw, _, _ in pairs], cells, gains(1, 1))
-
-
-def _from_top(column: Floats) -> Floats:
-    return column[::-1].cumsum()[::-1]
+    kinds = np.sum([moves(pair, *_half_open_band(delta, center)) for pair in pairs], axis=0)
+    return kinds_interval([raw for raw, _, _ in pairs], kinds, gains(1, 1))
 
 
 def _shortfall_influence(
@@ -73,7 +70,7 @@ def aa_pr_influence(table: PooledTable, rule: str = "exact") -> RowValues:
     widths = threshold_widths(table.score, rule)
     if not table.positives:
         return undefined(table)
-    hits, flagged = _from_top(table.positive), _from_top(table.total)
+    hits, flagged = flagged_sums(table)
     product = precision_times_recall(hits, flagged, table.positives)
     area = dot(widths, product)
     # A row counts among the flagged at every threshold up to its own score.
@@ -88,7 +85,7 @@ def aa_f_influence(table: PooledTable, beta: float = 1.0, rule: str = "exact") -
     widths = threshold_widths(table.score, rule)
     if not table.positives:
         return undefined(table)
-    hits, flagged = _from_top(table.positive), _from_top(table.total)
+    hits, flagged = flagged_sums(table)
     f = f_score(hits, flagged, table.positives, beta)
     slope = widths / (beta**2 * table.positives + flagged)
     by_flag = np.cumsum(-slope * f)

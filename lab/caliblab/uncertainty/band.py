@@ -14,7 +14,7 @@ from caliblab.uncertainty.interval import Z
 
 RESAMPLES = 199
 MAX_RESAMPLES = 10_000
-_CELLS = 128
+_STRATA = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,9 @@ class Band:
     high: Floats
 
 
-def _cell_cuts(table: PooledTable) -> Indices:
-    """Cells that are narrow both in score and in weight, so that merging them hides little."""
-    shares = np.arange(1, _CELLS) / _CELLS
+def _strata_cuts(table: PooledTable) -> Indices:
+    """Strata that are narrow both in score and in weight, so that merging them hides little."""
+    shares = np.arange(1, _STRATA) / _STRATA
     by_score = table.cut(np.sin(shares * np.pi / 2) ** 2)
     by_weight = table.total_below.searchsorted(shares * table.weight)
     cuts = np.sort(np.concatenate([[0, len(table)], by_score, by_weight]))
@@ -38,7 +38,7 @@ def _cell_cuts(table: PooledTable) -> Indices:
 def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPLES) -> Band:
     """The pointwise band of the CORP curve, with outcomes drawn from the probabilities."""
     check_count(resamples, "resamples", 39, MAX_RESAMPLES)
-    cuts = _cell_cuts(table)
+    cuts = _strata_cuts(table)
     mean, _, count, total = chance_between(table, cuts)
     mean = mean.clip(table.score[cuts[:-1]], table.score[cuts[1:] - 1])  # undoes rounding
     count = count.round().clip(1, 1e15)

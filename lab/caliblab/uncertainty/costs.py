@@ -6,25 +6,25 @@ import numpy as np
 
 from caliblab.decisions.cost import cost_threshold
 from caliblab.table import PooledTable
-from caliblab.uncertainty.cells import Pair, cells_interval, gains, moves
 from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.kinds import Pair, gains, kinds_interval, moves
 from caliblab.uncertainty.weights import class_sums
 
 
 def cost_interval(table: PooledTable, cost_fp: float, cost_fn: float) -> Interval:
     cut = table.cut(cost_threshold(cost_fp, cost_fn))
-    cells = class_sums(table, np.array([0, cut]), np.array([cut, len(table)]))
+    kinds = class_sums(table, np.array([0, cut]), np.array([cut, len(table)]))
     costs = 100.0 * np.diag([float(cost_fn), float(cost_fp)])
-    return cells_interval([table], cells, costs).clipped(0, float(costs.max()))
+    return kinds_interval([table], kinds, costs).clipped(0, float(costs.max()))
 
 
 def cost_delta_interval(pairs: Sequence[Pair], cost_fp: float, cost_fn: float) -> Interval:
     """Repaired cost minus raw cost, over the rows of every fold."""
     threshold = cost_threshold(cost_fp, cost_fn)
-    cells = np.sum([moves(pair, threshold, 1) for pair in pairs], axis=0)
+    kinds = np.sum([moves(pair, threshold, 1) for pair in pairs], axis=0)
     values = 100 * gains(-cost_fn, cost_fp)
-    moved = cells[0, :, :2].any(axis=0)
+    moved = kinds[0, :, :2].any(axis=0)
     if moved.any() and all(monotone for _, _, monotone in pairs):
         # A rising map moves rows one way only, so the other way adds no doubt.
         values[:, :2] *= moved
-    return cells_interval([raw for raw, _, _ in pairs], cells, values)
+    return kinds_interval([raw for raw, _, _ in pairs], kinds, values)

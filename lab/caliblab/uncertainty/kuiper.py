@@ -25,7 +25,7 @@ class CalibrationTest:
 
 def residual_span(table: PooledTable) -> float:
     """The largest excess or shortfall of events over any range of scores."""
-    walk = np.cumsum(table.positive - table.total * table.score)
+    walk = np.cumsum(table.residuals)
     return float(walk.max(initial=0) - walk.min(initial=0))
 
 

@@ -7,11 +7,9 @@ import numpy as np
 from caliblab.arrays import Floats, blocks, dot
 from caliblab.metrics.scores import auc_of
 from caliblab.table import PooledTable, ScoreTable
+from caliblab.table import RowValues as RowValues
 from caliblab.uncertainty.interval import Interval, score_reach, withheld_reason
 from caliblab.uncertainty.weights import cubed_weights, heavy_units
-
-# What each row scores if it is positive, and if it is negative.
-RowValues = tuple[Floats, Floats]
 
 # A sample may lack the rare costly outcome altogether. So each class is lent this much of a row,
 # spread over the scores of the other class. Simulation chose the amount; the estimate ignores it.
@@ -24,7 +22,7 @@ def _tail_moments(table: ScoreTable, values: RowValues, mean: float) -> Floats:
     others = (table.negative, table.negatives), (table.positive, table.positives)
     sides = values, table.squared_weights, cubed_weights(table), heavy_units(table), others
     for value, squares, cubes, unit, (other, other_weight) in zip(*sides, strict=True):
-        for rows in blocks(len(table)):
+        for rows in blocks(len(table)):  # saves a tenth of a large analysis
             lent = other[rows] * (_LENT_ROWS / other_weight * unit**2)
             second = squares[rows] + lent
             third = cubes[rows] + lent * unit if table.squares else second
@@ -43,8 +41,7 @@ def mean_interval(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
     """
     mean = table.mean(if_positive, if_negative)
     if not math.isfinite(mean):  # an infinite loss on an outcome that never happened costs nothing
-        seen = np.where(table.positive, if_positive, 0), np.where(table.negative, if_negative, 0)
-        return Interval(table.mean(*seen))
+        return Interval(table.mean(*table.seen(if_positive, if_negative)))
     if withheld_reason(table):
         return Interval(mean)
     second, third = _tail_moments(table, (if_positive, if_negative), mean)

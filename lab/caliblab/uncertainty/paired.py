@@ -7,11 +7,11 @@ import numpy as np
 from caliblab.arrays import Indices, run_starts
 from caliblab.decisions.cost import cost_threshold
 from caliblab.metrics.scores import log_losses, squared_errors
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
-from caliblab.uncertainty.cells import cells_interval, gains, with_rest
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.means import RowValues, auc_influence, mean_interval
+from caliblab.uncertainty.kinds import gains, kinds_interval, with_rest
+from caliblab.uncertainty.means import auc_influence, mean_interval
 from caliblab.uncertainty.weights import class_sums
 
 
@@ -59,8 +59,8 @@ class Paired:
         threshold = cost_threshold(cost_fp, cost_fn)
         tables = *(pooled for pooled, _ in self._sides), self._lower
         first, second, both = (class_sums(t, t.cut(threshold), len(t)) for t in tables)
-        cells = with_rest(self.rows, np.dstack([second - both, first - both]))
-        return cells_interval([self.rows], cells, 100 * gains(-cost_fn, cost_fp))
+        kinds = with_rest(self.rows, np.dstack([second - both, first - both]))
+        return kinds_interval([self.rows], kinds, 100 * gains(-cost_fn, cost_fp))
 
     def aa_mass(self, delta: float, center: float = 0.5) -> Interval:
         return mass_delta_interval([(self.rows, self._second_score, False)], delta, center)

@@ -1,6 +1,6 @@
-"""Intervals for statistics that sort rows into a few cells, such as the four kinds of decision.
+"""Intervals for statistics that sort rows into a few kinds, such as flagged and not.
 
-Cells are laid out as `class_sums` gives them: [weights, squares] by [positive, negative] by cell.
+Kinds are laid out as `class_sums` gives them: [weights, squares] by [positive, negative] by kind.
 """
 
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ from caliblab.uncertainty.weights import class_sums, class_units, heavy_units
 Pair = tuple[ScoreTable, Floats, bool]
 
 
-def cells_interval(tables: Sequence[ScoreTable], cells: Floats, values: Floats) -> Interval:
-    """The mean of a value that each class takes in each cell. An empty cell still adds doubt."""
-    weight, squares = np.maximum(cells, 0)
+def kinds_interval(tables: Sequence[ScoreTable], kinds: Floats, values: Floats) -> Interval:
+    """The mean of a value that each class takes in each kind. An empty kind still adds doubt."""
+    weight, squares = np.maximum(kinds, 0)
     total = float(weight.sum())
     mean = float((weight * values).sum()) / total
     if too_few(*map(sum, zip(*map(effective_events, tables), strict=True))):
@@ -30,15 +30,15 @@ def cells_interval(tables: Sequence[ScoreTable], cells: Floats, values: Floats) 
     return Interval(mean, mean - down / total, mean + up / total)
 
 
-def with_rest(table: ScoreTable, cells: Floats) -> Floats:
-    """The cells, then one for all the other rows."""
+def with_rest(table: ScoreTable, kinds: Floats) -> Floats:
+    """The kinds, then one for all the other rows."""
     weights = np.array([table.positives, table.negatives])
-    rest = np.array([weights, weights * class_units(table)]) - cells.sum(axis=2)
-    return np.concatenate([cells, rest[:, :, None]], axis=2)
+    rest = np.array([weights, weights * class_units(table)]) - kinds.sum(axis=2)
+    return np.concatenate([kinds, rest[:, :, None]], axis=2)
 
 
 def moves(pair: Pair, low: float, high: float) -> Floats:
-    """The cells of rows whose repair moves them into `(low, high]`, out of it, and neither."""
+    """The kinds of rows whose repair moves them into `(low, high]`, out of it, and neither."""
     raw, repaired, monotone = pair
     if not (monotone and isinstance(raw, PooledTable)):
         was, now = ((low < score) & (score <= high) for score in (raw.score, repaired))
@@ -55,5 +55,5 @@ def moves(pair: Pair, low: float, high: float) -> Floats:
 
 
 def gains(if_positive: float, if_negative: float) -> Floats:
-    """The values for the cells of `moves`, from what a row of each class gains by moving in."""
+    """The values for the kinds of `moves`, from what a row of each class gains by moving in."""
     return np.array([[gain, -gain, 0.0] for gain in (if_positive, if_negative)])
