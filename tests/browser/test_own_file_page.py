@@ -9,14 +9,13 @@ import pytest
 from playwright.sync_api import expect
 
 import caliblab as cl
-from caliblab.io.saving.calibrator_file import parse_calibrator
 from page_support import csv_of, download, number, pick, ready, table_rows
 from support import sample, shared_file
 
 NAME = "p <img src=x onerror=alert(1)> 'a'"
 
 
-def test_from_a_dropped_file_to_a_calibrator(lab):
+def test_from_a_dropped_file_to_a_calibrator(lab, tmp_path):
     y, p = sample(0, 3000, decimals=5)
     expect(lab.get_by_text("Recalibrated file")).to_be_hidden()
     requests = []
@@ -33,7 +32,10 @@ def test_from_a_dropped_file_to_a_calibrator(lab):
 
     native = cl.analyze(y, p)
     expected = native.calibrator().predict(p)
-    assert parse_calibrator(download(lab, "JSON")).predict(p) == pytest.approx(expected, abs=1e-6)
+    (tmp_path / "saved.json").write_bytes(download(lab, "JSON"))
+    assert cl.load_calibrator(tmp_path / "saved.json").predict(p) == pytest.approx(
+        expected, abs=1e-6
+    )
     code = {}
     exec(download(lab, "Python"), code)
     assert code["calibrate"](p[0]) == pytest.approx(expected[0], abs=1e-6)

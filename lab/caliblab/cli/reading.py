@@ -5,46 +5,33 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from caliblab.checks import quoted
-from caliblab.io.columns.choices import Choices, ReadError
+from caliblab.io.columns.choices import SEVERAL, SPECS, Choices, ReadError, Spec
 from caliblab.io.columns.joining import joined
 from caliblab.io.formats.files import File, Progress
 from caliblab.io.formats.npy import is_npy, read_arrays
-from caliblab.io.reader import Reading, Table, open_table, read_predictions, with_calibration_rows
+from caliblab.io.reader import (
+    FileTable,
+    Reading,
+    open_table,
+    read_predictions,
+    with_calibration_rows,
+)
 from caliblab.io.saving.output import STANDARD_STREAM
 
-# Each flag by the name that `Choices` and `ReadError` know it by: its placeholder, and its help.
-_FLAGS = {
-    "y_true": ("COL", "the outcome column"),
-    "y_prob": ("COL", "the score columns: one for each model, or one for each class"),
-    "positive": ("LABEL", "the outcome's positive label"),
-    "logits": (None, "the scores are logits"),
-    "percent": (None, "the scores are percentages, from 0 to 100"),
-    "missing": ("CODE", "values that mean missing, such as -999"),
-    "skip_invalid": (None, "leave out invalid rows, and count them"),
-    "sheet": ("NAME", "the sheet of a workbook"),
-    "encoding": ("NAME", "for text that is not in UTF-8, UTF-16 or Windows-1252"),
-    "predicted": ("COL", "the predicted label, of which the score is the confidence"),
-    "weight": ("COL", "sample weights"),
-    "weights_are_counts": (None, "each weight is a number of identical rows"),
-    "group": ("COL", "also judge each value of this column by itself"),
-    "split": ("COL", "tells rows to fit repairs on from rows to judge them on"),
-    "calibration": ("VALUE", "the split's value on rows to fit repairs on"),
-    "positives": ("COL", "in a pre-counted table, the count of positives"),
-    "rows": ("COL", "in a pre-counted table, the count of rows"),
-    "calibration_file": ("FILE", "a second file with the same columns, to fit repairs on"),
-    "labels": ("FILE", "the labels of a .npy file, as .npy or one to a line"),
-    "calibration_labels": ("FILE", "the labels of a .npy calibration file"),
-    "classes": ("NAME", "the classes of a .npy matrix's columns, in order"),
+# The reader's choices, and the further files that only a command takes by name.
+_FLAGS = SPECS | {
+    "calibration_file": Spec("", "a second file with the same columns, to fit repairs on", "FILE"),
+    "labels": Spec("", "the labels of a .npy file, as .npy or one to a line", "FILE"),
+    "calibration_labels": Spec("", "the labels of a .npy calibration file", "FILE"),
+    "classes": Spec("", "the classes of a .npy matrix's columns, in order", "NAME"),
 }
 # Those that mean nothing for a file of scores alone.
 OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "percent", "missing", "skip_invalid", "sheet", "encoding"}
-_TABLE_FLAGS = [field for field, (metavar, _) in _FLAGS.items() if metavar == "COL"]
-_SEVERAL = ("y_prob", "missing", "classes")
+_TABLE_FLAGS = [field for field, spec in SPECS.items() if spec.holds]
 _FILES = ("file", "calibration_file", "labels", "calibration_labels")
 
 
@@ -66,13 +53,15 @@ def add_reading_flags(
     else:
         parser.add_argument("file", metavar="FILE", help=about)
     group = parser.add_argument_group("reading the file (needed only where it is not plain)")
-    for field, (metavar, text) in _FLAGS.items():
+    for field, spec in _FLAGS.items():
         if field in without:
             continue
-        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"action": "store_true"}
-        if field in _SEVERAL:
+        kind: dict[str, Any] = (
+            {"metavar": spec.placeholder} if spec.placeholder else {"action": "store_true"}
+        )
+        if field in (*SEVERAL, "classes"):
             kind |= {"nargs": "+", "action": "extend", "default": []}
-        group.add_argument(_flag(field), help=text, **kind)
+        group.add_argument(_flag(field), help=spec.about, **kind)
 
 
 def add_output_flag(parser: argparse.ArgumentParser) -> None:
@@ -86,8 +75,9 @@ def input_paths(arguments: argparse.Namespace) -> list[str]:
 
 
 def choices_from(arguments: argparse.Namespace) -> Choices:
-    given = {f.name: getattr(arguments, f.name, f.default) for f in fields(Choices)}
-    return Choices(**{k: tuple(v) if k in _SEVERAL else v for k, v in given.items()})  # type: ignore[arg-type]
+    given = {field: getattr(arguments, field) for field in SPECS if field in arguments}
+    given |= {field: tuple(given.get(field, ())) for field in SEVERAL}
+    return Choices(**given)
 
 
 def read_file(arguments: argparse.Namespace) -> Reading:
@@ -130,7 +120,7 @@ def _needed(labels: File | None, field: str) -> File:
     return labels
 
 
-def table_of(file: File, choices: Choices, progress: Progress | None) -> Table:
+def table_of(file: File, choices: Choices, progress: Progress | None) -> FileTable:
     return open_table(
         file.source, file.name, progress, sheet=choices.sheet, encoding=choices.encoding
     )
@@ -184,4 +174,4 @@ def _hint(field: str, error: ReadError) -> str:
     if field == error.fields[0] and len(error.candidates) == 1:
         # With "=", a value such as -1e3 is not taken for a flag.
         return f"{_flag(field)}={quoted(error.candidates[0])}"
-    return " ".join(filter(None, [_flag(field), _FLAGS[field][0]]))
+    return " ".join(filter(None, [_flag(field), _FLAGS[field].placeholder]))

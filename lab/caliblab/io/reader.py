@@ -13,11 +13,12 @@ from caliblab.io.columns.roles import resolve
 from caliblab.io.formats.delimited import DelimitedTable
 from caliblab.io.formats.documents import ArtifactTable, open_json
 from caliblab.io.formats.files import NPY_START, File, Progress
-from caliblab.io.formats.tables import Table
+from caliblab.io.formats.tables import FileTable, Table
 from caliblab.predictions import MulticlassPredictions, Predictions
 
 __all__ = [
     "Choices",
+    "FileTable",
     "ReadError",
     "Reading",
     "Table",
@@ -52,7 +53,7 @@ def open_table(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> Table:
+) -> FileTable:
     """A file's columns and first rows. Content decides the format. A stream must be seekable."""
     source = Path(source) if isinstance(source, str) else source
     file = File(source, name or (source.name if isinstance(source, Path) else "Your predictions"))
@@ -83,7 +84,11 @@ def read_predictions(
 ) -> Reading:
     """Read a table, settling what `choices` leaves open if that is plain. It can be read again."""
     choices = choices or Choices()
-    if choices.sheet not in (None, table.sheet) or choices.encoding not in (None, table.encoding):
+    reopened = choices.sheet not in (None, table.sheet) or choices.encoding not in (
+        None,
+        table.encoding,
+    )
+    if reopened and isinstance(table, FileTable):
         source, name = table.file.source, table.file.name
         table = open_table(source, name, progress, sheet=choices.sheet, encoding=choices.encoding)
     if isinstance(table, ArtifactTable):
@@ -110,6 +115,6 @@ def with_calibration_rows(
     try:
         second = read_predictions(table, choices, progress)
     except ReadError as error:
-        message = f"In the calibration file {quoted(table.file.name)}: {error}"
+        message = f"In the calibration file {quoted(table.name)}: {error}"
         raise ReadError(message, error.fields, error.candidates) from None
     return replace(reading, predictions=joined(reading.predictions, second.predictions))

@@ -4,30 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from caliblab.io.columns.choices import COLUMN_CHOICES, SEVERAL, SPECS
 from caliblab.io.reader import Choices, ReadError, Table
 from caliblab.render.html import Html, table, tag
 
-_COLUMNS = {
-    "y_true": "Outcome column",
-    "split": "Split column",
-    "group": "Group column",
-    "weight": "Weight column",
-    "predicted": "Predicted label column",
-    "positives": "Count of positives",
-    "rows": "Count of rows",
-}
-_TEXTS = {
-    "positive": "Positive label",
-    "calibration": "Split value to fit on",
-    "sheet": "Sheet",
-    "encoding": "Text encoding",
-}
-_SWITCHES = {
-    "percent": "Scores are percentages",
-    "logits": "Scores are logits",
-    "skip_invalid": "Leave out invalid rows",
-    "weights_are_counts": "Weights count rows",
-}
+_SWITCHES = [name for name, spec in SPECS.items() if not spec.placeholder]
+_TEXTS = [name for name in SPECS if name not in (*COLUMN_CHOICES, *SEVERAL, *_SWITCHES)]
 # A label belongs to the column that it was chosen for.
 _DEPENDS_ON = {"positive": "y_true", "calibration": "split"}
 _PREVIEW_COLUMNS = 12
@@ -36,7 +18,7 @@ _PREVIEW_COLUMNS = 12
 def choices_from(form: Sequence[tuple[str, str]]) -> Choices:
     """In a menu of columns, "" leaves the choice to the reader, and "=name" makes it."""
     sent = dict(form)
-    chosen: dict[str, Any] = {name: sent[name][1:] for name in _COLUMNS if sent.get(name)}
+    chosen: dict[str, Any] = {name: sent[name][1:] for name in COLUMN_CHOICES if sent.get(name)}
     chosen |= {name: sent[name] for name in _TEXTS if sent.get(name)}
     chosen |= {name: name in sent for name in _SWITCHES}
     for label, column in _DEPENDS_ON.items():
@@ -55,26 +37,26 @@ class _Fields:
 
     def value(self, name: str) -> str:
         value = getattr(self._choices, name)
-        if name in _COLUMNS:
+        if name in COLUMN_CHOICES:
             return "" if value is None else f"={value}"
         return " ".join(value) if name == "missing" else value or ""
 
     def _classes(self, name: str) -> str:
         return "field asked" if name in self.asked else "field"
 
-    def _labelled(
-        self, name: str, label: str, element: str, *options: str, **attributes: str
-    ) -> Html:
+    def _labelled(self, name: str, element: str, *options: str, **attributes: str) -> Html:
         key = f"{self._prefix}-{name}"
         control = tag(element, *options, id=key, name=name, **attributes)
-        return tag("div", tag("label", label, for_=key), control, class_=self._classes(name))
+        return tag(
+            "div", tag("label", SPECS[name].label, for_=key), control, class_=self._classes(name)
+        )
 
-    def menu(self, name: str, label: str, options: dict[str, str]) -> Html:
+    def menu(self, name: str, options: dict[str, str]) -> Html:
         chosen = self.value(name)
         items = (
             tag("option", text, value=key, selected=key == chosen) for key, text in options.items()
         )
-        return self._labelled(name, label, "select", *items)
+        return self._labelled(name, "select", *items)
 
     def column(self, name: str, columns: Sequence[str]) -> Html:
         """A menu of columns, which the likely ones lead if this is the question."""
@@ -82,25 +64,25 @@ class _Fields:
         options = {"": "Choose…" if likely else "Automatic"}
         options |= {f"={column}": column for column in likely if column in columns}
         options |= {} if name == "y_true" else {"=": "None"}
-        return self.menu(name, _COLUMNS[name], options | {f"={each}": each for each in columns})
+        return self.menu(name, options | {f"={each}": each for each in columns})
 
-    def text(self, name: str, label: str, candidates: Sequence[str] = ()) -> Html:
+    def text(self, name: str, candidates: Sequence[str] = ()) -> Html:
         if self.asked[:1] == (name,) and name != "missing":
             candidates = self._candidates
         if candidates:
-            return self.menu(name, label, {"": "Choose…"} | {each: each for each in candidates})
-        return self._labelled(name, label, "input", type="text", value=self.value(name))
+            return self.menu(name, {"": "Choose…"} | {each: each for each in candidates})
+        return self._labelled(name, "input", type="text", value=self.value(name))
 
-    def switch(self, name: str, label: str) -> Html:
+    def switch(self, name: str) -> Html:
         box = tag("input", type="checkbox", name=name, checked=getattr(self._choices, name))
-        return tag("div", tag("label", box, label), class_="field choices switch")
+        return tag("div", tag("label", box, SPECS[name].label), class_="field choices switch")
 
     def scores(self, columns: Sequence[str]) -> Html:
         chosen = self._choices.y_prob
         box = partial(tag, "input", type="checkbox", name="y_prob")
         boxes = (tag("label", box(value=each, checked=each in chosen), each) for each in columns)
         classes = f"{self._classes('y_prob')} choices"
-        return tag("fieldset", tag("legend", "Score columns"), *boxes, class_=classes)
+        return tag("fieldset", tag("legend", SPECS["y_prob"].label), *boxes, class_=classes)
 
 
 def choices_form(
@@ -109,12 +91,10 @@ def choices_form(
     """`which` is "shown" for the analysed file, and "refused" for one that is waiting."""
     fields, columns = _Fields(which, choices, question), file.columns if file else ()
     controls = {"y_prob": fields.scores(columns)}
-    controls |= {name: fields.column(name, columns) for name in _COLUMNS}
-    for name, label in _TEXTS.items():
-        controls[name] = fields.text(name, label, file.sheets if file and name == "sheet" else ())
-    controls["missing"] = fields.text("missing", "Missing-value codes")
-    for name, label in _SWITCHES.items():
-        controls[name] = fields.switch(name, label)
+    controls |= {name: fields.column(name, columns) for name in COLUMN_CHOICES}
+    for name in (*_TEXTS, "missing"):
+        controls[name] = fields.text(name, file.sheets if file and name == "sheet" else ())
+    controls |= {name: fields.switch(name) for name in _SWITCHES}
     first = fields.asked or ("y_true", "positive", "group", "split", "weight", "y_prob")
     main = [controls.pop(name) for name in first if name in controls]
     before = (

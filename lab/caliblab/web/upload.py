@@ -7,9 +7,9 @@ from pathlib import Path
 from caliblab.analysis.dispatch import AnyPredictions
 from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.reader import (
+    FileTable,
     ReadError,
     Reading,
-    Table,
     open_table,
     read_predictions,
     with_calibration_rows,
@@ -27,7 +27,7 @@ class Upload:
     def __init__(self, folder: Path, names: list[str], form: list[tuple[str, str]]) -> None:
         self._folder, self.names = folder, names
         self._choices = choices_from(form)
-        self.table: Table | None = None
+        self.table: FileTable | None = None
 
     def read(self, progress: Callable[[str, float], None]) -> AnyPredictions:
         report, choices = partial(progress, f"Reading {self.names[0]}"), self._choices

@@ -1,8 +1,10 @@
 """The same four rows, in every form that people save them in."""
 
+import csv
 import gzip
 import io
 import json
+import random
 import zipfile
 
 import numpy as np
@@ -91,8 +93,9 @@ def test_every_form_gives_the_same_rows(read, form):
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 def test_encodings(read, encoding):
-    groups = read(ACCENTS.encode(encoding), group="città").predictions.groups
-    assert groups.labels == ("Köln", "Zürich")
+    predictions = read(ACCENTS.encode(encoding), group="città").predictions
+    assert predictions.groups.labels == ("Köln", "Zürich")
+    assert ("text is read as" in str(predictions.source.notes)) == ("utf-8" not in encoding)
 
 
 def test_another_encoding_can_be_named(read):
@@ -107,6 +110,16 @@ def test_a_long_file_agrees_with_pandas_across_blocks(read):
     predictions = read(frame.to_csv()).predictions
     np.testing.assert_array_equal(predictions.scores["p"], frame["p"])
     np.testing.assert_array_equal(predictions.outcome, y)
+
+
+def test_quotes_are_read_as_the_csv_module_reads_them():
+    rng = random.Random(0)
+    cells = ["a", "é", "0.5", '"a,b"', '""', '"1"', '"a""b"', 'a"', '"a\nb"']
+    for _ in range(200):
+        text = "".join(f"0.5,{rng.choice(cells)},{rng.choice(cells)}\n" for _ in range(3))
+        (block,) = open_table(io.BytesIO(f"p,a,b\n{text}".encode())).blocks([0], [1, 2])
+        expected = [tuple(row[1:]) for row in csv.reader(io.StringIO(text))]
+        assert list(zip(*block.text, strict=True)) == expected, text
 
 
 def test_progress_rises_to_one_and_the_table_can_be_read_again():

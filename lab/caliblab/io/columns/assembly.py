@@ -8,7 +8,7 @@ import numpy as np
 
 from caliblab.arrays import Bools, Floats
 from caliblab.checks import counted, listed, quoted
-from caliblab.io.columns.choices import Choices, ReadError
+from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import AMOUNT, Labels, Numbers, Scan, score_rule
 from caliblab.io.columns.outcomes import (
     binary_outcome,
@@ -23,7 +23,7 @@ from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Table
 from caliblab.multiclass.inputs import sums_to_one
-from caliblab.predictions import MulticlassPredictions, Predictions, Source
+from caliblab.predictions import Column, MulticlassPredictions, Predictions, Source
 
 
 class Assembly:
@@ -32,15 +32,16 @@ class Assembly:
     def __init__(self, table: Table, choices: Choices, progress: Progress | None) -> None:
         rule = score_rule(choices.logits, choices.percent)
         scores = [Numbers(table, name, "y_prob", rule, choices) for name in choices.y_prob]
+        named = choices.columns()
         amounts = {
             field: Numbers(table, name, field, AMOUNT, choices)
-            for field in ("weight", "positives", "rows")
-            if (name := getattr(choices, field))
+            for field, name in named.items()
+            if SPECS[field].holds == "amounts"
         }
         self.labels = {
             field: Labels(table, name, field, choices)
-            for field in ("y_true", "predicted", "split", "group")
-            if (name := getattr(choices, field))
+            for field, name in named.items()
+            if field not in amounts
         }
         numeric = [*scores, *amounts.values()]
         self.scan = Scan(table, choices, numeric, list(self.labels.values()), progress)
@@ -48,8 +49,11 @@ class Assembly:
         self.scores = {column.name: column.take() for column in scores}
         self.invalid = {column.name: column.invalid for column in scores}
         self.amounts = {field: column.take() for field, column in amounts.items()}
-        if choices.rows:
-            self.scan.sizes = np.nan_to_num(self.amounts["rows"], nan=1)
+        self.counts = bool(choices.rows or (choices.weight and choices.weights_are_counts))
+        if self.counts:
+            self.scan.sizes = np.nan_to_num(
+                self.amounts["rows" if choices.rows else "weight"], nan=1
+            )
         for field, column in amounts.items():
             reason = f"with no valid {quoted(column.name)}"
             self.scan.leave_out(np.isnan(self.amounts[field]), reason)
@@ -163,7 +167,7 @@ class Assembly:
             matrix=matrix[kept],
             labels=indices[kept],
             classes=tuple(classes),
-            name=Path(self.table.file.name).stem,
+            name=Path(self.table.name).stem,
             **self._shared(kept, meaning),
         )
 
@@ -173,6 +177,11 @@ class Assembly:
         if not counting.any():
             raise ReadError(" ".join(["No row with any weight is left.", *self.scan.notes]))
         return slice(None) if kept.all() else kept
+
+    def _column(self, field: str, kept: Bools | slice) -> Column:
+        if field in self.amounts:
+            return Column(getattr(self.choices, field), self.amounts[field][kept])
+        return groups_of(self.labels[field], kept)
 
     def _weight(self) -> Floats | None:
         return self.amounts.get("rows", self.amounts.get("weight"))
@@ -186,17 +195,18 @@ class Assembly:
         if choices.weight:
             kind = "counts of rows" if choices.weights_are_counts else "weights"
             notes.append(f"{quoted(choices.weight)} holds {kind}.")
-        used = {*choices.y_prob, choices.weight, choices.positives, choices.rows}
-        used |= {labels.name for labels in self.labels.values()}
+        used = {*choices.y_prob, *choices.columns().values()}
         if unused := [name for name in self.table.columns if name not in used]:
             notes.append(f"Not used: {listed(unused)}.")
         return {
             "weight": None if weight is None else weight[kept],
-            "weights_are_counts": bool(
-                choices.rows or (choices.weight and choices.weights_are_counts)
-            ),
+            "weights_are_counts": self.counts,
             "calibration": None if self.calibration is None else self.calibration[kept],
-            "columns": {"group": groups_of(self.labels["group"], kept)} if choices.group else {},
+            "columns": {
+                SPECS[field].role: self._column(field, kept)
+                for field in choices.columns()
+                if SPECS[field].role
+            },
             "logits": choices.logits,
-            "source": Source(self.table.file.name, tuple(notes)),
+            "source": Source(self.table.name, tuple(notes)),
         }

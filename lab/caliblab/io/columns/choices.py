@@ -1,34 +1,77 @@
 """What a user can say about a file, and the error that asks for it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
+
+
+class Spec(NamedTuple):
+    """One choice, from which its flag, its control and the reading of its column all follow."""
+
+    label: str
+    about: str
+    # What stands for the value in a usage line. A switch has none.
+    placeholder: str = ""
+    # For a choice that names a column, what that holds.
+    holds: Literal["scores", "labels", "amounts"] | None = None
+    # The column's key in `Rows.columns`, if it stays with the rows.
+    role: str = ""
+
+
+def _choice(default: Any, spec: Spec) -> Any:
+    return field(default=default, metadata={"spec": spec})
+
+
+def _column(label: str, about: str, holds: Any = "labels", role: str = "") -> Any:
+    return _choice(None, Spec(label, about, "COL", holds, role))
+
+
+def _text(label: str, about: str, placeholder: str) -> Any:
+    return _choice(None, Spec(label, about, placeholder))
+
+
+def _switch(label: str, about: str) -> Any:
+    return _choice(False, Spec(label, about))
+
+
+_SCORES = Spec("Score columns", "the scores: a column for each model or class", "COL", "scores")
+_MISSING = Spec("Missing-value codes", "values that mean missing, such as -999", "CODE")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
     """How to read a table. None leaves a choice to the reader; "" turns an optional column off."""
 
-    y_true: str | None = None
-    y_prob: tuple[str, ...] = ()
-    positive: str | None = None
-    # The predicted label: a row is then positive where it equals the true one (top-label).
-    predicted: str | None = None
-    weight: str | None = None
-    weights_are_counts: bool = False
-    split: str | None = None
-    # The value of the split column that marks the rows on which repairs are fitted.
-    calibration: str | None = None
-    group: str | None = None
-    # A pre-counted table has these two columns in place of an outcome.
-    positives: str | None = None
-    rows: str | None = None
-    logits: bool = False
-    # The scores run from 0 to 100, with or without a % sign.
-    percent: bool = False
-    missing: tuple[str, ...] = ()
-    skip_invalid: bool = False
-    sheet: str | None = None
-    encoding: str | None = None
+    y_true: str | None = _column("Outcome column", "the outcome column")
+    y_prob: tuple[str, ...] = _choice((), _SCORES)
+    positive: str | None = _text("Positive label", "the outcome's positive label", "LABEL")
+    predicted: str | None = _column(
+        "Predicted label column", "the predicted label, of which the score is the confidence"
+    )
+    group: str | None = _column("Group column", "also judge each value by itself", role="group")
+    split: str | None = _column("Split column", "tells rows to fit repairs on from rows to judge")
+    calibration: str | None = _text(
+        "Split value to fit on", "the split's value on rows to fit repairs on", "VALUE"
+    )
+    weight: str | None = _column("Weight column", "sample weights", "amounts")
+    positives: str | None = _column("Count of positives", "if pre-counted, positives", "amounts")
+    rows: str | None = _column("Count of rows", "if pre-counted, rows", "amounts")
+    missing: tuple[str, ...] = _choice((), _MISSING)
+    sheet: str | None = _text("Sheet", "the sheet of a workbook", "NAME")
+    encoding: str | None = _text("Text encoding", "if not UTF-8, UTF-16 or Windows-1252", "NAME")
+    percent: bool = _switch("Scores are percentages", "the scores run from 0 to 100")
+    logits: bool = _switch("Scores are logits", "the scores are logits")
+    skip_invalid: bool = _switch("Leave out invalid rows", "leave out invalid rows, and count them")
+    weights_are_counts: bool = _switch("Weights count rows", "each weight is a number of rows")
+
+    def columns(self) -> dict[str, str]:
+        """The chosen columns other than scores, by the choice that names each."""
+        return {choice: name for choice in COLUMN_CHOICES if (name := getattr(self, choice))}
+
+
+SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Choices)}
+SEVERAL = tuple(each.name for each in fields(Choices) if each.default == ())
+COLUMN_CHOICES = tuple(name for name, spec in SPECS.items() if spec.holds and name not in SEVERAL)
 
 
 class ReadError(ValueError):

@@ -16,7 +16,6 @@ from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Block, Table
 
 MAX_LABELS = 100_000
-_ASCII = bytes(range(128)).decode()
 _LARGEST = sys.float_info.max
 
 
@@ -110,23 +109,14 @@ class Labels:
         self._parts: list[NDArray[np.int32]] = []
 
     def add(self, cells: Sequence[str]) -> None:
-        if isinstance(cells, str):  # cells of one ASCII letter, which a table can look up
-            letters = np.frombuffer(cells.encode(), np.uint8)
-            self._learn({letter for letter in _ASCII if letter in cells})
-            codes = np.array([self._spellings.get(letter, 0) for letter in _ASCII], np.int32)
-            self._parts.append(codes.take(letters))
-        else:
-            self._learn(set(cells))
-            self._parts.append(np.fromiter(map(self._spellings.get, cells), np.int32, len(cells)))
-
-    def _learn(self, cells: set[str]) -> None:
-        for cell in sorted(cells.difference(self._spellings)):
+        for cell in sorted(set(cells).difference(self._spellings)):
             code = self._spellings[cell] = self.keys.setdefault(label_key(cell), len(self.keys))
             if code == len(self.names):
                 self.names.append(trimmed(cell))
         if len(self._spellings) > MAX_LABELS:
             limit = f"{MAX_LABELS:,} different values at most"
             raise ReadError(f"Column {quoted(self.name)} may hold {limit}.", [self._field])
+        self._parts.append(np.fromiter(map(self._spellings.get, cells), np.int32, len(cells)))
 
     def finish(self) -> None:
         self.codes, self._parts = np.concatenate(self._parts), []

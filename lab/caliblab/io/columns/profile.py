@@ -13,7 +13,7 @@ from caliblab.io.formats.cells import MISSING, label_key, number, numbers
 from caliblab.io.formats.tables import Table
 
 
-class Glimpse:
+class Profile:
     """What a column's name and first rows show."""
 
     def __init__(self, table: Table, position: int, choices: Choices) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,22 +10,21 @@ from caliblab.arrays import Floats
 from caliblab.checks import listed, quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.columns.profile import Glimpse
+from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import bears, class_names, side_named
 from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.tables import Table
 from caliblab.multiclass.inputs import sums_to_one
 
-_OPTIONAL = ("y_true", "predicted", "weight", "split", "group", "positives", "rows")
 _SPLIT_VALUES = vocabulary.TESTING.union(*vocabulary.FITTING)
 
 
 def resolve(table: Table, choices: Choices) -> Choices:
     """The choices with every column settled and spelled as in the table, or an error that asks."""
-    columns = [Glimpse(table, at, choices) for at in range(len(table.columns))]
+    columns = [Profile(table, at, choices) for at in range(len(table.columns))]
     by_name = {column.name: column for column in columns}
     choices = _by_fixed_names(columns, _spelled(table, choices))
-    taken = {getattr(choices, field) for field in _OPTIONAL} | set(choices.y_prob)
+    taken = {*choices.columns().values(), *choices.y_prob}
     free = [column for column in columns if column.name not in taken]
     scores = [by_name[name] for name in choices.y_prob] or _scores(free)
     if not scores:
@@ -47,7 +47,7 @@ def resolve(table: Table, choices: Choices) -> Choices:
 
 def score_columns(table: Table, choices: Choices) -> list[str]:
     """The columns that look like scores, in a file that need not hold outcomes."""
-    columns = [Glimpse(table, at, choices) for at in range(len(table.columns))]
+    columns = [Profile(table, at, choices) for at in range(len(table.columns))]
     return [column.name for column in _scores(columns)]
 
 
@@ -56,9 +56,8 @@ def _spelled(table: Table, choices: Choices) -> Choices:
         return table.columns[table.position(name, field)]
 
     y_prob = tuple(dict.fromkeys(spell(name, "y_prob") for name in choices.y_prob))
-    for field in _OPTIONAL:
-        if name := getattr(choices, field):
-            choices = replace(choices, **{field: spell(name, field)})  # type: ignore[arg-type]
+    named: dict[str, Any] = {field: spell(name, field) for field, name in choices.columns().items()}
+    choices = replace(choices, **named)
     if choices.y_true in y_prob:
         message = f"Column {quoted(str(choices.y_true))} cannot be both the outcome and a score."
         raise ReadError(message, ["y_prob", "y_true"], table.columns)
@@ -71,7 +70,7 @@ def _spelled(table: Table, choices: Choices) -> Choices:
     return replace(choices, y_prob=y_prob)
 
 
-def _by_fixed_names(columns: list[Glimpse], choices: Choices) -> Choices:
+def _by_fixed_names(columns: list[Profile], choices: Choices) -> Choices:
     """Optional columns are taken up unasked only under names that can mean nothing else."""
     names = {column.name.casefold().replace(" ", "_"): column.name for column in columns}
     unasked = choices.rows is None and choices.positives is None
@@ -89,7 +88,7 @@ def _by_fixed_names(columns: list[Glimpse], choices: Choices) -> Choices:
     return choices
 
 
-def _scores(free: list[Glimpse]) -> list[Glimpse]:
+def _scores(free: list[Profile]) -> list[Profile]:
     excluded = vocabulary.WEIGHT | vocabulary.INDEX
     free = [c for c in free if c.names_score or not c.words & excluded]
     free = [c for c in free if not (c.names_outcome and c.holds_labels)]
@@ -104,12 +103,12 @@ def _scores(free: list[Glimpse]) -> list[Glimpse]:
     return [c for c in named if c.in_range] or named or unnamed or whole
 
 
-def _outcome(others: list[Glimpse], scores: list[Glimpse], table: Table) -> Glimpse:
+def _outcome(others: list[Profile], scores: list[Profile], table: Table) -> Profile:
     labelled = [c for c in others if c.holds_labels and not c.words & vocabulary.INDEX]
     labelled = [c for c in labelled if not c.names_score]
     binary = [c for c in labelled if c.two_valued]
     likely = [c for c in labelled if not c.words <= vocabulary.TRAITS]
-    signs: list[tuple[list[Glimpse], Callable[[Glimpse], bool]]] = [
+    signs: list[tuple[list[Profile], Callable[[Profile], bool]]] = [
         (labelled, lambda c: c.names_outcome and c.words <= vocabulary.OUTCOME),
         (labelled, lambda c: c.names_outcome),
         (binary, lambda c: any(_is_about(score, c) for score in scores)),
@@ -129,13 +128,13 @@ def _outcome(others: list[Glimpse], scores: list[Glimpse], table: Table) -> Glim
     raise ReadError(message, ["y_true"], table.columns)
 
 
-def _is_about(score: Glimpse, outcome: Glimpse) -> bool:
+def _is_about(score: Profile, outcome: Profile) -> bool:
     """As `fraud_score` is about `is_fraud`."""
     subject = "".join(filter(str.isalnum, outcome.name.casefold().removeprefix("is_")))
     return len(subject) > 3 and subject in score.name.casefold().replace("_", "").replace(" ", "")
 
 
-def _share_named(columns: Sequence[Glimpse], labels: set[str]) -> float:
+def _share_named(columns: Sequence[Profile], labels: set[str]) -> float:
     """The share of these labels that have a column of their own."""
     names = class_names([column.name for column in columns], labels)
     return len(labels.intersection(map(label_key, names))) / max(1, len(labels))
@@ -149,8 +148,8 @@ def are_shares(columns: Sequence[Floats]) -> bool:
 
 
 def _class_columns(
-    outcome: Glimpse, free: list[Glimpse], table: Table, choices: Choices
-) -> list[Glimpse]:
+    outcome: Profile, free: list[Profile], table: Table, choices: Choices
+) -> list[Profile]:
     """The columns of one model that has one for each class, if there is such a set."""
     free = sorted((c for c in free if c.in_range), key=lambda c: table.position(c.name, "y_prob"))
     bearing = [c for c in free if any(bears(c.name, label) for label in outcome.labels)]
@@ -164,7 +163,7 @@ def _class_columns(
     return []
 
 
-def _one_side(outcome: Glimpse, scores: list[Glimpse], choices: Choices) -> list[Glimpse]:
+def _one_side(outcome: Profile, scores: list[Profile], choices: Choices) -> list[Profile]:
     """Two columns that sum to 1 are one model, of which one side belongs to the outcome."""
     if len(scores) != 2 or not are_shares([column.values for column in scores]):
         return scores
@@ -181,7 +180,7 @@ def _one_side(outcome: Glimpse, scores: list[Glimpse], choices: Choices) -> list
 
 
 def _predicted(
-    others: list[Glimpse], outcome: Glimpse, score: Glimpse, positive: str | None
+    others: list[Profile], outcome: Profile, score: Profile, positive: str | None
 ) -> str | None:
     """The predicted label, if the score is the confidence in it and not one class's probability."""
     guesses = [c for c in others if c.words & vocabulary.PREDICTED and c.holds_labels]

@@ -5,20 +5,22 @@ import io
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
+
+import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.checks import quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import number
 from caliblab.io.formats.files import BLOCK_SIZE, MAX_LINE, File, split_lines, text_writer
-from caliblab.io.formats.grid import Grid
 from caliblab.io.formats.tables import (
     SAMPLE_ROWS,
     Addition,
     Block,
-    Table,
+    FileTable,
     block_of,
     find_header,
     is_blank,
@@ -37,9 +39,9 @@ class Record(NamedTuple):
     last: int
 
 
-class DelimitedTable(Table):
+class DelimitedTable(FileTable):
     def __init__(self, file: File, encoding: str) -> None:
-        self.encoding = encoding
+        self.file, self.encoding = file, encoding
         with file.text(encoding) as text:
             lines = split_lines(file.chunk(text))[: 2 * SAMPLE_ROWS]
             lines += islice(_more_lines(text), max(0, 10 - len(lines)))
@@ -64,7 +66,7 @@ class DelimitedTable(Table):
         self._row_names = len(names) == width - 1 > 0 and as_r_does and distinct and not trailing
         if trailing or not names:
             names = padded(names, max(width, len(names)))
-        super().__init__(file, [""] * self._row_names + names, body, notes)
+        super().__init__(file.name, [""] * self._row_names + names, body, notes)
         if len(self.columns) == 1:
             self.delimiter = ";" if self.decimal == "," else ","
 
@@ -83,10 +85,10 @@ class DelimitedTable(Table):
             title[-1] = _extended(title[-1], self.delimiter * gap + names.getvalue().rstrip())
         with text_writer(output, self.encoding) as text:
             text.writelines(title)
-            for block, chunk, records in self._pieces(addition.sources, ()):
-                lines, cells = split_lines(chunk), self._spelled(addition.of(block))
+            for block, lines, records in self._pieces(addition.sources, addition.text):
+                cells = self._spelled(addition.of(block))
                 if records is None:
-                    lines = list(map(_extended, lines, map(self.delimiter.__add__, cells)))
+                    lines[:] = map(_extended, lines, map(self.delimiter.__add__, cells))
                 for record, new in zip(records or (), cells, strict=False):
                     gap = self._gap(record)
                     line, tail = lines[record.last], self.delimiter * max(1, gap) + new
@@ -115,7 +117,7 @@ class DelimitedTable(Table):
 
     def _pieces(
         self, numeric: Sequence[int], text: Sequence[int]
-    ) -> Iterator[tuple[Block, str, list[Record] | None]]:
+    ) -> Iterator[tuple[Block, list[str], list[Record] | None]]:
         """Each block with its lines, and with its records unless each line is one full row."""
         assert self.encoding
         width = len(self.columns)
@@ -123,21 +125,41 @@ class DelimitedTable(Table):
             done = len(self._title(stream))
             # A wide table needs longer blocks, or each column's would hold only a few rows.
             while chunk := self.file.chunk(stream, BLOCK_SIZE * min(1 + width // 32, 32)):
-                fraction = self.file.fraction()
-                if grid := Grid.of(chunk, self.delimiter, width):
-                    rows = range(done + 1, done + len(grid.starts) + 1)
-                    scores, labels = grid.numbers(numeric, self.decimal), map(grid.texts, text)
-                    yield Block(rows, scores, list(labels), fraction), chunk, None
-                    done += len(rows)
+                lines, fraction = split_lines(chunk), self.file.fraction()
+                if plain := self._plain_columns(lines, numeric, text):
+                    rows = range(done + 1, done + len(lines) + 1)
+                    scores, labels = [plain[at] for at in numeric], [plain[at] for at in text]
+                    yield Block(rows, scores, labels, fraction), lines, None
+                    done += len(lines)
                     continue
-                lines = split_lines(chunk)
                 records = list(_records(lines, self.delimiter, done, _quoted_lines(stream)))
                 ragged = [done + r.first + 1 for r in records if not self._lines_up(r.cells)]
                 records = [record for record in records if self._lines_up(record.cells)]
                 body, starts = [r.cells for r in records], [done + r.first + 1 for r in records]
                 block = block_of(body, starts, numeric, text, fraction)._replace(ragged=ragged)
-                yield block, "".join(lines), records
+                yield block, lines, records
                 done += len(lines)
+
+    def _plain_columns(
+        self, lines: list[str], numeric: Sequence[int], text: Sequence[int]
+    ) -> dict[int, Any] | None:
+        """The wanted columns by NumPy's reader, if each line is one full row."""
+        blank = f" \t\r\n{self.delimiter}"
+        if lines[-1].count('"') % 2 or lines[0][0] == "\ufeff" or not lines[0].strip(blank):
+            return None
+        delimiter = self.delimiter.strip(" ") or None  # None is any run of spaces
+        # Numbers are tried as floats, and else left as text. Other columns take no room.
+        for kind in ["f8"] * (bool(numeric) and self.decimal != ",") + ["O"]:
+            if kind == "O" and not all(line.strip(blank) for line in lines):
+                break
+            kinds = dict.fromkeys(numeric, kind) | dict.fromkeys(text, "O")
+            dtype = [(str(at), kinds.get(at, "U0")) for at in range(len(self.columns))]
+            with suppress(ValueError):
+                rows = np.loadtxt(lines, dtype, None, delimiter, quotechar='"', ndmin=1)
+                if len(rows) == len(lines):
+                    found = {at: rows[str(at)] for at in kinds}
+                    return {at: c.tolist() if kinds[at] == "O" else c for at, c in found.items()}
+        return None
 
     def _lines_up(self, cells: list[str]) -> bool:
         """Empty cells at the end may be left off, unless nothing shows which ones they are."""

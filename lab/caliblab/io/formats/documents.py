@@ -10,7 +10,7 @@ from caliblab.checks import listed, quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
-from caliblab.io.formats.tables import Addition, Block, Table
+from caliblab.io.formats.tables import Addition, Block, FileTable
 from caliblab.io.saving.artifact import is_artifact, read_artifact
 
 MAX_CHARACTERS = 2**27
@@ -19,7 +19,7 @@ MAX_CHARACTERS = 2**27
 _START = re.compile(r"""\ufeff?(?://.*\n|```.*\n)?\s*(\{\s*["'}/]|\[\s*[\[\]{/])""")
 
 
-def open_json(file: File, encoding: str) -> Table | None:
+def open_json(file: File, encoding: str) -> FileTable | None:
     """The file's table, if it starts as JSON does."""
     with file.text(encoding) as text:
         start = text.read(MAX_LINE)
@@ -72,7 +72,7 @@ def _keys(records: Sequence[dict[str, Any]]) -> list[str]:
     return list({key: None for record in records for key in record})
 
 
-class _Cells(Sequence[list[str]]):
+class _RecordRows(Sequence[list[str]]):
     """Records as rows of text, made on demand: sparse records could fill a huge table."""
 
     def __init__(self, records: Sequence[dict[str, Any]], keys: Sequence[str]) -> None:
@@ -83,12 +83,16 @@ class _Cells(Sequence[list[str]]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return _Cells(self.records[index], self.keys)
+            return _RecordRows(self.records[index], self.keys)
         return [cell_text(self.records[index].get(key)) for key in self.keys]
 
 
 def _block(
-    cells: _Cells, rows: Sequence[int], numeric: Sequence[int], text: Sequence[int], fraction: float
+    cells: _RecordRows,
+    rows: Sequence[int],
+    numeric: Sequence[int],
+    text: Sequence[int],
+    fraction: float,
 ) -> Block:
     def columns(positions: Sequence[int]) -> list[list[str]]:
         keys = [cells.keys[at] for at in positions]
@@ -101,15 +105,15 @@ def _or_null(values: list[float]) -> list[float | None]:
     return [None if math.isnan(value) else value for value in values]
 
 
-class JsonLinesTable(Table):
+class JsonLinesTable(FileTable):
     row_word = "line"
 
     def __init__(self, file: File, encoding: str) -> None:
-        self.encoding = encoding
+        self.file, self.encoding = file, encoding
         with file.text(encoding) as text:
             records = list(self._records(split_lines(file.chunk(text)), 0).values())
         self._keys = _keys(records)
-        super().__init__(file, self._keys, _Cells(records, self._keys))
+        super().__init__(file.name, self._keys, _RecordRows(records, self._keys))
 
     @staticmethod
     def _records(lines: list[str], done: int) -> dict[int, dict[str, Any]]:
@@ -129,7 +133,7 @@ class JsonLinesTable(Table):
         with self.file.text(self.encoding) as stream:
             while lines := split_lines(self.file.chunk(stream)):
                 records = self._records(lines, done)
-                cells = _Cells(list(records.values()), self._keys)
+                cells = _RecordRows(list(records.values()), self._keys)
                 block = _block(cells, list(records), numeric, text, self.file.fraction())
                 yield block, dict(enumerate(lines, done + 1))
                 done += len(lines)
@@ -140,7 +144,7 @@ class JsonLinesTable(Table):
     def write(self, output: IO[bytes], addition: Addition) -> None:
         keys = [json.dumps(name) for name in addition.names]
         with text_writer(output, self.encoding) as text:
-            for block, lines in self._pieces(addition.sources, ()):
+            for block, lines in self._pieces(addition.sources, addition.text):
                 for row, values in zip(block.rows, addition.of(block).tolist(), strict=True):
                     start, _, end = lines[row].rpartition("}")
                     pairs = zip(keys, map(json.dumps, _or_null(values)), strict=True)
@@ -149,17 +153,17 @@ class JsonLinesTable(Table):
                 text.writelines(lines.values())
 
 
-class JsonTable(Table):
+class JsonTable(FileTable):
     """A list of records or an object of columns, perhaps inside an object with other things."""
 
     row_word = "record"
 
     def __init__(self, file: File, encoding: str, document: Any) -> None:
-        self.encoding, self._document = encoding, document
+        self.file, self.encoding, self._document = file, encoding, document
         self._holder = _holder(document)
         records = [_flat(record) for record in self._records()]
-        self._cells = _Cells(records, _keys(records))
-        super().__init__(file, self._cells.keys, self._cells)
+        self._cells = _RecordRows(records, _keys(records))
+        super().__init__(file.name, self._cells.keys, self._cells)
 
     def _records(self) -> list[dict[str, Any]]:
         holder = self._holder
@@ -183,7 +187,7 @@ class JsonTable(Table):
         yield _block(self._cells, range(1, len(self._cells) + 1), numeric, text, 1.0)
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
-        values = addition.of(next(self.blocks(addition.sources, ())))
+        values = addition.of(next(self.blocks(addition.sources, addition.text)))
         document = json.loads(json.dumps(self._document))
         holder = _holder(document)
         for name, column in zip(addition.names, map(_or_null, values.T.tolist()), strict=True):
@@ -232,7 +236,7 @@ def _holder(document: Any) -> Any:
     raise ReadError("The JSON must hold a list of records, or a list for each column.")
 
 
-class ArtifactTable(Table):
+class ArtifactTable(FileTable):
     """One of our own artifacts, which leaves nothing to choose but the models."""
 
     def __init__(self, file: File, document: dict[str, Any]) -> None:
@@ -240,9 +244,9 @@ class ArtifactTable(Table):
             self.predictions = read_artifact(document)
         except ValueError as error:
             raise ReadError(f"{quoted(file.name)} cannot be read: {error}.") from None
-        scores = self.predictions.scores
+        self.file, scores = file, self.predictions.scores
         sample = zip(*(map(str, column[:5]) for column in scores.values()), strict=True)
-        super().__init__(file, list(scores), list(sample))
+        super().__init__(file.name, list(scores), list(sample))
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         raise ReadError("An artifact is not a table of rows.")

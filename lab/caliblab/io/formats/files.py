@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,7 +20,8 @@ MAX_EXPANSION = 400
 _SMALL_ENOUGH = 64 * 2**20
 _HEAD = 2**18
 BLOCK_SIZE = 2**19
-_ENCODINGS = ["utf_8", "cp1252", "utf_32", "utf_16", "utf_16_le", "utf_16_be"]
+# A table has too little prose to tell one code page from another, so only Excel's is tried.
+_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 class File:
@@ -70,24 +70,12 @@ class File:
                 text.detach()
 
     def encoding(self) -> str:
-        from charset_normalizer import from_bytes
+        import chardet
 
-        # Stop before an ASCII byte, at a multiple of 4: no encoding has half a character there.
-        ends = (end for end in range(_HEAD - 4, 0, -4) if self.head[end : end + 1].isascii())
-        matches = from_bytes(self.head[: next(ends, 0)], cp_isolation=_ENCODINGS, threshold=9)
-        # The library ranks readings by how much they look like prose, which a table does not.
-        readable = [
-            match
-            for match in matches
-            if "\0" not in str(match)[:99] and re.search("[0-9]", str(match))
-        ]
-        match = min(readable or matches, key=lambda m: _ENCODINGS.index(m.encoding), default=None)
-        if match is None:
-            message = f"{quoted(self.name)} is not text in UTF-8, UTF-16 or Windows-1252."
-            raise ReadError(message, ["encoding"])
-        # Plain "utf_16" would write this machine's byte order back, whichever the file had.
-        order = "_be" if self.head.startswith((b"\xfe\xff", b"\0\0\xfe\xff")) else "_le"
-        return match.encoding + order * (match.encoding in ("utf_16", "utf_32"))
+        found = chardet.detect(self.head, include_encodings=_ENCODINGS)["encoding"]
+        if found is None:
+            raise ReadError(f"{quoted(self.name)} is not a table in any format that can be read.")
+        return found
 
     def chunk(self, text: IO[str], size: int = BLOCK_SIZE) -> str:
         """The next whole lines, about `size` characters in all."""

@@ -16,7 +16,7 @@ from caliblab.io.columns.collecting import Labels, Scan
 from caliblab.io.columns.outcomes import binary_outcome, class_indices
 from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.files import NPY_START, File, damaged, split_lines
-from caliblab.io.formats.tables import Addition, Block, Table
+from caliblab.io.formats.tables import Block, Table
 from caliblab.multiclass.inputs import as_classes, as_matrix
 from caliblab.predictions import MulticlassPredictions, Predictions, Source
 
@@ -59,13 +59,10 @@ class _LabelList(Table):
         if len(self._cells) != rows:
             found = counted(len(self._cells), "label")
             raise ReadError(f"{quoted(file.name)} holds {found}, for {counted(rows)} of scores.")
-        super().__init__(file, [file.name], [self._cells[:1]] if rows else [])
+        super().__init__(file.name, [file.name], [self._cells[:1]] if rows else [])
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         yield Block(range(self._first, self._first + len(self._cells)), [], [self._cells], 1.0)
-
-    def write(self, output: IO[bytes], addition: Addition) -> None:
-        raise ReadError("A list of labels has no scores to recalibrate.")
 
 
 def read_arrays(

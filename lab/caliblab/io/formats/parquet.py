@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 from caliblab.arrays import Floats
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import File, damaged
-from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, Table
+from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
 
 _BATCH_ROWS = 131_072
 
 
-class ParquetTable(Table):
+class ParquetTable(FileTable):
     def __init__(self, file: File) -> None:
         self.file = file
         with file.open() as stream, damaged(file, "Parquet"):
@@ -26,7 +26,7 @@ class ParquetTable(Table):
                 for batch in islice(source.iter_batches(SAMPLE_ROWS), 1)
                 for record in batch.to_pylist()
             ]
-        super().__init__(file, self._schema.names, sample)
+        super().__init__(file.name, self._schema.names, sample)
 
     def _pieces(
         self, numeric: Sequence[int], text: Sequence[int], wanted: list[str] | None
@@ -51,7 +51,7 @@ class ParquetTable(Table):
         for name in addition.names:
             schema = schema.append(pa.field(name, pa.float64()))
         with pq.ParquetWriter(output, schema) as writer:
-            for block, batch in self._pieces(addition.sources, (), None):
+            for block, batch in self._pieces(addition.sources, addition.text, None):
                 added = [pa.array(column, from_pandas=True) for column in addition.of(block).T]
                 writer.write_batch(pa.record_batch([*batch.columns, *added], schema=schema))
 

@@ -1,5 +1,6 @@
 """What every file format is turned into: named columns that are read block by block."""
 
+import codecs
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -37,6 +38,8 @@ class Addition(NamedTuple):
     sources: Sequence[int]
     names: Sequence[str]
     of: Callable[[Block], Floats]
+    # Further columns that the block must hold, as text.
+    text: Sequence[int] = ()
 
 
 class Table(ABC):
@@ -51,29 +54,27 @@ class Table(ABC):
 
     def __init__(
         self,
-        file: File,
+        name: str,
         header: Sequence[str],
         sample: Sequence[Sequence[str]],
         notes: Iterable[str] = (),
     ) -> None:
         if not sample:
-            raise ReadError(f"{quoted(file.name)} holds no rows of data.")
+            raise ReadError(f"{quoted(name)} holds no rows of data.")
         _check_width(len(header))
-        self.file = file
+        self.name = name
         self.columns = _unique(header)
         self._positions = {name: position for position, name in enumerate(self.columns)}
         rows = sample[: min(SAMPLE_ROWS, max(20, _SAMPLE_CELLS // max(1, len(header))))]
         self.sample = [padded(row, len(header)) for row in rows]
         self.decimal = decimal_mark(chain.from_iterable(self.sample))
         self.notes = [*notes, *["Commas are read as decimal marks."] * (self.decimal == ",")]
+        if self.encoding and not codecs.lookup(self.encoding).name.startswith("utf-8"):
+            self.notes.append(f"The text is read as {self.encoding}.")
 
     @abstractmethod
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         """The columns at these positions, from the first row to the last."""
-
-    @abstractmethod
-    def write(self, output: IO[bytes], addition: Addition) -> None:
-        """Copy the file, with new columns after the last."""
 
     @property
     def preview(self) -> list[list[str]]:
@@ -89,6 +90,16 @@ class Table(ABC):
             message = f"There is no column {quoted(name)}; the columns are {listed(self.columns)}."
             raise ReadError(message, [field], self.columns)
         return alike[0]
+
+
+class FileTable(Table):
+    """A table that came from a file, and can be written as one again."""
+
+    file: File
+
+    @abstractmethod
+    def write(self, output: IO[bytes], addition: Addition) -> None:
+        """Copy the file, with new columns after the last."""
 
 
 def block_of(

@@ -19,7 +19,7 @@ from caliblab.io.formats.tables import (
     SAMPLE_ROWS,
     Addition,
     Block,
-    Table,
+    FileTable,
     block_of,
     find_header,
     is_blank,
@@ -32,10 +32,11 @@ _LAST_ROW = 2**20
 _ROW = re.compile(rb"<((?:\w+:)?)row\b([^<>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 
 
-class WorkbookTable(Table):
+class WorkbookTable(FileTable):
     """One sheet: the one that was chosen, or else the first with a column of fractions."""
 
     def __init__(self, file: File, sheet: str | None, progress: Progress | None) -> None:
+        self.file = file
         with file.open() as stream, damaged(file, "an xlsx workbook"), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not needed
             with zipfile.ZipFile(stream) as archive:
@@ -69,14 +70,14 @@ class WorkbookTable(Table):
         if len(self.sheets) > 1:
             notes.append(f"The sheet is {quoted(sheet)}, of {listed(self.sheets)}.")
         width = max(map(len, self._body), default=0)
-        super().__init__(file, header + [""] * (width - len(header)), self._body, notes)
+        super().__init__(file.name, header + [""] * (width - len(header)), self._body, notes)
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         yield block_of(self._body, self._rows, numeric, text, 1.0)
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
         """Edit the sheet's XML, since saving through openpyxl drops charts and formulas' values."""
-        values = addition.of(next(self.blocks(addition.sources, ()))).tolist()
+        values = addition.of(next(self.blocks(addition.sources, addition.text))).tolist()
         added: dict[int | None, Sequence[str | float]] = dict(zip(self._rows, values, strict=True))
         added[self._header_row] = addition.names
         letters = [get_column_letter(self._width + 1 + at) for at in range(len(addition.names))]

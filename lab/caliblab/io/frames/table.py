@@ -1,15 +1,13 @@
 """A data frame in memory as a table, which the file reader then reads by its own rules."""
 
 from collections.abc import Iterator, Sequence
-from io import BytesIO
-from typing import IO, Any
+from typing import Any
 
 import narwhals.stable.v2 as nw
 
 from caliblab.arrays import Floats
 from caliblab.io.formats.cells import cell_text
-from caliblab.io.formats.files import File
-from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, Table
+from caliblab.io.formats.tables import SAMPLE_ROWS, Block, Table
 from caliblab.predictions import Source
 
 
@@ -17,15 +15,12 @@ class FrameTable(Table):
     def __init__(self, frame: "nw.DataFrame[Any]", notes: Sequence[str] = ()) -> None:
         self._frame = frame
         sample = [list(map(cell_text, row)) for row in frame.head(SAMPLE_ROWS).iter_rows()]
-        super().__init__(File(BytesIO(), Source.title), frame.columns, sample, notes)
+        super().__init__(Source.title, frame.columns, sample, notes)
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         numbers = [_numbers(self._frame[:, at]) for at in numeric]
         texts = [list(map(cell_text, self._frame[:, at].to_list())) for at in text]
         yield Block(range(1, len(self._frame) + 1), numbers, texts, 1.0)
-
-    def write(self, output: IO[bytes], addition: Addition) -> None:
-        raise ValueError("a frame is not a file")
 
 
 def _numbers(column: "nw.Series[Any]") -> Floats:
