@@ -30,14 +30,17 @@ import numpy as np, pkgutil, traceback
 np.random.default_rng(0).permutation(3), np.tile(np.eye(2), 2), list(pkgutil.iter_modules())
 traceback.print_exception(ValueError(np.ones(2)))
 """,
-    "files": "import charset_normalizer; charset_normalizer.from_bytes(b'caf\\xe9 ' * 20)",
+    "files": """
+import chardet, dateutil.parser
+chardet.detect(b"caf\\xe9 " * 20), dateutil.parser.parse("3 May 2024 10:00 +02:00")
+""",
     "workbook": """
 import io, openpyxl
 openpyxl.Workbook().save(saved := io.BytesIO())
 list(openpyxl.load_workbook(saved, read_only=True).active.values)
 """,
 }
-_FOLDERS = {"files": ("charset_normalizer/", "encodings/"), "workbook": ("openpyxl/",)}
+_FOLDERS = {"files": ("chardet/", "encodings/"), "workbook": ("openpyxl/",)}
 
 
 def pack(files: Files) -> bytes:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from caliblab.web.builder.cache import Files, digest
 
+_KEPT = re.compile(r".*\.(py|so)$|chardet/models/")
 # Tests, build tools and the interactive prompt.
 _LEFT_OUT = re.compile(
     r"(.*/tests|_pyrepl|numpy/(f2py|_pyinstaller|random/_examples))/|.*_tests\.|numpy/conftest"
@@ -59,7 +60,7 @@ def trimmed(files: Files) -> Files:
     kept = {
         name: content
         for name, content in files.items()
-        if name.endswith((".py", ".so")) and not _LEFT_OUT.match(name)
+        if _KEPT.match(name) and not _LEFT_OUT.match(name)
     }
     if missing := {*DEFERRED, *EDITS} - kept.keys():
         raise ValueError(f"the browser's library must have {sorted(missing)}")
