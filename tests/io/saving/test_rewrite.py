@@ -45,7 +45,7 @@ def rewritten(data, calibrator=STEPS, names=("new",), **choices):
         '{"p": 0.20, "id": "é"<, "new": 0.25>}\n\n{"p": null<, "new": null>}\n',
     ],
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 def test_text_changes_only_by_the_marked_parts(marked, encoding):
     parts = marked.replace(">", "<").split("<")
     before, after = ("".join(kept).encode(encoding) for kept in (parts[::2], parts))

@@ -16,14 +16,14 @@ from caliblab.io.columns.roles import score_columns
 from caliblab.io.columns.vocabulary import class_names
 from caliblab.io.formats.cells import label_key
 from caliblab.io.formats.files import Progress
-from caliblab.io.formats.tables import Addition, Block, Table
+from caliblab.io.formats.tables import Addition, Block, FileTable, Table
 from caliblab.multiclass.inputs import sums_to_one
 
 SUFFIX = "_calibrated"
 
 
 def with_recalibrated_column(
-    table: Table,
+    table: FileTable,
     output: IO[bytes],
     calibrator: Calibrator | MatrixCalibrator,
     choices: Choices | None = None,
