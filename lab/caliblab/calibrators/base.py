@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import LARGEST, Floats
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.checks import as_scores, check_range
-from caliblab.table import MovedTable, PooledTable, ScoreTable, score_table
+from caliblab.table import ScoreTable, score_table
 
 
 class Recalibrator(ABC):
@@ -119,9 +119,7 @@ class Calibrator(Recalibrator):
     def rescore(self, table: ScoreTable) -> ScoreTable:
         """The table's rows, in the same order, under the recalibrated probabilities."""
         score = self.map_(table.given, self.logits_)
-        if isinstance(table, PooledTable) and self.map_.keeps_order:
-            return MovedTable(table, score)
-        return table.rescored(score)
+        return table.moved(score) if self.map_.keeps_order else table.rescored(score)
 
     def check_loaded(self) -> None:
         if isinstance(self.map_, Steps):

@@ -6,7 +6,7 @@ the slope of those points' lower convex hull, and its blocks start at the hull's
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, run_lengths, running_sum
+from caliblab.arrays import Floats, Indices, running_sum
 from caliblab.memo import memo
 from caliblab.table import PooledTable
 
@@ -41,7 +41,7 @@ def _pool_in_turn(positive: Floats, total: Floats) -> list[int]:
 def cuts_near_hull(positive: Floats, total: Floats, corners: Indices, height: float) -> Indices:
     """The corners, and the cuts that lie less than `height` above the line through them."""
     rate = np.add.reduceat(positive, corners) / np.add.reduceat(total, corners)
-    excess = positive - total * rate.repeat(run_lengths(corners, len(total)))
+    excess = positive - total * rate.repeat(np.diff(corners, append=len(total)))
     near = running_sum(excess)[:-1] < height
     near[corners] = True
     return np.flatnonzero(near)

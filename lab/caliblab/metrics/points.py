@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, run_lengths, run_starts
+from caliblab.arrays import Floats, run_starts
 from caliblab.memo import memo
 from caliblab.metrics.floors import Floors
 from caliblab.table import ScoreTable
@@ -53,7 +53,7 @@ def condense(table: ScoreTable, zoom: float) -> Points:
         return exact_points(table, floors)
     logit = _logits(table, floors)
     starts = run_starts(_cell(zoom * logit))
-    offset = logit - logit[starts].repeat(run_lengths(starts, len(logit)))
+    offset = logit - logit[starts].repeat(np.diff(starts, append=len(logit)))
     power, sums = np.array([table.negative, table.positive]) / table.weight, []
     for _ in range(4):
         sums.append(np.add.reduceat(power, starts, axis=1))
