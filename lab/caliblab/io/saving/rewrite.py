@@ -121,5 +121,5 @@ def _new_names(table: Table, sources: Sequence[str], names: Sequence[str]) -> li
     if len(set(new)) != len(sources):
         raise ReadError(f"Each of {listed(sources)} needs one new name, got {listed(new)}.")
     if taken := [name for name in new if name in table.columns]:
-        raise ReadError(f"{quoted(table.file.name)} already has a column {quoted(taken[0])}.")
+        raise ReadError(f"{quoted(table.name)} already has a column {quoted(taken[0])}.")
     return new
