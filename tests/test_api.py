@@ -2,6 +2,7 @@
 
 import ast
 import json
+from inspect import signature
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ import polars as pl
 import pytest
 
 import caliblab as cl
+from caliblab.analysis.settings import SPECS
 from support import sample
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&\x1b[2J"
@@ -51,17 +53,21 @@ def test_named_labels_and_several_models():
         ({"cost_fp": 0, "cost_fn": 0}, "at least one cost"),
         ({"cost_fn": float("nan")}, "got nan"),
         ({"methods": ["magic"]}, "got 'magic'"),
-        ({"model": "other"}, "got 'other'"),
+        ({"model": "other"}, "no model called 'other'"),
         ({"positive": "yes"}, "must hold 'yes'"),
         ({"groups": ["a"]}, "same length"),
         ({"calibration": np.arange(400)}, "calibration must be True"),
         ({"sample_weight": np.full(400, 1e-200)}, "largest weight must be from 1e-50"),
-        ({"colour": 1}, "no option called 'colour'"),
+        ({"split": "fold"}, "split= has no effect on arrays"),
     ],
 )
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         cl.analyze(*sample(2), **options)
+
+
+def test_every_setting_is_a_keyword():
+    assert SPECS.keys() <= signature(cl.analyze).parameters.keys()
 
 
 def test_the_calibrator_is_refitted_on_all_rows():

@@ -1,20 +1,25 @@
 """The library's door: `analyze`, and the report that it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from inspect import signature
 from typing import Any
 
-from caliblab.analysis.binary.models import Analysis
-from caliblab.analysis.binary.report import model_report
-from caliblab.analysis.dispatch import AnyAnalysis, AnyPredictions, analysis_of
+from numpy.typing import ArrayLike
+
+from caliblab.analysis.binary.measures import measure_of
+from caliblab.analysis.binary.report import binary_report
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.settings import SPECS, Settings
-from caliblab.analysis.summary import Summary, model_summary
-from caliblab.analysis.verdict import Verdict
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.multiclass.report import multiclass_report
+from caliblab.analysis.multiclass.study import MatrixStudy
+from caliblab.analysis.settings import SPECS, Settings, blaming
+from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.io.arrays import array_predictions
 from caliblab.io.frames.reading import frame_predictions, is_frame
-from caliblab.multiclass.costs import as_text
+from caliblab.multiclass.costs import CostMatrix, as_text
+from caliblab.predictions import AnyPredictions
 from caliblab.render.document import figures_of, report_html
 from caliblab.render.html import tag
 from caliblab.render.text import report_text
@@ -27,45 +32,44 @@ REPORT_VERSION = 1
 class Report:
     """An analysis under fixed settings. It prints as text, and shows itself in a notebook."""
 
-    def __init__(self, analysis: AnyAnalysis, settings: Settings) -> None:
-        analysis.study(settings.model)
-        self._analysis, self.settings = analysis, settings
+    def __init__(self, analysis: Analysis, settings: Settings) -> None:
+        analysis.check(settings)
+        with blaming("formula"):
+            measure_of(analysis, settings.formula)
+        self.analysis, self.settings = analysis, settings
 
     @cached_property
     def models(self) -> Mapping[str, Any]:
-        """Each model's `ModelReport` or `MulticlassReport`, by name."""
-        analysis = self._analysis
-        if isinstance(analysis, Analysis):
-            return {name: model_report(analysis, name, self.settings) for name in analysis.names}
-        return {analysis.names[0]: analysis.report(self.settings)}
-
-    def _summary(self, model: str) -> Summary:
-        if isinstance(self._analysis, Analysis):
-            return model_summary(self._analysis, model, self.settings)
-        return self._analysis.summary(self.settings)
+        """Each model's `BinaryReport` or `MulticlassReport`, by name."""
+        reports: dict[str, Any] = {}
+        for name in self.analysis.names:
+            match self.analysis.study(name):
+                case BinaryStudy() as study:
+                    reports[name] = binary_report(self.analysis, study, self.settings)
+                case MatrixStudy() as matrix:
+                    reports[name] = multiclass_report(matrix, self.settings)
+        return reports
 
     @property
     def verdict(self) -> Verdict:
         """The verdict on the chosen model, which is the first unless `model=` named another."""
-        return self._summary(self.settings.model).verdict
+        return verdict_of(self.analysis.study(self.settings.model), self.settings.costs)
 
     def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
         """A repair fitted on all calibration rows: the recommended one unless another is named."""
-        study = self._analysis.study(model or self.settings.model)
+        study = self.analysis.study(model or self.settings.model)
         if study.no_repair_reason:
             raise ValueError(study.no_repair_reason)
         repairs = list(study.recommendation.log_loss_changes)
-        if method is None and (method := study.recommendation.method) == RAW:
+        if (method := method or study.recommendation.method) == RAW:
             raise ValueError(
                 f"No repair is clearly better than leaving {study.name!r} as it is. "
                 f"To fit one anyway, name a method: {', '.join(repairs)}."
             )
-        if method not in repairs:
-            raise ValueError(f"method must be one of {', '.join(repairs)}, got {method!r}")
         return study.calibrator(method)
 
     def to_dict(self) -> dict[str, Any]:
-        source = self._analysis.predictions.source
+        source = self.analysis.predictions.source
         models = plain(self.models)
         for model in models.values():
             model |= model.pop("methods")
@@ -82,16 +86,15 @@ class Report:
         return to_json(self.to_dict())
 
     def to_text(self) -> str:
-        summaries = {name: self._summary(name) for name in self._analysis.names}
-        return report_text(self._analysis.predictions.source, summaries)
+        return report_text(self.analysis, self.settings)
 
     def to_html(self) -> str:
         """One self-contained file."""
-        return report_html(View(self._analysis, self.settings))
+        return report_html(View(self.analysis, self.settings))
 
     def figures(self) -> dict[str, str]:
         """Each figure's SVG, by file name."""
-        return figures_of(View(self._analysis, self.settings))
+        return figures_of(View(self.analysis, self.settings))
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -104,44 +107,78 @@ class Report:
         )
 
 
-def report_of(predictions: AnyPredictions, settings: Settings) -> Report:
-    """A report that is computed in full, so that any error is raised here."""
-    report = Report(analysis_of(predictions, settings.seed), settings)
-    _ = report.models
-    return report
-
-
-def analyze(*data: Any, **options: Any) -> Report:
+def analyze(
+    data: Any = None,
+    /,
+    y_prob: Any = None,
+    *,
+    y_true: Any = None,
+    positive: object = None,
+    classes: Iterable[object] | None = None,
+    logits: bool = False,
+    eps: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    weight: str | None = None,
+    weights_are_counts: bool = False,
+    split: str | None = None,
+    calibration: Any = None,
+    groups: Any = None,
+    model: str = Settings.model,
+    versus: str = Settings.versus,
+    methods: str | Sequence[str] = Settings.methods,
+    cost_fp: float = Settings.cost_fp,
+    cost_fn: float = Settings.cost_fn,
+    cost_matrix: CostMatrix = None,
+    abstain_cost: float | str | None = None,
+    class_name: str = Settings.class_name,
+    bins: int = Settings.bins,
+    binning: str = Settings.binning,
+    diagram: str = Settings.diagram,
+    axis: str = Settings.axis,
+    capacity: float = Settings.capacity,
+    delta: float = Settings.delta,
+    center: str = Settings.center,
+    beta: float = Settings.beta,
+    formula: str = Settings.formula,
+    ship: str = Settings.ship,
+    seed: int = Settings.seed,
+) -> Report:
     """Measure calibration, try the repairs, and cost them.
 
     `analyze(y_true, y_prob)` takes one column of scores, a dict of them for several models, or a
-    rows-by-classes matrix. Its options are `sample_weight`, `weights_are_counts`, `calibration`
-    (True for the rows to fit repairs on; without it they are cross-fitted), `groups`, `positive`,
-    `classes`, `logits` and `eps`.
+    rows-by-classes matrix, whose columns `classes` names. `calibration` is True for the rows to fit
+    repairs on; without it they are cross-fitted.
 
-    `analyze(frame, y_true="column", y_prob="column")` leaves the rows in a pandas, Polars, DuckDB
-    or PySpark frame, and takes the options of `frame_predictions`.
+    `analyze(frame, y_true="column", y_prob="column")` takes a pandas, Polars, DuckDB or PySpark
+    frame. `weight`, `split` and `groups` then name columns, and `calibration` is the split's value.
 
-    Both also take any field of `Settings`, such as `bins`, `cost_fp`, `cost_fn` and `seed`.
+    From `model` on, the options are the fields of `Settings`; see `caliblab report --help`.
 
     >>> analyze([0, 1] * 200, [0.9] * 400).verdict.headline
     'Miscalibrated, by enough to matter.'
     """
-    chosen = {name: options.pop(name) for name in list(options) if name in SPECS}
-    if isinstance(methods := chosen.get("methods"), list | str):
-        chosen["methods"] = (methods,) if isinstance(methods, str) else tuple(methods)
-    for name in chosen.keys() & {"cost_matrix", "abstain_cost"}:
-        chosen[name] = as_text(chosen[name])
+    options = dict(locals())
+    chosen: dict[str, Any] = {name: options.pop(name) for name in SPECS} | {
+        "methods": (methods,) if isinstance(methods, str) else tuple(methods),
+        "cost_matrix": as_text(cost_matrix),
+        "abstain_cost": as_text(abstain_cost),
+    }
     settings = Settings(**chosen)
-    read = (
-        frame_predictions
-        if data and is_frame(data[0]) and _names_columns(data, options)
-        else array_predictions
-    )
-    if unknown := options.keys() - signature(read).parameters.keys():
-        raise ValueError(f"analyze has no option called {min(unknown)!r} for this kind of input")
-    return report_of(read(*data, **options), settings)
+    report = Report(Analysis(_predictions(**options), seed), settings)
+    _ = report.models  # computed in full, so that any error is raised here
+    return report
 
 
-def _names_columns(data: tuple[Any, ...], options: Mapping[str, Any]) -> bool:
-    return isinstance(data[1] if len(data) > 1 else options.get("y_true"), str)
+def _predictions(data: Any, y_true: Any, y_prob: Any, **options: Any) -> AnyPredictions:
+    read: Callable[..., AnyPredictions]
+    if is_frame(data) and isinstance(y_true, str):
+        read, columns, kind = frame_predictions, [data, y_true, y_prob], "a frame"
+    elif (data is None) != (y_true is None) and y_prob is not None:
+        outcomes = y_true if data is None else data
+        read, columns, kind = array_predictions, [outcomes, y_prob], "arrays"
+    else:
+        raise ValueError("analyze takes (y_true, y_prob), or (frame, y_true=NAME, y_prob=NAME)")
+    given = {name: value for name, value in options.items() if value is not None}
+    if idle := given.keys() - signature(read).parameters.keys():
+        raise ValueError(f"{min(idle)}= has no effect on {kind}")
+    return read(*columns, **given)

@@ -6,18 +6,18 @@ from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Enough for every method at a few settings, and a bound on what a dragged slider leaves behind.
-_KEPT = 32
 
+def memo(function: F, most: int = 32) -> F:
+    """Cache a method, or a function of a study or a table, by its other positional arguments.
 
-def memo(function: F) -> F:
-    """Cache a method, or a function of a study or a table, by its other positional arguments."""
+    `most` is enough for every method at a few settings, and bounds what a slider leaves behind.
+    """
 
     @wraps(function)
     def remembered(owner: object, *arguments: object) -> object:
         kept = vars(owner).setdefault("_memo", {}).setdefault(function, {})
         if arguments not in kept:
-            if len(kept) == _KEPT:
+            if len(kept) == most:
                 del kept[next(iter(kept))]
             kept[arguments] = function(owner, *arguments)
         return kept[arguments]

@@ -1,14 +1,17 @@
 """What an analysis starts from, whichever file, frame or arrays it came from."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.arrays import EPSILON, Bools, Floats, Indices, sigmoid
 from caliblab.table import ScoreTable, table_of_rows
+
+Chosen: TypeAlias = Bools | Indices | slice
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Column:
     values: NDArray[Any]
     labels: tuple[str, ...] = ()
 
-    def take(self, rows: Bools | Indices | slice) -> "Column":
+    def take(self, rows: Chosen) -> "Column":
         return replace(self, values=self.values[rows])
 
 
@@ -34,7 +37,7 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Rows:
+class Rows(ABC):
     """What binary and multiclass predictions have in common. All columns are already checked."""
 
     weight: Floats | None = None
@@ -47,9 +50,34 @@ class Rows:
     eps: float = EPSILON
     source: Source = field(default_factory=Source)
 
+    @abstractmethod
+    def __len__(self) -> int: ...
+
     @property
     def groups(self) -> Column | None:
         return self.columns.get("group")
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def split(self, scored: Bools) -> tuple[Bools, Bools]:
+        """Of the scored rows that have weight, those to judge and those to fit repairs on."""
+        present = scored if self.weight is None else scored & (self.weight > 0)
+        if self.calibration is None:
+            return present, present
+        return present & ~self.calibration, present & self.calibration
+
+    def take(self, rows: Chosen) -> Self:
+        """The chosen rows, with all of their columns. Choosing every row copies nothing."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
+            return self
+        return replace(self, **self._taken(rows))
+
+    def _taken(self, rows: Chosen) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays = {name: each[rows] for name, each in values.items() if isinstance(each, np.ndarray)}
+        return arrays | {"columns": {role: each.take(rows) for role, each in self.columns.items()}}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,23 +92,36 @@ class Predictions(Rows):
     outcome: Bools | None = None
     positives: Floats | None = None
 
-    def table(self, model: str, rows: Bools | Indices | None = None) -> ScoreTable:
-        """One model's table over the chosen rows, which may be empty."""
-        chosen = slice(None) if rows is None else rows
-        given = self.scores[model][chosen]
-        scored = ~np.isnan(given)
-        if self.weight is not None:
-            scored &= self.weight[chosen] > 0
-        kept = slice(None) if scored.all() else scored
-        given = given[kept] + 0.0  # -0.0 becomes 0.0
-        weight = None if self.weight is None else self.weight[chosen][kept]
-        if self.outcome is not None:
-            outcome, importance = self.outcome[chosen][kept], not self.weights_are_counts
-            return table_of_rows(given, outcome, weight, logits=self.logits, importance=importance)
-        assert self.positives is not None
-        assert weight is not None
-        score, logit = (sigmoid(given), given) if self.logits else (given, None)
-        return ScoreTable(score, self.positives[chosen][kept], weight, logit)
+    def __len__(self) -> int:
+        return len(next(iter(self.scores.values())))
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(self.scores)
+
+    def _taken(self, rows: Chosen) -> dict[str, Any]:
+        scores = {name: column[rows] for name, column in self.scores.items()}
+        return super()._taken(rows) | {"scores": scores}
+
+    def counts(self) -> tuple[float, float]:
+        """How many rows and events there are, whatever their importance."""
+        if self.positives is not None:
+            return float(self.weights.sum()), float(self.positives.sum())
+        rows = self.weights if self.weights_are_counts else np.ones(len(self))
+        return float(rows.sum()), float(rows[self.outcome].sum())
+
+    def table(self, model: str, rows: Chosen = slice(None)) -> ScoreTable:
+        """One model's table over those of the chosen rows that it scored, which may be none."""
+        own = replace(self, scores={model: self.scores[model]}).take(rows)
+        scored = ~np.isnan(own.scores[model])
+        own = own.take(scored if own.weight is None else scored & (own.weight > 0))
+        given, logits = own.scores[model] + 0.0, self.logits  # -0.0 becomes 0.0
+        if own.positives is not None:
+            score, logit = (sigmoid(given), given) if logits else (given, None)
+            return ScoreTable(score, own.positives, own.weights, logit)
+        assert own.outcome is not None
+        importance = not self.weights_are_counts
+        return table_of_rows(given, own.outcome, own.weight, logits=logits, importance=importance)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,3 +136,28 @@ class MulticlassPredictions(Rows):
     labels: Indices
     classes: tuple[str, ...]
     name: str = "model"
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def without_matrix(self) -> Self:
+        """Labels, weights and columns alone, whose rows are cheap to take."""
+        return replace(self, matrix=self.matrix[:, :0])
+
+    def asking(self, score: Floats, outcome: Bools) -> Predictions:
+        """A yes-or-no question about each row, such as whether its top label is right."""
+        return Predictions(
+            scores={self.name: score},
+            outcome=outcome,
+            weight=self.weight,
+            weights_are_counts=self.weights_are_counts,
+            columns=self.columns,
+            eps=self.eps,
+        )
+
+
+AnyPredictions: TypeAlias = Predictions | MulticlassPredictions

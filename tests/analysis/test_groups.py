@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.examples import subgroup_example
-from caliblab.analysis.groups import group_study, holm, standout_sentence
-from caliblab.analysis.verdict import finding_of
+from caliblab.analysis.groups import group_study
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.settings import Costs
+from caliblab.analysis.slices import holm
+from caliblab.analysis.verdict import finding_of, verdict_of
 from caliblab.metrics.binned import ece
 from caliblab.predictions import Column, Predictions
 from caliblab.serial import plain
@@ -20,28 +22,30 @@ def grouped(y, p, codes, **columns):
     groups = Column("g", codes, tuple(f"g{code}" for code in range(codes.max() + 1)))
     return Analysis(
         Predictions(scores={"m": p}, outcome=y == 1, columns={"group": groups}, **columns)
-    )
+    ).study()
 
 
-def by_name(analysis, **options):
-    return {group.name: group for group in group_study(analysis, **options).groups}
+def by_name(model, **options):
+    return {group.name: group for group in group_study(model, **options).groups}
 
 
 def test_the_example_is_calibrated_overall_and_wrong_for_its_groups():
-    analysis = Analysis(subgroup_example())
-    overall, study = finding_of(analysis.study()), group_study(analysis)
+    model = Analysis(subgroup_example()).study()
+    overall, study = finding_of(model), group_study(model)
     assert overall.p_value > 0.05
     assert overall.size.high < overall.small_gap
     assert [group.miscalibrated for group in study.groups] == [True] * 5 + [False]
     assert study.groups[-1].too_small
     assert study.standout == study.groups[0]
-    assert "“Partner” stands out: its probabilities are too high" in standout_sentence(analysis)
+    assert "“Partner” stands out: its probabilities are too high" in str(
+        verdict_of(model, Costs(1, 5))
+    )
 
 
 def test_without_a_group_column_there_is_no_study():
-    analysis = Analysis(replace(subgroup_example(), columns={}))
-    assert group_study(analysis) is None
-    assert standout_sentence(analysis) == ""
+    model = Analysis(replace(subgroup_example(), columns={})).study()
+    assert group_study(model) is None
+    assert "stands out" not in str(verdict_of(model, Costs(1, 5)))
 
 
 def test_holm_steps_down_and_keeps_the_order():
@@ -54,8 +58,8 @@ def test_a_group_has_the_figures_of_its_own_scored_test_rows():
     row = np.arange(len(y))
     codes, weight, split = row % 3, (row % 4).astype(float), row % 5 == 0
     p[row % 7 == 0] = np.nan
-    analysis = grouped(y, p, codes, weight=weight, calibration=split)
-    group = by_name(analysis, bins=7, binning="quantile")["g1"]
+    model = grouped(y, p, codes, weight=weight, calibration=split)
+    group = by_name(model, bins=7, binning="quantile")["g1"]
     own = (codes == 1) & ~split & ~np.isnan(p) & (weight > 0)
     y, p, weight = y[own], p[own], weight[own]
     assert (group.rows, group.events) == (own.sum(), y.sum())
@@ -75,7 +79,7 @@ def test_counted_rows_give_the_study_of_the_rows_they_count():
     )
     y = (np.arange(100) < positives[:, None]).ravel()
     expected = by_name(grouped(y, score.repeat(100), groups.values.repeat(100)))
-    for name, group in by_name(Analysis(counted)).items():
+    for name, group in by_name(Analysis(counted).study()).items():
         assert plain(group.gap) == pytest.approx(plain(expected[name].gap))
         assert (group.rows, group.p_value) == pytest.approx((200, expected[name].p_value))
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from caliblab.analysis.binary.measures import tuning_of
-from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.measures.catalogue import BUILT_IN
 from caliblab.measures.registry import get_measure
 from caliblab.predictions import Predictions
 from caliblab.render.measure_words import fraction
-from caliblab.render.sections.measures import SECTION
+from caliblab.render.sections.binary.measures import SECTION
 from caliblab.render.view import View
 from support import sample
 

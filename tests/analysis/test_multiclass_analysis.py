@@ -8,9 +8,10 @@ import pytest
 from sklearn import metrics
 
 import caliblab as cl
-from caliblab.analysis.multiclass.classes import class_findings
+from caliblab.analysis.multiclass.decisions import abstaining_curves
 from caliblab.analysis.multiclass.held_out import deal_folds
-from caliblab.analysis.multiclass.models import MulticlassAnalysis
+from caliblab.analysis.multiclass.study import MatrixStudy
+from caliblab.analysis.settings import Costs
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.cli import main
 from caliblab.multiclass.decisions import multiclass_decide
@@ -103,8 +104,8 @@ def test_the_verdict_tells_an_overconfident_model_from_a_calibrated_one():
 
 def test_testing_every_class_of_a_calibrated_model_seldom_raises_an_alarm():
     samples = (matrix_sample(seed, rows=400, classes=6, temperature=1) for seed in range(100))
-    studies = (MulticlassAnalysis(multiclass_predictions(*sample)).study() for sample in samples)
-    assert sum(class_findings(study)[0].miscalibrated for study in studies) <= 8
+    studies = (MatrixStudy(multiclass_predictions(*sample)) for sample in samples)
+    assert sum(study.class_slices[0].miscalibrated for study in studies) <= 8
 
 
 def test_a_wrong_class_overturns_a_calibrated_top_label():
@@ -155,11 +156,10 @@ def test_cross_fitting_ignores_rows_of_weight_zero(counts):
 
 
 def test_the_abstaining_curve_passes_through_each_decision():
-    analysis = MulticlassAnalysis(multiclass_predictions(*matrix_sample(7)))
-    pricing = analysis.pricing("1 -> *: 3")
-    prices, curves = pricing.abstaining_curves()
+    study = MatrixStudy(multiclass_predictions(*matrix_sample(7)))
+    prices, curves = abstaining_curves(study, study.methods, "1 -> *: 3")
     for at in (0, 30, 100):
-        decision = pricing.decision("isotonic", str(prices[at]))
+        decision = study.decision("isotonic", Costs(1, 5, "1 -> *: 3", str(prices[at])))
         assert curves["isotonic"][at] == pytest.approx(decision.observed_cost)
 
 
@@ -173,8 +173,8 @@ def test_a_bad_setting_is_refused(setting):
 
 def test_a_large_matrix_is_never_held_more_than_once_besides(monkeypatch):
     # The fixed-size buffers shrink with the matrix, so that a small one stands for a large one.
-    monkeypatch.setattr("caliblab.analysis.multiclass.held_out._MOST_FLOAT64_CELLS", 0)
-    monkeypatch.setattr("caliblab.analysis.multiclass.held_out._BATCH_CELLS", 200_000)
+    monkeypatch.setattr("caliblab.analysis.multiclass.held_out._MOST_FLOAT64_ENTRIES", 0)
+    monkeypatch.setattr("caliblab.analysis.multiclass.held_out._BATCH_ENTRIES", 200_000)
     monkeypatch.setattr("caliblab.calibrators.matrix.temperature._KEPT_CELLS", 100_000)
     labels, logits = logit_sample(9, rows=20_000, classes=250)
     logits, analyze = logits.astype(np.float32), cl.analyze

@@ -8,8 +8,9 @@ import pytest
 
 import caliblab as cl
 from caliblab.analysis.binary import folds
-from caliblab.analysis.binary.study import Study
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.recommend import recommend
+from caliblab.io.arrays import array_predictions
 from caliblab.table import score_table
 from caliblab.uncertainty.interval import Interval
 from support import sample
@@ -17,8 +18,11 @@ from support import sample
 pytestmark = pytest.mark.wasm
 
 
-def study_of(y, p, weight=None, seed=0, **options):
-    return Study("model", score_table(y, p, weight, **options), None, 1e-15, seed)
+def study_of(y, p, weight=None, importance=False, **options):
+    rows = array_predictions(
+        y, p, sample_weight=weight, weights_are_counts=not importance, **options
+    )
+    return BinaryStudy(rows, "model")
 
 
 def model_of(*data, **options):
@@ -36,8 +40,10 @@ def test_folds_share_out_every_row_once(weighting):
         "importance": rng.random(900),
     }[weighting]
     study = study_of(y, p, weight, importance=weighting == "importance")
-    assert sum(fold.test.positives for fold in study.folds) == pytest.approx(study.raw.positives)
-    for train, test in study.folds:
+    assert sum(fold.test.positives for fold in study.deal.folds) == pytest.approx(
+        study.raw.positives
+    )
+    for train, test in study.deal.folds:
         assert train.weight + test.weight == pytest.approx(study.raw.weight)
         assert test.weight / study.raw.weight == pytest.approx(0.2, abs=0.03)
 
@@ -65,12 +71,25 @@ def test_a_repair_is_never_judged_on_its_own_rows():
     rng = np.random.default_rng(4)
     y, p = rng.integers(0, 2, 400), rng.random(400)
     repaired = np.full(400, np.nan)
-    for fold in study_of(y, p).folds:
+    for fold in study_of(y, p).deal.folds:
         held = np.isin(p, fold.test.score)
         repaired[held] = cl.Isotonic().fit(p[~held], y[~held]).predict(p[held])
     found = model_of(y, p)["isotonic"]
     assert found["brier"] == pytest.approx(cl.brier_score(y, repaired))
     assert found["ece"] == pytest.approx(cl.ece(y, repaired))
+
+
+@pytest.mark.parametrize("rows", [900, 450_000])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_each_row_knows_its_fold_and_its_held_out_probability(rows, weighted):
+    y, p = sample(4, rows, decimals=2)
+    weight = np.random.default_rng(0).random(rows) if weighted else None
+    study = study_of(y, p, weight, importance=True)
+    for index, fold in enumerate(study.deal.folds):
+        own = study.rows.table("model", study.deal.fold_of_rows == index).pooled()
+        np.testing.assert_allclose([own.positive, own.total], [fold.test.positive, fold.test.total])
+    by_row = cl.brier_score(y, study.row_probabilities("isotonic"), sample_weight=weight)
+    assert by_row == pytest.approx(study.unbinned_scores("isotonic")["brier"])
 
 
 def test_a_split_fits_on_one_side_and_judges_on_the_other():
@@ -105,15 +124,15 @@ def test_cross_fitted_terms_add_up_and_temperature_keeps_auc(decimals):
 
 
 @pytest.mark.parametrize("logits", [False, True])
-def test_cells_stand_in_for_many_distinct_scores(logits):
+def test_runs_stand_in_for_many_distinct_scores(logits):
     y, p = sample(8, 150_000)
     given = np.log(p / (1 - p)) if logits else np.where(p < 0.001, 0, p)
     table = score_table(y, given, logits=logits).pooled()
-    cells, _ = folds.cells_of(table)
-    assert len(cells) < 50_000
-    assert (cells.weight, cells.positives) == (table.weight, table.positives)
-    assert cells.given[0] == table.given[0]
-    exact, close = (cl.Temperature().fit_table(each).temperature_ for each in (table, cells))
+    runs, _ = folds.coarsened(table)
+    assert len(runs) < 50_000
+    assert (runs.weight, runs.positives) == (table.weight, table.positives)
+    assert runs.given[0] == table.given[0]
+    exact, close = (cl.Temperature().fit_table(each).temperature_ for each in (table, runs))
     assert close == pytest.approx(exact, abs=1e-5)
     scores = study_of(y, given, logits=logits).unbinned_scores("isotonic")
     assert scores["rel"] - scores["res"] + scores["unc"] == pytest.approx(scores["brier"], abs=1e-5)

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.analysis.binary.curves import cost_against_threshold, useful_threshold
-from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.decisions import cost_curves, useful_threshold
 from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.diagrams import smooth_curve_of
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.settings import Costs
 from caliblab.analysis.verdict import _saving_sentence
 from caliblab.arrays import sigmoid
 from caliblab.predictions import Predictions
@@ -42,7 +43,7 @@ def test_sound_rows_get_no_warning():
 def test_curves_zoom_to_rare_events_although_raw_scores_are_inflated():
     study = rare(5.0)
     assert useful_threshold(study) <= 0.25
-    thresholds, _ = cost_against_threshold(study, "raw", 1 / 201, 1, 200)
+    thresholds, _ = cost_curves(study, ("raw",), Costs(1, 200))
     assert thresholds[-1] < 0.1
 
 

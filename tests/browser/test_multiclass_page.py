@@ -54,8 +54,8 @@ def test_many_classes_take_their_costs_as_rules(lab, tmp_path):
     classes = [f"kind {k}" for k in range(30)]
     labels, matrix = open_matrix(lab, tmp_path, classes)
     lab.get_by_label("Cost matrix").fill("kind 99 -> *: 9")
-    expect(lab.locator("#panel-cost-faults")).to_contain_text("kind 99")
+    expect(lab.locator("#cost_matrix-problem")).to_contain_text("kind 99")
     lab.get_by_label("Cost matrix").fill("kind 3 -> *: 9")
     wanted = multiclass_decide(labels, matrix, costs={(3, "*"): 9})
     expect(raw_decision(lab)).to_contain_text(f"{wanted.observed_cost:.2f}")
-    expect(lab.locator("#panel-cost-faults")).to_be_empty()
+    expect(lab.locator("#cost_matrix-problem")).to_be_empty()

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from caliblab.analysis.binary.ambiguity import curves, lookalikes
-from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.predictions import Predictions
-from caliblab.render.sections.ambiguity import SECTION
+from caliblab.render.sections.binary.ambiguity import SECTION
 from caliblab.render.view import View
 from caliblab.table import score_table
 from support import sample

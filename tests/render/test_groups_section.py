@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.examples import subgroup_example
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.predictions import Column, Predictions
 from caliblab.render.sections.groups import SECTION
@@ -49,6 +49,6 @@ def test_thousands_of_groups_make_a_bounded_section():
 
 
 def test_the_long_table_waits_for_an_idle_moment():
-    view, html = section([f"shop {k}" for k in range(40)], patient=False)
+    view, html = section([f"shop {k}" for k in range(40)], blocking=False)
     assert html.count("by chance 0.") == 12
     assert view.step()["panel-other-groups"].count("by chance 0.") == 28

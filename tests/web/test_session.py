@@ -51,7 +51,7 @@ def test_redrawn_panels_equal_a_fresh_page(session):
     while reply["waiting"]:
         reply = ask(session, type="step")
         panels |= reply["fragments"]
-    fresh = Session(ADULT, patient=True).follow_link(CHANGES)["fragments"]["results"]
+    fresh = Session(ADULT, blocking=True).follow_link(CHANGES)["fragments"]["results"]
     assert set(re.findall(r'id="(panel-[^"]+)"', fresh)) - panels.keys() <= {"panel-properties"}
     for name, html in panels.items():
         assert f'<div id="{name}" class="panel">{html}</div>' in fresh, name

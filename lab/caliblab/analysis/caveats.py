@@ -1,15 +1,15 @@
 """Sentences that say how a model's figures came about, and what to make of odd ones."""
 
+import math
+
 from caliblab import spelling
 from caliblab.analysis.binary.folds import FOLDS
-from caliblab.analysis.binary.study import Study
 from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.study import Study
 from caliblab.memo import memo
-from caliblab.metrics.scores import certain_and_wrong
-from caliblab.uncertainty.interval import withheld_reason
 
 
-def judged_on(study: Study) -> str:
+def _judged_on(study: Study) -> str:
     """Which rows the repairs were fitted and judged on."""
     if study.no_repair_reason:
         return study.no_repair_reason
@@ -22,7 +22,7 @@ def judged_on(study: Study) -> str:
     )
 
 
-def fit_summary(study: Study, method: str) -> str:
+def _fit_summary(study: Study, method: str) -> str:
     """A repair's fitted numbers, and anything amiss with them."""
     calibrator = study.calibrator(method)
     numbers = ", ".join(
@@ -34,10 +34,16 @@ def fit_summary(study: Study, method: str) -> str:
     return f"{label_of(method)}: {numbers}. {calibrator.caveat()}".strip()
 
 
+def fit_notes(study: Study, methods: tuple[str, ...]) -> list[str]:
+    return [_judged_on(study), *(_fit_summary(study, method) for method in methods[1:])]
+
+
 @memo
 def likely_mistake(study: Study) -> str:
     """A warning if the rows look like the wrong ones, or wrongly read."""
     table = study.raw
+    if study.class_slices:
+        return ""
     if not (table.positives and table.negatives):
         return "Every row has the same outcome: check that none were left out."
     if study.unbinned_scores(RAW)["auc"] < 0.5 and study.interval(RAW, "auc").high < 0.5:
@@ -47,29 +53,30 @@ def likely_mistake(study: Study) -> str:
     return ""
 
 
-@memo
-def wrong_rows(study: Study, method: str) -> float:
-    return certain_and_wrong(study.table(method), study.eps)
-
-
 def score_caveats(study: Study, methods: tuple[str, ...]) -> list[str]:
-    table = study.raw
+    table, scores = study.raw, study.unbinned_scores(RAW)
     wrong = ", ".join(
-        f"{label_of(method)} {spelling.count(wrong_rows(study, method))}" for method in methods
+        f"{label_of(method)} {spelling.count(study.certain_and_wrong(method))}"
+        for method in methods
     )
     caveats = [f"Log loss clips at eps = {study.eps:.3g}. Rows certain and wrong: {wrong}."]
-    if not (table.positives and table.negatives):
+    if study.class_slices:
+        caveats.append(
+            "ECE and MCE are those of the top label. The Brier score and its parts are summed over "
+            "the classes, and AUC is averaged over those that occur, each against the rest."
+        )
+    if math.isnan(scores["auc"]):
         caveats.append("AUC is undefined, since every row has the same outcome.")
-    if _mostly_distinct(study):
+    if "rel" in scores and not scores_repeat(study):
         caveats.append(
             "Most scores are shared by few rows, so REL and RES largely measure noise. "
             "MCB and DSC tell the same story without that fault."
         )
     weights = "" if table.squares is None else ", and take weights as importance, not as counts"
-    caveats.append(withheld_reason(table) or f"Intervals assume independent rows{weights}.")
+    caveats.append(study.too_few_reason or f"Intervals assume independent rows{weights}.")
     return caveats
 
 
-def _mostly_distinct(study: Study) -> bool:
-    table = study.table(RAW)
-    return table.squares is not None or len(table) > table.weight / 10
+def scores_repeat(study: Study) -> bool:
+    """Whether enough rows share each score to give Murphy's REL and RES a meaning."""
+    return study.raw.squares is None and len(study.raw) <= study.raw.weight / 10

@@ -1,24 +1,48 @@
-"""The numbers behind a reliability diagram, beyond its bins."""
+"""The numbers behind a reliability diagram."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.binary.study import Study
 from caliblab.analysis.diagnosis import diagnosis_of
+from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
 from caliblab.memo import memo
-from caliblab.metrics.binned import ReliabilityTable
+from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.metrics.corp import CorpCurve, corp_curve, corp_of
 from caliblab.metrics.smooth import SmoothCurve, smooth_curve
 from caliblab.table import PooledTable
-from caliblab.uncertainty.band import Band, consistency_band
+from caliblab.uncertainty.band import Band, bin_band, consistency_band
+from caliblab.uncertainty.bins import bin_intervals, expected_ece
 
 # Narrower kernels than this draw noise, however well calibrated the model is. Rare events need
 # one as narrow as their rate, or the crowd of rows near 0 drags the curve under the diagonal.
 _LEAST_BANDWIDTH = 0.01
 
 
-def edges_of(binned: ReliabilityTable) -> Floats:
-    return np.append(binned.lower, 1.0)
+class Binned(NamedTuple):
+    """The bins, what chance alone would show in them, and the ends of each rate's interval."""
+
+    reliability: ReliabilityTable
+    ece_if_calibrated: float
+    band: Band
+    low: Floats
+    high: Floats
+
+
+@memo
+def binned_of(table: PooledTable, bins: int, binning: str) -> Binned:
+    binned = reliability_of(table, bins, binning)
+    edges = np.append(binned.lower, 1.0)
+    chance, band = expected_ece(table, edges), bin_band(table, edges)
+    return Binned(binned, chance, band, *bin_intervals(table, edges))
+
+
+def histogram_of(table: PooledTable, edges: Floats) -> Floats:
+    """The weight between the edges. The outer bars also hold what lies beyond them."""
+    cuts = table.cut(edges)
+    cuts[[0, -1]] = 0, len(table)
+    return table.between(cuts[:-1], cuts[1:]).total
 
 
 def score_range(table: PooledTable, tail: float) -> tuple[float, float]:

@@ -1,8 +1,9 @@
 """The choices that shape a report: one dataclass for the flags, the page's controls and its URL."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from caliblab.calibrators import CALIBRATORS
 from caliblab.checks import check_choice, check_count, check_range
@@ -19,6 +20,28 @@ class SettingError(ValueError):
     def __init__(self, name: str, message: str) -> None:
         super().__init__(message)
         self.name = name
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Lay any `ValueError` at this setting's door."""
+    try:
+        yield
+    except ValueError as error:
+        raise SettingError(name, str(error)) from None
+
+
+class Costs(NamedTuple):
+    """The settings that price decisions: two for two classes, and two texts for many."""
+
+    fp: float
+    fn: float
+    matrix: str = ""
+    abstain: str = ""
+
+    @property
+    def threshold(self) -> float:
+        return cost_threshold(self.fp, self.fn)
 
 
 def _setting(default: T, about: str, **rules: object) -> T:
@@ -54,14 +77,16 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():
-            try:
+            with blaming(name):
                 _check(name, getattr(self, name), spec.default, spec.metadata)
-            except ValueError as error:
-                raise SettingError(name, str(error)) from None
-        try:
+        with blaming("cost_fn"):
             cost_threshold(self.cost_fp, self.cost_fn)
-        except ValueError as error:
-            raise SettingError("cost_fn", str(error)) from None
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(
+            self.cost_fp, self.cost_fn, self.cost_matrix.strip(), self.abstain_cost.strip()
+        )
 
     def texts(self) -> dict[str, str]:
         """Every setting as a control or a link spells it."""
@@ -71,13 +96,16 @@ class Settings:
         """These settings with some of them read from text."""
         return replace(self, **{name: _read(name, text) for name, text in texts.items()})
 
-    def salvaged(self, texts: Mapping[str, str]) -> tuple["Settings", dict[str, str]]:
-        """Like `updated`, but a bad value keeps its present one and is reported by name."""
+    def salvaged(
+        self, texts: Mapping[str, str], check: Callable[["Settings"], None] = lambda _: None
+    ) -> tuple["Settings", dict[str, str]]:
+        """Like `updated`, but a value that is bad or fails `check` is reported, and not taken."""
         wanted = dict(texts)
         problems: dict[str, str] = {}
         while True:
             try:
-                return self.updated(wanted), problems
+                check(settings := self.updated(wanted))
+                return settings, problems
             except SettingError as error:
                 # Only the two costs can be wrong together; if one is not to blame, the other is.
                 name = error.name if error.name in wanted else "cost_fp"

@@ -4,19 +4,21 @@ import math
 from dataclasses import dataclass, replace
 
 from caliblab import spelling
-from caliblab.analysis.binary.study import Study
 from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.diagnosis import line_of
+from caliblab.analysis.groups import standout_group
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.settings import Costs
+from caliblab.analysis.slices import LEVEL, lean, small_gap
+from caliblab.analysis.study import Study
 from caliblab.calibrators import CALIBRATORS
 from caliblab.memo import memo
-from caliblab.uncertainty.interval import Interval, withheld_reason
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kuiper import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size
 
-LEVEL = 0.05
-# A gap is small under 2 points and, for rare events, under a fifth of the event rate.
-SMALL_GAP, SMALL_SHARE_OF_RATE = 0.02, 0.2
+# The top label is tested too, so a class must pass a stricter level to overturn the verdict.
+OVERTURNING_LEVEL = 0.01
 # A repair matters if it removes this share of the Brier score or, beyond doubt, of the cost.
 WORTHWHILE_SHARE = 0.01
 
@@ -27,6 +29,7 @@ HEADLINES = {
     "no_evidence": "No evidence of miscalibration at this sample size.",
     "too_few": "Too few events to judge.",
 }
+_SAME_CLASS = "It keeps the predicted class, so it pays only with unequal costs or abstaining."
 _LEAVE_IT = "Leave it as it is: no repair was clearly better in cross-validation."
 _NO_REPAIR_HELPS = "No repair of all rows together was clearly better in cross-validation."
 
@@ -75,11 +78,10 @@ class Verdict:
 def finding_of(study: Study) -> Finding:
     table = study.raw
     size = miscalibration_size(table)
-    rate = min(table.prevalence, 1 - table.prevalence)
     return Finding(
         calibration_test_of(table, study.seed).p_value,
         size,
-        min(SMALL_GAP, SMALL_SHARE_OF_RATE * rate),
+        small_gap(table.prevalence),
         _direction(study, size.estimate),
     )
 
@@ -87,23 +89,18 @@ def finding_of(study: Study) -> Finding:
 def _direction(study: Study, size: float) -> str:
     """Only a tendency that accounts for a good part of the gap is named."""
     table, slope = study.raw, line_of(study, RAW).slope
-    bias = float(table.everything.expected) / table.weight - table.prevalence
-    parts = []
-    if abs(bias) > size / 2:
-        parts.append("too high" if bias > 0 else "too low")
+    parts = [lean(table.prevalence - float(table.expected_below[-1]) / table.weight, size)]
     if abs(slope - 1) > 0.1:
         parts.append("too extreme" if slope < 1 else "too timid")
-    return " and ".join(parts) or "too high in some ranges and too low in others"
+    return " and ".join(filter(None, parts)) or "too high in some ranges and too low in others"
 
 
 def _status(study: Study, finding: Finding, worthwhile: bool) -> str:
     if finding.p_value < LEVEL:
         # Only a gap that is measured, and small, can be waved away.
-        matters = (
-            worthwhile or withheld_reason(study.raw) or finding.size.estimate >= finding.small_gap
-        )
+        matters = worthwhile or study.too_few_reason or finding.size.estimate >= finding.small_gap
         return "miscalibrated" if matters else "slightly_miscalibrated"
-    if withheld_reason(study.raw):
+    if study.too_few_reason:
         return "too_few"
     return "well_calibrated" if finding.size.high < finding.small_gap else "no_evidence"
 
@@ -111,7 +108,7 @@ def _status(study: Study, finding: Finding, worthwhile: bool) -> str:
 def _finding_sentence(study: Study, status: str, finding: Finding) -> str:
     test, size = spelling.p_value(finding.p_value), finding.size
     if status == "too_few":
-        return withheld_reason(study.raw)
+        return study.too_few_reason
     if status == "well_calibrated":
         bound = spelling.points(size.high)
         return (
@@ -155,40 +152,56 @@ def _saving_sentence(saving: Interval) -> str:
     return f"At your costs it {effect}: the saving is {per_100}"
 
 
-def weigh(
-    study: Study,
-    repair: str,
-    no_repair_reason: str,
-    brier: tuple[float, float],
-    cost: float,
-    change: Interval | None,
-) -> Verdict:
-    """The verdict, given the Brier score before and after a repair and its change in cost."""
-    finding = finding_of(study)
+def _class_sentence(study: Study) -> str:
+    """On the worst class that is wrong beyond doubt and by enough to matter, if there is one."""
+    for one in study.class_slices:
+        if one.size >= small_gap(one.observed_rate) and one.adjusted_p_value < OVERTURNING_LEVEL:
+            test = spelling.p_value(one.adjusted_p_value)
+            return f"But the probabilities of “{one.name}” are {one.finding} on average ({test})."
+    return ""
+
+
+def _group_sentence(study: Study) -> str:
+    if (group := standout_group(study)) is None:
+        return ""
+    return (
+        f"The group “{group.name}” stands out: its probabilities are {group.direction} by "
+        f"{spelling.points(group.size)} percentage points on average."
+    )
+
+
+def _cost_sentences(study: Study, repair: str, costs: Costs, saving: Interval) -> list[str]:
+    sentences = [_saving_sentence(saving)]
+    if study.class_slices:
+        if repair == "temperature" and not (costs.matrix or costs.abstain):
+            sentences.append(_SAME_CLASS)
+    # A large fault can be harmless at one threshold, which should not be read as harmless.
+    elif not saving.low > 0 and (even := study.cost_delta(repair, Costs(1.0, 1.0))).high < 0:
+        saved = spelling.cost(-even.estimate)
+        sentences.append(f"With both costs at 1, it would save {saved} per 100 decisions.")
+    return sentences
+
+
+def verdict_of(study: Study, costs: Costs) -> Verdict:
+    """With many classes it is on the top label, and a class can overturn a clean one."""
+    finding, repair = finding_of(study), study.recommendation.method
     saving, share, worthwhile = None, 0.0, False
-    if change is not None:
+    if repair != RAW:
+        change, cost = study.cost_delta(repair, costs), study.decision(RAW, costs).observed_cost
+        before, after = (study.unbinned_scores(method)["brier"] for method in (RAW, repair))
         saving = Interval(0.0 - change.estimate, 0.0 - change.high, 0.0 - change.low)
-        share = 1 - brier[1] / brier[0] if brier[0] else 0.0
+        share = 1 - after / before if before else 0.0
         saves = saving.low > 0 and saving.estimate >= WORTHWHILE_SHARE * cost
         worthwhile = saves or share >= WORTHWHILE_SHARE
     status = _status(study, finding, worthwhile)
-    sentences = [
-        _finding_sentence(study, status, finding),
-        no_repair_reason or _repair_sentence(repair, share, status),
-    ]
+    found = _finding_sentence(study, status, finding)
+    if study.class_slices and status != "too_few":
+        found = f"For the predicted class, {found[0].lower()}{found[1:]}"
+    sentences = [found, study.no_repair_reason or _repair_sentence(repair, share, status)]
+    if status != "miscalibrated" and (fault := _class_sentence(study)):
+        status = "miscalibrated"
+        sentences.insert(1, fault)
     if saving is not None:
-        sentences.append(_saving_sentence(saving))
-    return Verdict(status, HEADLINES[status], tuple(sentences), finding, repair, saving, share)
-
-
-def verdict_of(study: Study, cost_fp: float, cost_fn: float) -> Verdict:
-    repair = study.recommendation.method
-    before, after = (study.unbinned_scores(method)["brier"] for method in (RAW, repair))
-    cost = study.decision(RAW, cost_fp, cost_fn).observed_cost
-    change = None if repair == RAW else study.cost_delta(repair, cost_fp, cost_fn)
-    verdict = weigh(study, repair, study.no_repair_reason, (before, after), cost, change)
-    # A large fault can be harmless at one threshold, which should not be read as harmless.
-    if change and not change.high < 0 and (even := study.cost_delta(repair, 1.0, 1.0)).high < 0:
-        saved = spelling.cost(-even.estimate)
-        verdict = verdict.adding(f"With both costs at 1, it would save {saved} per 100 decisions.")
-    return verdict.adding(likely_mistake(study))
+        sentences += _cost_sentences(study, repair, costs, saving)
+    verdict = Verdict(status, HEADLINES[status], tuple(sentences), finding, repair, saving, share)
+    return verdict.adding(likely_mistake(study)).with_standout(_group_sentence(study))

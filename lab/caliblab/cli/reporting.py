@@ -1,13 +1,14 @@
 """A report made step by step, so that a terminal can show how far it has come."""
 
-from caliblab.analysis.dispatch import AnyPredictions, analysis_of
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.api import Report
 from caliblab.cli.reading import progress_bar
+from caliblab.predictions import AnyPredictions
 
 
 def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Report:
-    analysis = analysis_of(predictions, settings.seed)
+    analysis = Analysis(predictions, settings.seed)
     with progress_bar("Analysing") as progress:
         for done, name in enumerate(analysis.names):
             study = analysis.study(name)

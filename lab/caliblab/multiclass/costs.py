@@ -12,15 +12,15 @@ from caliblab.decisions.cost import MAX_COST
 from caliblab.multiclass.inputs import class_name
 
 MAX_PRICED_CLASSES = 2_000
-Costs = ArrayLike | Mapping[tuple[object, object], float] | None
+CostMatrix = ArrayLike | Mapping[tuple[object, object], float] | None
 _Rule = tuple[str, str, float]
 _ANY = "*"
 
 
-def as_costs(costs: Costs, classes: Sequence[str]) -> Floats | None:
+def as_costs(costs: CostMatrix, classes: Sequence[str]) -> Floats | None:
     """Rows are true classes, columns chosen ones. None or blank text makes each mistake cost 1.
 
-    Text is a grid of numbers or rules, with `;` or a line break between its lines. Rules and
+    Text is a square of numbers or rules, with `;` or a line break between its lines. Rules and
     mappings of `(true, chosen)` name only the costs that differ; `*` stands for every other class.
 
     >>> as_costs("ill -> *: 5; well -> ill: 2", ["well", "ill"])
@@ -39,7 +39,7 @@ def as_costs(costs: Costs, classes: Sequence[str]) -> Floats | None:
     elif isinstance(costs, str) and "->" in costs:
         matrix = _from_rules([_text_rule(line) for line in _lines(costs)], classes)
     else:
-        matrix = _from_grid(costs, count)
+        matrix = _from_square(costs, count)
     for extreme in matrix.min(), matrix.max():
         check_range(float(extreme), "each cost", 0, MAX_COST)
     if not matrix.any():
@@ -56,7 +56,7 @@ def as_abstain_cost(cost: float | str | None) -> float | None:
     return value
 
 
-def as_text(costs: Costs) -> str:
+def as_text(costs: CostMatrix) -> str:
     """A cost, an array of them or a mapping, as the settings of a report hold it."""
     if costs is None or isinstance(costs, str):
         return costs or ""
@@ -87,15 +87,15 @@ def _as_array(costs: ArrayLike) -> Floats:
         raise ValueError(f"{rule}, got {costs!r:.60}") from None
 
 
-def _from_grid(costs: ArrayLike, count: int) -> Floats:
+def _from_square(costs: ArrayLike, count: int) -> Floats:
     rule = f"the cost matrix must have {count} rows of {count} numbers, one for each class"
     if isinstance(costs, str):
-        grid = [list(map(_number, line.replace(",", " ").split())) for line in _lines(costs)]
-        if len(grid) == 1 and len(grid[0]) == count * count:
-            return np.reshape(grid, (count, count))
-        if uneven := [row for row in grid if len(row) != count]:
+        rows = [list(map(_number, line.replace(",", " ").split())) for line in _lines(costs)]
+        if len(rows) == 1 and len(rows[0]) == count * count:
+            return np.reshape(rows, (count, count))
+        if uneven := [row for row in rows if len(row) != count]:
             raise ValueError(f"{rule}, got a row of {len(uneven[0])}")
-        costs = grid
+        costs = rows
     if (matrix := _as_array(costs)).shape != (count, count):
         raise ValueError(f"{rule}, got {' by '.join(map(str, matrix.shape))}")
     return matrix

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import Bools, Floats, Indices, dot, ratio
-from caliblab.multiclass.costs import Costs, as_abstain_cost, as_costs
+from caliblab.multiclass.costs import CostMatrix, as_abstain_cost, as_costs
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.matrix import probability_blocks
-from caliblab.multiclass.rows import weights
 from caliblab.multiclass.scores import RowScores, row_scores_of
 from caliblab.predictions import MulticlassPredictions
 
@@ -19,7 +18,7 @@ from caliblab.predictions import MulticlassPredictions
 _TIE = 1 + 1e-12
 
 
-class Choices(NamedTuple):
+class ClassChoices(NamedTuple):
     """For each row: the cheapest class, its expected cost, and its cost as things turned out."""
 
     chosen: Indices
@@ -48,12 +47,12 @@ class MulticlassDecision:
     observed_cost: float
 
 
-def top_choices(rows: RowScores) -> Choices:
+def top_choices(rows: RowScores) -> ClassChoices:
     """Where every mistake costs 1, the most probable class is the cheapest."""
-    return Choices(rows.predicted, 1 - rows.confidence, np.where(rows.correct, 0.0, 1.0))
+    return ClassChoices(rows.predicted, 1 - rows.confidence, np.where(rows.correct, 0.0, 1.0))
 
 
-def choices_of(predictions: MulticlassPredictions, costs: Floats) -> Choices:
+def choices_of(predictions: MulticlassPredictions, costs: Floats) -> ClassChoices:
     """Of classes that tie for the cheapest, the first is chosen."""
     labels = predictions.labels
     chosen, risk = np.empty(len(labels), dtype=np.intp), np.empty(len(labels))
@@ -61,13 +60,14 @@ def choices_of(predictions: MulticlassPredictions, costs: Floats) -> Choices:
         risks = np.matmul(block, costs, out=np.empty_like(block))
         risk[rows] = risks.min(axis=1)
         chosen[rows] = (risks <= risk[rows, None] * _TIE).argmax(axis=1)
-    return Choices(chosen, risk, costs[labels, chosen])
+    return ClassChoices(chosen, risk, costs[labels, chosen])
 
 
 def multiclass_decision_of(
-    choices: Choices, labels: Indices, weight: Floats, classes: int, abstain_cost: float | None
+    choices: ClassChoices, rows: MulticlassPredictions, abstain_cost: float | None
 ) -> MulticlassDecision:
-    abstains, wrong = choices.abstains(abstain_cost), choices.chosen != labels
+    weight, classes = rows.weights, len(rows.classes)
+    abstains, wrong = choices.abstains(abstain_cost), choices.chosen != rows.labels
     decided, per_100 = weight * ~abstains, 100 / float(weight.sum())
     mistakes = (decided * wrong).sum()
     return MulticlassDecision(
@@ -80,7 +80,7 @@ def multiclass_decision_of(
     )
 
 
-def abstaining_curve(choices: Choices, weight: Floats, prices: Floats) -> Floats:
+def abstaining_curve(choices: ClassChoices, weight: Floats, prices: Floats) -> Floats:
     """Observed cost per 100 rows at each of some rising costs of abstaining."""
     decided_from = (prices * _TIE).searchsorted(choices.risk)
     decided, paid = (
@@ -95,7 +95,7 @@ def multiclass_decide(
     y_true: ArrayLike,
     y_prob: ArrayLike,
     *,
-    costs: Costs = None,
+    costs: CostMatrix = None,
     abstain_cost: float | None = None,
     classes: Iterable[object] | None = None,
     logits: bool = False,
@@ -115,4 +115,4 @@ def multiclass_decide(
     )
     matrix, abstain = as_costs(costs, data.classes), as_abstain_cost(abstain_cost)
     choices = top_choices(row_scores_of(data)) if matrix is None else choices_of(data, matrix)
-    return multiclass_decision_of(choices, data.labels, weights(data), len(data.classes), abstain)
+    return multiclass_decision_of(choices, data, abstain)

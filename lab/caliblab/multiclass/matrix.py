@@ -9,12 +9,12 @@ from caliblab.arrays import Floats
 
 Matrix = NDArray[np.floating]
 
-_CACHED_CELLS = 65_536
+_CACHED_ENTRIES = 65_536
 _FEW_CLASSES = 48
 
 
-def row_slices(matrix: Matrix, cells: int = _CACHED_CELLS) -> Iterator[slice]:
-    height = max(1, cells // matrix.shape[1])
+def row_slices(matrix: Matrix, entries: int = _CACHED_ENTRIES) -> Iterator[slice]:
+    height = max(1, entries // matrix.shape[1])
     return (slice(start, start + height) for start in range(0, len(matrix), height))
 
 

@@ -11,7 +11,7 @@ from caliblab.arrays import EPSILON, Bools, Floats, Indices, dot
 from caliblab.checks import check_range
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.matrix import probability_blocks
-from caliblab.multiclass.rows import present, weights
+from caliblab.multiclass.rows import present
 from caliblab.predictions import MulticlassPredictions
 
 
@@ -74,7 +74,7 @@ def multiclass_scores(
         y_true, y_prob, classes, logits=logits, sample_weight=sample_weight
     )
     predictions = replace(present(given), eps=eps)
-    return scores_of(row_scores_of(predictions), weights(predictions))
+    return scores_of(row_scores_of(predictions), predictions.weights)
 
 
 def top_label(

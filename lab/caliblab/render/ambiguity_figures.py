@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from caliblab import spelling
+from caliblab.analysis.binary.ambiguity import AmbiguousBand
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.arrays import Floats
-from caliblab.metrics.ambiguity import band_edges
 from caliblab.metrics.ambiguity_spread import AmbiguityProfile
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.axes import Axis
@@ -43,8 +43,8 @@ class _MirroredAxis(Axis):
         return ((np.copysign(np.sqrt(np.abs(values)), values) + down) / (down + up)).clip(0, 1)
 
 
-def band_figure(bins: ReliabilityTable, delta: float, center: float) -> Html:
-    low, high = band_edges(delta, center)
+def band_figure(bins: ReliabilityTable, band: AmbiguousBand) -> Html:
+    low, high, center = band.referral.low, band.referral.high, band.center
     negatives = bins.count - bins.positives
     plot = Plot(
         "ambiguous-band",

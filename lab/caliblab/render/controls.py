@@ -6,8 +6,13 @@ from collections.abc import Mapping
 from caliblab.render.html import Html, tag
 
 
+def problem_with(setting: str) -> Html:
+    """Where the page says why a control's value cannot be used."""
+    return tag("span", class_="problem", id=f"{setting}-problem", role="status")
+
+
 def _field(setting: str, label: str, *control: str) -> Html:
-    problem = tag("span", class_="problem", id=f"{setting}-problem", role="status")
+    problem = problem_with(setting)
     return tag("div", tag("label", label, for_=f"set-{setting}"), *control, problem, class_="field")
 
 

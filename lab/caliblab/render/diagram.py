@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from caliblab import spelling
-from caliblab.analysis.diagrams import edges_of, score_range
+from caliblab.analysis.diagrams import Binned, histogram_of, score_range
 from caliblab.arrays import Floats
 from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable
@@ -15,8 +15,7 @@ from caliblab.render.axes import Axis, LogitAxis
 from caliblab.render.html import Html
 from caliblab.render.plot import Plot
 from caliblab.table import PooledTable
-from caliblab.uncertainty.band import Band, bin_band
-from caliblab.uncertainty.bins import bin_intervals
+from caliblab.uncertainty.band import Band
 
 _SIDE, _STRIP = 196, 34
 _X, _Y = "Predicted probability", "Observed rate"
@@ -63,9 +62,7 @@ def _count_bars(plot: Plot, lower: Floats, upper: Floats, count: Floats, style: 
 
 def _histogram(plot: Plot, table: PooledTable, style: str) -> None:
     edges = plot.x.spaced(41)
-    cuts = table.cut(edges)
-    cuts[[0, -1]] = 0, len(table)
-    _count_bars(plot, edges[:-1], edges[1:], table.between(cuts[:-1], cuts[1:]).total, style)
+    _count_bars(plot, edges[:-1], edges[1:], histogram_of(table, edges), style)
 
 
 def bin_name(lower: float, upper: float, first: bool) -> str:
@@ -73,8 +70,7 @@ def bin_name(lower: float, upper: float, first: bool) -> str:
     return f"{'[' if first else '('}{', '.join(ends)}]"
 
 
-def _tips(table: PooledTable, binned: ReliabilityTable) -> list[str]:
-    low, high = bin_intervals(table, edges_of(binned))
+def _tips(binned: ReliabilityTable, low: Floats, high: Floats) -> list[str]:
     columns = binned.lower, binned.upper, binned.positives, binned.count
     rows = np.column_stack([*columns, binned.mean_probability, binned.observed_rate, low, high])
     return [
@@ -91,16 +87,11 @@ def _tips(table: PooledTable, binned: ReliabilityTable) -> list[str]:
 
 
 def binned_diagram(
-    name: str,
-    label: str,
-    table: PooledTable,
-    binned: ReliabilityTable,
-    style: str,
-    axes: tuple[Axis, Axis] | None = None,
+    name: str, label: str, found: Binned, style: str, axes: tuple[Axis, Axis]
 ) -> Html:
     """Dots sized by count, each on a stem from the diagonal, over the band that chance allows."""
-    plot = _square(name, f"Reliability diagram: {label}", axes or diagram_axes(table))
-    band = bin_band(table, edges_of(binned))
+    plot = _square(name, f"Reliability diagram: {label}", axes)
+    binned, band = found.reliability, found.band
     plot.area(band.score, band.low, band.high, "chance")
     _diagonal(plot)
     _count_bars(plot, binned.lower, binned.upper, binned.count, style)
@@ -108,8 +99,10 @@ def binned_diagram(
     if not isinstance(plot.x, LogitAxis):
         mean = np.where((mean < plot.x.low) | (mean > plot.x.high), np.nan, mean)
     plot.segments(mean, mean, mean, rate, f"stem {style}")
-    radius = np.maximum(min(16, 90 / len(mean) ** 0.7) * np.sqrt(binned.count / table.weight), 2.2)
-    plot.dots(mean, rate, style, radius, _tips(table, binned))
+    radius = np.maximum(
+        min(16, 90 / len(mean) ** 0.7) * np.sqrt(binned.count / binned.count.sum()), 2.2
+    )
+    plot.dots(mean, rate, style, radius, _tips(binned, found.low, found.high))
     return plot.svg()
 
 

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import sections_of
@@ -13,10 +12,10 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _FIGURE = re.compile(r'<svg data-figure="([^"]*)"(.*?>)(.*?</svg>)', re.DOTALL)
 
 
-def lay_out(view: View[Any]) -> tuple[Html, dict[str, str]]:
+def lay_out(view: View) -> tuple[Html, dict[str, str]]:
     """The sections that apply, and their titles by id."""
     parts, titles = [], {}
-    for section in sections_of(view.analysis.kind):
+    for section in sections_of(view.study.kind):
         if content := section.layout(view):
             parts.append(tag("section", tag("h2", section.title), content, id=section.id))
             titles[section.id] = section.title
@@ -50,7 +49,7 @@ def article(title: str, header: str, sections: str) -> str:
     return document(title, policy, tag("style", Html(stylesheet())), body)
 
 
-def report_html(view: View[Any]) -> str:
+def report_html(view: View) -> str:
     title = view.analysis.predictions.source.title
     sections = Html(lay_out(view)[0].replace("<details>", "<details open>"))
     note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
@@ -58,7 +57,7 @@ def report_html(view: View[Any]) -> str:
     return article(f"Calibration report: {title}", header, sections)
 
 
-def figures_of(view: View[Any]) -> dict[str, str]:
+def figures_of(view: View) -> dict[str, str]:
     """Every figure of the report as an SVG file, by a name that is safe on any disk."""
     style = f"<style>{stylesheet('colours', 'figures')}</style>"
     figures: dict[str, str] = {}

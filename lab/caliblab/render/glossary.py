@@ -1,5 +1,6 @@
 """What each statistic is called, and what it means in a few words."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +26,13 @@ SCORES = {
     "dsc": Meaning("DSC", "CORP discrimination", 1),
     "log_loss": Meaning("Log loss", "mean surprise, in nats"),
     "auc": Meaning("AUC", "quality of the ranking", 1),
+    "accuracy": Meaning("Accuracy", "top labels that are right", 1),
+}
+_WITH_MANY_CLASSES = {
+    "ece": "top label's mean gap",
+    "mce": "top label's widest gap",
+    "brier": "summed over classes",
+    "auc": "mean over classes",
 }
 
 DIAGNOSES = {
@@ -34,6 +42,16 @@ DIAGNOSES = {
     "in_the_large": Meaning("In the large", "0 is right; below 0, too high"),
     "spiegelhalter_z": Meaning("Spiegelhalter's z", "within ±1.96 by chance"),
 }
+
+
+def meanings_of(scores: Collection[str]) -> dict[str, Meaning]:
+    """The meanings of a study's scores, in reading order. Only many classes have an accuracy."""
+    glosses = _WITH_MANY_CLASSES if "accuracy" in scores else {}
+    return {
+        key: meaning._replace(gloss=glosses.get(key, meaning.gloss))
+        for key, meaning in SCORES.items()
+        if key in scores
+    }
 
 
 @lru_cache

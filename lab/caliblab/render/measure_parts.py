@@ -1,7 +1,5 @@
 """The formula's controls and properties, for the binary and the multiclass Measures sections."""
 
-from typing import Any
-
 from caliblab.analysis.binary.measures import measure_of
 from caliblab.measures.catalogue import BUILT_IN
 from caliblab.measures.formula import FUNCTIONS, FormulaError
@@ -11,7 +9,7 @@ from caliblab.render.html import Html, join, note, tag
 from caliblab.render.view import View
 
 
-def usable_measure(view: View[Any]) -> BinaryMeasure | None:
+def usable_measure(view: View) -> BinaryMeasure | None:
     """The typed measure, or None where `formula_controls` is showing what is wrong with it."""
     try:
         measure = measure_of(view.analysis, view.settings.formula)
@@ -20,7 +18,7 @@ def usable_measure(view: View[Any]) -> BinaryMeasure | None:
     return None if measure.flaw in words.FLAWS else measure
 
 
-def _formula_fault(view: View[Any]) -> str:
+def _formula_fault(view: View) -> str:
     try:
         flaw = measure_of(view.analysis, view.settings.formula).flaw
     except FormulaError as error:
@@ -38,7 +36,7 @@ def _picker(formula: str) -> Html:
     return tag("div", tag("label", "Built-in measure", for_="built-in"), menu, class_="field")
 
 
-def formula_controls(view: View[Any]) -> Html:
+def formula_controls(view: View) -> Html:
     """The picker, the text box, and any fault in what was typed."""
     box = view.control.text("formula", "Formula", placeholder="2*tp/(2*tp+fp+fn)")
     parts = f"tp, fp, fn, tn, their sum n, built-in names, + − * / ^ and {', '.join(FUNCTIONS)}"
@@ -57,7 +55,7 @@ def measure_name(measure: BinaryMeasure) -> Html:
     return tag("p", tag("code", measure.name), words.about(measure))
 
 
-def measure_properties(view: View[Any]) -> str:
+def measure_properties(view: View) -> str:
     """A panel: each property, with what it means for the user."""
     measure = usable_measure(view)
     if measure is None:

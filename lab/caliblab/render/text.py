@@ -1,14 +1,16 @@
 """A report for the terminal."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from caliblab import spelling
 from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.summary import Summary
-from caliblab.predictions import Source
-from caliblab.render.glossary import SCORES
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.report import Summary, summary_fields
+from caliblab.analysis.settings import Settings
+from caliblab.analysis.study import Study
+from caliblab.render.glossary import SCORES, meanings_of
 
 _WIDTH = 88
 _MOST_GROUPS = 15
@@ -50,14 +52,15 @@ def _groups_text(study: GroupStudy) -> str:
     return columns(rows) + (f"\nWorst first; the JSON holds {rest:,} more." if rest > 0 else "")
 
 
-def _model_text(name: str, model: Summary) -> list[str]:
-    rows = [["", *map(label_of, model.scores)]]
-    for key, meaning in SCORES.items():
-        if key in model.scores[RAW]:
-            values = (scores[key] for scores in model.scores.values())
-            rows.append([meaning.label, *map(spelling.score, values)])
-    rows.append(["Cost per 100", *(spelling.cost(each["cost"]) for each in model.scores.values())])
-    title = f"{printable(name)} ({spelling.count(model.rows)} rows)"
+def _model_text(study: Study, settings: Settings) -> list[str]:
+    model, shown = Summary(**summary_fields(study, settings)), study.shown(settings.methods)
+    scores = [study.scores(method, settings.bins, settings.binning) for method in shown]
+    costs = [study.decision(method, settings.costs).observed_cost for method in shown]
+    rows = [["", *map(label_of, shown)]]
+    for key, meaning in meanings_of(scores[0]).items():
+        rows.append([meaning.label, *(spelling.score(each[key]) for each in scores)])
+    rows.append(["Cost per 100", *map(spelling.cost, costs)])
+    title = f"{printable(study.name)} ({spelling.count(model.rows)} rows)"
     return [
         f"{title}\n{'-' * min(len(title), _WIDTH)}\n{paragraph(str(model.verdict))}",
         columns(rows),
@@ -66,16 +69,20 @@ def _model_text(name: str, model: Summary) -> list[str]:
     ]
 
 
-def report_text(source: Source, models: Mapping[str, Summary]) -> str:
+def report_text(analysis: Analysis, settings: Settings) -> str:
+    source, studies = analysis.predictions.source, list(map(analysis.study, analysis.names))
     parts = ["\n".join(map(paragraph, (source.title, *source.notes)))]
-    for name, model in models.items():
-        parts += _model_text(name, model)
-    if len(models) > 1:
+    for study in studies:
+        parts += _model_text(study, settings)
+    if len(studies) > 1:
         keys = "ece", "brier", "log_loss", "auc"
         rows = [["All models, raw", *(SCORES[key].label for key in keys), "Repair"]]
-        for name, model in models.items():
-            scores = (spelling.score(model.scores[RAW][key]) for key in keys)
-            repair = model.verdict.repair
-            rows.append([name, *scores, "none" if repair == RAW else label_of(repair)])
+        for study in studies:
+            scores, repair = (
+                study.scores(RAW, settings.bins, settings.binning),
+                study.recommendation.method,
+            )
+            named = "none" if repair == RAW else label_of(repair)
+            rows.append([study.name, *(spelling.score(scores[key]) for key in keys), named])
         parts.append(columns(rows))
     return "\n\n".join(parts)

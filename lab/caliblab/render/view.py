@@ -1,13 +1,15 @@
 """An analysis under some settings, as sections see it, and the redrawing of only what changed."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
+from caliblab.analysis.study import Study
 from caliblab.render.controls import Controls
 from caliblab.render.html import Html, join, tag
 
-A = TypeVar("A")
+S = TypeVar("S", bound=Study)
 T = TypeVar("T")
 _Job = tuple[Callable[..., Any], tuple[Hashable, ...]]
 _RESULTS_KEPT = 256
@@ -16,7 +18,7 @@ _RESULTS_KEPT = 256
 class _Panel:
     """A fragment, with the settings that it read and the slow results that it still lacks."""
 
-    def __init__(self, draw: Callable[[Any], str], settings: Settings) -> None:
+    def __init__(self, draw: Callable[["View"], str], settings: Settings) -> None:
         self.draw = draw
         self.settings = settings
         self.read: set[str] = set()
@@ -31,18 +33,29 @@ class _Panel:
         return any(getattr(settings, name) != getattr(self.settings, name) for name in self.read)
 
 
-class View(Generic[A]):
-    """`live` views have controls. `patient` ones compute slow results on the spot."""
+class View:
+    """`live` views have controls. `blocking` ones compute slow results on the spot."""
 
     def __init__(
-        self, analysis: A, settings: Settings, *, live: bool = False, patient: bool = True
+        self, analysis: Analysis, settings: Settings, *, live: bool = False, blocking: bool = True
     ) -> None:
         self.analysis = analysis
         self.settings = settings
         self.live = live
-        self._patient = patient
+        self._blocking = blocking
         self._panels: dict[str, _Panel] = {}
         self._results: dict[_Job, Any] = {}
+
+    @property
+    def study(self) -> Study:
+        """That of the chosen model."""
+        return self.analysis.study(self.settings.model)
+
+    def study_as(self, kind: type[S]) -> S:
+        """The study, for a section that serves one kind alone."""
+        study = self.study
+        assert isinstance(study, kind)
+        return study
 
     @property
     def control(self) -> Controls:
@@ -52,7 +65,7 @@ class View(Generic[A]):
         """A row of controls, which a report without Python leaves out."""
         return tag("div", *fields, class_="controls") if self.live else Html()
 
-    def panel(self, draw: Callable[["View[A]"], str]) -> Html:
+    def panel(self, draw: Callable[["View"], str]) -> Html:
         """A fragment that is redrawn whenever a setting that `draw` read has changed.
 
         Controls and disclosures belong outside panels, so that redrawing leaves them alone.
@@ -66,7 +79,7 @@ class View(Generic[A]):
         """`compute(*arguments)`, or None until the page has had an idle moment for it."""
         job = compute, arguments
         if job not in self._results:
-            if not self._patient:
+            if not self._blocking:
                 cast(_Panel, self.settings).waiting.append(job)
                 return None
             self._run(job)
@@ -98,7 +111,7 @@ class View(Generic[A]):
     def _redraw(self, names: list[str]) -> dict[str, Html]:
         return {f"panel-{name}": self._draw(name, self._panels[name].draw) for name in names}
 
-    def _draw(self, name: str, draw: Callable[["View[A]"], str]) -> Html:
+    def _draw(self, name: str, draw: Callable[["View"], str]) -> Html:
         settings = self.settings
         self._panels[name] = panel = _Panel(draw, settings)
         self.settings = cast(Settings, panel)
@@ -117,4 +130,4 @@ class Section(NamedTuple):
     id: str
     title: str
     order: int
-    layout: Callable[[View[Any]], str]
+    layout: Callable[[View], str]

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from caliblab import spelling
 from caliblab.analysis.binary import ambiguity
+from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.methods import label_of
-from caliblab.metrics.ambiguity import mass_of
+from caliblab.analysis.settings import Settings
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import brier_of
-from caliblab.render.diagram import binned_diagram
+from caliblab.render.diagram import binned_diagram, diagram_axes
 from caliblab.render.document import article
 from caliblab.render.html import Html, join, table, tag
 from caliblab.render.methods import method_name, style_of
@@ -60,43 +61,48 @@ def _areas(rows: PooledTable) -> dict[str, float]:
 
 
 def _crowding(rows: PooledTable, delta: float) -> dict[str, float]:
+    band = ambiguity.band_of(rows, delta, Settings())
     return {
-        "AA_Mass": mass_of(rows, delta),
+        "AA_Mass": band.aa_mass,
         "t*": ambiguity.best_threshold(rows),
-        "Mass at t*": ambiguity.mass_at_best_threshold(rows, delta),
+        "Mass at t*": band.aa_mass_at_f1_threshold,
         "Entropy": ambiguity.entropy(rows),
         "Margin": ambiguity.margin(rows),
         "ECE": reliability_of(rows, _BINS, "uniform").ece,
     }
 
 
-def _grids(ablation: Ablation, delta: float) -> list[list[list[str]]]:
+def _tables(ablation: Ablation, delta: float) -> list[list[list[str]]]:
     """Two tables, each a header and then a row for each model and method."""
     tables = {
         f"{model}, {label_of(method)}": rows
         for model, methods in ablation.items()
         for method, rows in methods.items()
     }
-    grids = []
+    listed = []
     for found in [_crowding(t, delta) for t in tables.values()], [*map(_areas, tables.values())]:
         body = (
             [name, *map(spelling.score, row.values())]
             for name, row in zip(tables, found, strict=True)
         )
-        grids.append([["Model", *found[0]], *body])
-    return grids
+        listed.append([["Model", *found[0]], *body])
+    return listed
 
 
 def ablation_text(title: str, ablation: Ablation, delta: float) -> str:
-    return f"{title}\n{'-' * len(title)}\n" + "\n\n".join(map(columns, _grids(ablation, delta)))
+    return f"{title}\n{'-' * len(title)}\n" + "\n\n".join(map(columns, _tables(ablation, delta)))
 
 
 def _diagrams(model: str, methods: Mapping[str, PooledTable]) -> Html:
     figures = []
     for method, rows in methods.items():
-        binned, about = reliability_of(rows, _BINS, "uniform"), f"{model}, {label_of(method)}"
-        svg = binned_diagram(f"reliability-{method}", about, rows, binned, style_of(method))
-        caption = tag("figcaption", method_name(method), tag("small", f"ECE {binned.ece:.4f}"))
+        binned, about = binned_of(rows, _BINS, "uniform"), f"{model}, {label_of(method)}"
+        svg = binned_diagram(
+            f"reliability-{method}", about, binned, style_of(method), diagram_axes(rows)
+        )
+        caption = tag(
+            "figcaption", method_name(method), tag("small", f"ECE {binned.reliability.ece:.4f}")
+        )
         figures.append(tag("figure", caption, svg))
     return tag("div", tag("h3", model), tag("div", *figures, class_="multiples"))
 
@@ -106,7 +112,7 @@ def protocol_html(ablations: Mapping[str, Ablation], delta: float) -> str:
         tag(
             "section",
             tag("h2", title),
-            *(table(title, header, body) for header, *body in _grids(ablation, delta)),
+            *(table(title, header, body) for header, *body in _tables(ablation, delta)),
             *(_diagrams(model, methods) for model, methods in ablation.items()),
         )
         for title, ablation in ablations.items()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from caliblab.analysis.recommend import shipped_method
@@ -19,7 +19,7 @@ from caliblab.web.upload import Upload
 
 def write_download(
     kind: str,
-    view: View[Any],
+    view: View,
     upload: Upload | None,
     output: IO[bytes],
     progress: Callable[[str, float], None],
@@ -48,7 +48,7 @@ def write_download(
     if not (upload and upload.table):
         raise ValueError("Open your own predictions first: an example has no file to give back.")
     choices = upload.reading.choices
-    if analysis.kind == "binary":
+    if study.kind == "binary":
         choices = replace(choices, y_prob=(study.name,))
     with_recalibrated_column(
         upload.table, output, calibrator, choices, partial(progress, "Writing")

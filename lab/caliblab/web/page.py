@@ -100,7 +100,7 @@ def _status() -> Html:
 
 def index_html(assets: str) -> str:
     """`assets` is the relative address of the folder that holds everything else."""
-    session = Session((artifacts_dir() / "adult.json").read_text("utf-8"), patient=True)
+    session = Session((artifacts_dir() / "adult.json").read_text("utf-8"), blocking=True)
     shown = session.follow_link({})["fragments"]
     style = stylesheet() + Path(__file__).with_name("lab.css").read_text("utf-8")
     script = _LOADER % json.dumps(f"./{assets}main.js")

@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from caliblab.analysis.dispatch import AnyAnalysis, AnyPredictions, analysis_of
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import SPECS, Settings
 from caliblab.io.saving.artifact import read_artifact
+from caliblab.predictions import AnyPredictions
 from caliblab.render.document import lay_out
 from caliblab.render.html import tag
 from caliblab.render.view import View
@@ -26,17 +27,17 @@ _NO_NAMES = {name: "" for name, spec in SPECS.items() if spec.metadata.get("name
 class Session:
     """One reader's data and settings. `site/messages.js` lists the requests and the reply."""
 
-    view: View[Any]
+    view: View
 
     def __init__(
         self,
         adult: str,
         progress: Callable[[str, float], None] = lambda text, fraction: None,
         *,
-        patient: bool = False,
+        blocking: bool = False,
     ) -> None:
         self._adult = read_artifact(json.loads(adult))
-        self._progress, self._patient = progress, patient
+        self._progress, self._blocking = progress, blocking
         self.example: str | None = DEFAULT_EXAMPLE
         self.upload: Upload | None = None
 
@@ -58,8 +59,8 @@ class Session:
         example, texts, complaints = read_link(fields)
         self.example = None if self.upload else example
         data = self.view.analysis.predictions if self.upload else self._example(example)
-        analysis = analysis_of(data, Settings().salvaged(texts)[0].seed)
-        settings, problems = _checked(analysis, Settings(), texts)
+        analysis = Analysis(data, Settings().salvaged(texts)[0].seed)
+        settings, problems = Settings().salvaged(texts, analysis.check)
         complaints += problems.values()
         reply = self._show(analysis, settings)
         if fresh and not reply["link"]:
@@ -70,8 +71,8 @@ class Session:
         return reply
 
     def update(self, texts: Mapping[str, str]) -> Reply:
-        settings, problems = _checked(self.view.analysis, self.view.settings, texts)
-        in_use = settings.texts()
+        settings, problems = self.view.settings.salvaged(texts, self.view.analysis.check)
+        in_use = {name: text or "the default" for name, text in settings.texts().items()}
         return {
             "fragments": self.view.update(settings),
             "link": self._link(),
@@ -84,7 +85,7 @@ class Session:
     def open_example(self, name: str) -> Reply:
         settings = self.view.settings.updated(_NO_NAMES)
         self.example, self.upload = name, None
-        reply = self._show(analysis_of(self._example(name), settings.seed), settings)
+        reply = self._show(Analysis(self._example(name), settings.seed), settings)
         return _in_place_of_old_data(reply, "")
 
     def open_file(self, names: list[str], form: list[tuple[str, str]], folder: str) -> Reply:
@@ -93,7 +94,7 @@ class Session:
 
         upload, settings = Upload(Path(folder), names, form), self.view.settings.updated(_NO_NAMES)
         try:
-            analysis = analysis_of(upload.read(self._progress), settings.seed)
+            analysis = Analysis(upload.read(self._progress), settings.seed)
             for done, name in enumerate(analysis.names):
                 self._progress("Sorting the scores", done / len(analysis.names))
                 analysis.study(name)
@@ -122,10 +123,11 @@ class Session:
         return subgroup_example()
 
     def _show(
-        self, analysis: AnyAnalysis, settings: Settings, upload: "Upload | None" = None
+        self, analysis: Analysis, settings: Settings, upload: "Upload | None" = None
     ) -> Reply:
         settings = replace(settings, model=analysis.study(settings.model).name)
-        view = View(analysis, settings, live=True, patient=self._patient)
+        analysis.check(settings)
+        view = View(analysis, settings, live=True, blocking=self._blocking)
         sections, titles = lay_out(view)
         self.view = view
         if upload:
@@ -149,19 +151,6 @@ def _in_place_of_old_data(reply: Reply, source: str) -> Reply:
     gc.collect()  # tables and their caches refer to each other, and the page seldom collects
     reply["fragments"] |= {"source": source, "refusal": ""}
     return reply
-
-
-def _checked(
-    analysis: AnyAnalysis, settings: Settings, texts: Mapping[str, str]
-) -> tuple[Settings, dict[str, str]]:
-    """`Settings.salvaged`, which also leaves out models that the data do not hold."""
-    unknown = {
-        name: f"there is no model called {texts[name]!r:.40}"
-        for name in ("model", "versus")
-        if texts.get(name, "") not in ("", *analysis.names)
-    }
-    settings, problems = settings.salvaged({n: t for n, t in texts.items() if n not in unknown})
-    return settings, problems | unknown
 
 
 def _refusal(notice: str) -> str:

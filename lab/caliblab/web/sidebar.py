@@ -1,13 +1,11 @@
 """The controls that change everything, and the links to the sections."""
 
-from typing import Any
-
 from caliblab.render.html import Html, join, tag
 from caliblab.render.view import View
 from caliblab.web.links import EXAMPLES
 
 
-def sidebar(view: View[Any], example: str | None, titles: dict[str, str]) -> Html:
+def sidebar(view: View, example: str | None, titles: dict[str, str]) -> Html:
     analysis, control = view.analysis, view.control
     sources = EXAMPLES if example else {"": analysis.predictions.source.title} | EXAMPLES
     options = (

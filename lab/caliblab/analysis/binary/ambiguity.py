@@ -9,7 +9,6 @@ import numpy as np
 
 from caliblab.analysis.settings import Settings
 from caliblab.arrays import Floats
-from caliblab.decisions.cost import cost_threshold
 from caliblab.decisions.referral import Referral, referral_of
 from caliblab.memo import memo
 from caliblab.metrics.ambiguity import (
@@ -31,7 +30,7 @@ CLOSE_AUC = 0.01
 
 
 @dataclass(frozen=True)
-class Band:
+class AmbiguousBand:
     """One half-width. Without a positive row there is no t*, and no mass around it."""
 
     delta: float
@@ -54,10 +53,10 @@ class Ambiguity:
     entropy: float
     margin: float
     auc: float
-    bands: tuple[Band, ...]
+    bands: tuple[AmbiguousBand, ...]
 
 
-class Curves(NamedTuple):
+class Integrands(NamedTuple):
     threshold: Floats
     precision_times_recall: Floats
     f_score: Floats
@@ -66,23 +65,31 @@ class Curves(NamedTuple):
 # These remember their results on the table, so that moving δ repeats no pass over the rows.
 best_threshold = memo(f1_threshold_of)
 aa_pr, aa_f = memo(aa_pr_of), memo(aa_f_of)
+aa_pr_range, aa_f_range = memo(aa_pr_interval), memo(aa_f_interval)
 entropy, margin, auc = memo(entropy_of), memo(margin_of), memo(auc_of)
 
 
 def center_of(table: PooledTable, settings: Settings) -> float:
     """Where the band lies. 0.5 stands in for a t* that is undefined."""
     if settings.center == "cost":
-        return cost_threshold(settings.cost_fp, settings.cost_fn)
+        return settings.costs.threshold
     return best_threshold(table) if settings.center == "f1" and table.positives else 0.5
 
 
-def referral(table: PooledTable, delta: float, settings: Settings) -> Referral:
+def mass(table: PooledTable, settings: Settings) -> float:
+    return mass_of(table, settings.delta, center_of(table, settings))
+
+
+def band_of(table: PooledTable, delta: float, settings: Settings) -> AmbiguousBand:
     center, at_best = center_of(table, settings), settings.center == "f1"
-    return referral_of(table, delta, center, settings.cost_fp, settings.cost_fn, flag_ties=at_best)
-
-
-def mass_at_best_threshold(table: PooledTable, delta: float) -> float:
-    return mass_of(table, delta, best_threshold(table)) if table.positives else math.nan
+    return AmbiguousBand(
+        delta,
+        center,
+        mass_of(table, delta, center),
+        mass_interval(table, delta, center),
+        mass_of(table, delta, best_threshold(table)) if table.positives else math.nan,
+        referral_of(table, delta, center, settings.cost_fp, settings.cost_fn, flag_ties=at_best),
+    )
 
 
 @memo
@@ -90,41 +97,31 @@ def profile(table: PooledTable, center: float) -> AmbiguityProfile:
     return profile_of(table, center=center)
 
 
-def curves(table: PooledTable, beta: float) -> Curves:
+def curves(table: PooledTable, beta: float) -> Integrands:
     """The two integrands, sampled about as finely as a figure can show."""
     thresholds = np.arange(401) / 400
     flagged = table.at_or_above(thresholds)
     with np.errstate(divide="ignore", invalid="ignore"):
         product = precision_times_recall(flagged.positive, flagged.total, table.positives)
         f = f_score(flagged.positive, flagged.total, table.positives, beta)
-    return Curves(thresholds, *(np.where(flagged.total > 0, curve, 0.0) for curve in (product, f)))
+    return Integrands(
+        thresholds, *(np.where(flagged.total > 0, curve, 0.0) for curve in (product, f))
+    )
 
 
 def ambiguity_of(
     table: PooledTable, settings: Settings, deltas: Sequence[float], rule: str = "exact"
 ) -> Ambiguity:
-    center = center_of(table, settings)
-    bands = (
-        Band(
-            delta,
-            center,
-            mass_of(table, delta, center),
-            mass_interval(table, delta, center),
-            mass_at_best_threshold(table, delta),
-            referral(table, delta, settings),
-        )
-        for delta in deltas
-    )
     return Ambiguity(
         aa_pr=aa_pr(table, rule),
-        aa_pr_interval=aa_pr_interval(table, rule),
+        aa_pr_interval=aa_pr_range(table, rule),
         aa_f1=aa_f(table, settings.beta, rule),
-        aa_f1_interval=aa_f_interval(table, settings.beta, rule),
+        aa_f1_interval=aa_f_range(table, settings.beta, rule),
         f1_threshold=best_threshold(table),
         entropy=entropy(table),
         margin=margin(table),
         auc=auc(table),
-        bands=tuple(bands),
+        bands=tuple(band_of(table, delta, settings) for delta in deltas),
     )
 
 

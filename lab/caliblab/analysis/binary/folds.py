@@ -1,19 +1,20 @@
 """Seeded folds that do not depend on the order of the rows."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices
+from caliblab.arrays import Floats, Indices, sigmoid
+from caliblab.predictions import Predictions
 from caliblab.table import PooledTable, ScoreTable
 
 FOLDS = 5
-
-# Past this many distinct scores, folds are dealt from narrow cells of neighbouring scores. What
+# Past this many distinct scores, folds are dealt from narrow runs of neighbouring scores. What
 # that changes is far below what another seed changes, and the work stops growing with the rows.
 MOST_DISTINCT = 100_000
-_CELLS_BY_RANK = 16_384
-_CELLS_PER_LOGIT = 1024
+_RUNS_BY_RANK = 16_384
+_RUNS_PER_LOGIT = 1024
 _MOST_SHUFFLED = 200_000
 
 
@@ -24,76 +25,93 @@ class Fold(NamedTuple):
     test: PooledTable
 
 
-def _cell_starts(table: PooledTable) -> Indices:
-    if len(table) <= MOST_DISTINCT:
-        return np.arange(len(table))
-    starts = np.zeros(len(table) + 1, dtype=bool)
-    starts[:: len(table) // _CELLS_BY_RANK] = True
-    starts[[1, len(table) - 1]] = True  # exact 0 and 1 stay exact
-    grid = np.arange(-36 * _CELLS_PER_LOGIT, 36 * _CELLS_PER_LOGIT) / _CELLS_PER_LOGIT
-    starts[table.given.searchsorted(1 / (1 + np.exp(-grid)) if table.logit is None else grid)] = 1
-    return np.flatnonzero(starts[:-1])
-
-
-def cells_of(table: PooledTable) -> tuple[PooledTable, Floats]:
+def coarsened(table: PooledTable) -> tuple[PooledTable, Floats]:
     """The table that folds are dealt from, and the lowest score of each of its rows."""
-    starts = _cell_starts(table)
-    if len(starts) == len(table):
+    if len(table) <= MOST_DISTINCT:
         return table, table.given
-    cells = table.merged(starts)
-    lowest, highest = cells.given, table.given[np.append(starts[1:], len(table)) - 1]
-    mean = (np.add.reduceat(table.given * table.total, starts) / cells.total).clip(lowest, highest)
-    score, logit = (mean, None) if table.logit is None else (cells.score, mean)
-    return PooledTable(score, cells.positive, cells.total, logit, cells.squares), lowest
+    is_start = np.zeros(len(table) + 1, dtype=bool)
+    is_start[:: len(table) // _RUNS_BY_RANK] = True
+    is_start[[1, len(table) - 1]] = True  # exact 0 and 1 stay exact
+    edges = np.arange(-36 * _RUNS_PER_LOGIT, 36 * _RUNS_PER_LOGIT) / _RUNS_PER_LOGIT
+    is_start[table.given.searchsorted(sigmoid(edges) if table.logit is None else edges)] = True
+    starts = np.flatnonzero(is_start[:-1])
+    runs = table.merged(starts)
+    lowest, highest = runs.given, table.given[np.append(starts[1:], len(table)) - 1]
+    mean = (np.add.reduceat(table.given * table.total, starts) / runs.total).clip(lowest, highest)
+    score, logit = (mean, None) if table.logit is None else (runs.score, mean)
+    return PooledTable(score, runs.positive, runs.total, logit, runs.squares), lowest
 
 
-def _shuffled_folds(rows: int, rng: "np.random.Generator") -> Indices:
-    return (rng.permutation(rows) % FOLDS).astype(np.intp)
+class Deal:
+    """One model's rows, each class split at random. `table` is those rows, pooled.
 
+    Rows that weigh the same are dealt as counts, which needs no second sort.
+    """
 
-def _by_fold(fold: Indices, cell: Indices, cells: int, weight: Floats | None = None) -> Floats:
-    sums = np.bincount(fold * cells + cell, weight, FOLDS * cells)
-    return sums.reshape(FOLDS, cells).astype(np.float64)
+    def __init__(self, rows: Predictions, table: PooledTable, seed: int) -> None:
+        self._rows, self._seed = rows, seed
+        (self._given,) = rows.scores.values()
+        self.coarse, self._lowest = coarsened(table)
+        counts = np.array([self.coarse.positive, self.coarse.negative])
+        self._as_counts = not table.squares and not (counts % 1).any() and counts.max() < 2**53
 
+    @cached_property
+    def folds(self) -> list[Fold]:
+        coarse = self.coarse
 
-def _deal_counts(counts: Floats, rng: "np.random.Generator") -> Floats:
-    """Share out the rows that each cell counts."""
-    if counts.sum() > _MOST_SHUFFLED:
-        dealt = rng.multinomial(counts.astype(np.int64), [1 / FOLDS] * FOLDS)
-        return dealt.T.astype(np.float64, order="C")
-    cell = np.arange(len(counts)).repeat(counts.astype(np.intp))
-    return _by_fold(_shuffled_folds(len(cell), rng), cell, len(counts))
+        def table_of(folds: list[int]) -> PooledTable:
+            positive, negative, *squares = self._weights[:, folds].sum(axis=1)
+            squared = (squares[0], squares[1]) if squares else None
+            table = ScoreTable(coarse.score, positive, positive + negative, coarse.logit, squared)
+            return table.take(np.flatnonzero(table.total)).pooled()
 
+        return [
+            Fold(table_of([other for other in range(FOLDS) if other != fold]), table_of([fold]))
+            for fold in range(FOLDS)
+        ]
 
-def _deal_rows(
-    given: Floats, weight: Floats, lowest: Floats, rng: "np.random.Generator"
-) -> tuple[Floats, Floats]:
-    """Share out one class's weighted rows whole; gives their weights and squared weights."""
-    given, weight = given[weight > 0], weight[weight > 0]
-    order = np.lexsort((weight, given))
-    cell, weight = lowest.searchsorted(given[order], "right") - 1, weight[order]
-    fold = _shuffled_folds(len(cell), rng)
-    return _by_fold(fold, cell, len(lowest), weight), _by_fold(fold, cell, len(lowest), weight**2)
+    @cached_property
+    def fold_of_rows(self) -> Indices:
+        """Each row's fold. A count has none, as the rows that it stands for are shared out."""
+        rows, rng = self._rows, np.random.default_rng(self._seed)
+        if rows.outcome is None or (self._as_counts and rows.weights_are_counts):
+            raise ValueError("this needs a row for each prediction, and these rows are counted")
+        ties = [column.values for column in rows.columns.values()]
+        order = np.lexsort([*ties, rows.weights, self._given])
+        fold = np.empty(len(order), np.intp)
+        for side, own in enumerate([order[rows.outcome[order]], order[~rows.outcome[order]]]):
+            if self._as_counts:
+                own = rng.permutation(own)
+                own = own[np.argsort(self._places[own], kind="stable")]
+                counts = self._weights[side].T.ravel().astype(np.intp)
+                fold[own] = np.arange(len(counts)).repeat(counts) % FOLDS
+            else:
+                fold[own] = rng.permutation(len(own)) % FOLDS
+        return fold
 
+    @cached_property
+    def _places(self) -> Indices:
+        """Each row's place in the coarse table."""
+        return self._lowest.searchsorted(self._given, "right") - 1
 
-def deal_folds(rows: ScoreTable, cells: PooledTable, lowest: Floats, seed: int) -> list[Fold]:
-    """Split each class at random. `cells` and `lowest` are `cells_of(rows.pooled())`."""
-    rng = np.random.default_rng(seed)
-    counts = cells.positive, cells.negative
-    if not cells.squares and all((c == c.round()).all() and c.max() < 2**53 for c in counts):
-        columns = [_deal_counts(column, rng) for column in counts]
-    else:
-        positive = _deal_rows(rows.given, rows.positive, lowest, rng)
-        negative = _deal_rows(rows.given, rows.negative, lowest, rng)
-        columns = [positive[0], negative[0], *([positive[1], negative[1]] if cells.squares else [])]
+    @cached_property
+    def _weights(self) -> Floats:
+        """By fold and place: positive and negative weight, then their squares if those matter."""
+        if self._as_counts:
+            rng = np.random.default_rng(self._seed)
+            counts = self.coarse.positive, self.coarse.negative
+            return np.array([self._dealt_counts(column, rng) for column in counts])
+        rows = self._rows.table(self._rows.models[0])
+        columns = rows.positive, rows.negative, *(rows.squares or ())
+        return np.array([self._sums(self.fold_of_rows, self._places, each) for each in columns])
 
-    def table_of(folds: list[int]) -> PooledTable:
-        positive, negative, *squares = (column[folds].sum(axis=0) for column in columns)
-        squared = (squares[0], squares[1]) if squares else None
-        table = ScoreTable(cells.score, positive, positive + negative, cells.logit, squared)
-        return table.take(np.flatnonzero(table.total)).pooled()
+    def _dealt_counts(self, counts: Floats, rng: "np.random.Generator") -> Floats:
+        if counts.sum() > _MOST_SHUFFLED:
+            dealt = rng.multinomial(counts.astype(np.int64), [1 / FOLDS] * FOLDS)
+            return dealt.T.astype(np.float64)
+        places = np.arange(len(counts)).repeat(counts.astype(np.intp))
+        return self._sums((rng.permutation(len(places)) % FOLDS).astype(np.intp), places)
 
-    return [
-        Fold(table_of([other for other in range(FOLDS) if other != fold]), table_of([fold]))
-        for fold in range(FOLDS)
-    ]
+    def _sums(self, fold: Indices, places: Indices, weight: Floats | None = None) -> Floats:
+        sums = np.bincount(fold * len(self.coarse) + places, weight, FOLDS * len(self.coarse))
+        return sums.reshape(FOLDS, -1).astype(np.float64)

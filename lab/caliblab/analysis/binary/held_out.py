@@ -6,17 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from caliblab.analysis.binary.folds import Fold
-from caliblab.arrays import Floats
+from caliblab.arrays import Floats, is_sorted
 from caliblab.calibrators import CALIBRATORS
-from caliblab.sorting import is_sorted
-from caliblab.table import PooledTable, ScoreTable, concatenate
+from caliblab.table import PooledTable, RowValues, ScoreTable, concatenate
 from caliblab.uncertainty.costs import cost_delta_interval
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.means import RowValues, mean_interval
+from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.refitting import refitting_factor
 
 
-class Trial:
+class HeldOutRepair:
     """A calibration split is one fold; cross-fitting has several."""
 
     def __init__(self, method: str, folds: Sequence[Fold]) -> None:
@@ -38,7 +37,7 @@ class Trial:
         return concatenate(self.pooled_after).pooled()
 
     @cached_property
-    def doubt(self) -> float:
+    def inflation(self) -> float:
         """How much wider intervals must be, since folds are fitted on each other's rows."""
         return refitting_factor(self.calibrators, self.before[0])
 
@@ -48,7 +47,7 @@ class Trial:
             np.concatenate([new[side] - old[side] for old, new in zip(before, after, strict=True)])
             for side in (0, 1)
         )
-        return mean_interval(concatenate(self.before), *changes).widened(self.doubt)
+        return mean_interval(concatenate(self.before), *changes).widened(self.inflation)
 
     def loss_delta(self, losses: Callable[[ScoreTable], RowValues]) -> Interval:
         return self.paired([losses(t) for t in self.before], [losses(t) for t in self.after])
@@ -73,4 +72,4 @@ class Trial:
         ]
 
     def cost_delta(self, cost_fp: float, cost_fn: float) -> Interval:
-        return cost_delta_interval(self.pairs, cost_fp, cost_fn).widened(self.doubt)
+        return cost_delta_interval(self.pairs, cost_fp, cost_fn).widened(self.inflation)

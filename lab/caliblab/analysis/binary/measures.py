@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.analysis.binary.curves import thresholds_up_to, useful_threshold
-from caliblab.analysis.binary.study import Study
+from caliblab.analysis.binary.decisions import Curves, thresholds_up_to, useful_threshold
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator
@@ -59,7 +59,7 @@ def _repaired(table: PooledTable, calibrator: Calibrator) -> PooledTable:
     return calibrator.rescore(table).pooled()
 
 
-def _chosen(study: Study, measure: BinaryMeasure, method: str) -> tuple[float, float]:
+def _chosen(study: BinaryStudy, measure: BinaryMeasure, method: str) -> tuple[float, float]:
     """The threshold to use, from all calibration rows, and the measure's value on them."""
     raw = _optimum(study.calibration, measure)
     if method == RAW:
@@ -79,19 +79,19 @@ def _counts(cuts: Cuts, thresholds: Floats) -> Floats:
     return np.array(cuts.counts(cuts.table.cut(thresholds)))
 
 
-def _held_out(study: Study, measure: BinaryMeasure, method: str) -> Floats:
+def _held_out(study: BinaryStudy, measure: BinaryMeasure, method: str) -> Floats:
     """The measure at the best threshold, the Bayes one and 0.5, from counts summed over folds."""
     if study.cross_fitted and study.no_repair_reason:
         at_half = _values_at(study.raw, measure, np.array([0.5]))
         return np.array([math.nan, math.nan, *at_half])
-    folds = study.folds if study.cross_fitted else [(study.calibration, study.raw)]
+    folds = study.deal.folds if study.cross_fitted else [(study.calibration, study.raw)]
     counts = np.zeros((4, 3))
     for index, (train, test) in enumerate(folds):
         found = raw = _optimum(train, measure)
         searched = repaired = test
         if method != RAW:
-            trial = study.trial(method)
-            repaired, calibrator = trial.pooled_after[index], trial.calibrators[index]
+            held_out = study.held_out(method)
+            repaired, calibrator = held_out.pooled_after[index], held_out.calibrators[index]
             if not calibrator.map_.keeps_order:
                 searched, found = repaired, _optimum(_repaired(train, calibrator), measure)
         bayes = raw.bayes.threshold if raw.bayes else math.nan
@@ -106,7 +106,7 @@ def _values_at(table: PooledTable, measure: BinaryMeasure, thresholds: Floats) -
 
 
 @memo
-def tuning_of(study: Study, measure: BinaryMeasure, methods: Sequence[str]) -> Tuning:
+def tuning_of(study: BinaryStudy, measure: BinaryMeasure, methods: Sequence[str]) -> Tuning:
     raw = _optimum(study.calibration, measure)
     tuned = {
         method: Tuned(*_chosen(study, measure, method), *_held_out(study, measure, method).tolist())
@@ -115,12 +115,11 @@ def tuning_of(study: Study, measure: BinaryMeasure, methods: Sequence[str]) -> T
     return Tuning(raw.degenerate, raw.bayes, tuned)
 
 
-def measure_curves(
-    study: Study, measure: BinaryMeasure, tuning: Tuning
-) -> tuple[Floats, dict[str, Floats]]:
+def measure_curves(study: BinaryStudy, measure: BinaryMeasure, tuning: Tuning) -> Curves:
     """Thresholds that include the marked ones, and each method's values there on the test rows."""
     marked = [tuned.threshold for tuned in tuning.methods.values() if tuned.threshold >= 0]
     marked += [tuning.bayes.threshold] if tuning.bayes else []
     highest = min(1.0, max(useful_threshold(study), 1.25 * max(marked, default=0)))
     thresholds = np.sort(np.append(thresholds_up_to(highest), marked))
-    return thresholds, {m: _values_at(study.table(m), measure, thresholds) for m in tuning.methods}
+    values = {m: _values_at(study.table(m), measure, thresholds) for m in tuning.methods}
+    return Curves(thresholds, values)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.binary.held_out import Trial
+from caliblab.analysis.binary.held_out import HeldOutRepair
 from caliblab.metrics.corp import corp_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of, murphy_of
 from caliblab.table import PooledTable
@@ -52,12 +52,12 @@ def fold_scores(tables: Sequence[PooledTable]) -> Grouped:
     )
 
 
-def cross_fitted_scores(trial: Trial, whole: Grouped, before: Grouped) -> Grouped:
+def cross_fitted_scores(repair: HeldOutRepair, whole: Grouped, before: Grouped) -> Grouped:
     """The whole file's raw scores, moved by the change within folds.
 
     Pooled out-of-fold probabilities come from several maps, which would disturb order and ties.
     """
-    after = fold_scores(trial.pooled_after)
+    after = fold_scores(repair.pooled_after)
     auc, rel, res, mcb, dsc = (
         raw + (new - old) for raw, old, new in zip(whole, before, after, strict=True)
     )

@@ -1,10 +1,13 @@
-"""Everything about one model, computed when first asked for and then remembered."""
+"""The study of one model's scores for two classes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 
-from caliblab.analysis.binary.folds import Fold, cells_of, deal_folds
-from caliblab.analysis.binary.held_out import Trial
+import numpy as np
+
+from caliblab.analysis.binary.folds import Deal, Fold
+from caliblab.analysis.binary.held_out import HeldOutRepair
 from caliblab.analysis.binary.scores import (
     Grouped,
     cross_fitted_scores,
@@ -12,44 +15,55 @@ from caliblab.analysis.binary.scores import (
     grouped_scores,
     row_scores,
 )
-from caliblab.analysis.methods import ALL_METHODS, DEFAULT_METHODS, RAW
-from caliblab.analysis.recommend import Recommendation, recommend
-from caliblab.arrays import Floats
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.settings import Costs, Settings
+from caliblab.analysis.study import Study
+from caliblab.arrays import Floats, sigmoid
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator
 from caliblab.decisions.cost import Decision, decision_of
 from caliblab.memo import memo
-from caliblab.metrics.binned import ReliabilityTable, reliability_of
-from caliblab.metrics.scores import log_losses, squared_errors
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.metrics.scores import certain_and_wrong, log_losses, squared_errors
+from caliblab.predictions import Predictions
+from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
-from caliblab.uncertainty.means import RowValues, auc_influence, auc_interval, mean_interval
+from caliblab.uncertainty.means import auc_influence, auc_interval, mean_interval
 from caliblab.uncertainty.refitting import ALL_NOISE
 
-SCORES_WITH_INTERVALS = ("brier", "log_loss", "auc")
 
+class BinaryStudy(Study):
+    """`judged` marks this model's test rows among those of `data`, which holds every model."""
 
-class Study:
-    """A model's test rows, and the repairs fitted on its calibration rows.
+    kind = "binary"
+    repairs = CALIBRATORS
+    scores_with_intervals = "brier", "log_loss", "auc"
 
-    Without calibration rows, repairs are cross-fitted on the test rows. `method` is "raw" or a
-    calibrator's name throughout.
-    """
-
-    def __init__(
-        self, name: str, rows: ScoreTable, calibration: ScoreTable | None, eps: float, seed: int
-    ) -> None:
-        if not len(rows):
+    def __init__(self, data: Predictions, name: str, seed: int = 0) -> None:
+        super().__init__(data, name, seed)
+        self.data = data
+        self.judged, self._fitting = data.split(~np.isnan(data.scores[name]))
+        if not self.judged.any():
             raise ValueError(f"{name!r} has no scored rows to be judged on")
-        self.name, self.eps, self.seed = name, eps, seed
-        self.cross_fitted = calibration is None
-        self.raw = rows.pooled()
-        self._calibration_rows = rows if calibration is None else calibration
+
+    @cached_property
+    def _own(self) -> Predictions:
+        return replace(self.data, scores={self.name: self.data.scores[self.name]})
+
+    @cached_property
+    def rows(self) -> Predictions:
+        return self._own.take(self.judged)
+
+    @cached_property
+    def _raw(self) -> PooledTable:
+        return self.rows.table(self.name).pooled()
+
+    def table(self, method: str) -> PooledTable:
+        return self._raw if method == RAW else self.held_out(method).table
 
     @cached_property
     def calibration(self) -> PooledTable:
         """The rows that the exported calibrators are fitted on."""
-        return self.raw if self.cross_fitted else self._calibration_rows.pooled()
+        return self.raw if self.cross_fitted else self.data.table(self.name, self._fitting).pooled()
 
     @cached_property
     def no_repair_reason(self) -> str:
@@ -59,70 +73,59 @@ class Study:
         return f"A repair needs at least {MIN_EVENTS} positive and {MIN_EVENTS} negative {rows}."
 
     @property
-    def methods(self) -> tuple[str, ...]:
-        return (RAW,) if self.no_repair_reason else ALL_METHODS
+    def too_few_reason(self) -> str:
+        return withheld_reason(self.raw)
 
-    def shown(self, extra: tuple[str, ...]) -> tuple[str, ...]:
-        """The default methods, the recommended one, and any others that were asked for."""
-        wanted = {*DEFAULT_METHODS, self.recommendation.method, *extra}
-        return tuple(method for method in self.methods if method in wanted)
+    def check(self, settings: Settings) -> None:
+        """Every setting that is sound by itself suits two classes."""
 
     @cached_property
-    def _cells(self) -> tuple[PooledTable, Floats]:
-        return cells_of(self.calibration)
-
-    @cached_property
-    def folds(self) -> list[Fold]:
-        """Folds of the calibration rows."""
-        return deal_folds(self._calibration_rows, *self._cells, self.seed)
+    def deal(self) -> Deal:
+        """The calibration rows in folds."""
+        rows = self.rows if self.cross_fitted else self._own.take(self._fitting)
+        return Deal(rows, self.calibration, self.seed)
 
     @memo
-    def trial(self, method: str) -> Trial:
-        if self.no_repair_reason:
-            raise ValueError(self.no_repair_reason)
-        return Trial(
-            method, self.folds if self.cross_fitted else [Fold(self.calibration, self.raw)]
-        )
+    def held_out(self, method: str) -> HeldOutRepair:
+        self._check_repair(method)
+        folds = self.deal.folds if self.cross_fitted else [Fold(self.calibration, self.raw)]
+        return HeldOutRepair(method, folds)
 
-    @cached_property
-    def recommendation(self) -> Recommendation:
-        if self.no_repair_reason:
-            return recommend({})
-        return recommend({method: self._validated_change(method) for method in CALIBRATORS})
+    @memo
+    def row_probabilities(self, method: str) -> Floats:
+        """Each of `rows` under the method, by a repair that was not fitted on that row."""
+        given = self.rows.scores[self.name]
+        if method == RAW:
+            return sigmoid(given) if self.rows.logits else given
+        fold = self.deal.fold_of_rows if self.cross_fitted else np.zeros(len(given), np.intp)
+        repaired = np.empty(len(given))
+        for index, calibrator in enumerate(self.held_out(method).calibrators):
+            repaired[fold == index] = calibrator.predict(given[fold == index])
+        return repaired
 
-    def _validated_change(self, method: str) -> Interval:
+    def validated_change(self, method: str) -> Interval:
         if self.cross_fitted:
             return self.delta_interval(method, "log_loss")
-        return Trial(method, self.folds).loss_delta(self._losses["log_loss"])
+        return HeldOutRepair(method, self.deal.folds).loss_delta(self._losses["log_loss"])
 
     @memo
     def calibrator(self, method: str) -> Calibrator:
-        """The repair to ship, fitted on all calibration rows."""
-        if self.cross_fitted and not self.no_repair_reason:
+        self._check_repair(method)
+        if self.cross_fitted:
             return CALIBRATORS[method]().fit_table(self.raw)
-        return self.trial(method).calibrators[0]
-
-    def table(self, method: str) -> PooledTable:
-        """The test rows under the method's probabilities."""
-        return self.raw if method == RAW else self.trial(method).table
+        return self.held_out(method).calibrators[0]
 
     @memo
-    def reliability(self, method: str, bins: int, binning: str) -> ReliabilityTable:
-        return reliability_of(self.table(method), bins, binning)
+    def decision(self, method: str, costs: Costs) -> Decision:
+        return decision_of(self.table(method), costs.fp, costs.fn)
 
     @memo
-    def decision(self, method: str, cost_fp: float, cost_fn: float) -> Decision:
-        return decision_of(self.table(method), cost_fp, cost_fn)
+    def cost_delta(self, method: str, costs: Costs) -> Interval:
+        return self.held_out(method).cost_delta(costs.fp, costs.fn)
 
     @memo
-    def cost_delta(self, method: str, cost_fp: float, cost_fn: float) -> Interval:
-        """Observed cost per 100 rows after the repair, minus that before."""
-        return self.trial(method).cost_delta(cost_fp, cost_fn)
-
-    @memo
-    def scores(self, method: str, bins: int, binning: str) -> dict[str, float]:
-        binned = self.reliability(method, bins, binning)
-        return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)
+    def certain_and_wrong(self, method: str) -> float:
+        return certain_and_wrong(self.table(method), self.eps)
 
     @memo
     def unbinned_scores(self, method: str) -> dict[str, float]:
@@ -132,14 +135,14 @@ class Study:
     def _grouped(self, method: str) -> Grouped:
         if method == RAW or not self.cross_fitted:
             return grouped_scores(self.table(method))
-        trial, whole = self.trial(method), self._grouped(RAW)
-        if not trial.keeps_order and self._cells[0] is not self.raw:
-            whole = grouped_scores(self._cells[0])  # steps cannot tell a cell's rows apart
-        return cross_fitted_scores(trial, whole, self._raw_fold_scores)
+        repair, whole = self.held_out(method), self._grouped(RAW)
+        if not repair.keeps_order and self.deal.coarse is not self.raw:
+            whole = grouped_scores(self.deal.coarse)  # steps cannot tell merged scores apart
+        return cross_fitted_scores(repair, whole, self._raw_fold_scores)
 
     @cached_property
     def _raw_fold_scores(self) -> Grouped:
-        return fold_scores([fold.test for fold in self.folds])
+        return fold_scores([fold.test for fold in self.deal.folds])
 
     @property
     def _losses(self) -> dict[str, Callable[[ScoreTable], RowValues]]:
@@ -147,11 +150,10 @@ class Study:
 
     @memo
     def interval(self, method: str, score: str) -> Interval:
-        """The 95% interval of "brier", "log_loss" or "auc"."""
         table = self.table(method)
         if score != "auc":
             return mean_interval(table, *self._losses[score](table)).clipped(0, float("inf"))
-        if method != RAW and self.trial(method).keeps_order:
+        if method != RAW and self.held_out(method).keeps_order:
             return self.interval(RAW, score)
         pooled, auc = auc_interval(table), self._grouped(method).auc
         shift = auc - pooled.estimate
@@ -159,12 +161,11 @@ class Study:
 
     @memo
     def delta_interval(self, method: str, score: str) -> Interval:
-        """The paired 95% interval of a repair's change in "brier", "log_loss" or "auc"."""
-        trial = self.trial(method)
+        repair = self.held_out(method)
         if score != "auc":
-            return trial.loss_delta(self._losses[score])
-        if trial.keeps_order:
+            return repair.loss_delta(self._losses[score])
+        if repair.keeps_order:
             return Interval(0.0, 0.0, 0.0)
         # What ties do to AUC is all noise of the fit, which folds share.
-        doubt = ALL_NOISE / trial.doubt if self.cross_fitted else 1.0
-        return trial.rank_delta(auc_influence).widened(doubt)
+        inflation = ALL_NOISE / repair.inflation if self.cross_fitted else 1.0
+        return repair.rank_delta(auc_influence).widened(inflation)

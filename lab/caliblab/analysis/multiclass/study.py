@@ -1,31 +1,39 @@
-"""Everything about one matrix, computed when first asked for and then remembered."""
+"""The study of one model's rows-by-classes matrix."""
 
+from dataclasses import asdict
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.multiclass.held_out import Fold, MatrixTrial, deal_folds
-from caliblab.analysis.recommend import Recommendation, recommend
+from caliblab.analysis.multiclass.held_out import HeldOutMatrix, RowFold, deal_folds
+from caliblab.analysis.settings import Costs, Settings, blaming
+from caliblab.analysis.slices import Slice, ranked, slice_of
+from caliblab.analysis.study import Study
 from caliblab.arrays import Floats, Indices, dot
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.checks import check_choice
+from caliblab.checks import listed
 from caliblab.memo import memo
-from caliblab.metrics.binned import ReliabilityTable, reliability_of
+from caliblab.multiclass.costs import as_abstain_cost, as_costs
+from caliblab.multiclass.decisions import (
+    ClassChoices,
+    MulticlassDecision,
+    choices_of,
+    multiclass_decision_of,
+    top_choices,
+)
 from caliblab.multiclass.ranks import defined_mean, rank_scores
-from caliblab.multiclass.rows import class_tables, table_of, take, weights, without_matrix
+from caliblab.multiclass.rows import class_tables
 from caliblab.multiclass.scores import RowScores, row_scores_of, scores_of
-from caliblab.predictions import MulticlassPredictions
+from caliblab.predictions import MulticlassPredictions, Predictions
 from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import mean_interval
 
-SCORES_WITH_INTERVALS = "brier", "log_loss", "accuracy"
 
-
-class _Summary(NamedTuple):
+class _Kept(NamedTuple):
     """What is kept of a method's matrix. The ranks are of all rows, then of each fold's."""
 
     rows: RowScores
@@ -33,37 +41,59 @@ class _Summary(NamedTuple):
     dsc: Floats
 
 
-class MatrixStudy:
-    """A model's test rows, and the repairs fitted on its calibration rows or cross-fitted.
+class MatrixStudy(Study):
+    """Beside the input, at most one matrix exists at a time. `test` is the test rows without it."""
 
-    Beside the input, at most one matrix exists at a time. `method` is "raw" or a calibrator's name.
-    """
+    kind = "multiclass"
+    repairs = MATRIX_CALIBRATORS
+    scores_with_intervals = "brier", "log_loss", "accuracy"
 
-    def __init__(self, data: MulticlassPredictions, seed: int) -> None:
-        self.name, self.classes, self.eps, self.seed = data.name, data.classes, data.eps, seed
-        self.cross_fitted = data.calibration is None
-        self._data, present = data, weights(data) > 0
-        split = data.calibration
-        self._judged = np.flatnonzero(present if split is None else present & ~split)
-        self._fitting = self._judged if split is None else np.flatnonzero(present & split)
+    def __init__(self, data: MulticlassPredictions, seed: int = 0) -> None:
+        super().__init__(data, data.name, seed)
+        self._data, self.classes = data, data.classes
+        self._judged, self._fitting = map(np.flatnonzero, data.split(np.ones(len(data), bool)))
         if not len(self._judged):
             raise ValueError(f"{self.name!r} has no scored rows to be judged on")
-        self.test = take(without_matrix(data), self._judged)
-        self.weight = weights(self.test)
+        self.test = data.without_matrix().take(self._judged)
+
+    def check(self, settings: Settings) -> None:
+        with blaming("cost_matrix"):
+            self.cost_matrix(settings.cost_matrix)
+        with blaming("abstain_cost"):
+            as_abstain_cost(settings.abstain_cost)
+        with blaming("class_name"):
+            if (name := settings.class_name) not in ("", *self.classes):
+                raise ValueError(
+                    f"the class must be one of {listed(self.classes)}, got {name!r:.40}"
+                )
 
     def _taken(self, rows: Indices) -> MulticlassPredictions:
-        return self._data if len(rows) == len(self._data.labels) else take(self._data, rows)
+        return self._data if len(rows) == len(self._data) else self._data.take(rows)
 
     def predictions(self, method: str) -> MulticlassPredictions:
         """The test rows under the method's probabilities, made afresh."""
-        return self._taken(self._judged) if method == RAW else self._trial(method).repaired()
+        return self._taken(self._judged) if method == RAW else self._held_out(method).repaired()
+
+    @cached_property
+    def rows(self) -> Predictions:
+        raw = self.row_scores(RAW)
+        return self.test.asking(raw.confidence, raw.correct)
+
+    @memo
+    def _row_table(self, method: str) -> ScoreTable:
+        rows = self.row_scores(method)
+        return self.test.asking(rows.confidence, rows.correct).table(self.name)
+
+    @memo
+    def table(self, method: str) -> PooledTable:
+        return self._row_table(method).pooled()
 
     @cached_property
     def _fitting_rows(self) -> tuple[ScoreTable, Floats]:
         """The top label and the raw log loss of each calibration row."""
         data = self._taken(self._fitting)
-        rows = self.rows(RAW) if self.cross_fitted else row_scores_of(data)
-        return table_of(data, rows.confidence, rows.correct), rows.log_loss
+        rows = self.row_scores(RAW) if self.cross_fitted else row_scores_of(data)
+        return data.asking(rows.confidence, rows.correct).table(self.name), rows.log_loss
 
     @cached_property
     def no_repair_reason(self) -> str:
@@ -75,133 +105,126 @@ class MatrixStudy:
         )
 
     @property
-    def methods(self) -> tuple[str, ...]:
-        return (RAW,) if self.no_repair_reason else (RAW, *MATRIX_CALIBRATORS)
-
-    def shown(self, extra: tuple[str, ...]) -> tuple[str, ...]:
-        """Every method: the repairs that can be asked for besides are for two classes."""
-        return self.methods
-
-    @property
     def too_few_reason(self) -> str:
-        """Why the test rows get no intervals, or "" if they do."""
-        if not withheld_reason(self.table(RAW)):
+        if not withheld_reason(self.raw):
             return ""
         return f"Intervals need at least {MIN_EVENTS} rows predicted right and {MIN_EVENTS} wrong."
 
     @cached_property
-    def _folds(self) -> list[Fold]:
+    def _folds(self) -> list[RowFold]:
         return deal_folds(self._data, self._fitting, self.seed)
 
     @memo
-    def _trial(self, method: str) -> MatrixTrial:
+    def _held_out(self, method: str) -> HeldOutMatrix:
         self._check_repair(method)
-        whole = Fold(self._fitting, np.arange(len(self._judged)))
-        return MatrixTrial(
-            method, self._data, self._judged, self._folds if self.cross_fitted else [whole]
-        )
-
-    def _check_repair(self, method: str) -> None:
-        check_choice(method, "with many classes, the method", MATRIX_CALIBRATORS)
-        if self.no_repair_reason:
-            raise ValueError(self.no_repair_reason)
+        whole = RowFold(self._fitting, np.arange(len(self._judged)))
+        folds = self._folds if self.cross_fitted else [whole]
+        return HeldOutMatrix(method, self._data, self._judged, folds)
 
     @memo
     def calibrator(self, method: str) -> MatrixCalibrator:
-        """The repair to ship, fitted on all calibration rows."""
-        if not self.cross_fitted:
-            return self._trial(method).calibrators[0]
         self._check_repair(method)
-        return MATRIX_CALIBRATORS[method]().fit_predictions(self._data)
+        if self.cross_fitted:
+            return MATRIX_CALIBRATORS[method]().fit_predictions(self._data)
+        return self._held_out(method).calibrators[0]
 
-    @cached_property
-    def recommendation(self) -> Recommendation:
-        return recommend({method: self._validated_change(method) for method in self.methods[1:]})
-
-    def _validated_change(self, method: str) -> Interval:
+    def validated_change(self, method: str) -> Interval:
         if self.cross_fitted:
             return self.delta_interval(method, "log_loss")
         table, before = self._fitting_rows
-        trial = MatrixTrial(method, self._data, self._fitting, self._folds)
-        return trial.change(table, before, row_scores_of(trial.repaired()).log_loss)
+        repair = HeldOutMatrix(method, self._data, self._fitting, self._folds)
+        return repair.change(table, before, row_scores_of(repair.repaired()).log_loss)
 
     @memo
-    def _summary(self, method: str) -> _Summary:
-        parts: list[Indices | slice] = (
-            [slice(None)] if method == RAW or not self.cross_fitted else []
-        )
+    def _kept(self, method: str) -> _Kept:
+        parts: list[Indices | slice] = []
+        if method == RAW or not self.cross_fitted:
+            parts.append(slice(None))
         if self.cross_fitted:
             parts += [fold.test for fold in self._folds]
         predictions = self.predictions(method)
-        return _Summary(row_scores_of(predictions), *rank_scores(predictions, parts))
+        return _Kept(row_scores_of(predictions), *rank_scores(predictions, parts))
 
-    def rows(self, method: str) -> RowScores:
-        return self._summary(method).rows
-
-    @memo
-    def _row_table(self, method: str) -> ScoreTable:
-        rows = self.rows(method)
-        return table_of(self.test, rows.confidence, rows.correct)
-
-    @memo
-    def table(self, method: str) -> PooledTable:
-        """The top label: its probability, and whether it was right."""
-        return self._row_table(method).pooled()
+    def row_scores(self, method: str) -> RowScores:
+        return self._kept(method).rows
 
     @memo
     def class_table(self, method: str, position: int) -> PooledTable:
         """One class against the rest."""
         return next(class_tables(self.predictions(method), position)).pooled()
 
-    @memo
-    def reliability(self, method: str, bins: int, binning: str) -> ReliabilityTable:
-        return reliability_of(self.table(method), bins, binning)
-
-    def scores(self, method: str, bins: int, binning: str) -> dict[str, float]:
-        binned = self.reliability(method, bins, binning)
-        return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)
+    @cached_property
+    def class_slices(self) -> tuple[Slice, ...]:
+        """A class's `rows` are those that belong to it, although all rows test it."""
+        counts = self.test.weight if self.test.weights_are_counts else None
+        rows = np.bincount(self.test.labels, counts, len(self.classes)).tolist()
+        slices = [
+            slice_of(self.classes[k], k, rows[k], rows[k], table.pooled())
+            for k, table in enumerate(class_tables(self.predictions(RAW)))
+        ]
+        return ranked(slices, len(slices))
 
     @memo
     def unbinned_scores(self, method: str) -> dict[str, float]:
         """AUC is averaged over classes. CORP's terms are summed, and add up to the Brier score."""
-        scores = scores_of(self.rows(method), self.weight)
-        share = np.bincount(self.test.labels, self.weight) / self.weight.sum()
+        weight = self.test.weights
+        scores = scores_of(self.row_scores(method), weight)
+        share = np.bincount(self.test.labels, weight) / weight.sum()
         unc, (auc, dsc) = dot(share, 1 - share), self._rank_scores(method)
         # A change taken within folds can overshoot what the whole file allows.
         dsc = min(max(dsc, unc - scores.brier, 0.0), unc)
         corp = {"mcb": max(scores.brier - unc + dsc, 0.0), "dsc": dsc, "unc": unc}
-        return vars(scores) | {"auc": float(np.clip(auc, 0, 1))} | corp
+        return asdict(scores) | {"auc": float(np.clip(auc, 0, 1))} | corp
 
     def _rank_scores(self, method: str) -> tuple[float, float]:
         """Out-of-fold probabilities come from several maps, so changes are taken within folds."""
-        raw, own, equal = self._summary(RAW), self._summary(method), np.ones(len(self.classes))
+        raw, own, equal = self._kept(RAW), self._kept(method), np.ones(len(self.classes))
         if method == RAW or not self.cross_fitted:
             return defined_mean(own.auc[0], equal), float(own.dsc[0].sum())
-        sizes = np.array([self.weight[fold.test].sum() for fold in self._folds])
+        sizes = np.array([self.test.weights[fold.test].sum() for fold in self._folds])
         auc, dsc = self._rank_scores(RAW)
         auc += defined_mean((own.auc - raw.auc[1:]).ravel(), sizes.repeat(len(equal)))
         return auc, dsc + defined_mean((own.dsc - raw.dsc[1:]).sum(axis=1), sizes)
 
     def certain_and_wrong(self, method: str) -> float:
-        """The weight of rows that gave their true class no more than `eps`."""
         with np.errstate(divide="ignore"):
-            return float(self.weight[self.rows(method).log_loss >= -np.log(self.eps)].sum())
+            wrong = self.row_scores(method).log_loss >= -np.log(self.eps)
+        return float(self.test.weights[wrong].sum())
+
+    def _values(self, method: str, score: str) -> Floats:
+        column = getattr(self.row_scores(method), "correct" if score == "accuracy" else score)
+        return np.asarray(column, dtype=np.float64)
 
     @memo
     def interval(self, method: str, score: str) -> Interval:
-        """The 95% interval of "brier", "log_loss" or "accuracy"."""
         values = self._values(method, score)
         highest = {"brier": 2.0, "accuracy": 1.0}.get(score, np.inf)
         return mean_interval(self._row_table(RAW), values, values).clipped(0, highest)
 
     @memo
     def delta_interval(self, method: str, score: str) -> Interval:
-        return self.change(method, self._values(RAW, score), self._values(method, score))
+        before, after = self._values(RAW, score), self._values(method, score)
+        return self._held_out(method).change(self._row_table(RAW), before, after)
 
-    def change(self, method: str, before: Floats, after: Floats) -> Interval:
-        """The paired 95% interval of the mean change in a value of each test row."""
-        return self._trial(method).change(self._row_table(RAW), before, after)
+    def cost_matrix(self, text: str) -> Floats | None:
+        """None where every mistake costs 1, which needs no pass over the probabilities."""
+        costs = as_costs(text, self.classes)
+        return None if costs is None or (costs == 1 - np.eye(len(costs))).all() else costs
 
-    def _values(self, method: str, score: str) -> Floats:
-        column = getattr(self.rows(method), "correct" if score == "accuracy" else score)
-        return np.asarray(column, dtype=np.float64)
+    def _choices(self, method: str, cost_matrix: str) -> ClassChoices:
+        if (costs := self.cost_matrix(cost_matrix)) is None:
+            return top_choices(self.row_scores(method))
+        return choices_of(self.predictions(method), costs)
+
+    choices = memo(_choices, most=8)  # each holds a choice for every row
+
+    @memo
+    def decision(self, method: str, costs: Costs) -> MulticlassDecision:
+        choices, abstain = self.choices(method, costs.matrix), as_abstain_cost(costs.abstain)
+        return multiclass_decision_of(choices, self.test, abstain)
+
+    @memo
+    def cost_delta(self, method: str, costs: Costs) -> Interval:
+        abstain = as_abstain_cost(costs.abstain)
+        before, after = (100 * self.choices(m, costs.matrix).paid(abstain) for m in (RAW, method))
+        return self._held_out(method).change(self._row_table(RAW), before, after)

@@ -8,8 +8,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from caliblab.analysis.binary.ambiguity import DEFAULT_DELTAS, ambiguity_of
-from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.models import Analysis
 from caliblab.cli.reading import add_reading_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from
 from caliblab.metrics.ambiguity import RULES, check_delta
@@ -59,12 +59,14 @@ def run(arguments: Namespace) -> int:
     }
     source = predictions.source
     if arguments.json:
-        models = {name: {"rows": analysis.row_count(name), **found[name]} for name in found}
+        models = {name: {"rows": analysis.study(name).row_count, **found[name]} for name in found}
         used = {key: getattr(settings, key) for key in _SETTINGS}
         print(to_json({"source": source, "settings": used | {"rule": rule}, "models": models}))
         return 0
     print("\n".join(map(paragraph, (source.title, *source.notes))))
     for name in found:
-        print("\n" + ambiguity_text(name, analysis.row_count(name), found[name], settings.beta))
+        print(
+            "\n" + ambiguity_text(name, analysis.study(name).row_count, found[name], settings.beta)
+        )
     print("\n" + LEGEND)
     return 0

@@ -14,7 +14,7 @@ import argparse
 from dataclasses import fields
 
 from caliblab.analysis.binary.measures import Tuning, tuning_of
-from caliblab.analysis.binary.models import Analysis
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
 from caliblab.cli.reading import add_reading_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from
@@ -41,12 +41,11 @@ def run(arguments: argparse.Namespace) -> int:
         predictions = read_file(arguments).predictions
         if not isinstance(predictions, Predictions):
             raise ValueError("a threshold needs two classes; for more, see report --formula")
-        analysis = Analysis(predictions, settings.seed)
         parts.append(
             "\n".join(map(paragraph, (predictions.source.title, *predictions.source.notes)))
         )
-        for name in analysis.names:
-            study = analysis.study(name)
+        for name in predictions.models:
+            study = BinaryStudy(predictions, name, settings.seed)
             tunings[name] = tuning_of(study, measure, study.shown(settings.methods))
             parts += _model_text(name, measure, tunings[name], study.cross_fitted)
         parts.append(paragraph(words.how_tuned(tunings[name], study.cross_fitted)))

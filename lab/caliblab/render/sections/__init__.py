@@ -1,6 +1,6 @@
 """The sections of a report. A `Section` in any module here is found by itself.
 
-Those of the `multiclass` package stand in for them where there are many classes.
+Those of the `binary` and `multiclass` packages serve that kind of study alone.
 """
 
 import pkgutil
@@ -11,10 +11,10 @@ from caliblab.render.view import Section
 
 def sections_of(kind: str) -> list[Section]:
     """The sections for an analysis of this kind, in reading order."""
-    package = import_module(__name__ if kind == "binary" else f"{__name__}.{kind}")
     modules = [
-        import_module(f"{package.__name__}.{module.name}")
-        for module in pkgutil.iter_modules(package.__path__)
+        import_module(f"{package}.{module.name}")
+        for package in (__name__, f"{__name__}.{kind}")
+        for module in pkgutil.iter_modules(import_module(package).__path__)
         if not module.ispkg
     ]
     found = {item for module in modules for item in vars(module).values() if type(item) is Section}

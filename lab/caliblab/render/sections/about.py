@@ -1,9 +1,7 @@
 """Method, Data and Limitations."""
 
-from typing import Any
-
-from caliblab.analysis.verdict import LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE, WORTHWHILE_SHARE
-from caliblab.calibrators import CALIBRATORS
+from caliblab.analysis.slices import LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.analysis.verdict import OVERTURNING_LEVEL, WORTHWHILE_SHARE
 from caliblab.render.html import bullets, details, join, note, tag
 from caliblab.render.view import Section, View
 
@@ -21,6 +19,13 @@ _SCORES = (
     "isotonic fit (CORP: Dimitriadis, Gneiting and Jordan, 2021). Smooth ECE is that of Błasiok "
     "and Nakkiran (2024)."
 )
+_MANY_CLASSES = (
+    "With many classes the verdict is on the top label, and each class is also tested against the "
+    f"rest. One whose gap matters, and that fails at the {OVERTURNING_LEVEL:.0%} level after "
+    "Holm's adjustment, overturns a clean verdict. The Brier score and its parts are summed over "
+    "classes. Of classes that tie, the one whose column comes first is chosen. Unlike "
+    "scikit-learn, we match columns to classes by name, and never take rounded rows for logits."
+)
 _SCIKIT_LEARN = (
     "Isotonic regression predicts in steps, where scikit-learn interpolates between them.",
     "Platt scaling works on the logit with plain targets; scikit-learn takes the probability "
@@ -31,26 +36,28 @@ _SCIKIT_LEARN = (
 )
 _LIMITATIONS = (
     "Everything here describes these rows. If the population shifts, calibration shifts with it.",
-    "Intervals assume independent rows. Repeated patients or days make them too narrow.",
+    "Intervals assume independent rows. Repeated blockings or days make them too narrow.",
     "A model that is calibrated overall can be wrong for every subgroup: give a group column.",
     "ECE and MCE depend on the bins, and are above 0 by chance alone.",
     "Recalibration cannot improve a ranking, and the costs are taken as equal for every row.",
 )
 
 
-def _method(_: View[Any]) -> str:
-    repairs = (join([tag("strong", kind.label), " ", kind.about]) for kind in CALIBRATORS.values())
+def _method(view: View) -> str:
+    kinds = view.study.repairs.values()
+    repairs = (join([tag("strong", kind.label), " ", kind.about]) for kind in kinds)
     return join(
         [
             tag("p", _VERDICT),
             tag("p", _SCORES),
+            tag("p", _MANY_CLASSES) if view.study.class_slices else "",
             details("The repairs", bullets(repairs)),
             details("Where the numbers differ from scikit-learn's", bullets(_SCIKIT_LEARN)),
         ]
     )
 
 
-def _data(view: View[Any]) -> str:
+def _data(view: View) -> str:
     source = view.analysis.predictions.source
     described = tag("p", tag("strong", source.title), " · ", " ".join(source.notes))
     return join([described, note(source.credit) if source.credit else ""])

@@ -1,17 +1,16 @@
 """Do events happen as often as the model says?"""
 
 from caliblab import spelling
-from caliblab.analysis.binary.models import Analysis
-from caliblab.analysis.binary.study import Study
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.diagrams import (
+    binned_of,
     corp_band_of,
     corp_curve_of,
-    edges_of,
     miscalibration_of,
     smooth_curve_of,
 )
 from caliblab.analysis.methods import DEFAULT_METHODS, label_of
+from caliblab.analysis.study import Study
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.diagram import (
     bin_name,
@@ -23,8 +22,8 @@ from caliblab.render.diagram import (
 from caliblab.render.html import Html, details, join, note, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.view import Section, View
-from caliblab.uncertainty.bins import expected_ece
 
+_TOP_LABEL = "The top label is a row's most probable class; an event is a row where it was right."
 _CAPTIONS = {
     "binned": "Each dot is a bin, sized by its rows; below the diagonal, events are rarer than "
     "predicted. A calibrated model's dots stay in the grey band 95% of the time.",
@@ -35,7 +34,7 @@ _CAPTIONS = {
 }
 
 
-def _diagram(view: View[Analysis], study: Study, method: str) -> tuple[Html, str]:
+def _diagram(view: View, study: Study, method: str) -> tuple[Html, str]:
     """A method's diagram, and the figure that sums it up."""
     settings, rows, style = view.settings, study.table(method), style_of(method)
     about = f"reliability-{method}", label_of(method), rows
@@ -51,14 +50,13 @@ def _diagram(view: View[Analysis], study: Study, method: str) -> tuple[Html, str
         curve = view.later(smooth_curve_of, study, method)
         error = spelling.score(diagnosis_of(study, method).smooth_ece) if curve else "computing…"
         return smooth_diagram(*about, curve, style, axes), f"Smooth ECE {error}"
-    binned = study.reliability(method, settings.bins, settings.binning)
-    chance = expected_ece(rows, edges_of(binned))
-    summary = f"ECE {spelling.score(binned.ece)}; by chance {spelling.score(chance)}"
-    return binned_diagram(*about, binned, style, axes), summary
+    binned = binned_of(rows, settings.bins, settings.binning)
+    ece, chance = map(spelling.score, (binned.reliability.ece, binned.ece_if_calibrated))
+    return binned_diagram(*about[:2], binned, style, axes), f"ECE {ece}; by chance {chance}"
 
 
-def _diagrams(view: View[Analysis]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _diagrams(view: View) -> str:
+    study = view.study
     figures: list[str] = []
     for method in study.shown(view.settings.methods):
         svg, summary = _diagram(view, study, method)
@@ -75,7 +73,7 @@ def _diagrams(view: View[Analysis]) -> str:
     return join([tag("div", *figures, class_="multiples"), note(caption)])
 
 
-def bin_table(tables: dict[str, ReliabilityTable]) -> Html:
+def _bins_of(tables: dict[str, ReliabilityTable]) -> Html:
     rows: list[tuple[str, ...]] = []
     for method, binned in tables.items():
         columns = binned.lower, binned.upper, binned.mean_probability, binned.observed_rate
@@ -88,20 +86,21 @@ def bin_table(tables: dict[str, ReliabilityTable]) -> Html:
     return table("Reliability table", header, rows, labels=2)
 
 
-def _bin_table(view: View[Analysis]) -> str:
+def _bin_table(view: View) -> str:
     settings = view.settings
-    study = view.analysis.study(settings.model)
+    study = view.study
     methods = study.shown(settings.methods)
-    return bin_table({m: study.reliability(m, settings.bins, settings.binning) for m in methods})
+    return _bins_of({m: study.reliability(m, settings.bins, settings.binning) for m in methods})
 
 
-def _layout(view: View[Analysis]) -> str:
+def _layout(view: View) -> str:
     control = view.control
     kinds = {"binned": "Binned", "corp": "CORP (no bins)", "smooth": "Smooth"}
     axes = {"full": "0 to 1", "zoom": "Zoom to the scores", "logit": "Logit, for rare events"}
-    others = {m: label_of(m) for m in view.analysis.study().methods if m not in DEFAULT_METHODS}
+    others = {m: label_of(m) for m in view.study.methods if m not in DEFAULT_METHODS}
     return join(
         [
+            note(_TOP_LABEL) if view.study.class_slices else "",
             view.panel(_diagrams),
             view.controls(
                 control.select("diagram", "Diagram", kinds),

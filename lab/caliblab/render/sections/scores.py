@@ -4,14 +4,12 @@ import math
 from functools import lru_cache
 
 from caliblab import spelling
-from caliblab.analysis.binary.models import Analysis
-from caliblab.analysis.binary.study import SCORES_WITH_INTERVALS
-from caliblab.analysis.caveats import fit_summary, judged_on, score_caveats
+from caliblab.analysis.caveats import fit_notes, score_caveats
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.recommend import Recommendation
 from caliblab.render import cells
-from caliblab.render.glossary import DIAGNOSES, SCORES, term
+from caliblab.render.glossary import DIAGNOSES, meanings_of, term
 from caliblab.render.html import Html, details, join, lead, note, table, tag
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
@@ -33,7 +31,7 @@ def _score_cells(
     return shown, cells.delta(value - raw, better=better)
 
 
-def delta_header(methods: tuple[str, ...]) -> list[str]:
+def _delta_header(methods: tuple[str, ...]) -> list[str]:
     return [
         title
         for method in methods
@@ -41,45 +39,47 @@ def delta_header(methods: tuple[str, ...]) -> list[str]:
     ]
 
 
-def _score_table(view: View[Analysis]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _score_table(view: View) -> str:
+    study = view.study
     methods = study.shown(view.settings.methods)
     scores = {m: study.scores(m, view.settings.bins, view.settings.binning) for m in methods}
     rows = []
-    for key, meaning in SCORES.items():
+    for key, meaning in meanings_of(scores[RAW]).items():
         row: list[str] = [term(meaning)]
         for method in methods:
             wanted = [study.interval] if method == RAW else [study.interval, study.delta_interval]
-            found = (view.later(job, method, key) for job in wanted if key in SCORES_WITH_INTERVALS)
+            found = (
+                view.later(job, method, key) for job in wanted if key in study.scores_with_intervals
+            )
             raw = None if method == RAW else scores[RAW][key]
             row += _score_cells(scores[method][key], raw, meaning.better, tuple(found))
         rows.append(row)
-    return table("Scores", ["Score", *delta_header(methods)], rows)
+    return table("Scores", ["Score", *_delta_header(methods)], rows)
 
 
-def _score_lead(view: View[Analysis]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _score_lead(view: View) -> str:
+    study = view.study
     raw = study.unbinned_scores(RAW)
     share = spelling.percent(raw["mcb"] / raw["brier"] if raw["brier"] else 0.0)
     limit = f"No repair that keeps the ranking could remove more than {share} of it."
+    constant = "each class's share" if study.class_slices else "the event rate"
     return lead(
         f"The Brier score is {spelling.score(raw['brier'])}, against {spelling.score(raw['unc'])} "
-        "for always predicting the event rate. ",
+        f"for always predicting {constant}. ",
         study.no_repair_reason or limit,
     )
 
 
-def _score_notes(view: View[Analysis]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _score_notes(view: View) -> str:
+    study = view.study
     methods = study.shown(view.settings.methods)
-    fits = " ".join(fit_summary(study, method) for method in methods[1:])
     caveats = " ".join(score_caveats(study, methods))
-    repairs = tag("p", judged_on(study), " ", fits) if fits else ""
+    repairs = tag("p", " ".join(fit_notes(study, methods))) if methods[1:] else ""
     return join([repairs, note("Small figures are 95% intervals. ", caveats)])
 
 
-def _diagnosis_table(view: View[Analysis]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _diagnosis_table(view: View) -> str:
+    study = view.study
     methods = study.shown(view.settings.methods)
     found = [view.later(diagnosis_of, study, method) for method in methods]
 
@@ -95,7 +95,7 @@ def _diagnosis_table(view: View[Analysis]) -> str:
     return table("Diagnosis", ["Statistic", *map(method_name, methods)], rows)
 
 
-def recommendation_table(recommendation: Recommendation) -> Html:
+def _recommendation_table(recommendation: Recommendation) -> Html:
     rows = [
         (
             method_name(method),
@@ -111,14 +111,14 @@ def recommendation_table(recommendation: Recommendation) -> Html:
     return join([table("Choice of repair", ["Repair", "Change in log loss", "Choice"], rows), rule])
 
 
-def _repair_choice(view: View[Analysis]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _repair_choice(view: View) -> str:
+    study = view.study
     if study.no_repair_reason:
         return note(study.no_repair_reason)
-    return recommendation_table(study.recommendation)
+    return _recommendation_table(study.recommendation)
 
 
-def _layout(view: View[Analysis]) -> str:
+def _layout(view: View) -> str:
     return join(
         [
             *map(view.panel, (_score_lead, _score_table, _score_notes)),

@@ -1,7 +1,5 @@
 """What a reader can leave with. The page's `web/downloads.py` makes the files."""
 
-from typing import Any
-
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.recommend import shipped_method
 from caliblab.render.html import Html, join, lead, note, tag
@@ -26,8 +24,8 @@ def _row(title: str, kinds: dict[str, str], *others: str) -> Html:
     )
 
 
-def _shipped(view: View[Any]) -> str:
-    study = view.analysis.study(view.settings.model)
+def _shipped(view: View) -> str:
+    study = view.study
     if study.no_repair_reason:
         return lead(study.no_repair_reason)
     method = shipped_method(study.recommendation, view.settings.ship)
@@ -35,7 +33,7 @@ def _shipped(view: View[Any]) -> str:
     if study.recommendation.method == RAW:
         advice = ", although the advice is to leave this model as it is."
     rows = "all rows" if view.analysis.predictions.calibration is None else "the calibration rows"
-    forms = _CALIBRATOR if view.analysis.kind == "binary" else {"json": "JSON"}
+    forms = _CALIBRATOR if study.kind == "binary" else {"json": "JSON"}
     return join(
         [
             lead(f"The calibrator is the {label_of(method)} fit to {rows}{advice}"),
@@ -45,10 +43,10 @@ def _shipped(view: View[Any]) -> str:
     )
 
 
-def _layout(view: View[Any]) -> str:
+def _layout(view: View) -> str:
     if not view.live:
         return ""
-    repairs = {method: label_of(method) for method in view.analysis.study().methods[1:]}
+    repairs = {method: label_of(method) for method in view.study.methods[1:]}
     return join(
         [
             view.controls(

@@ -3,12 +3,12 @@
 import math
 
 from caliblab import spelling
-from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.summary import model_verdict
-from caliblab.analysis.verdict import Verdict
+from caliblab.analysis.settings import Costs
+from caliblab.analysis.study import Study
+from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.render.cells import Spell
-from caliblab.render.html import Html, join, tag, tiles
+from caliblab.render.html import join, tag, tiles
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import Interval
@@ -45,29 +45,34 @@ def _repair(verdict: Verdict, costs: str) -> list[Tile]:
     ]
 
 
-def verdict_html(model: str, verdict: Verdict, costs: str, rows: float, about_rows: str) -> Html:
-    """`costs` says in a few words what the saving is counted in."""
-    judged = "Judged on", f"{spelling.count(rows)} rows", about_rows
-    headline = tag("span", model, ": ", class_="model"), verdict.headline
+def _about_costs(study: Study, costs: Costs) -> str:
+    if not study.class_slices:
+        return f"a false alarm costs {costs.fp:g}, a miss {costs.fn:g}"
+    mistakes = "your cost matrix" if costs.matrix else "each mistake costs 1"
+    return mistakes + (f", abstaining {costs.abstain}" if costs.abstain else "")
+
+
+def _about_rows(study: Study) -> str:
+    if study.class_slices:
+        return f"{len(study.class_slices):,} classes"
+    rate = spelling.percent(study.raw.prevalence)
+    if study.raw.squares is None:
+        return f"{spelling.count(study.raw.positives)} positive ({rate})"
+    return f"{rate} positive by weight"
+
+
+def _verdict(view: View) -> str:
+    study, costs = view.study, view.settings.costs
+    verdict = verdict_of(study, costs)
+    judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
+    headline = tag("span", study.name, ": ", class_="model"), verdict.headline
     return join(
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
             tag("p", " ".join(verdict.sentences), class_="lead"),
-            tiles(judged, _gap(verdict), *_repair(verdict, costs)),
+            tiles(judged, _gap(verdict), *_repair(verdict, _about_costs(study, costs))),
         ]
     )
-
-
-def _verdict(view: View[Analysis]) -> str:
-    settings = view.settings
-    study = view.analysis.study(settings.model)
-    costs = f"a false alarm costs {settings.cost_fp:g}, a miss {settings.cost_fn:g}"
-    verdict = model_verdict(view.analysis, study.name, settings.cost_fp, settings.cost_fn)
-    rate = spelling.percent(study.raw.prevalence)
-    events = f"{rate} positive by weight"
-    if study.raw.squares is None:
-        events = f"{spelling.count(study.raw.positives)} positive ({rate})"
-    return verdict_html(study.name, verdict, costs, view.analysis.row_count(study.name), events)
 
 
 SECTION = Section("verdict", "Verdict", 10, lambda view: view.panel(_verdict))

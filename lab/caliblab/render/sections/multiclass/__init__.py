@@ -1,1 +1,1 @@
-"""The sections for one model with many classes."""
+"""The sections for many classes alone."""

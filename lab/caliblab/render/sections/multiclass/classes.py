@@ -1,20 +1,18 @@
 """Is each class's own probability right?"""
 
-from collections.abc import Sequence
-
 from caliblab import spelling
+from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.multiclass.classes import ClassFinding, class_findings, class_named
-from caliblab.analysis.multiclass.models import MulticlassAnalysis
-from caliblab.metrics.binned import reliability_of
+from caliblab.analysis.multiclass.study import MatrixStudy
+from caliblab.analysis.slices import Slice
 from caliblab.render.diagram import binned_diagram, diagram_axes
-from caliblab.render.html import Html, details, join, lead, note, table, tag
+from caliblab.render.html import Html, details, join, lead, note, tag
 from caliblab.render.methods import method_name, style_of
+from caliblab.render.slices import slice_name, slice_table, tally
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import MIN_EVENTS
 
 _DRAWN, _LISTED, _MOST_LISTED = 4, 12, 1_000
-_HEADER = "Class", "Finding", "Adjusted test", "Rows", "Mean probability", "Observed rate"
 _NOTE = (
     "Each class's raw probability is judged against the rest, over all rows. The tests allow for "
     f"the number of classes (Holm). A class is too small unless at least {MIN_EVENTS} rows of it "
@@ -22,82 +20,44 @@ _NOTE = (
 )
 
 
-def _summary(findings: Sequence[ClassFinding]) -> str:
-    small = sum(found.too_small for found in findings)
-    faulty = sum(found.miscalibrated for found in findings)
-    classes, worst = f"the {len(findings):,} classes", findings[0]
-    if small == len(findings):
-        return f"None of {classes} has enough rows to be judged alone."
-    rest = f" Too small to judge: {small:,}." if small else ""
-    if not faulty:
-        return f"Tested one by one, no fault shows in any of {classes}.{rest}"
-    share = "each" if faulty == len(findings) else f"{faulty:,}"
-    return (
-        f"Tested one by one, a fault shows in {share} of {classes}. The probabilities of "
-        f"“{worst.name}” are furthest out: {worst.fault} on average.{rest}"
-    )
-
-
-def _finding(found: ClassFinding) -> str:
-    if found.miscalibrated:
-        return found.fault
-    return "too small to judge" if found.too_small else "no fault found"
-
-
-def _table(name: str, findings: Sequence[ClassFinding]) -> Html:
-    rows = (
-        (
-            found.name,
-            tag("strong" if found.miscalibrated else "span", _finding(found)),
-            "–" if found.too_small else spelling.p_value(found.adjusted_p_value),
-            spelling.count(found.rows),
-            spelling.probability(found.mean_probability),
-            spelling.probability(found.observed_rate),
-        )
-        for found in findings
-    )
-    return table(name, _HEADER, rows, labels=2)
-
-
-def _diagram(view: View[MulticlassAnalysis], found: ClassFinding, method: str, title: str) -> Html:
+def _diagram(view: View, found: Slice, method: str, title: str) -> Html:
     settings = view.settings
-    rows = view.analysis.study().class_table(method, found.position)
-    binned = reliability_of(rows, settings.bins, settings.binning)
+    rows = view.study_as(MatrixStudy).class_table(method, found.position)
+    binned = binned_of(rows, settings.bins, settings.binning)
     names = f"class-{found.position}-{found.name}-{method}", f"{found.name}, {label_of(method)}"
-    svg = binned_diagram(*names, rows, binned, style_of(method), diagram_axes(rows, settings.axis))
-    caption = tag("figcaption", title, tag("small", f"ECE {spelling.score(binned.ece)}"))
+    svg = binned_diagram(*names, binned, style_of(method), diagram_axes(rows, settings.axis))
+    caption = tag(
+        "figcaption", title, tag("small", f"ECE {spelling.score(binned.reliability.ece)}")
+    )
     return tag("figure", caption, svg)
 
 
-def _worst_classes(view: View[MulticlassAnalysis]) -> str:
-    worst = class_findings(view.analysis.study())[:_DRAWN]
-    figures = (_diagram(view, one, RAW, tag("span", one.name, title=one.name)) for one in worst)
+def _worst_classes(view: View) -> str:
+    worst = view.study.class_slices[:_DRAWN]
+    figures = (_diagram(view, one, RAW, slice_name(one)) for one in worst)
     return tag("div", *figures, class_="multiples")
 
 
-def _one_class(view: View[MulticlassAnalysis]) -> str:
-    study = view.analysis.study()
-    try:
-        found = class_named(study, view.settings.class_name)
-    except ValueError:
-        return note("There is no such class here: choose one from the menu.")
+def _one_class(view: View) -> str:
+    study = view.study_as(MatrixStudy)
+    found = next(one for one in study.class_slices if view.settings.class_name in ("", one.name))
     figures = (_diagram(view, found, method, method_name(method)) for method in study.methods)
     about = tag("p", f"“{found.name}” against the rest, on held-out rows.")
     return join([about, tag("div", *figures, class_="multiples")])
 
 
-def _layout(view: View[MulticlassAnalysis]) -> str:
-    study = view.analysis.study()
-    findings = class_findings(study)
+def _layout(view: View) -> str:
+    study = view.study_as(MatrixStudy)
+    findings = study.class_slices
     parts = [
-        lead(_summary(findings)),
+        lead(tally(findings, "class", "classes")),
         view.panel(_worst_classes),
-        _table("Classes, worst first", findings[:_LISTED]),
+        slice_table("Classes, worst first", "Class", findings[:_LISTED], ece=False),
         note(_NOTE),
     ]
     if others := findings[_LISTED:_MOST_LISTED]:
         cut = f"These are the first {_MOST_LISTED:,} classes; the JSON report lists them all."
-        listing = _table("The other classes", others)
+        listing = slice_table("The other classes", "Class", others, ece=False)
         parts.append(
             details("The other classes", listing, note(cut) if findings[_MOST_LISTED:] else "")
         )

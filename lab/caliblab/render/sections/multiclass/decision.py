@@ -4,16 +4,16 @@ import math
 
 from caliblab import spelling
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.multiclass.decisions import Pricing
-from caliblab.analysis.multiclass.models import MulticlassAnalysis
+from caliblab.analysis.multiclass.decisions import abstaining_curves
+from caliblab.analysis.multiclass.study import MatrixStudy
+from caliblab.analysis.settings import Costs
 from caliblab.render import cells
 from caliblab.render.axes import Axis
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.plot import Plot
-from caliblab.render.sections import decision
-from caliblab.render.sections.multiclass.cost_controls import cost_controls, usable_costs
-from caliblab.render.view import View
+from caliblab.render.sections.multiclass.cost_controls import cost_controls
+from caliblab.render.view import Section, View
 
 _COLUMNS = (
     "Method",
@@ -26,17 +26,11 @@ _COLUMNS = (
 )
 
 
-def _priced(view: View[MulticlassAnalysis]) -> tuple[Pricing, str]:
-    matrix, abstain, _ = usable_costs(view)
-    return view.analysis.pricing(matrix), abstain
-
-
-def _decision_lead(view: View[MulticlassAnalysis]) -> str:
-    pricing, abstain = _priced(view)
-    raw = pricing.decision(RAW, abstain)
-    rule = (
-        "the most probable class" if pricing.costs is None else "the class of least expected cost"
-    )
+def _decision_lead(view: View) -> str:
+    study, costs = view.study_as(MatrixStudy), view.settings.costs
+    raw = study.decision(RAW, costs)
+    abstain = costs.abstain
+    rule = "the class of least expected cost" if costs.matrix else "the most probable class"
     unless = f", and abstain where even that is expected to cost over {abstain}" if abstain else ""
     return lead(
         f"At these costs, choose {rule}{unless}. The raw model expects that to cost "
@@ -45,25 +39,25 @@ def _decision_lead(view: View[MulticlassAnalysis]) -> str:
     )
 
 
-def _abstaining_figure(view: View[MulticlassAnalysis]) -> str:
-    pricing, abstain = _priced(view)
-    prices, curves = pricing.abstaining_curves()
+def _abstaining_figure(view: View) -> str:
+    study, costs = view.study_as(MatrixStudy), view.settings.costs
+    prices, curves = abstaining_curves(study, study.methods, costs.matrix)
     x = Axis("Cost of abstaining", 0, prices[-1])
     y = Axis("Observed cost per 100", 0, max(curve.max() for curve in curves.values()), nice=True)
     plot = Plot("abstaining", "Observed cost against the cost of abstaining", x, y, right=100)
-    if abstain and float(abstain) <= x.high:
-        plot.rule(float(abstain), "your cost")
+    if costs.abstain and float(costs.abstain) <= x.high:
+        plot.rule(float(costs.abstain), "your cost")
     for method, curve in curves.items():
         plot.line(prices, curve, style_of(method), label_of(method))
     caption = "A curve levels off where abstaining is too dear to be chosen."
     return figure(plot.svg(), caption)
 
 
-def _row(pricing: Pricing, method: str, abstain: str) -> list[str]:
-    found = pricing.decision(method, abstain)
+def _row(study: MatrixStudy, method: str, costs: Costs) -> list[str]:
+    found = study.decision(method, costs)
     accuracy, change = spelling.score(found.accuracy), ""
     if method != RAW:
-        paired = pricing.cost_delta(method, abstain)
+        paired = study.cost_delta(method, costs)
         change = cells.delta_with_interval(paired.estimate, paired, spelling.cost)
     return [
         method_name(method),
@@ -74,12 +68,12 @@ def _row(pricing: Pricing, method: str, abstain: str) -> list[str]:
     ]
 
 
-def _decision_table(view: View[MulticlassAnalysis]) -> str:
-    pricing, abstain = _priced(view)
-    return table("Decisions", _COLUMNS, [_row(pricing, m, abstain) for m in pricing.study.methods])
+def _decision_table(view: View) -> str:
+    study, costs = view.study_as(MatrixStudy), view.settings.costs
+    return table("Decisions", _COLUMNS, [_row(study, m, costs) for m in study.methods])
 
 
-def _layout(view: View[MulticlassAnalysis]) -> str:
+def _layout(view: View) -> str:
     choice = tag("div", cost_controls(view), view.panel(_decision_lead))
     return join(
         [
@@ -90,4 +84,4 @@ def _layout(view: View[MulticlassAnalysis]) -> str:
     )
 
 
-SECTION = decision.SECTION._replace(layout=_layout)
+SECTION = Section("decision", "Decision", 50, _layout)

@@ -4,7 +4,7 @@ import math
 
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass.decisions import aggregated, indicators
-from caliblab.analysis.multiclass.models import MulticlassAnalysis
+from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.render import cells
 from caliblab.render import measure_words as words
 from caliblab.render.glossary import Meaning, term
@@ -16,8 +16,7 @@ from caliblab.render.measure_parts import (
     usable_measure,
 )
 from caliblab.render.methods import method_name
-from caliblab.render.sections import measures
-from caliblab.render.view import View
+from caliblab.render.view import Section, View
 
 _AVERAGES = {
     "micro": Meaning("Micro", "all counts pooled"),
@@ -31,8 +30,8 @@ def _cell(value: float) -> str:
     return cells.undefined("on these counts") if math.isnan(value) else words.value(value)
 
 
-def _measure_results(view: View[MulticlassAnalysis]) -> str:
-    measure, study = usable_measure(view), view.analysis.study()
+def _measure_results(view: View) -> str:
+    measure, study = usable_measure(view), view.study_as(MatrixStudy)
     if measure is None:
         return ""
     values = {method: aggregated(study, method, measure) for method in study.methods}
@@ -54,6 +53,9 @@ def _measure_results(view: View[MulticlassAnalysis]) -> str:
     return join([measure_name(measure), answer, pair])
 
 
-SECTION = measures.SECTION._replace(
-    layout=lambda view: join([formula_controls(view), view.panel(_measure_results)])
+SECTION = Section(
+    "measures",
+    "Measures",
+    70,
+    lambda view: join([formula_controls(view), view.panel(_measure_results)]),
 )

@@ -6,10 +6,8 @@ import numpy as np
 
 from caliblab import spelling
 from caliblab.analysis.binary import ambiguity
-from caliblab.analysis.binary.models import Analysis
-from caliblab.analysis.binary.study import Study
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
-from caliblab.metrics.ambiguity import mass_of
 from caliblab.render import cells
 from caliblab.render.ambiguity_figures import (
     area_figure,
@@ -22,7 +20,6 @@ from caliblab.render.html import figure, join, lead, note, side_by_side, table, 
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
 from caliblab.table import PooledTable
-from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 
 _CENTERS = {"half": "0.5", "f1": "t*, the best F1", "cost": "The cost threshold"}
 _CAVEATS = (
@@ -40,17 +37,13 @@ _HISTOGRAM_BINS = 50
 _NO_POSITIVES = "no positive rows"
 
 
-def _study(view: View[Analysis]) -> Study:
-    return view.analysis.study(view.settings.model)
+def _study(view: View) -> BinaryStudy:
+    return view.study_as(BinaryStudy)
 
 
-def _tables(view: View[Analysis]) -> dict[str, PooledTable]:
+def _tables(view: View) -> dict[str, PooledTable]:
     study = _study(view)
     return {method: study.table(method) for method in study.shown(view.settings.methods)}
-
-
-def _mass(view: View[Analysis], rows: PooledTable) -> float:
-    return mass_of(rows, view.settings.delta, ambiguity.center_of(rows, view.settings))
 
 
 def _brief(probability: float) -> str:
@@ -58,16 +51,17 @@ def _brief(probability: float) -> str:
     return spelled if "e" in spelled else spelled.rstrip("0").rstrip(".")
 
 
-def _ambiguity_lead(view: View[Analysis]) -> str:
+def _ambiguity_lead(view: View) -> str:
     settings, rows = view.settings, _study(view).raw
-    found = ambiguity.referral(rows, settings.delta, settings)
+    band = ambiguity.band_of(rows, settings.delta, settings)
+    found = band.referral
     sent = f"{spelling.count(found.referred)} of {spelling.count(rows.weight)} rows"
     rest = "That leaves nothing for the model to decide."
     if found.decided:
         rest = (
             f"On the rest the model errs {spelling.percent(found.error_rate)} of the time, and "
             f"costs {spelling.cost(found.cost)} per 100. Deciding every row at "
-            f"{_brief(ambiguity.center_of(rows, settings))} gives an error rate of "
+            f"{_brief(band.center)} gives an error rate of "
             f"{spelling.percent(found.unaided_error_rate)} and a cost of "
             f"{spelling.cost(found.unaided_cost)}."
         )
@@ -76,36 +70,32 @@ def _ambiguity_lead(view: View[Analysis]) -> str:
     return lead(
         f"Send the raw scores from {_brief(found.low)} to {_brief(found.high)} to a person, and "
         "that is ",
-        tag("strong", f"{sent} ({spelling.percent(_mass(view, rows))})"),
+        tag("strong", f"{sent} ({spelling.percent(band.aa_mass)})"),
         f". {rest}",
     )
 
 
-def _band_figure(view: View[Analysis]) -> str:
+def _band_figure(view: View) -> str:
     study = _study(view)
-    center = ambiguity.center_of(study.raw, view.settings)
-    svg = band_figure(
-        study.reliability(RAW, _HISTOGRAM_BINS, "uniform"), view.settings.delta, center
-    )
+    band = ambiguity.band_of(study.raw, view.settings.delta, view.settings)
+    svg = band_figure(study.reliability(RAW, _HISTOGRAM_BINS, "uniform"), band)
     return figure(svg, "Left of the band a row is called negative, and right of it positive.")
 
 
-def _profile_figure(view: View[Analysis]) -> str:
+def _profile_figure(view: View) -> str:
     tables = _tables(view)
     profiles = {
         method: ambiguity.profile(rows, ambiguity.center_of(rows, view.settings))
         for method, rows in tables.items()
     }
-    masses = {method: _mass(view, rows) for method, rows in tables.items()}
+    masses = {method: ambiguity.mass(rows, view.settings) for method, rows in tables.items()}
     caption = "The ambiguity profile. An overconfident model hides doubt that a repair brings out."
     return figure(profile_figure(profiles, view.settings.delta, masses), caption)
 
 
-def _band_row(view: View[Analysis], rows: PooledTable) -> list[str]:
-    settings, delta = view.settings, view.settings.delta
-    found = ambiguity.referral(rows, delta, settings)
-    interval = mass_interval(rows, delta, ambiguity.center_of(rows, settings))
-    at_best = ambiguity.mass_at_best_threshold(rows, delta)
+def _band_row(view: View, rows: PooledTable) -> list[str]:
+    band = ambiguity.band_of(rows, view.settings.delta, view.settings)
+    found, at_best = band.referral, band.aa_mass_at_f1_threshold
     rest = [cells.undefined("no rows left")] * 2
     if found.decided:
         rest = [
@@ -116,7 +106,7 @@ def _band_row(view: View[Analysis], rows: PooledTable) -> list[str]:
             )
         ]
     return [
-        cells.with_interval(spelling.score(_mass(view, rows)), interval),
+        cells.with_interval(spelling.score(band.aa_mass), band.aa_mass_interval),
         spelling.count(found.referred),
         *rest,
         spelling.span(found.low, found.high, _brief),
@@ -124,7 +114,7 @@ def _band_row(view: View[Analysis], rows: PooledTable) -> list[str]:
     ]
 
 
-def _band_table(view: View[Analysis]) -> str:
+def _band_table(view: View) -> str:
     header = (
         Meaning("AA_Mass", "share, 95% interval"),
         Meaning("To a person", "rows"),
@@ -137,11 +127,11 @@ def _band_table(view: View[Analysis]) -> str:
     return table("The ambiguous band", ["Method", *map(term, header)], body)
 
 
-def _f_name(view: View[Analysis]) -> str:
+def _f_name(view: View) -> str:
     return f"F{view.settings.beta:g}"
 
 
-def _area_figures(view: View[Analysis]) -> str:
+def _area_figures(view: View) -> str:
     rows, f_name = _study(view).raw, _f_name(view)
     if not rows.positives:
         return note("Precision and recall are undefined, since there are no positive rows.")
@@ -160,7 +150,7 @@ def _area_figures(view: View[Analysis]) -> str:
     )
 
 
-def _area_row(view: View[Analysis], rows: PooledTable) -> list[str]:
+def _area_row(view: View, rows: PooledTable) -> list[str]:
     beta = view.settings.beta
     spread = [spelling.score(ambiguity.entropy(rows)), spelling.score(ambiguity.margin(rows))]
     if not rows.positives:
@@ -168,10 +158,10 @@ def _area_row(view: View[Analysis], rows: PooledTable) -> list[str]:
     # Each β needs a pass over the rows, which on a long table must not hold up its control.
     slow = beta != 1 and len(rows) > _MOST_AT_ONCE
     aa_f = view.later(ambiguity.aa_f, rows, beta) if slow else ambiguity.aa_f(rows, beta)
-    aa_f_range = view.later(aa_f_interval, rows, beta)
+    aa_f_range = view.later(ambiguity.aa_f_range, rows, beta)
     return [
         cells.with_interval(
-            spelling.score(ambiguity.aa_pr(rows)), view.later(aa_pr_interval, rows)
+            spelling.score(ambiguity.aa_pr(rows)), view.later(ambiguity.aa_pr_range, rows)
         ),
         cells.with_interval("…" if aa_f is None else spelling.score(aa_f), aa_f_range),
         spelling.probability(ambiguity.best_threshold(rows)),
@@ -179,7 +169,7 @@ def _area_row(view: View[Analysis], rows: PooledTable) -> list[str]:
     ]
 
 
-def _area_table(view: View[Analysis]) -> str:
+def _area_table(view: View) -> str:
     header = (
         Meaning("AA_PR", "0 is best, 1 is chance"),
         Meaning(f"AA_{_f_name(view)}", "0 is best, 1 is chance"),
@@ -191,14 +181,14 @@ def _area_table(view: View[Analysis]) -> str:
     return table("Ambiguity over all thresholds", ["Method", *map(term, header)], body)
 
 
-def _models_by_mass(view: View[Analysis]) -> str:
+def _models_by_mass(view: View) -> str:
     every = {name: view.analysis.study(name).raw for name in view.analysis.names}
     tables = {name: rows for name, rows in every.items() if rows.positives and rows.negatives}
     if not tables:
         return note("AUC is undefined, since the rows hold one class only.")
     names = list(tables)
     aucs = np.array([ambiguity.auc(rows) for rows in tables.values()])
-    masses = np.array([_mass(view, rows) for rows in tables.values()])
+    masses = np.array([ambiguity.mass(rows, view.settings) for rows in tables.values()])
     words = "Models that rank equally well can differ in mass, though none here does."
     if pair := ambiguity.lookalikes(aucs, masses):
         less, more = pair
@@ -223,7 +213,7 @@ def _models_by_mass(view: View[Analysis]) -> str:
     )
 
 
-def _layout(view: View[Analysis]) -> str:
+def _layout(view: View) -> str:
     control = view.control
     parts = [
         tag(

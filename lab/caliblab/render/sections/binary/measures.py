@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from caliblab.analysis.binary.measures import Tuning, measure_curves, tuning_of
-from caliblab.analysis.binary.models import Analysis
-from caliblab.analysis.binary.study import Study
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
 from caliblab.decisions.cost import MAX_COST
 from caliblab.measures.measure import BinaryMeasure
@@ -25,7 +24,7 @@ from caliblab.render.plot import Plot
 from caliblab.render.view import Section, View
 
 
-def _answer(view: View[Analysis], study: Study, measure: BinaryMeasure, tuning: Tuning) -> str:
+def _answer(view: View, study: BinaryStudy, measure: BinaryMeasure, tuning: Tuning) -> str:
     rule, button = tuning.bayes, ""
     if view.live and rule and not tuning.degenerate and rule.cost_fp + rule.cost_fn < MAX_COST:
         costs = {"cost_fp": words.cost(rule.cost_fp), "cost_fn": words.cost(rule.cost_fn)}
@@ -35,7 +34,7 @@ def _answer(view: View[Analysis], study: Study, measure: BinaryMeasure, tuning: 
     return join([name, answer, button])
 
 
-def _figure(study: Study, measure: BinaryMeasure, tuning: Tuning) -> str:
+def _figure(study: BinaryStudy, measure: BinaryMeasure, tuning: Tuning) -> str:
     thresholds, curves = measure_curves(study, measure, tuning)
     values = np.concatenate(list(curves.values()))
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
@@ -53,7 +52,7 @@ def _figure(study: Study, measure: BinaryMeasure, tuning: Tuning) -> str:
     return figure(plot.svg(), f"The measure on {rows} rows. Markers show the chosen thresholds.")
 
 
-def _table(study: Study, tuning: Tuning) -> str:
+def _table(study: BinaryStudy, tuning: Tuning) -> str:
     header, cells = words.tuning_table(tuning, study.cross_fitted)
     rows = [[method_name(method), *row] for method, row in cells.items()]
     return join(
@@ -61,11 +60,11 @@ def _table(study: Study, tuning: Tuning) -> str:
     )
 
 
-def _measure_results(view: View[Analysis]) -> str:
+def _measure_results(view: View) -> str:
     measure = usable_measure(view)
     if measure is None:
         return ""
-    study = view.analysis.study(view.settings.model)
+    study = view.study_as(BinaryStudy)
     tuning = tuning_of(study, measure, study.shown(view.settings.methods))
     return join(
         [
@@ -76,7 +75,7 @@ def _measure_results(view: View[Analysis]) -> str:
     )
 
 
-def _layout(view: View[Analysis]) -> str:
+def _layout(view: View) -> str:
     question = tag(
         "p", "If you are judged by a measure such as F1, which threshold serves it best?"
     )

@@ -5,26 +5,15 @@ import math
 import numpy as np
 
 from caliblab import spelling
-from caliblab.analysis.binary.curves import (
-    cost_against_threshold,
-    raw_threshold,
-    thresholds_up_to,
-    useful_threshold,
-)
-from caliblab.analysis.binary.models import Analysis
-from caliblab.analysis.binary.study import Study
+from caliblab.analysis.binary import decisions
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.decisions.benefit import net_benefit_of, treat_all
-from caliblab.decisions.capacity import capacity_of
-from caliblab.decisions.cost import cost_threshold
-from caliblab.decisions.diagram import murphy_diagram_of
 from caliblab.render import cells
 from caliblab.render.axes import Axis
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.plot import Plot
 from caliblab.render.view import Section, View
-from caliblab.uncertainty.costs import cost_interval
 
 _COLUMNS = (
     "Method",
@@ -38,20 +27,16 @@ _COLUMNS = (
 )
 
 
-def _subject(view: View[Analysis]) -> tuple[Study, tuple[str, ...]]:
-    study = view.analysis.study(view.settings.model)
+def _subject(view: View) -> tuple[BinaryStudy, tuple[str, ...]]:
+    study = view.study_as(BinaryStudy)
     return study, study.shown(view.settings.methods)
 
 
-def _costs(view: View[Analysis]) -> tuple[float, float]:
-    return view.settings.cost_fp, view.settings.cost_fn
-
-
-def _decision_lead(view: View[Analysis]) -> str:
-    cost_fp, cost_fn = _costs(view)
-    raw = view.analysis.study(view.settings.model).decision(RAW, cost_fp, cost_fn)
+def _decision_lead(view: View) -> str:
+    costs = view.settings.costs
+    raw = view.study_as(BinaryStudy).decision(RAW, costs)
     return lead(
-        f"If a false alarm costs {cost_fp:g} and a miss {cost_fn:g}, flag a row when its "
+        f"If a false alarm costs {costs.fp:g} and a miss {costs.fn:g}, flag a row when its "
         "probability is above the threshold of ",
         tag("strong", spelling.probability(raw.threshold)),
         f". The raw model expects that to cost {spelling.cost(raw.expected_cost)} per 100 "
@@ -59,25 +44,22 @@ def _decision_lead(view: View[Analysis]) -> str:
     )
 
 
-def _cost_figure(view: View[Analysis]) -> str:
-    (study, methods), costs = _subject(view), _costs(view)
-    threshold = cost_threshold(*costs)
-    curves = {m: cost_against_threshold(study, m, threshold, *costs) for m in methods}
-    x = Axis("Threshold", 0, curves[RAW][0][-1])
-    y = Axis("Observed cost per 100", 0, 1.1 * max(c.max() for _, c in curves.values()), nice=True)
+def _cost_figure(view: View) -> str:
+    (study, methods), costs = _subject(view), view.settings.costs
+    threshold, (thresholds, curves) = costs.threshold, decisions.cost_curves(study, methods, costs)
+    x = Axis("Threshold", 0, thresholds[-1])
+    y = Axis("Observed cost per 100", 0, 1.1 * max(c.max() for c in curves.values()), nice=True)
     plot = Plot("cost", "Observed cost against the threshold", x, y, right=100)
     plot.rule(threshold, "your threshold")
     for method, curve in curves.items():
-        plot.line(*curve, style_of(method), label_of(method))
+        plot.line(thresholds, curve, style_of(method), label_of(method))
     for method in methods:
-        plot.dots(threshold, study.decision(method, *costs).observed_cost, style_of(method))
+        plot.dots(threshold, study.decision(method, costs).observed_cost, style_of(method))
     return figure(plot.svg(), "A calibrated model's cost is lowest at your threshold.")
 
 
-def _murphy_figure(view: View[Analysis]) -> str:
-    study, methods = _subject(view)
-    thresholds = thresholds_up_to(useful_threshold(study))
-    curves = {method: murphy_diagram_of(study.table(method), thresholds) for method in methods}
+def _murphy_figure(view: View) -> str:
+    thresholds, curves = decisions.murphy_curves(*_subject(view))
     x = Axis("False-positive share of the two costs", 0, thresholds[-1])
     y = Axis("Cost per 100", 0, max(curve.max() for curve in curves.values()), nice=True)
     plot = Plot("murphy", "Cost across all cost ratios", x, y, right=100)
@@ -89,11 +71,11 @@ def _murphy_figure(view: View[Analysis]) -> str:
     return figure(plot.svg(), caption)
 
 
-def _decision_row(view: View[Analysis], study: Study, method: str) -> list[str]:
-    costs = _costs(view)
-    decision, raw = study.decision(method, *costs), study.decision(RAW, *costs)
+def _decision_row(view: View, study: BinaryStudy, method: str) -> list[str]:
+    costs = view.settings.costs
+    decision, raw = study.decision(method, costs), study.decision(RAW, costs)
     counts = decision.predicted_positive, decision.false_positives, decision.false_negatives
-    interval = cost_interval(study.table(method), *costs)
+    interval = decisions.cost_with_interval(study, method, costs)
     row = [
         method_name(method),
         *map(spelling.count, counts),
@@ -103,50 +85,55 @@ def _decision_row(view: View[Analysis], study: Study, method: str) -> list[str]:
     if method == RAW:
         return [*row, "", ""]
     change = decision.observed_cost - raw.observed_cost
-    paired = study.cost_delta(method, *costs)
-    start = raw_threshold(study, method, decision.threshold)
+    paired = study.cost_delta(method, costs)
+    start = decisions.raw_threshold(study, method, costs)
     from_score = "no such score" if math.isnan(start) else spelling.probability(start)
     return [*row, cells.delta_with_interval(change, paired, spelling.cost), from_score]
 
 
-def _decision_table(view: View[Analysis]) -> str:
+def _decision_table(view: View) -> str:
     study, methods = _subject(view)
     return table("Decisions", _COLUMNS, [_decision_row(view, study, method) for method in methods])
 
 
-def _benefit_figure(view: View[Analysis]) -> str:
+def _benefit_figure(view: View) -> str:
     study, methods = _subject(view)
-    thresholds, prevalence = thresholds_up_to(useful_threshold(study))[:-1], study.raw.prevalence
+    highest, prevalence = decisions.useful_threshold(study), study.raw.prevalence
+    thresholds, curves = decisions.benefit_curves(
+        study, methods, decisions.thresholds_up_to(highest)[:-1]
+    )
     y = Axis("Net true positives per row", -0.2 * prevalence, prevalence, nice=True)
-    x = Axis("Threshold", 0, useful_threshold(study))
+    x = Axis("Threshold", 0, highest)
     plot = Plot("net-benefit", "Net benefit against the threshold", x, y, left=48, right=100)
     plot.line(thresholds, 0 * thresholds, "guide")
     plot.text(0, 0, "Treat none", dx=5, dy=-5)
-    plot.line(thresholds, treat_all(prevalence, thresholds), "guide", "Treat all", inside=True)
+    plot.line(thresholds, curves[decisions.TREAT_ALL], "guide", "Treat all", inside=True)
     for method in methods:
-        benefit = net_benefit_of(study.table(method), thresholds)
-        plot.line(thresholds, benefit, style_of(method), label_of(method))
+        plot.line(thresholds, curves[method], style_of(method), label_of(method))
     caption = "A model is worth using at the thresholds where it lies above both dashed lines."
     return figure(plot.svg(), caption)
 
 
-def _benefit_at_threshold(view: View[Analysis]) -> str:
-    study, threshold = view.analysis.study(view.settings.model), cost_threshold(*_costs(view))
+def _benefit_at_threshold(view: View) -> str:
+    study, threshold = view.study_as(BinaryStudy), view.settings.costs.threshold
     if threshold == 1:
         return tag("p", "Net benefit is undefined at a threshold of 1.")
-    at, repair = np.array([threshold]), study.recommendation.method
-    raw, repaired = (spelling.score(net_benefit_of(study.table(m), at)[0]) for m in (RAW, repair))
+    repair = study.recommendation.method
+    found = decisions.benefit_curves(study, (RAW, repair), np.array([threshold])).values
+    raw, repaired, all_treated = (
+        spelling.score(found[m][0]) for m in (RAW, repair, decisions.TREAT_ALL)
+    )
     after = "" if repair == RAW else f" ({repaired} after {label_of(repair)} recalibration)"
     return tag(
         "p",
         f"At your threshold the net benefit is {raw}{after}, against "
-        f"{spelling.score(treat_all(study.raw.prevalence, at)[0])} for treating all.",
+        f"{all_treated} for treating all.",
     )
 
 
-def _capacity(view: View[Analysis]) -> str:
+def _capacity(view: View) -> str:
     share = view.settings.capacity
-    found = capacity_of(view.analysis.study(view.settings.model).raw, share)
+    found = decisions.capacity_at(view.study_as(BinaryStudy), share)
     opening = f"If you can review {spelling.percent(share)} of the rows, "
     if not found.flagged:
         return tag("p", opening, "no threshold fits: more rows than that share the highest score.")
@@ -161,7 +148,7 @@ def _capacity(view: View[Analysis]) -> str:
     )
 
 
-def _layout(view: View[Analysis]) -> str:
+def _layout(view: View) -> str:
     control = view.control
     capacity = [
         tag("h3", "A fixed capacity"),

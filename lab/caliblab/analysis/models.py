@@ -1,0 +1,41 @@
+"""The analysis of a set of predictions: one study for each model."""
+
+from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.settings import Settings, blaming
+from caliblab.analysis.study import Study
+from caliblab.checks import listed
+from caliblab.predictions import AnyPredictions, Predictions
+
+
+class Analysis:
+    def __init__(self, predictions: AnyPredictions, seed: int = 0) -> None:
+        self.predictions, self.seed = predictions, seed
+        self.names = predictions.models
+        self._studies: dict[str, Study] = {}
+
+    def study(self, model: str = "") -> Study:
+        """The named model's study, or that of the default model."""
+        name = self._known(model or self.predictions.source.default_model or self.names[0])
+        if name not in self._studies:
+            self._studies[name] = self._new_study(name)
+        return self._studies[name]
+
+    def check(self, settings: Settings) -> None:
+        """Raise a `SettingError` for a setting that these predictions cannot take."""
+        for setting, name in (("model", settings.model), ("versus", settings.versus)):
+            with blaming(setting):
+                self._known(name or self.names[0])
+        self.study(settings.model).check(settings)
+
+    def _known(self, name: str) -> str:
+        if name not in self.names:
+            raise ValueError(f"there is no model called {name!r:.40}, only {listed(self.names)}")
+        return name
+
+    def _new_study(self, name: str) -> Study:
+        if isinstance(self.predictions, Predictions):
+            return BinaryStudy(self.predictions, name, self.seed)
+        # Not on the page's way to start.
+        from caliblab.analysis.multiclass.study import MatrixStudy
+
+        return MatrixStudy(self.predictions, self.seed)

@@ -1,0 +1,96 @@
+"""What every report holds, as frozen dataclasses that JSON, text and HTML all read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from caliblab.analysis.caveats import fit_notes, score_caveats
+from caliblab.analysis.diagrams import binned_of
+from caliblab.analysis.groups import GroupStudy, group_study
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.recommend import Recommendation
+from caliblab.analysis.settings import Settings
+from caliblab.analysis.study import Study
+from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.metrics.binned import ReliabilityTable
+from caliblab.uncertainty.interval import Interval
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MethodReport:
+    """The test rows as they are, or after one repair. Only a repair has deltas and parameters."""
+
+    ece: float
+    mce: float
+    brier: float
+    log_loss: float
+    auc: float
+    unc: float
+    mcb: float
+    dsc: float
+    ece_if_calibrated: float
+    certain_and_wrong: float
+    reliability: ReliabilityTable
+    intervals: Mapping[str, Interval]
+    deltas: Mapping[str, Interval]
+    parameters: Mapping[str, float]
+
+
+M = TypeVar("M", bound=MethodReport)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Summary:
+    """The part of a report that fits a terminal, which costs a fraction of the whole."""
+
+    rows: float
+    eps: float
+    cross_fitted: bool
+    verdict: Verdict
+    recommendation: Recommendation
+    groups: GroupStudy | None
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelReport(Summary, Generic[M]):
+    """In JSON, each entry of `methods` stands directly under the model."""
+
+    methods: Mapping[str, M]
+
+    @property
+    def raw(self) -> M:
+        return self.methods[RAW]
+
+
+def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
+    """The fields of a `Summary`, and so of any `ModelReport`."""
+    shown = study.shown(settings.methods)
+    return {
+        "rows": study.row_count,
+        "eps": study.eps,
+        "cross_fitted": study.cross_fitted,
+        "verdict": verdict_of(study, settings.costs),
+        "recommendation": study.recommendation,
+        "groups": group_study(study, settings.bins, settings.binning),
+        "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),
+    }
+
+
+def method_fields(study: Study, method: str, settings: Settings) -> dict[str, Any]:
+    """The study's scores, and the other fields of any `MethodReport`."""
+    binned = binned_of(study.table(method), settings.bins, settings.binning)
+    deltas, parameters = {}, {}
+    if method != RAW:
+        deltas = {key: study.delta_interval(method, key) for key in study.scores_with_intervals}
+        deltas["cost"] = study.cost_delta(method, settings.costs)
+        parameters = study.calibrator(method).parameters()
+    return study.scores(method, settings.bins, settings.binning) | {
+        "ece_if_calibrated": binned.ece_if_calibrated,
+        "certain_and_wrong": study.certain_and_wrong(method),
+        "reliability": binned.reliability,
+        "decision": study.decision(method, settings.costs),
+        "intervals": {key: study.interval(method, key) for key in study.scores_with_intervals},
+        "deltas": deltas,
+        "parameters": parameters,
+    }

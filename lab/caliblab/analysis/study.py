@@ -1,0 +1,142 @@
+"""What a study of one model offers, whether it has two classes or many."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+from caliblab.analysis.methods import ALL_METHODS, DEFAULT_METHODS, RAW
+from caliblab.analysis.recommend import Recommendation, recommend
+from caliblab.analysis.settings import Costs, Settings
+from caliblab.analysis.slices import Slice
+from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.memo import memo
+from caliblab.metrics.binned import ReliabilityTable, reliability_of
+from caliblab.predictions import Predictions, Rows
+from caliblab.table import PooledTable
+from caliblab.uncertainty.interval import Interval
+
+if TYPE_CHECKING:
+    from caliblab.calibrators.matrix.base import MatrixCalibrator
+
+
+class Costed(Protocol):
+    """Any decision. Its costs are per 100 rows."""
+
+    @property
+    def expected_cost(self) -> float: ...
+
+    @property
+    def observed_cost(self) -> float: ...
+
+
+class Study(ABC):
+    """A model's test rows, and the repairs fitted on its calibration rows or cross-fitted.
+
+    Everything is computed when first asked for, and then remembered. `method` is "raw" or a
+    repair's name throughout.
+    """
+
+    kind: ClassVar[str]  # the package of `render/sections` that serves this kind alone
+    repairs: ClassVar[Mapping[str, type[Recalibrator]]]
+    scores_with_intervals: ClassVar[tuple[str, ...]]
+
+    def __init__(self, data: Rows, name: str, seed: int) -> None:
+        self.name, self.eps, self.seed = name, data.eps, seed
+        self.cross_fitted = data.calibration is None
+
+    @property
+    @abstractmethod
+    def rows(self) -> Predictions:
+        """The test rows and their columns, as a yes-or-no forecast: for a matrix, the top label."""
+
+    @abstractmethod
+    def table(self, method: str) -> PooledTable:
+        """That forecast under the method's probabilities."""
+
+    @property
+    @abstractmethod
+    def no_repair_reason(self) -> str:
+        """Why no repair can be fitted, or "" if one can."""
+
+    @property
+    @abstractmethod
+    def too_few_reason(self) -> str:
+        """Why the test rows get no intervals, or "" if they do."""
+
+    @abstractmethod
+    def calibrator(self, method: str) -> "Calibrator | MatrixCalibrator":
+        """The repair to ship, fitted on all calibration rows."""
+
+    @abstractmethod
+    def validated_change(self, method: str) -> Interval:
+        """The repair's change in log loss, cross-validated on the calibration rows alone."""
+
+    @abstractmethod
+    def unbinned_scores(self, method: str) -> dict[str, float]: ...
+
+    @abstractmethod
+    def certain_and_wrong(self, method: str) -> float:
+        """The weight of the rows that gave what happened no more than `eps`."""
+
+    @abstractmethod
+    def interval(self, method: str, score: str) -> Interval:
+        """The 95% interval of one of `scores_with_intervals`."""
+
+    @abstractmethod
+    def delta_interval(self, method: str, score: str) -> Interval:
+        """The paired 95% interval of a repair's change in one of them."""
+
+    @abstractmethod
+    def decision(self, method: str, costs: Costs) -> Costed: ...
+
+    @abstractmethod
+    def cost_delta(self, method: str, costs: Costs) -> Interval:
+        """Observed cost per 100 rows after the repair, minus that before."""
+
+    @abstractmethod
+    def check(self, settings: Settings) -> None:
+        """Raise a `SettingError` for a setting that this study cannot take."""
+
+    @property
+    def class_slices(self) -> tuple[Slice, ...]:
+        """With many classes, each against the rest, worst first."""
+        return ()
+
+    @property
+    def raw(self) -> PooledTable:
+        return self.table(RAW)
+
+    @property
+    def row_count(self) -> float:
+        """How many test rows there are, whatever their importance."""
+        return self.raw.weight if self.raw.squares is None else len(self.rows)
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        fitted = () if self.no_repair_reason else self.repairs
+        return tuple(method for method in ALL_METHODS if method == RAW or method in fitted)
+
+    def shown(self, extra: tuple[str, ...]) -> tuple[str, ...]:
+        """The default methods, the recommended one, and any others that were asked for."""
+        wanted = {*DEFAULT_METHODS, self.recommendation.method, *extra}
+        return tuple(method for method in self.methods if method in wanted)
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        fitted = (method for method in self.repairs if method in self.methods)
+        return recommend({method: self.validated_change(method) for method in fitted})
+
+    @memo
+    def reliability(self, method: str, bins: int, binning: str) -> ReliabilityTable:
+        return reliability_of(self.table(method), bins, binning)
+
+    def scores(self, method: str, bins: int, binning: str) -> dict[str, float]:
+        binned = self.reliability(method, bins, binning)
+        return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)
+
+    def _check_repair(self, method: str) -> None:
+        if self.no_repair_reason:
+            raise ValueError(self.no_repair_reason)
+        if method not in self.repairs:
+            raise ValueError(f"method must be one of {', '.join(self.repairs)}, got {method!r}")

@@ -1,0 +1,1 @@
+"""The sections for two classes alone."""

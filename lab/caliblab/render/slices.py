@@ -1,0 +1,49 @@
+"""Groups, classes and other slices as a sentence, a table and small diagrams."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from caliblab import spelling
+from caliblab.analysis.slices import Slice
+from caliblab.render import cells
+from caliblab.render.html import Html, join, table, tag
+
+_HEADER = "Finding", "Rows", "Events", "Mean probability", "Observed rate", "Gap"
+
+
+def tally(slices: Sequence[Slice], one: str, several: str) -> str:
+    """In how many of the slices a fault shows. `one` and `several` say what they are."""
+    small, faulty = sum(s.too_small for s in slices), sum(s.miscalibrated for s in slices)
+    if not (tested := len(slices) - small):
+        return f"No {one} is large enough to judge."
+    share = "all" if faulty == tested else f"{faulty:,} of the" if faulty else "any of the"
+    where = f"the one {one}" if tested == 1 else f"{share} {tested:,} {several}"
+    if small:
+        where += f" that can be judged ({small:,} more {'is' if small == 1 else 'are'} too small)"
+    if faulty:
+        return f"The model is miscalibrated in {where}."
+    return f"There is no evidence of miscalibration in {where}."
+
+
+def slice_name(one: Slice) -> Html:
+    return tag("span", one.name, class_="group", title=one.name)
+
+
+def _row(one: Slice) -> list[str]:
+    test = "" if one.too_small else tag("small", spelling.p_value(one.adjusted_p_value))
+    chance = tag("small", f"by chance {spelling.score(one.chance_ece)}")
+    return [
+        slice_name(one),
+        join([tag("strong" if one.miscalibrated else "span", one.finding), test]),
+        spelling.count(one.rows),
+        spelling.count(one.events),
+        spelling.probability(one.mean_probability),
+        spelling.probability(one.observed_rate),
+        cells.with_interval(cells.delta(one.gap.estimate, better=0), one.gap),
+        "–" if math.isnan(one.ece) else join([spelling.score(one.ece), chance]),
+    ]
+
+
+def slice_table(name: str, column: str, slices: Iterable[Slice], *, ece: bool = True) -> Html:
+    header = [column, *_HEADER, *["ECE"] * ece]
+    return table(name, header, (_row(one)[: len(header)] for one in slices), labels=2)
