@@ -20,7 +20,8 @@ MARKUP = "<img src=x onerror=alert(1)>\"'&\x1b[2J"
 
 def test_public_names_load_and_match_the_stub():
     stub = ast.parse(Path(cl.__file__).with_suffix(".pyi").read_text())
-    typed = {alias.name: node.module for node in stub.body for alias in node.names}
+    imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
+    typed = {alias.name: node.module for node in imports for alias in node.names}
     assert typed == {name: getattr(cl, name).__module__ for name in cl.__all__}
 
 

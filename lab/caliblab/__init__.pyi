@@ -50,3 +50,5 @@ from caliblab.uncertainty.bins import wilson as wilson
 from caliblab.uncertainty.kuiper import calibration_test as calibration_test
 from caliblab.uncertainty.summary import compare as compare
 from caliblab.uncertainty.summary import intervals as intervals
+
+__version__: str

@@ -36,6 +36,15 @@ class Source:
     default_model: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Unlabelled:
+    """Rows that have scores and a time, but no outcome yet."""
+
+    scores: Mapping[str, Floats]
+    time: NDArray[Any]
+    weight: Floats | None = None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rows(ABC):
     """What binary and multiclass predictions have in common. All columns are already checked."""
@@ -91,6 +100,7 @@ class Predictions(Rows):
     scores: Mapping[str, Floats]
     outcome: Bools | None = None
     positives: Floats | None = None
+    unlabelled: Unlabelled | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.scores.values())))
