@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from caliblab.arrays import (
     Bools,
@@ -20,7 +20,7 @@ from caliblab.arrays import (
     sigmoid,
     sort_with_flags,
 )
-from caliblab.checks import as_outcomes, as_scores, as_weights, check_lengths
+from caliblab.checks import as_codes, as_outcomes, as_scores, as_weights, check_lengths
 
 # What each row scores if it is positive, and if it is negative.
 RowValues = tuple[Floats, Floats]
@@ -35,12 +35,54 @@ class Sums(NamedTuple):
 
 
 @dataclass(eq=False)
+class Clusters:
+    """The members of a table's rows: the observations behind them, each with its cluster's code.
+
+    They come in the table's order, `count` of them for each row.
+    """
+
+    count: Indices
+    code: Indices
+    positive: Floats
+    negative: Floats
+
+    @cached_property
+    def rank(self) -> Indices:
+        """The codes, renumbered so that every cluster has a member."""
+        present = np.bincount(self.code) > 0
+        return self.code if present.all() else (np.cumsum(present) - 1)[self.code]
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Each cluster's weight, by rank."""
+        return np.bincount(self.rank, self.positive + self.negative).astype(np.float64)
+
+    @cached_property
+    def holding(self) -> tuple[int, int]:
+        """How many clusters hold a positive, and how many a negative."""
+        positive, negative = (np.bincount(self.rank, w) for w in (self.positive, self.negative))
+        return int(np.count_nonzero(positive)), int(np.count_nonzero(negative))
+
+    def spread(self, values: Floats) -> Floats:
+        """Each member's value, from its row's."""
+        return values if len(values) == len(self.code) else values.repeat(self.count)
+
+    def take(self, rows: Indices | slice) -> "Clusters":
+        count, members = self.count[rows], rows
+        if len(self.code) > len(self.count):
+            moves = (self.count.cumsum()[rows] - count.cumsum()).repeat(count)
+            members = np.arange(len(moves)) + moves
+        return Clusters(count, self.code[members], self.positive[members], self.negative[members])
+
+
+@dataclass(eq=False)
 class ScoreTable:
     """Weighted scores, in any order. Tables are never changed after they are made.
 
     `logit` holds declared logits, which keep the order and size that `score` rounds away.
     `squares` holds the summed squared weights of each row's positives and negatives where weights
-    express importance. Without it, weights count rows. Only intervals and tests read it.
+    express importance. Without it, weights count rows. Only intervals and tests read it, and
+    `clusters`, which is there if rows are not independent.
     """
 
     score: Floats
@@ -48,6 +90,7 @@ class ScoreTable:
     total: Floats
     logit: Floats | None = None
     squares: tuple[Floats, Floats] | None = None
+    clusters: Clusters | None = None
 
     def __len__(self) -> int:
         return len(self.score)
@@ -100,7 +143,8 @@ class ScoreTable:
 
     def parts(self) -> Iterator["ScoreTable"]:
         """The rows in pieces that fit the processor's cache, where a formula runs twice as fast."""
-        return (self.take(rows) for rows in blocks(len(self)))
+        unclustered = replace(self, clusters=None)
+        return (unclustered.take(rows) for rows in blocks(len(self)))
 
     def mean_of(self, values: Callable[["ScoreTable"], RowValues]) -> float:
         """`mean`, of values that each row has by itself, such as a loss."""
@@ -124,11 +168,19 @@ class ScoreTable:
             self.total[rows],
             None if self.logit is None else self.logit[rows],
             self.squares and (self.squares[0][rows], self.squares[1][rows]),
+            self.clusters and self.clusters.take(rows),
         )
 
     def rescored(self, score: Floats) -> "ScoreTable":
         """The same rows under new probabilities."""
-        return ScoreTable(score, self.positive, self.total, None, self.squares)
+        return ScoreTable(score, self.positive, self.total, None, self.squares, self.clusters)
+
+    def clustered(self, codes: Indices | None) -> Self:
+        """The same rows, each in the cluster with its code; None makes them independent."""
+        if codes is None:
+            return replace(self, clusters=None)
+        count, codes = np.ones(len(self), np.intp), codes.astype(np.intp, copy=False)
+        return replace(self, clusters=Clusters(count, codes, self.positive, self.negative))
 
     def moved(self, score: Floats) -> Self:
         """`rescored` by a strictly rising map, which makes no ties even where floats round."""
@@ -147,24 +199,24 @@ class ScoreTable:
 
     def _is_plain(self) -> bool:
         """Whether a row is nothing but a probability and an outcome."""
-        if self.logit is not None or self.squares or (self.total != 1).any():
+        if self.logit is not None or self.squares or self.clusters or (self.total != 1).any():
             return False
         return bool(((self.positive == 0) | (self.positive == 1)).all())
 
     def merged(self, starts: Indices) -> "PooledTable":
         """Merge consecutive rows of a sorted table; each run keeps its first score."""
-        if len(starts) == len(self):
-            return PooledTable(self.score, self.positive, self.total, self.logit, self.squares)
 
-        def add(column: Floats) -> Floats:
-            return np.add.reduceat(column, starts)
+        def add(column: NDArray[Any]) -> NDArray[Any]:
+            return column if len(starts) == len(self) else np.add.reduceat(column, starts)
 
+        first = slice(None) if len(starts) == len(self) else starts
         return PooledTable(
-            self.score[starts],
+            self.score[first],
             add(self.positive),
             add(self.total),
-            None if self.logit is None else self.logit[starts],
+            None if self.logit is None else self.logit[first],
             self.squares and (add(self.squares[0]), add(self.squares[1])),
+            self.clusters and replace(self.clusters, count=add(self.clusters.count)),
         )
 
 
@@ -212,9 +264,6 @@ class PooledTable(ScoreTable):
         return self.between(self.cut(threshold, flag_ties=True), len(self))
 
 
-MovedTable = PooledTable.moved  # goes when calibrators/base.py calls `moved`
-
-
 def table_of_rows(
     given: Floats,
     outcome: Bools,
@@ -222,20 +271,20 @@ def table_of_rows(
     *,
     logits: bool = False,
     importance: bool = False,
+    cluster: Indices | None = None,
 ) -> ScoreTable:
     """A table from checked columns. With `importance`, weights do not count rows."""
-    if weight is not None and weight.min(initial=1) == 0:
-        kept = weight > 0
-        given, outcome, weight = given[kept], outcome[kept], weight[kept]
     score, logit = (sigmoid(given), given) if logits else (given, None)
     if weight is None:
-        return ScoreTable(score, outcome.astype(float), np.broadcast_to(1.0, len(score)), logit)
+        ones = np.broadcast_to(1.0, len(score))
+        return ScoreTable(score, outcome.astype(np.float64), ones, logit).clustered(cluster)
     # Intervals take the cubes of importance weights, which must stay within a float's range.
-    if importance and len(weight) and not 1e-50 <= (largest := weight.max()) <= 1e50:
+    if importance and (largest := weight.max(initial=0)) and not 1e-50 <= largest <= 1e50:
         raise ValueError(f"the largest weight must be from 1e-50 to 1e50, got {largest:g}")
     positive = weight * outcome
     squares = (positive**2, (weight - positive) ** 2) if importance else None
-    return ScoreTable(score, positive, weight, logit, squares)
+    table = ScoreTable(score, positive, weight, logit, squares).clustered(cluster)
+    return table if weight.min(initial=1) else table.take(np.flatnonzero(weight))
 
 
 def score_table(
@@ -245,20 +294,25 @@ def score_table(
     *,
     logits: bool = False,
     importance: bool = False,
+    cluster: ArrayLike | None = None,
 ) -> ScoreTable:
     """Check a caller's columns and make their table."""
     outcome, given = as_outcomes(y_true), as_scores(y_prob, logits)
     weight = None if sample_weight is None else as_weights(sample_weight)
-    check_lengths(y_true=outcome, y_prob=given, sample_weight=weight)
-    return table_of_rows(given, outcome, weight, logits=logits, importance=importance)
+    codes = None if cluster is None else as_codes(cluster, "cluster")
+    check_lengths(y_true=outcome, y_prob=given, sample_weight=weight, cluster=codes)
+    return table_of_rows(
+        given, outcome, weight, logits=logits, importance=importance, cluster=codes
+    )
 
 
 def concatenate(tables: Sequence[ScoreTable]) -> ScoreTable:
-    """The rows of tables of one kind, one table after another."""
+    """The rows of tables of one kind, one table after another. Their cluster codes are shared."""
     if len(tables) == 1:
         return tables[0]
     logits = [table.logit for table in tables if table.logit is not None]
     squares = [table.squares for table in tables if table.squares]
+    members = [(c.count, c.code, c.positive, c.negative) for t in tables if (c := t.clusters)]
     return ScoreTable(
         np.concatenate([table.score for table in tables]),
         np.concatenate([table.positive for table in tables]),
@@ -267,4 +321,5 @@ def concatenate(tables: Sequence[ScoreTable]) -> ScoreTable:
         (np.concatenate([s[0] for s in squares]), np.concatenate([s[1] for s in squares]))
         if squares
         else None,
+        Clusters(*map(np.concatenate, zip(*members, strict=True))) if members else None,
     )

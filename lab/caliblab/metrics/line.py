@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import dot
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.table import ScoreTable, score_table
+from caliblab.uncertainty.clusters import design_effect
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ def spiegelhalter_of(table: ScoreTable) -> Spiegelhalter:
         squares = np.add(*part.squares) if part.squares else part.total
         excess += dot(part.residuals, lever)
         variance += dot(squares * p * (1 - p), lever**2)
+    if table.clusters:
+        lever = 1 - 2 * table.score
+        variance *= design_effect(table, (1 - table.score) * lever, -table.score * lever)
     z = excess / math.sqrt(variance) if variance > 0 else math.nan
     return Spiegelhalter(z, math.erfc(abs(z) / math.sqrt(2)))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from caliblab.arrays import dot
+from caliblab.arrays import Indices, dot
 from caliblab.metrics.ambiguity import (
     band_edges,
     check_beta,
@@ -17,7 +17,7 @@ from caliblab.metrics.ambiguity import (
 )
 from caliblab.table import PooledTable, RowValues
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kinds import Pair, gains, kinds_interval, moves, with_rest
+from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves, with_rest
 from caliblab.uncertainty.means import mean_interval, undefined
 from caliblab.uncertainty.weights import class_sums, class_units
 
@@ -32,15 +32,22 @@ def _half_open_band(delta: float, center: float) -> tuple[float, float]:
 
 
 def mass_interval(table: PooledTable, delta: float, center: float = 0.5) -> Interval:
-    start, stop = table.cut(np.array(_half_open_band(delta, center)))
+    low, high = _half_open_band(delta, center)
+    start, stop = table.cut(np.array([low, high]))
     kinds = with_rest(table, class_sums(table, start, stop)[:, :, None])
-    return kinds_interval([table], kinds, np.array([1.0, 0.0])).clipped(0, 1)
+
+    def kind_of_rows() -> Indices:
+        return np.where((low < table.score) & (table.score <= high), 0, 1)
+
+    return kinds_interval([table], kinds, np.array([1.0, 0.0]), kind_of_rows).clipped(0, 1)
 
 
 def mass_delta_interval(pairs: Sequence[Pair], delta: float, center: float = 0.5) -> Interval:
-    """Repaired AA_Mass minus raw, over the rows of every fold, from binary searches alone."""
-    kinds = np.sum([moves(pair, *_half_open_band(delta, center)) for pair in pairs], axis=0)
-    return kinds_interval([raw for raw, _, _ in pairs], kinds, gains(1, 1))
+    """Repaired AA_Mass minus raw, over the rows of every fold."""
+    band = _half_open_band(delta, center)
+    kinds = np.sum([moves(pair, *band) for pair in pairs], axis=0)
+    tables = [raw for raw, _, _ in pairs]
+    return kinds_interval(tables, kinds, gains(1, 1), lambda: kind_of_moves(pairs, *band))
 
 
 def _shortfall_influence(

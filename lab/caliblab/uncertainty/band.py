@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, ratio, run_starts
+from caliblab.arrays import Floats, Indices, ratio, run_lengths, run_starts
 from caliblab.checks import check_count
 from caliblab.metrics.binned import bin_cuts
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.table import PooledTable
-from caliblab.uncertainty.bins import chance_between, effective_counts
+from caliblab.uncertainty.bins import chance_between, design_effects, effective_counts
+from caliblab.uncertainty.clusters import residuals_between
 from caliblab.uncertainty.interval import Z
 
 RESAMPLES = 199
@@ -39,27 +40,41 @@ def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPL
     """The pointwise band of the CORP curve, with outcomes drawn from the probabilities."""
     check_count(resamples, "resamples", 39, MAX_RESAMPLES)
     cuts = _strata_cuts(table)
-    mean, _, count, total = chance_between(table, cuts)
+    mean, _, count, total = chance_between(table, cuts, 1.0)
     mean = mean.clip(table.score[cuts[:-1]], table.score[cuts[1:] - 1])  # undoes rounding
     count = count.round().clip(1, 1e15)
-    shape = resamples, len(mean)
-    rates = np.random.default_rng(seed).binomial(count.astype(np.int64), mean, shape) / count
+    rng = np.random.default_rng(seed)
+    rates = rng.binomial(count.astype(np.int64), mean, (resamples, len(mean))) / count
+    low, high = _isotonic_range(rates, total)
+    if (
+        table.clusters
+    ):  # the wild cluster bootstrap: each cluster's residuals keep or flip their sign
+        residuals = residuals_between(table, table.clusters, cuts)
+        signs = rng.choice([-1.0, 1.0], (resamples, len(residuals)))
+        wild = _isotonic_range(mean + signs @ residuals / total, total).clip(0, 1)
+        low, high = np.minimum(low, wild[0]), np.maximum(high, wild[1])
+    return Band(mean, low, high)
+
+
+def _isotonic_range(rates: Floats, total: Floats) -> Floats:
+    """The ends of the central 95% of the isotonic fits to resamples of the strata's rates."""
     # Each resample is lifted clear of the one before, so that one pass of PAVA fits them all.
-    lift = 2.0 * np.arange(resamples)[:, None]
-    weight = np.tile(total, resamples)
+    lift = (1 + np.ptp(rates)) * np.arange(len(rates))[:, None] - rates.min()
+    weight = np.tile(total, len(rates))
     starts = isotonic_blocks(PooledTable(weight, (rates + lift).ravel() * weight, weight))
     fitted = np.add.reduceat(rates.ravel() * weight, starts) / np.add.reduceat(weight, starts)
-    curves = np.sort(fitted.repeat(np.diff(starts, append=len(weight))).reshape(shape), axis=0)
-    outside = (resamples + 1) // 40
-    return Band(mean, curves[outside - 1], curves[-outside])
+    curves = np.sort(fitted.repeat(run_lengths(starts, len(weight))).reshape(rates.shape), axis=0)
+    outside = (len(rates) + 1) // 40
+    return curves[[outside - 1, -outside]]
 
 
 def bin_band(table: PooledTable, edges: Floats) -> Band:
     """The band of each bin's observed rate, at its mean probability; NaN for an empty bin."""
     cuts = bin_cuts(table, edges)
-    mean, variance, count, _ = chance_between(table, cuts)
-    if table.squares:
-        count = np.minimum(count, effective_counts(table, cuts, mean)).round().clip(1)
+    effect = design_effects(table, cuts)[1]
+    mean, variance, count, _ = chance_between(table, cuts, effect)
+    if table.squares or table.clusters:
+        count = np.minimum(count, effective_counts(table, cuts, mean) / effect).round().clip(1)
         variance = mean * (1 - mean) / count
     # Cornish and Fisher's quantiles of the count, rounded to whole rows.
     centre = mean * count + (variance > 0) * (Z * Z - 1) * (1 - 2 * mean) / 6

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import Floats, Indices, ratio
 from caliblab.metrics.binned import bin_cuts
 from caliblab.table import PooledTable
+from caliblab.uncertainty.clusters import jackknifed, sums_between
 from caliblab.uncertainty.interval import Z
 from caliblab.uncertainty.weights import class_sums, heavy_units, variance_below
 
@@ -40,8 +41,35 @@ def effective_counts(table: PooledTable, cuts: Indices, rate: Floats) -> Floats:
     return count
 
 
+def design_effects(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
+    """How many times clusters multiply the variance of the rate between each two cuts.
+
+    Then the same for an interval, which must also allow for the clusters being few.
+    """
+    if (clusters := table.clusters) is None:
+        return np.ones(len(cuts) - 1), np.ones(len(cuts) - 1)
+    positive, negative = (
+        sums_between(clusters, cuts, w) for w in (clusters.positive, clusters.negative)
+    )
+    weight, squares = class_sums(table, cuts[:-1], cuts[1:])
+    # Rows that all agree may do so by cluster, and then their rate is moved off 0 or 1 to show it.
+    rate = ratio(weight[0], weight.sum(axis=0)).clip(1e-9, 1 - 1e-9)
+    deviations = positive * (1 - rate) - negative * rate
+    alone = squares[0] * (1 - rate) ** 2 + squares[1] * rate**2
+    # No cluster says less than one row does, which bounds a bin that has few of them.
+    total = positive + negative
+    most = ratio((total**2).sum(axis=0), squares.sum(axis=0))
+    seen, allowed = (
+        ratio((d**2).sum(axis=0), alone) for d in (deviations, jackknifed(deviations, total))
+    )
+    lone = np.count_nonzero(total, axis=0) < 3
+    return np.fmax(np.where(lone, most, seen), 1), np.fmax(
+        np.where(lone, most, np.fmin(allowed, most)), 1
+    )
+
+
 def rates_between(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
-    """The observed rate between the cuts, and the count of plain rows that it is worth."""
+    """The observed rate between the cuts, and the plain rows it would be worth without clusters."""
     sums = table.between(cuts[:-1], cuts[1:])
     rate = ratio(sums.positive, sums.total).clip(0, 1)
     return rate, effective_counts(table, cuts, rate)
@@ -52,7 +80,9 @@ def bin_intervals(table: PooledTable, edges: Floats) -> tuple[Floats, Floats]:
 
     Wilson trusts a lone event too much, so that end is the one-sided Poisson bound instead.
     """
-    rate, count = rates_between(table, bin_cuts(table, edges))
+    cuts = bin_cuts(table, edges)
+    rate, count = rates_between(table, cuts)
+    count = count / design_effects(table, cuts)[1]
     low, high = wilson(rate * count, count)
     lone = -math.log(0.95)
     return (
@@ -70,14 +100,14 @@ class Chance(NamedTuple):
     total: Floats
 
 
-def chance_between(table: PooledTable, cuts: Indices) -> Chance:
+def chance_between(table: PooledTable, cuts: Indices, design_effect: Floats | float) -> Chance:
     total, _, expected = table.between(cuts[:-1], cuts[1:])
     mean = ratio(expected, total).clip(0, 1)
     variance = ratio(ratio(np.diff(variance_below(table)[cuts]), total), total)
     count = total
     if table.squares:
         count = np.fmin(ratio(mean * (1 - mean), variance), 1e15).clip(1)
-    return Chance(mean, variance, count, total)
+    return Chance(mean, variance * design_effect, count / design_effect, total)
 
 
 def _mean_deviation(mean: float, variance: float, rows: float) -> float:
@@ -94,7 +124,8 @@ def _mean_deviation(mean: float, variance: float, rows: float) -> float:
 
 def expected_ece(table: PooledTable, edges: Floats) -> float:
     """The ECE that a perfectly calibrated model would score, on average, on these rows."""
-    chance = chance_between(table, bin_cuts(table, edges))
+    cuts = bin_cuts(table, edges)
+    chance = chance_between(table, cuts, design_effects(table, cuts)[0])
     mean, variance, count, total = (column[chance.variance > 0] for column in chance)
     moments = np.minimum(mean, 1 - mean) * count, variance * count**2, count
     deviations = np.array([_mean_deviation(*bin_) for bin_ in np.transpose(moments).tolist()])

@@ -7,7 +7,7 @@ import numpy as np
 from caliblab.decisions.cost import cost_threshold
 from caliblab.table import PooledTable
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kinds import Pair, gains, kinds_interval, moves
+from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves
 from caliblab.uncertainty.weights import class_sums
 
 
@@ -15,7 +15,10 @@ def cost_interval(table: PooledTable, cost_fp: float, cost_fn: float) -> Interva
     cut = table.cut(cost_threshold(cost_fp, cost_fn))
     kinds = class_sums(table, np.array([0, cut]), np.array([cut, len(table)]))
     costs = 100.0 * np.diag([float(cost_fn), float(cost_fp)])
-    return kinds_interval([table], kinds, costs).clipped(0, float(costs.max()))
+    found = kinds_interval(
+        [table], kinds, costs, lambda: np.where(np.arange(len(table)) < cut, 0, 1)
+    )
+    return found.clipped(0, float(costs.max()))
 
 
 def cost_delta_interval(pairs: Sequence[Pair], cost_fp: float, cost_fn: float) -> Interval:
@@ -27,4 +30,5 @@ def cost_delta_interval(pairs: Sequence[Pair], cost_fp: float, cost_fn: float) -
     if moved.any() and all(monotone for _, _, monotone in pairs):
         # A rising map moves rows one way only, so the other way adds no doubt.
         values[:, :2] *= moved
-    return kinds_interval([raw for raw, _, _ in pairs], kinds, values)
+    tables = [raw for raw, _, _ in pairs]
+    return kinds_interval(tables, kinds, values, lambda: kind_of_moves(pairs, threshold, 1))

@@ -7,9 +7,9 @@ import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.table import ScoreTable
+from caliblab.uncertainty.clusters import Z as Z
 from caliblab.uncertainty.weights import class_units
 
-Z = 1.959963984540054
 MIN_EVENTS = 10
 
 
@@ -50,10 +50,18 @@ def score_reach(variance: Floats, step: Floats, seen_step: Floats) -> tuple[floa
     return math.hypot(*down.flat), math.hypot(*up.flat)
 
 
-def effective_events(table: ScoreTable) -> tuple[float, float]:
+def effective_rows(table: ScoreTable) -> tuple[float, float]:
     """How many positive and negative rows of equal weight would say as much as the table's."""
     positive_unit, negative_unit = class_units(table)
     return table.positives / positive_unit, table.negatives / negative_unit
+
+
+def effective_events(table: ScoreTable) -> tuple[float, float]:
+    """`effective_rows`, with at most one of each class for a cluster."""
+    positives, negatives = effective_rows(table)
+    if table.clusters is None:
+        return positives, negatives
+    return min(positives, table.clusters.holding[0]), min(negatives, table.clusters.holding[1])
 
 
 def too_few(positives: float, negatives: float) -> bool:
@@ -62,11 +70,18 @@ def too_few(positives: float, negatives: float) -> bool:
 
 def withheld_reason(table: ScoreTable) -> str:
     """Why the table gets no intervals, or "" if it does."""
-    positives, negatives = effective_events(table)
-    if not too_few(positives, negatives):
-        return ""
-    have = "the weighted rows are worth" if table.squares else "there are"
-    return (
-        f"Intervals need at least {MIN_EVENTS} rows of each class; {have} "
-        f"{math.floor(positives + 1e-6):,} positive and {math.floor(negatives + 1e-6):,} negative."
-    )
+    positives, negatives = effective_rows(table)
+    if too_few(positives, negatives):
+        have = "the weighted rows are worth" if table.squares else "there are"
+        positives, negatives = (math.floor(rows + 1e-6) for rows in (positives, negatives))
+        return (
+            f"Intervals need at least {MIN_EVENTS} rows of each class; {have} "
+            f"{positives:,} positive and {negatives:,} negative."
+        )
+    if table.clusters and too_few(*table.clusters.holding):
+        positives, negatives = table.clusters.holding
+        return (
+            f"Intervals need each class in at least {MIN_EVENTS} clusters; the positives are in "
+            f"{positives:,} and the negatives in {negatives:,}."
+        )
+    return ""

@@ -3,21 +3,27 @@
 Kinds are laid out as `class_sums` gives them: [weights, squares] by [positive, negative] by kind.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from caliblab.arrays import Floats, dot
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.arrays import Floats, Indices, dot
+from caliblab.table import PooledTable, ScoreTable, concatenate
 from caliblab.uncertainty.interval import Interval, effective_events, score_reach, too_few
+from caliblab.uncertainty.means import allowing_for_clusters
 from caliblab.uncertainty.weights import class_sums, class_units, heavy_units
 
 # A fold's raw table, its repaired scores row by row, and whether those never fall.
 Pair = tuple[ScoreTable, Floats, bool]
 
 
-def kinds_interval(tables: Sequence[ScoreTable], kinds: Floats, values: Floats) -> Interval:
-    """The mean of a value that each class takes in each kind. An empty kind still adds doubt."""
+def kinds_interval(
+    tables: Sequence[ScoreTable], kinds: Floats, values: Floats, kind_of_rows: Callable[[], Indices]
+) -> Interval:
+    """The mean of a value that each class takes in each kind. An empty kind still adds doubt.
+
+    Only clusters need `kind_of_rows`, for the rows of one table after another.
+    """
     weight, squares = np.maximum(kinds, 0)
     total = float(weight.sum())
     mean = float((weight * values).sum()) / total
@@ -27,7 +33,11 @@ def kinds_interval(tables: Sequence[ScoreTable], kinds: Floats, values: Floats) 
     pull = values - mean
     seen_unit = np.minimum(squares / np.where(weight > 0, weight, np.inf), unit)
     down, up = score_reach(squares * pull**2, unit * pull, seen_unit * pull)
-    return Interval(mean, mean - down / total, mean + up / total)
+    alone = Interval(mean, mean - down / total, mean + up / total)
+    if tables[0].clusters is None:
+        return alone
+    by_row = np.broadcast_to(values, weight.shape).take(kind_of_rows(), axis=1)
+    return allowing_for_clusters(alone, concatenate(tables), *by_row)
 
 
 def with_rest(table: ScoreTable, kinds: Floats) -> Floats:
@@ -37,12 +47,19 @@ def with_rest(table: ScoreTable, kinds: Floats) -> Floats:
     return np.concatenate([kinds, rest[:, :, None]], axis=2)
 
 
+def kind_of_moves(pairs: Sequence[Pair], low: float, high: float) -> Indices:
+    """For each row, 0 if its repair moves it into `(low, high]`, 1 if out of it, and else 2."""
+    was = np.concatenate([(low < raw.score) & (raw.score <= high) for raw, _, _ in pairs])
+    now = np.concatenate([(low < repaired) & (repaired <= high) for _, repaired, _ in pairs])
+    return np.where(was == now, 2, was)
+
+
 def moves(pair: Pair, low: float, high: float) -> Floats:
-    """The kinds of rows whose repair moves them into `(low, high]`, out of it, and neither."""
+    """The sums of the kinds that `kind_of_moves` gives; binary searches, if the repair rises."""
     raw, repaired, monotone = pair
     if not (monotone and isinstance(raw, PooledTable)):
-        was, now = ((low < score) & (score <= high) for score in (raw.score, repaired))
-        masks = [mask.astype(np.float64) for mask in (now & ~was, was & ~now)]
+        kind = kind_of_moves([pair], low, high)
+        masks = [(kind == moved).astype(np.float64) for moved in (0, 1)]
         columns = raw.positive, raw.negative, *raw.squared_weights
         sums = [[dot(column, mask) for mask in masks] for column in columns]
         return with_rest(raw, np.reshape(sums, (2, 2, 2)))

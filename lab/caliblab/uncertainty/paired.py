@@ -10,7 +10,7 @@ from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kinds import gains, kinds_interval, with_rest
+from caliblab.uncertainty.kinds import gains, kind_of_moves, kinds_interval, with_rest
 from caliblab.uncertainty.means import auc_influence, mean_interval
 from caliblab.uncertainty.weights import class_sums
 
@@ -28,13 +28,14 @@ def _pooled_with_places(table: ScoreTable) -> tuple[PooledTable, Indices]:
 class Paired:
     """Two tables that differ only in their scores. Every interval is of `second − first`.
 
-    Making one sorts the rows; after that `cost` takes a few binary searches.
+    The clusters are those of `first`. Making one sorts the rows;
+    after that `cost` takes a few binary searches.
     """
 
     def __init__(self, first: ScoreTable, second: ScoreTable) -> None:
-        self.rows = first
+        self.rows, self._pairs = first, [(first, second.score, False)]
+        first, second = first.clustered(None), second.clustered(None)
         self._sides = _pooled_with_places(first), _pooled_with_places(second)
-        self._second_score = second.score
         # Both models flag a row where the lower of its two scores is flagged.
         self._lower = first.rescored(np.minimum(first.score, second.score)).pooled()
 
@@ -60,10 +61,13 @@ class Paired:
         tables = *(pooled for pooled, _ in self._sides), self._lower
         first, second, both = (class_sums(t, t.cut(threshold), len(t)) for t in tables)
         kinds = with_rest(self.rows, np.dstack([second - both, first - both]))
-        return kinds_interval([self.rows], kinds, 100 * gains(-cost_fn, cost_fp))
+        values = 100 * gains(-cost_fn, cost_fp)
+        return kinds_interval(
+            [self.rows], kinds, values, lambda: kind_of_moves(self._pairs, threshold, 1)
+        )
 
     def aa_mass(self, delta: float, center: float = 0.5) -> Interval:
-        return mass_delta_interval([(self.rows, self._second_score, False)], delta, center)
+        return mass_delta_interval(self._pairs, delta, center)
 
     def aa_pr(self, rule: str = "exact") -> Interval:
         return self.delta(lambda table: aa_pr_influence(table, rule))

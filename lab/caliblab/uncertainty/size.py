@@ -4,20 +4,37 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Indices, run_starts
+from caliblab.arrays import Indices, dot, run_starts
 from caliblab.memo import memo
 from caliblab.table import PooledTable
-from caliblab.uncertainty.bins import rates_between
-from caliblab.uncertainty.interval import Interval, Z, effective_events, withheld_reason
-from caliblab.uncertainty.kuiper import residual_span
+from caliblab.uncertainty.bins import design_effects, rates_between
+from caliblab.uncertainty.clusters import design_effect
+from caliblab.uncertainty.interval import Interval, Z, effective_rows, withheld_reason
+from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.weights import variance_below
 
 _MAX_BINS = 40
+_CLEARLY = 1.645 / Z  # of a 95% interval's reach: the one-sided 5% level
+
+
+def residual_span(table: PooledTable) -> float:
+    """The largest excess or shortfall of events over any range of scores."""
+    walk = np.cumsum(table.residuals)
+    return float(walk.max(initial=0) - walk.min(initial=0))
+
+
+def chance_error(table: PooledTable) -> float:
+    """The standard error of the observed rate, if the probabilities are right."""
+    variance = float(variance_below(table)[-1])
+    if table.clusters:
+        shifted = table.score + float(table.residuals.sum()) / table.weight
+        variance *= design_effect(table, 1 - shifted, -shifted)
+    return math.sqrt(variance) / table.weight
 
 
 def _cuts(table: PooledTable) -> Indices:
     """Bins that grow in number with the events, and share out both the rows and their noise."""
-    bins = min(max(round(min(effective_events(table)) ** (1 / 3)), 3), _MAX_BINS)
+    bins = min(max(round(min(effective_rows(table)) ** (1 / 3)), 3), _MAX_BINS)
     variance = variance_below(table)
     progress = table.total_below / table.weight + variance / (variance[-1] or 1.0)
     inner = progress.searchsorted(np.arange(1, bins) / bins * progress[-1])
@@ -48,14 +65,24 @@ def miscalibration_size(table: PooledTable) -> Interval:
     sums = table.between(cuts[:-1], cuts[1:])
     seen = float(np.abs(sums.positive - sums.expected).sum()) / table.weight
     rate, count = rates_between(table, cuts)
-    rate = (rate * count + 0.5) / (count + 1)
+    effect, allowed = design_effects(table, cuts)
+    rate = (rate * count / effect + 0.5) / (count / effect + 1)
     errors = np.nan_to_num(np.sqrt(rate * (1 - rate) / count)) * sums.total / table.weight
-    noise, reach = float(errors.sum()), Z * math.hypot(*errors)
+    noise, reach = dot(errors, np.sqrt(effect)), Z * math.sqrt(dot(errors**2, allowed))
+    if table.clusters:  # a cluster moves the gaps of several bins at once
+        signs = np.sign(sums.positive - sums.expected).repeat(np.diff(cuts))
+        for way in (signs, 1.0):
+            gap = mean_interval(table, way * (1 - table.score), -way * table.score)
+            reach = max(reach, Z * gap.standard_error)
     # A fault in a narrow range can drown in the other bins' noise, yet show in the running sum.
-    chance_span = math.sqrt(8 / math.pi * variance_below(table)[-1])
-    estimate = max(_without_noise(seen, noise), (residual_span(table) - chance_span) / table.weight)
+    chance_span = math.sqrt(8 / math.pi) * chance_error(table)
+    estimate = max(_without_noise(seen, noise), residual_span(table) / table.weight - chance_span)
+    # No average gap is under the mean error, which noise does not inflate.
+    mean_error = abs(float(table.residuals.sum())) / table.weight
+    if mean_error > _CLEARLY * reach:
+        estimate = max(estimate, mean_error)
     if withheld_reason(table):
         return Interval(estimate)
-    low = seen - noise * math.sqrt(2 / math.pi) - reach
+    low = max(seen - noise * math.sqrt(2 / math.pi), mean_error) - reach
     high = max(_without_noise(seen + reach, noise), estimate + reach)
     return Interval(estimate, low, high).clipped(0, 1)

@@ -73,15 +73,17 @@ def intervals(
     eps: float = EPSILON,
     sample_weight: ArrayLike | None = None,
     weights_are_counts: bool = False,
+    cluster: ArrayLike | None = None,
 ) -> Intervals:
-    """A model's scores with 95% intervals, assuming independent rows.
+    """A model's scores with 95% intervals. Rows are independent unless they share a `cluster`.
 
     >>> brier = intervals([0, 0, 1, 1] * 50, [0.1, 0.6, 0.4, 0.9] * 50).brier
     >>> round(brier.low, 2), round(brier.estimate, 3), round(brier.high, 2)
     (0.16, 0.185, 0.21)
     """
-    table = score_table(y_true, y_prob, sample_weight, importance=not weights_are_counts).pooled()
-    return intervals_of(table, cost_fp, cost_fn, delta, beta, eps)
+    importance = not weights_are_counts
+    table = score_table(y_true, y_prob, sample_weight, importance=importance, cluster=cluster)
+    return intervals_of(table.pooled(), cost_fp, cost_fn, delta, beta, eps)
 
 
 def compare(
@@ -96,14 +98,14 @@ def compare(
     eps: float = EPSILON,
     sample_weight: ArrayLike | None = None,
     weights_are_counts: bool = False,
+    cluster: ArrayLike | None = None,
 ) -> Intervals:
     """Model b's scores minus model a's on the same rows, with paired 95% intervals.
 
     >>> compare([0, 1] * 50, [0.4, 0.6] * 50, [0.2, 0.8] * 50).brier.high < 0
     True
     """
-    first, second = (
-        score_table(y_true, y_prob, sample_weight, importance=not weights_are_counts)
-        for y_prob in (y_prob_a, y_prob_b)
-    )
+    importance = not weights_are_counts
+    first = score_table(y_true, y_prob_a, sample_weight, importance=importance, cluster=cluster)
+    second = score_table(y_true, y_prob_b, sample_weight, importance=importance)
     return paired_intervals(Paired(first, second), cost_fp, cost_fn, delta, beta, eps)

@@ -1,0 +1,103 @@
+"""Clusters are independent and their rows are not, so noise is measured on the clusters' sums.
+
+Wherever rows alone would give more noise than that, theirs is taken: the clusters' is a rougher
+estimate, and luck should not narrow an interval.
+"""
+
+import math
+
+import numpy as np
+
+from caliblab.arrays import Floats, Indices
+from caliblab.table import Clusters, PooledTable, ScoreTable
+
+Z = 1.959963984540054
+
+# Sums by cluster and range of scores join clusters down to this many. A union of clusters is
+# still a cluster, and a variance from so many is precise enough.
+_MOST_CLUSTERS = 2_048
+
+
+def student_factor(freedom: Floats | float) -> Floats:
+    """Student's 97.5% quantile over the normal's (Abramowitz and Stegun, 26.7.5).
+
+    >>> round(float(Z * student_factor(9)), 3)
+    2.262
+    """
+    x, v = Z * Z, np.maximum(freedom, 1.0)
+    return np.asarray(
+        1
+        + (x + 1) / (4 * v)
+        + (5 * x**2 + 16 * x + 3) / (96 * v**2)
+        + (3 * x**3 + 19 * x**2 + 17 * x - 15) / (384 * v**3)
+        + (79 * x**4 + 776 * x**3 + 1482 * x**2 - 1920 * x - 945) / (92160 * v**4)
+    )
+
+
+def cluster_sums(clusters: Clusters, if_positive: Floats, if_negative: Floats) -> Floats:
+    """Each cluster's weighted sum of a value that each row of the table has."""
+    values = clusters.positive * clusters.spread(if_positive)
+    values += clusters.negative * clusters.spread(if_negative)
+    return np.bincount(clusters.rank, values).astype(np.float64, copy=False)
+
+
+def jackknifed(deviations: Floats, weight: Floats) -> Floats:
+    """Clusters' deviations from a mean, scaled so that normal theory holds for their squares.
+
+    Clusters run along the first axis. This is the delete-one-cluster jackknife (MacKinnon, Nielsen
+    and Webb, 2023), with Student's t on the number of equal clusters that the weights are worth.
+    """
+    share = weight / np.maximum(weight.sum(axis=0), 1e-300)
+    evenness = (share**2).sum(axis=0).clip(1e-300, 1)
+    scale = np.sqrt(1 - evenness) * student_factor(1 / evenness - 1)
+    scaled: Floats = deviations * scale / np.maximum(1 - share, 1e-9)
+    return scaled
+
+
+def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
+    """How many times clusters multiply the variance of a sum whose terms should average 0."""
+    if table.clusters is None:
+        return 1.0
+    positive, negative = table.squared_weights
+    alone = float((positive * if_positive**2 + negative * if_negative**2).sum())
+    together = float((cluster_sums(table.clusters, if_positive, if_negative) ** 2).sum())
+    return max(1.0, together / alone) if alone else 1.0
+
+
+def sums_between(clusters: Clusters, cuts: Indices, values: Floats) -> Floats:
+    """A value of each member summed by cluster, then by range of a pooled table's rows."""
+    ranges, most = len(cuts) - 1, min(len(clusters.weight), _MOST_CLUSTERS)
+    members = np.diff(np.append(0, clusters.count.cumsum())[cuts])
+    place = clusters.rank % most + (most * np.arange(ranges)).repeat(members)
+    return np.bincount(place, values, most * ranges).reshape(ranges, most).T.astype(np.float64)
+
+
+def residuals_between(table: PooledTable, clusters: Clusters, cuts: Indices) -> Floats:
+    """The events beyond those expected, by cluster and range."""
+    score = clusters.spread(table.score)
+    return sums_between(clusters, cuts, clusters.positive * (1 - score) - clusters.negative * score)
+
+
+def widest(first: Floats, second: Floats) -> Floats:
+    """A covariance that is in no direction under either of two."""
+    scale = np.sqrt(np.diag(first) + np.diag(second)).clip(math.ulp(1.0) ** 9)
+    scales = np.outer(scale, scale)
+    excess, directions = np.linalg.eigh((second - first) / scales)
+    wider: Floats = first + (directions * excess.clip(0)) @ directions.T * scales
+    return wider
+
+
+def covariance(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> Floats:
+    """The covariance of the weighted means of several per-row influences, each of which averages 0.
+
+    The influences are arrays of statistics by rows. Weights and clusters are allowed for, a small
+    number of clusters included, so an interval is the estimate ± Z standard errors.
+    """
+    sides = zip(table.squared_weights, (if_positive, if_negative), strict=True)
+    found: Floats = np.add(*((values * squares) @ values.T for squares, values in sides))
+    if clusters := table.clusters:
+        pairs = zip(if_positive, if_negative, strict=True)
+        sums = np.transpose([cluster_sums(clusters, *pair) for pair in pairs])
+        scaled = jackknifed(sums, clusters.weight[:, None])
+        found = widest(found, scaled.T @ scaled)
+    return found / table.weight / table.weight
