@@ -1,4 +1,4 @@
-"""Time the page in Chromium: its cold start beside stock Pyodide's, its weight, its controls."""
+"""Time the page in Chromium: its first answer beside stock Pyodide, its weight, its controls."""
 
 import gzip
 import tempfile
@@ -6,11 +6,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser, BrowserContext, Page
 
-from benchmarks.browser import chromium, served
+from benchmarks.browser import chromium, served, visitor
 from benchmarks.harness import sample
 from caliblab.web.builder.cache import read_files, write_files
 from caliblab.web.builder.downloads import WHEELS, pyodide_dir, wheel
@@ -19,6 +21,7 @@ from caliblab.web.builder.site import build_site
 STARTS = 5
 THREE_FRAMES_MS = 3 * 1000 / 60
 
+Row = tuple[str, str, str, bool]
 _Times = dict[str, list[float]]
 
 _STOCK_PAGE = """<script>
@@ -32,7 +35,8 @@ const pyodide = await loadPyodide({ packages: [new URL("WHEEL", location).href] 
 pyodide.runPython("import numpy");
 postMessage("ready");
 """
-_WATCH_STATE = """
+# A task that is queued from a frame runs once that frame is painted.
+_WATCH = """
 window.nextReady = () => new Promise((resolve) => {
   new MutationObserver((_, observer) => {
     if (document.documentElement.dataset.state !== "ready") return;
@@ -40,26 +44,43 @@ window.nextReady = () => new Promise((resolve) => {
     resolve(performance.now());
   }).observe(document, { subtree: true, attributeFilter: ["data-state"] });
 });
+window.timed = async (act) => {
+  const [began, ready] = [performance.now(), nextReady()];
+  act();
+  await ready;
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  return performance.now() - began;
+};
+window.set = (input, value) => {
+  input.value = value;
+  input.dispatchEvent(new Event("input", { bubbles: true }));
+};
 window.firstReady = nextReady();
+// The page is readable at once, so the reader changes a control while Python is still on its way.
+addEventListener("DOMContentLoaded", () => {
+  const bins = document.getElementById("set-bins");
+  if (bins) set(bins, 11);
+});
 """
-# Each step is a value new to the page. A task queued from a frame runs once that is painted.
+# Each value is new to the page. The pauses run from those of a drag to those of a hesitant hand.
 _MOVE = """async (input) => {
   input.scrollIntoView({ block: "center" });
-  const [start, step] = [input.valueAsNumber, Number(input.step) || 1];
-  const direction = input.max && start + 15 * step > Number(input.max) ? -1 : 1;
+  const [start, step] = [Number(input.value), Number(input.step) || 1];
   const times = [];
-  for (let move = 1; move <= 15; move++) {
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    const [began, ready] = [performance.now(), nextReady()];
-    input.valueAsNumber = start + direction * move * step;
-    input.dispatchEvent(new Event("input", { bubbles: true }));
-    await ready;
-    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-    times.push(performance.now() - began);
+  for (let move = 1; move <= 20; move++) {
+    const value = Number((start + move * step).toPrecision(6));
+    times.push(await timed(() => set(input, value)));
+    await new Promise((resolve) => setTimeout(resolve, [0, 30, 100, 200][move % 4]));
   }
+  set(input, start);
   return [input.labels[0].textContent.trim(), times];
 }"""
-_CONTROLS = "input[type=range], input[type=number]"
+_CONTROLS = "input[type=range], .field > input[inputmode=decimal]"
+
+
+class _Start(NamedTuple):
+    seconds: float
+    fetched: list[str]
 
 
 def _write_stock(folder: Path) -> None:
@@ -69,73 +90,88 @@ def _write_stock(folder: Path) -> None:
     write_files(folder, {name: text.encode() for name, text in page.items()})
 
 
-def _cold_start(browser: Browser, url: str) -> tuple[float, list[str]]:
-    """Milliseconds from navigation to ready with empty caches, and what was fetched on the way."""
-    with browser.new_context() as context:
-        fetched: list[str] = []
-        context.on("request", lambda request: fetched.append(request.url))
-        context.add_init_script(_WATCH_STATE)
-        page = context.new_page()
-        page.wait_for_timeout(1500)  # The browser is still busy opening its window.
+def _start(context: BrowserContext, url: str) -> _Start:
+    """From navigation to the answer, in a new tab, and what was fetched on the way."""
+    fetched: list[str] = []
+    with context.new_page() as page:
+        page.on("request", lambda request: fetched.append(request.url))
+        page.add_init_script(_WATCH)
+        page.wait_for_timeout(1000)  # The browser is still busy opening its window.
         page.goto(url)
-        return page.evaluate("firstReady"), [each for each in fetched if each.startswith("http")]
+        seconds = page.evaluate("firstReady") / 1000
+        start = _Start(seconds, [each for each in fetched if each.startswith("http")])
+        if page.locator("main").count():
+            assert page.locator("[data-figure=reliability-raw]").get_by_text("0.09091").count()
+            page.wait_for_selector("html[data-offline]")
+        return start
 
 
-def _settle(page: Page) -> None:
-    page.wait_for_timeout(1500)
-    page.locator("main").get_by_text("computing").first.wait_for(state="detached")
+def _starts(url: str) -> tuple[list[_Start], list[_Start], list[_Start]]:
+    """Our first visits, our return visits and stock Pyodide's first, each in a new profile."""
+    cold, returns, stock = [], [], []
+    for _ in range(STARTS):
+        with visitor() as context:
+            cold.append(_start(context, f"{url}lab/"))
+            returns.append(_start(context, f"{url}lab/"))
+        with visitor() as context:
+            stock.append(_start(context, f"{url}stock/"))
+    return cold, returns, stock
 
 
-def _control_times(page: Page) -> dict[str, list[float]]:
-    _settle(page)
-    return dict(control.evaluate(_MOVE) for control in page.locator(_CONTROLS).all())
+def _walk(page: Page) -> tuple[_Times, dict[str, float]]:
+    """Without a pause, each control's times in the first view that has it, and each view's time."""
+    moves: _Times = {}
+    openings = {}
+    for title in page.locator("nav a").all_inner_texts():
+        if title != "Overview":
+            link = page.locator("nav").get_by_role("link", name=title)
+            openings[title] = link.evaluate("link => timed(() => link.click())")
+        for control in page.locator(_CONTROLS).all():
+            if control.evaluate("input => input.labels[0].textContent.trim()") not in moves:
+                moves.update([control.evaluate(_MOVE)])
+    return moves, openings
 
 
-def _use(browser: Browser, url: str, file: Path) -> tuple[_Times, float, _Times]:
-    """The controls' times on Adult, the seconds to open the file, and their times on it."""
+def _use(browser: Browser, url: str, file: Path) -> Iterator[Row]:
     with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
-        context.add_init_script(_WATCH_STATE)
+        context.add_init_script(_WATCH)
+        context.set_default_timeout(300_000)
         page = context.new_page()
         page.goto(url)
         page.evaluate("firstReady")
-        on_adult = _control_times(page)
-        page.goto("about:blank")
-        page.goto(url)
-        page.evaluate("firstReady")
-        _settle(page)
+        on_adult, openings = _walk(page)
         start = time.perf_counter()
         page.get_by_label("Predictions file").set_input_files(file)
-        page.locator("#source .card").wait_for(timeout=300_000)
-        return on_adult, time.perf_counter() - start, _control_times(page)
+        page.locator("[data-state=ready] #source .card").wait_for()
+        opening = time.perf_counter() - start
+        on_file, _ = _walk(page)
+    slowest = max(openings, key=lambda title: openings[title])
+    measured = f"{openings[slowest]:.0f} ms ({slowest})"
+    yield "Slowest view to open, on Adult", measured, "500 ms", openings[slowest] <= 500
+    yield "Opening a million distinct scores", f"{opening:.1f} s", "none", True
+    for label, times in on_adult.items():
+        adult, million = np.percentile([times, on_file[label]], 95, axis=1)
+        measured = f"{adult:.0f} ms on Adult, {million:.0f} ms on the million"
+        met = max(adult, million) <= THREE_FRAMES_MS
+        yield f"{label}: input to paint, 95th centile", measured, "50 ms", met
 
 
-def rows() -> Iterator[tuple[str, str, str, bool]]:
+def rows() -> Iterator[Row]:
     """What was measured, the result, the goal, and whether it was met."""
     with tempfile.TemporaryDirectory() as scratch, served(Path(scratch)) as url:
         build_site(Path(scratch, "lab"))
         _write_stock(Path(scratch, "stock"))
+        starts = _starts(url)
+        cold, again, stock = (median(each.seconds for each in side) for side in starts)
+        measured = f"{cold:.2f} s; stock Pyodide with NumPy {stock:.2f} s: {stock / cold:.1f}x"
+        yield "Cold start to the answer to a changed control", measured, "2x", stock / cold >= 2
+        measured = f"{again:.2f} s: {stock / again:.1f}x"
+        yield "The same on a return visit", measured, "3x", stock / again >= 3
+        paths = [Path(scratch, each.removeprefix(url)) for each in starts[0][0].fetched]
+        files = {path / "index.html" if path.is_dir() else path for path in paths}
+        megabytes = sum(len(gzip.compress(path.read_bytes(), 6)) for path in files) / 1e6
+        yield "Fetched before that answer", f"{megabytes:.2f} MB gzipped", "8 MB", megabytes <= 8
         data, file = sample(1_000_000, "full", seed=int(time.time())), Path(scratch, "large.csv")
         pl.DataFrame({"y": data.y, "p": data.p}).write_csv(file)
         with chromium() as browser:
-            runs = [
-                [_cold_start(browser, url + name) for name in ("lab/", "lab/#bins=11", "stock/")]
-                for _ in range(STARTS)
-            ]
-            on_adult, opening, on_file = _use(browser, f"{url}lab/", file)
-        paths = [Path(scratch, each.removeprefix(url)) for each in runs[0][0][1]]
-        files = (path / "index.html" if path.is_dir() else path for path in paths)
-        megabytes = sum(len(gzip.compress(path.read_bytes(), 6)) for path in files) / 1e6
-    ours, linked, stock = (
-        median(took for took, _ in side) / 1000 for side in zip(*runs, strict=True)
-    )
-    start = f"{ours:.2f} s, {ours / stock:.0%} of stock Pyodide's {stock:.2f} s to import NumPy"
-    yield "Cold start to ready", start, "at most 50%", ours <= stock / 2
-    start = f"{linked:.2f} s, {linked / stock:.0%} of it"
-    yield "Cold start to a view other than the built-in one", start, "none", True
-    yield "Fetched until ready", f"{megabytes:.2f} MB gzipped", "at most 9 MB", megabytes <= 9
-    yield "Opening a million distinct scores", f"{opening:.1f} s", "none", True
-    for label, times in on_adult.items():
-        measured = f"median {median(times):.0f} ms, slowest {max(times):.0f} ms"
-        yield f"{label}: input to paint", measured, "50 ms", median(times) <= THREE_FRAMES_MS
-        slowdown = median(on_file[label]) / median(times)
-        yield "… on the million", f"{slowdown:.1f} times as long", "2 times", slowdown <= 2
+            yield from _use(browser, f"{url}lab/", file)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from caliblab.analysis.binary.models import Analysis
 
 from benchmarks.simulation_worlds import Draw, Population, World
-from caliblab.analysis.binary.models import Analysis
 from caliblab.analysis.binary.study import Study
 from caliblab.analysis.groups import ranking_of
 from caliblab.analysis.methods import RAW

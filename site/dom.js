@@ -1,4 +1,4 @@
-// Reading and writing the document.
+// Writing to the document.
 
 /** @import {Texts} from "./messages.js" */
 
@@ -6,56 +6,6 @@ const FOCUSABLE = "[tabindex], button, a, select, input, textarea, summary";
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @param {string} [name] */
-function controls(name) {
-  const selector = name ? `[data-setting="${CSS.escape(name)}"]` : "[data-setting]";
-  return /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll(selector)]);
-}
-
-/** @param {HTMLInputElement} control */
-export function settingText(control) {
-  const all = controls(control.dataset.setting);
-  if (control.dataset.cell) return all.map((cell) => cell.value || "0").join(" ");
-  if (control.type !== "checkbox") return control.value;
-  const ticked = all.filter((box) => box.checked);
-  return ticked.map((box) => box.value).join(",");
-}
-
-/**
- * @param {Texts} values
- * @param {Element} [except] the control that is being used
- */
-export function showValues(values, except) {
-  for (const [name, text] of Object.entries(values)) {
-    for (const control of controls(name)) {
-      if (control.type === "checkbox") control.checked = text.split(",").includes(control.value);
-      else if (control !== except) control.value = partFor(control, text);
-    }
-    const shown = document.querySelector(`[data-shows="${CSS.escape(name)}"]`);
-    if (shown) shown.textContent = text;
-  }
-}
-
-/**
- * A box in a grid, such as the cost matrix, shows one of its setting's numbers.
- * @param {HTMLInputElement} control
- * @param {string} text
- */
-function partFor({ dataset: { cell }, defaultValue }, text) {
-  return cell ? text.split(/[\s,;]+/)[Number(cell)] || defaultValue : text;
-}
-
-/** @param {Texts} problems */
-export function showProblems(problems) {
-  for (const control of controls()) {
-    const name = control.dataset.setting ?? "";
-    const message = document.getElementById(`${name}-problem`);
-    if (!message || message.textContent === (problems[name] ?? "")) continue;
-    message.textContent = problems[name] ?? "";
-    control.setAttribute("aria-invalid", String(name in problems));
-  }
-}
 
 /**
  * Swap in Python's HTML, keeping the focus where it was.
@@ -71,6 +21,7 @@ export function swap(fragments) {
     const focused = /** @type {Element} */ (document.activeElement);
     const place = holder.contains(focused) ? focusable(holder).indexOf(focused) : -1;
     holder.innerHTML = html;
+    holder.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
     const successor = /** @type {HTMLElement | undefined} */ (focusable(holder)[place]);
     successor?.focus({ preventScroll: true });
   }
@@ -136,15 +87,11 @@ function fade(stale, now) {
   }
 }
 
-/** @param {string} text */
-export function refuse(text) {
-  const card = Object.assign(document.createElement("p"), {
-    className: "card refused",
-    role: "alert",
-  });
-  card.textContent = text;
-  byId("refusal").replaceChildren(card);
-  scrollTo(0, 0);
+/** @param {string} text A sentence that stays in sight, or "" for none. */
+export function notify(text) {
+  if (byId("notice-text").textContent === text) return;
+  byId("notice-text").textContent = text;
+  byId("notice").classList.toggle("speaking", text !== "");
 }
 
 /** @param {Blob} blob @param {string} name */

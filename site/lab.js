@@ -1,93 +1,116 @@
 // Keeps one request in flight, so that only the newest setting and the newest file are computed.
-import { save, showProblems, showState, showValues, swap } from "./dom.js";
+import { Address, linkFields } from "./address.js";
+import { showProblems, showSource, showValues } from "./controls.js";
+import { notify, save, showState, swap } from "./dom.js";
+import { storeSite } from "./offline.js";
 import { Python } from "./python.js";
 
-/** @import {Message, Open, Reply, Request, Texts} from "./messages.js" */
+/** @import {Example, Message, Open, Reply, Request, Texts} from "./messages.js" */
 
 // Slow results wait for a pause this long, so that they never hold up a slider.
 const PAUSE_MS = 120;
-const [LINKS_AT_ONCE, RUN_ENDS_MS] = [5, 250];
-
-const linkFields = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 export class Lab {
-  /** @type {Open | undefined} the files that are analysed */
-  shown;
+  address = new Address();
+  /** @type {Open | undefined} the files that were last analysed; the Data menu keeps them */
+  own;
   /** @type {Open | undefined} the files that were last refused */
   refused;
+  /** @type {Open | undefined} files that could not be read, with the answers given for them */
+  unread;
+  /** @type {Example | Open | undefined} what the results are about, once Python has said */
+  #shown;
   /** @type {Python | undefined} */
   #python;
+  /** @type {Request | undefined} what a new Python needs before all else */
+  #first;
   /** @type {Request[]} */
   #queue = [];
   /** @type {Request | undefined} */
   #running;
+  /** @type {Texts} what the controls held when Python was last asked, refused values included */
+  #texts = {};
   /** @type {Texts} changes that Python has not seen */
   #unsent = {};
-  /** @type {Texts} changes that it has accepted or refused since the controls were made */
-  #sent = {};
-  /** @type {Texts | undefined} */
-  #link;
+  /** @type {string[]} */
+  #naming = [];
+  #link = linkFields();
   #started = false;
   #failure = "";
   #waiting = false;
   #lastChange = 0;
   #idle = 0;
-  #linkTimer = 0;
-  #linksInRun = 0;
 
   /** Start Python, or start it again and bring it back to what the page shows. */
   start() {
-    const fresh = !this.#python;
     this.#python?.stop();
     this.#python = new Python((message) => this.#hear(message));
-    const fields = this.#link ?? linkFields();
-    const unanswered = this.#running?.type === "update" ? this.#running.texts : {};
-    this.#unsent = { ...this.#sent, ...unanswered, ...this.#unsent };
-    this.#queue = [{ type: "link", fields, fresh }, ...(this.shown ? [this.shown] : [])];
-    [this.#running, this.#started, this.#failure] = [undefined, false, ""];
+    this.#first = this.#shown
+      ? { ...this.#shown, names: this.names() }
+      : { type: "link", fields: this.#link, built: true };
+    [this.#queue, this.#running, this.#started, this.#failure] = [[], undefined, false, ""];
     this.#next();
   }
 
   /** If Python never ran, the site may have been replaced, and only a reload finds the new files. */
   retry() {
-    if (this.#link) return this.start();
-    this.#link = { ...linkFields(), ...this.#unsent };
-    this.writeLink();
-    location.reload();
+    if (this.#shown) this.start();
+    else location.reload();
+  }
+
+  /** The settings that name something in the data that are shown. */
+  names() {
+    const texts = { ...this.#texts, ...this.#unsent };
+    return Object.fromEntries(this.#naming.map((name) => [name, texts[name] ?? ""]));
   }
 
   /** @param {Texts} texts */
   change(texts) {
     Object.assign(this.#unsent, texts);
     this.#lastChange = performance.now();
+    if (!this.#shown) this.#keepLink();
     this.#next();
   }
 
-  /** @param {Request} request */
-  ask(request) {
-    if (request.type !== "download") {
-      this.#queue = this.#queue.filter(({ type }) => type === "link" || type === "download");
-    }
-    this.#queue.push(request);
+  /** @param {Request} request New data or a link, which outdates any other that is waiting. */
+  show(request) {
+    this.#queue = [...this.#queue.filter(({ type }) => type === "download"), request];
+    this.#next();
+  }
+
+  /** @param {string} kind */
+  download(kind) {
+    const data = this.#shown?.data ?? this.#link.data ?? "adult";
+    this.#queue.push({ type: "download", kind, data });
     this.#next();
   }
 
   followLink() {
-    this.#unsent = {};
-    this.ask({ type: "link", fields: linkFields(), fresh: false });
+    this.address.follow();
+    [this.#unsent, this.#link] = [{}, linkFields()];
+    this.show({ type: "link", fields: this.#link, built: false });
   }
 
-  writeLink() {
-    if (!this.#link) return;
-    const fragment = String(new URLSearchParams(this.#link));
-    if (fragment === location.hash.slice(1)) return;
-    history.replaceState(null, "", fragment ? `#${fragment}` : location.pathname + location.search);
+  /** The link with every change so far, though Python may not have seen them all. */
+  currentLink() {
+    this.#keepLink();
+    this.address.endRun();
+    return location.href;
+  }
+
+  #keepLink() {
+    const pending = { ...(this.#running?.type === "update" && this.#texts), ...this.#unsent };
+    delete pending.open;
+    if (this.#shown?.type === "open") for (const name of this.#naming) delete pending[name];
+    const fields = { ...this.#link, ...pending };
+    this.address.keep(Object.keys(pending).length ? { v: "1", ...fields } : fields);
   }
 
   #next() {
     clearTimeout(this.#idle);
     if (!this.#running && !this.#failure) {
-      const request = this.#choose();
+      const changed = Object.keys(this.#unsent).length > 0;
+      const request = this.#first ?? (changed ? { type: "update" } : this.#queue.shift());
       if (request) this.#send(request);
       else if (this.#waiting) {
         const pause = this.#lastChange + PAUSE_MS - performance.now();
@@ -97,21 +120,12 @@ export class Lab {
     this.#showState();
   }
 
-  /** @returns {Request | undefined} */
-  #choose() {
-    const restoring =
-      this.#queue[0]?.type === "link" || (this.shown && this.#queue[0] === this.shown);
-    if (restoring || !Object.keys(this.#unsent).length) return this.#queue.shift();
-    // A refused value is tried again, since it may be wrong only beside another.
-    const texts = { ...this.#sent, ...this.#unsent };
-    this.#unsent = {};
-    return { type: "update", texts };
-  }
-
   /** @param {Request} request */
   #send(request) {
-    this.#running = request;
-    this.#python?.send(request);
+    [this.#running, this.#first] = [request, undefined];
+    if (request.type === "update")
+      [this.#texts, this.#unsent] = [{ ...this.#texts, ...this.#unsent }, {}];
+    this.#python?.send({ ...request, texts: this.#texts });
   }
 
   /** @param {Message} message */
@@ -129,40 +143,39 @@ export class Lab {
 
   /** @param {Request} request @param {Reply} reply */
   #take(request, reply) {
+    if (!this.#shown) window.setTimeout(storeSite, 300);
+    if (reply.data !== this.#shown?.data) this.#takeData(request, reply.data);
+    if (request.type === "open") {
+      if (reply.refused) this.refused = request;
+      this.unread = reply.refused || reply.data === request.data ? undefined : request;
+    }
     swap(reply.fragments);
     this.#waiting = reply.waiting;
-    if (request.type === "update") this.#sent = request.texts;
-    if (request.type === "example") this.shown = undefined;
-    const newData =
-      request.type === "example" || (request.type === "open" && request !== this.shown);
-    if (newData || reply.refused) scrollTo(0, 0);
-    if (request.type === "open") this[reply.refused ? "refused" : "shown"] = request;
-    if (reply.values) {
-      // A model or a class that was picked meanwhile belongs to the data from before.
-      if (newData) for (const name of reply.reset ?? []) delete this.#unsent[name];
-      this.#sent = {};
-      showValues({ ...reply.values, ...this.#unsent });
-    }
+    this.#naming = reply.reset ?? this.#naming;
+    Object.assign(this.#texts, reply.values);
+    if (reply.values || reply.fragments.results) showValues({ ...this.#texts, ...this.#unsent });
+    if (reply.refused) scrollTo(0, 0);
     if (reply.problems) showProblems(reply.problems);
     if (reply.blob && reply.download) save(reply.blob, reply.download);
-    if (reply.link) this.#keepLink(reply.link);
+    if (request.type !== "step") {
+      notify(reply.notice ?? "");
+      showSource(this.own?.files[0].name, this.#shown?.type === "open" ? "" : reply.data);
+    }
+    this.#link = reply.link ?? this.#link;
+    if (reply.link) this.#keepLink();
   }
 
-  /**
-   * Changing the address is slow, and browsers limit it, so a drag waits for its end to do that.
-   * @param {Texts} link
-   */
-  #keepLink(link) {
-    this.#link = link;
-    if (++this.#linksInRun <= LINKS_AT_ONCE) this.writeLink();
-    clearTimeout(this.#linkTimer);
-    this.#linkTimer = window.setTimeout(() => this.endRun(), RUN_ENDS_MS);
-  }
-
-  /** The reader has paused, or has let go of the control. */
-  endRun() {
-    if (this.#linksInRun > LINKS_AT_ONCE) this.writeLink();
-    this.#linksInRun = 0;
+  /** @param {Request} request @param {string} data */
+  #takeData(request, data) {
+    if (this.#shown) {
+      if (this.#shown.type === "open") this.own = { ...this.#shown, names: this.names() };
+      // A model or a class that was picked meanwhile belongs to the data from before.
+      for (const name of this.#naming) delete this.#unsent[name];
+      scrollTo(0, 0);
+    }
+    const opened = request.type === "open" && request.data === data;
+    if (opened) this.own = { ...request, remark: "" };
+    this.#shown = opened ? this.own : { type: "example", data };
   }
 
   /** @param {{text: string, fraction?: number}} [progress] */
@@ -186,6 +199,6 @@ export class Lab {
 
 /** @param {Request} request */
 function changesResults(request) {
-  if (request.type === "link") return !request.fresh || Object.keys(request.fields).length > 0;
+  if (request.type === "link") return !request.built || Object.keys(request.fields).length > 0;
   return request.type !== "step" && request.type !== "download";
 }

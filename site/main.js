@@ -1,60 +1,106 @@
 // Ties the page's controls to the lab.
-import { byId, settingText, showValues } from "./dom.js";
+import { filterChoices, settingText, showValues, stepNumber } from "./controls.js";
+import { byId, notify } from "./dom.js";
 import { acceptFiles } from "./files.js";
 import { Lab } from "./lab.js";
+import { holdBuild } from "./offline.js";
 import { offerTips } from "./tips.js";
+
+/** @import {Texts} from "./messages.js" */
 
 const lab = new Lab();
 lab.start();
+holdBuild();
 acceptFiles(lab);
 offerTips();
 
-addEventListener("input", ({ target }) => {
-  const control = /** @type {HTMLInputElement} */ (target);
-  if (control.id === "example" && control.value) lab.ask({ type: "example", name: control.value });
-  if (!control.dataset.setting) return;
-  const texts = { [control.dataset.setting]: settingText(control) };
+/** @param {Texts} texts @param {Element} [control] */
+function change(texts, control) {
   showValues(texts, control);
   lab.change(texts);
-});
-
-/** @param {string} id */
-function goTo(id) {
-  const section = Object.assign(byId(id), { tabIndex: -1 });
-  section.focus({ preventScroll: true });
-  section.scrollIntoView();
 }
 
-/** @param {HTMLElement} button */
-async function copyLink(button) {
-  lab.writeLink();
+/** @param {HTMLInputElement} control */
+function read(control) {
+  if (control.id === "example") {
+    lab.show(control.value || !lab.own ? { type: "example", data: control.value } : lab.own);
+  }
+  if ("filter" in control.dataset) filterChoices(control);
+  if (control.dataset.setting) change({ [control.dataset.setting]: settingText(control) }, control);
+}
+
+/** Python draws what is in a disclosure only while that is open. */
+function readDisclosures() {
+  const open = [...document.querySelectorAll("details[data-panel][open]")];
+  lab.change({ open: open.map((each) => each.getAttribute("data-panel")).join(",") });
+}
+
+/** @param {string} view */
+function openView(view) {
+  if (!document.querySelector(`[data-view="${CSS.escape(view)}"][aria-current]`)) {
+    lab.address.remember();
+    lab.change({ view, open: "" });
+  } else lab.change({ view });
+  byId("main").focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+/** @param {HTMLElement} button @param {string} text @param {string} otherwise */
+async function copy(button, text, otherwise) {
   const label = button.textContent;
-  const copied = navigator.clipboard?.writeText(location.href) ?? Promise.reject();
+  const copied = navigator.clipboard?.writeText(text) ?? Promise.reject();
   button.textContent = await copied.then(
     () => "Copied",
-    () => "Copy it from the address bar",
+    () => otherwise,
   );
   button.addEventListener("blur", () => button.replaceChildren(label), { once: true });
 }
 
-addEventListener("click", (event) => {
-  const element = /** @type {Element} */ (event.target).closest("button, nav a");
-  if (!(element instanceof HTMLElement)) return;
-  const { set, goTo: section, download } = element.dataset;
-  if (element instanceof HTMLAnchorElement) {
-    event.preventDefault(); // the fragment holds the settings
-    goTo(element.hash.slice(1));
-  }
-  if (set) {
-    showValues(JSON.parse(set));
-    lab.change(JSON.parse(set));
-  }
-  if (section) goTo(section);
-  if (download) lab.ask({ type: "download", kind: download });
-  if (element.id === "copy-link") copyLink(element);
-  if (element.id === "retry") lab.retry();
-  if (element.id === "cancel") lab.start();
-});
+/** @type {Record<string, (button: HTMLElement) => void>} */
+const BUTTONS = {
+  "copy-link": (button) => copy(button, lab.currentLink(), "Copy it from the address bar"),
+  retry: () => lab.retry(),
+  cancel: () => lab.start(),
+  dismiss: () => notify(""),
+  "dismiss-refusal": () => byId("refusal").replaceChildren(),
+  unfold: (button) => {
+    button.setAttribute("aria-expanded", String(button.getAttribute("aria-expanded") !== "true"));
+  },
+};
 
-for (const type of ["pointerup", "focusout"]) addEventListener(type, () => lab.endRun());
+addEventListener("click", (event) => {
+  const element = /** @type {Element} */ (event.target).closest("button, a[data-view]");
+  if (!(element instanceof HTMLElement)) return;
+  if (element instanceof HTMLAnchorElement) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return; // for a new tab
+    event.preventDefault();
+  }
+  const { set, view, download, copy: text } = element.dataset;
+  if (view) openView(view);
+  if (set) change(JSON.parse(set));
+  if (download) lab.download(download);
+  if (text) copy(element, text, "Select it and copy by hand");
+  BUTTONS[element.id]?.(element);
+});
+addEventListener("input", ({ target }) => read(/** @type {HTMLInputElement} */ (target)));
+addEventListener(
+  "toggle",
+  ({ target }) => /** @type {HTMLElement} */ (target).dataset.panel && readDisclosures(),
+  { capture: true },
+);
+addEventListener("keydown", stepNumber);
+for (const type of ["pointerup", "focusout"]) addEventListener(type, () => lab.address.endRun());
 addEventListener("hashchange", () => lab.followLink());
+
+// What the reader did before this script arrived.
+for (const control of document.querySelectorAll("select, input[data-setting]")) {
+  const { value, defaultValue, checked, defaultChecked } = /** @type {HTMLInputElement} */ (
+    control
+  );
+  const picked = control instanceof HTMLSelectElement && control.selectedOptions[0];
+  const changed = picked
+    ? !picked.defaultSelected
+    : value !== defaultValue || checked !== defaultChecked;
+  if (changed) read(/** @type {HTMLInputElement} */ (control));
+}
+if (document.querySelector("details[data-panel][open]")) readDisclosures();

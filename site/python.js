@@ -1,6 +1,6 @@
 // One worker, seen from the page.
 
-/** @import {Message, Request} from "./messages.js" */
+/** @import {Message, Request, Texts} from "./messages.js" */
 
 // A download can stall, and a worker can die without a word.
 const SILENCE_MS = 30_000;
@@ -22,7 +22,7 @@ export class Python {
       this.#hear({ type: "failure", text: event.message || "Its files could not be loaded." });
   }
 
-  /** @param {Request} request */
+  /** @param {Request & {texts: Texts}} request */
   send(request) {
     this.#worker.postMessage(request);
     this.#watch();

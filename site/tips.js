@@ -5,6 +5,9 @@ const DOT = ".dots [tabindex]";
 /** @type {Record<string, "previousElementSibling" | "nextElementSibling">} */
 const ARROWS = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" };
 
+/** @type {{dot: Element, top: number} | undefined} */
+let pointedAt;
+
 /** @param {Event} event */
 function showTip({ target }) {
   const tip = byId("tip");
@@ -12,9 +15,10 @@ function showTip({ target }) {
   tip.hidden = !dot;
   if (!dot) return;
   // The title serves reports without scripts. Here it would bring up a second, slower tip.
-  dot.ariaLabel ??= dot.textContent;
+  if (dot.textContent) dot.setAttribute("aria-label", dot.textContent);
   dot.replaceChildren();
-  tip.textContent = dot.ariaLabel;
+  tip.textContent = dot.getAttribute("aria-label");
+  pointedAt = { dot, top: dot.getBoundingClientRect().top };
   const box = dot.getBoundingClientRect();
   const left = box.left + (box.width - tip.offsetWidth) / 2;
   const above = box.top - tip.offsetHeight - 8;
@@ -29,8 +33,11 @@ function hideTip() {
 export function offerTips() {
   addEventListener("pointerover", showTip);
   addEventListener("focusin", showTip);
-  for (const type of ["wheel", "touchmove", "input"])
-    addEventListener(type, hideTip, { passive: true });
+  for (const type of ["input", "focusout"]) addEventListener(type, hideTip);
+  // Focusing a dot may scroll it into sight, and that is no reason to hide its tip.
+  addEventListener("scroll", () => {
+    if (pointedAt?.dot.getBoundingClientRect().top !== pointedAt?.top) hideTip();
+  });
   addEventListener("keydown", (event) => {
     const { target, key } = event;
     if (key === "Escape") hideTip();

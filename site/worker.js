@@ -5,6 +5,8 @@ import { startPython } from "./runtime.js";
 
 const DOWNLOAD = "/tmp/download";
 const FOLDERS = ["/tmp/a", "/tmp/b"];
+const UNREACHABLE =
+  "Part of the lab could not be downloaded. Check the network, or reload the page.";
 
 /** @param {Message} message */
 const tell = (message) => postMessage(message);
@@ -12,10 +14,13 @@ const tell = (message) => postMessage(message);
 const progress = (text, fraction) => tell({ type: "progress", text, fraction });
 
 /** @param {unknown} error */
-function fail(error) {
-  const text = error instanceof Error ? error.message : String(error);
-  tell({ type: "failure", text: text.trim().split("\n").at(-1) ?? "" });
-}
+const lastLine = (error) =>
+  (error instanceof Error ? error.message : String(error)).trim().split("\n").at(-1) ?? "";
+/** @param {unknown} error */
+const fail = (error) => tell({ type: "failure", text: lastLine(error) });
+
+/** @param {string} notice A handler that ends a request with this sentence. */
+const because = (notice) => () => Promise.reject(new Error(notice));
 
 async function downloadAdult() {
   const response = await fetch(new URL("adult.json", import.meta.url));
@@ -24,29 +29,57 @@ async function downloadAdult() {
 }
 
 const started = Promise.all([startPython(progress), downloadAdult()]).then(([python, adult]) => {
+  const { pyodide, load } = python;
   progress("Loading the lab");
-  const session = python.pyodide.pyimport("caliblab.web.session").Session(adult, progress);
-  for (const folder of FOLDERS) python.pyodide.FS.mkdir(folder);
+  const session = pyodide.pyimport("caliblab.web.session").Session(adult, progress);
+  for (const folder of FOLDERS) pyodide.FS.mkdir(folder);
   /** @type {(request: object) => Reply} */
   const ask = (request) => JSON.parse(session.handle(JSON.stringify(request)));
   tell({ type: "started" });
-  return { ask, load: python.load, FS: python.pyodide.FS };
+  return { ask, load, pyodide, FS: pyodide.FS };
 });
+
+/**
+ * A browser refuses to read a file that was saved again, moved or deleted after it was picked.
+ * @param {File} file
+ */
+async function bytesOf(file) {
+  const changed = `This file has changed; open it again: ${file.name}`;
+  const bytes = await file.arrayBuffer().catch(because(changed));
+  if (new TextDecoder().decode(bytes.slice(0, 5)) !== "PAR1\x15") return new Uint8Array(bytes);
+  const { csvOf } = await import("./parquet.js").catch(because(UNREACHABLE));
+  const { MAX_BYTES, TOO_LARGE } = (await started).pyodide.pyimport("caliblab.web.limits");
+  const limit = { bytes: MAX_BYTES, cells: MAX_BYTES / 8, message: TOO_LARGE };
+  const csv = await csvOf(bytes, limit, (done) => progress(`Reading ${file.name}`, done)).catch(
+    (error) => because(`${file.name} could not be read as Parquet: ${lastLine(error)}`)(),
+  );
+  return new Uint8Array(csv);
+}
+
+/**
+ * Fetch what a request needs, which may fail without harm to Python.
+ * @param {Request} request
+ */
+async function prepare(request) {
+  const { load, FS } = await started;
+  if (request.type !== "open" && request.type !== "download") return;
+  const files = request.type === "open" ? request.files : [];
+  const workbook = files.some(({ name }) => /\.xlsx$/i.test(name));
+  await load(workbook ? "workbook" : "files").catch(because(UNREACHABLE));
+  for (const [index, file] of files.entries()) {
+    FS.writeFile(`${FOLDERS[0]}/${index}`, await bytesOf(file), { canOwn: true });
+  }
+}
 
 /**
  * The analysed files stay in one folder, for "Recalibrated file", while new ones try the other.
  * @param {Open} request
  */
-async function open({ files, form }) {
-  const { ask, load, FS } = await started;
-  const names = files.map((file) => file.name);
-  await load(names.some((name) => /\.xlsx$/i.test(name)) ? "workbook" : "files");
-  for (const [index, file] of files.entries()) {
-    FS.writeFile(`${FOLDERS[0]}/${index}`, new Uint8Array(await file.arrayBuffer()), {
-      canOwn: true,
-    });
-  }
-  const reply = ask({ type: "open", names, form, folder: FOLDERS[0] });
+async function open(request) {
+  const { ask, FS } = await started;
+  const files = request.files.map((file) => file.name);
+  while (files.at(-1) === "") files.pop();
+  const reply = ask({ ...request, files, folder: FOLDERS[0] });
   if (!reply.refused) FOLDERS.reverse();
   for (const name of FS.readdir(FOLDERS[0])) {
     if (!name.startsWith(".")) FS.unlink(`${FOLDERS[0]}/${name}`);
@@ -54,13 +87,15 @@ async function open({ files, form }) {
   return reply;
 }
 
-/** @param {Request} request */
+/** @param {Request & {texts: object}} request */
 async function answer(request) {
+  const { ask, FS } = await started;
+  const notice = await prepare(request).catch(lastLine);
+  if (notice) return ask({ type: "decline", notice, texts: request.texts });
   if (request.type === "open") return open(request);
-  const { ask, load, FS } = await started;
   if (request.type !== "download") return ask(request);
-  await load("files");
   const reply = ask({ ...request, path: DOWNLOAD });
+  if (!reply.download) return reply;
   const blob = new Blob([FS.readFile(DOWNLOAD)]);
   FS.unlink(DOWNLOAD);
   return { ...reply, blob };

@@ -13,6 +13,11 @@ def settled(page):
     page.locator("main").get_by_text("computing").first.wait_for(state="detached")
 
 
+def open_view(page, title):
+    page.get_by_role("navigation").get_by_role("link", name=title).click()
+    ready(page)
+
+
 def table_rows(page, name):
     """A table's cells by their row's heading, without the small print."""
     rows = page.locator(f'table[aria-label="{name}"] tbody tr').evaluate_all(
@@ -28,6 +33,14 @@ def number(text):
 def pick(page, name, content):
     file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
     page.get_by_label("Predictions file").set_input_files(file)
+
+
+def drop(page, *paths):
+    """Drop files or folders from the disk, as a file manager does."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for stage in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": stage, "x": 400, "y": 300, "data": data})
 
 
 def csv_of(header, *columns):

@@ -1,7 +1,13 @@
 """Numbers as readers see them, in sentences, tables and terminals."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from itertools import chain
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from caliblab.arrays import Floats
 
 
 def fixed(value: float, decimals: int) -> str:
@@ -23,6 +29,20 @@ def probability(value: float) -> str:
     """Four decimals, or enough to tell the value from 0 and 1."""
     nearest = min(abs(value), abs(1 - value))
     return f"{value:.1e}" if 0 < value < 1e-8 else fixed(value, _decimals(nearest, 4, digits=2))
+
+
+def threshold(value: float, *scores: "Floats") -> str:
+    """With enough digits that the printed number splits each sorted column as `value` does."""
+
+    def splits(at: float) -> list[tuple[int, int]]:
+        return [(bisect_left(column, at), bisect_right(column, at)) for column in scores]
+
+    if not math.isfinite(value):
+        return probability(value)
+    spelled = probability(value).replace("−", "-").replace(",", "")
+    longer = (f"{value:.{digits}g}" for digits in range(3, 18))
+    exact = next(text for text in chain([spelled], longer) if splits(float(text)) == splits(value))
+    return exact.replace("-", "−", value < 0)
 
 
 def count(value: float) -> str:

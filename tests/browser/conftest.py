@@ -46,7 +46,9 @@ def new_page(browser, site_url, problems):
             problems.append(f"{message.text} ({message.location['url']})")
 
     def make(**options):
-        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
+        # Storing the site for offline use takes time, and hides requests from `route`.
+        usual = {"viewport": {"width": 1366, "height": 768}, "service_workers": "block"}
+        context = browser.new_context(**usual | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MS)
         context.on("request", watch_request)

@@ -7,7 +7,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from caliblab.analysis.settings import SPECS, Settings
+from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.settings import SPECS
+from caliblab.render.document import with_figure_buttons
 from caliblab.web.session import Session
 from support import ROOT
 
@@ -32,7 +34,7 @@ CHANGES = {
 
 
 def ask(session, **request):
-    return json.loads(session.handle(json.dumps(request)))
+    return json.loads(session.handle(json.dumps({"texts": {}} | request)))
 
 
 @pytest.fixture
@@ -42,28 +44,51 @@ def session():
     return opened
 
 
-def test_redrawn_panels_equal_a_fresh_page(session):
-    panels = {}
-    for name, text in CHANGES.items():
-        reply = ask(session, type="update", texts={name: text})
-        assert reply["fragments"], name
-        panels |= reply["fragments"]
+def finished(session, reply):
+    fragments = reply["fragments"]
     while reply["waiting"]:
         reply = ask(session, type="step")
-        panels |= reply["fragments"]
-    fresh = Session(ADULT, blocking=True).follow_link(CHANGES)["fragments"]["results"]
-    assert set(re.findall(r'id="(panel-[^"]+)"', fresh)) - panels.keys() <= {"panel-properties"}
-    for name, html in panels.items():
+        fragments |= reply["fragments"]
+    return fragments
+
+
+@pytest.mark.parametrize("view", ["overview", "models", "thresholds", "ambiguity", "measures"])
+def test_redrawn_panels_equal_a_fresh_page(session, view):
+    ask(session, type="update", texts={"view": "method"})
+    shown = finished(session, ask(session, type="update", texts={"view": view}))
+    stale = shown.pop("results") + shown.pop("views")
+    texts = {"open": ",".join(re.findall('data-panel="([^"]+)"', stale))}
+    for name, text in CHANGES.items():
+        reply = ask(session, type="update", texts=texts | {name: text})
+        shown |= reply["fragments"]
+    shown |= finished(session, reply)
+    whole = Session(ADULT, blocking=True).follow_link(CHANGES | {"view": view})["fragments"]
+    fresh = with_figure_buttons(whole["results"])
+    assert set(re.findall(r'id="(panel-[^"]+)"', fresh)) == shown.keys()
+    for name, html in shown.items():
         assert f'<div id="{name}" class="panel">{html}</div>' in fresh, name
 
 
-def test_a_setting_redraws_only_what_reads_it(session):
-    assert list(ask(session, type="update", texts={"capacity": "0.1"})["fragments"]) == [
-        "panel-capacity"
-    ]
+def test_a_setting_redraws_only_what_reads_it_and_is_in_sight(session):
+    assert ask(session, type="update", texts={"capacity": "0.1"})["fragments"] == {}
     redrawn = ask(session, type="update", texts={"bins": "12"})["fragments"]
-    assert "panel-diagrams" in redrawn
-    assert not {"panel-verdict", "panel-decision-table"} & redrawn.keys()
+    assert redrawn.keys() == {"panel-diagrams", "panel-score-table"}
+    opened = ask(session, type="update", texts={"open": "panel-bin-table"})["fragments"]
+    assert opened["panel-bin-table"].count(">Raw<") == 12
+    assert ask(session, type="update", texts={"open": ""})["fragments"] == {"panel-bin-table": ""}
+
+
+@pytest.mark.parametrize("broken", ["decision", "interval"], ids=["at once", "later"])
+def test_a_panel_that_fails_says_so_in_its_place_and_recovers(session, monkeypatch, broken):
+    with monkeypatch.context() as patch:
+        patch.setattr(BinaryStudy, broken, lambda *_: 1 / 0)
+        reply = ask(session, type="update", texts={"model": "Random forest"})
+        failed = {name for name, html in finished(session, reply).items() if "ZeroDiv" in html}
+    assert {"panel-decision-lead", "panel-score-table"} & failed
+    assert "<svg" in reply["fragments"]["panel-diagrams"]
+    again = finished(session, ask(session, type="update", texts={"model": "Naive Bayes"}))
+    assert failed <= again.keys()
+    assert "ZeroDiv" not in "".join(again.values())
 
 
 def test_a_bad_value_is_named_and_the_rest_applied(session):
@@ -77,7 +102,7 @@ def test_a_version_1_link_opens_whole():
     stored = json.loads((ROOT / "tests" / "fixtures" / "links_v1.json").read_text())
     for fragment, expected in stored.items():
         reply = ask(Session(ADULT), type="link", fields=dict(parse_qsl(fragment)))
-        assert "refusal" not in reply["fragments"]
+        assert "notice" not in reply
         assert {name: reply["values"][name] for name in expected} == expected
 
 
@@ -86,15 +111,17 @@ def test_any_link_gives_a_page(session):
     texts = ["", "0", "1", "-1", "1e999", "nan", "1e-320", "9" * 5000, "<b>", "\ud800", "1e15"]
     texts += ["corp", "f1", "tp/0", "beta,beta", "Random forest", "x" * 30_000, "1_0", "0.5"]
     for _ in range(60):
-        names = rng.sample([*SPECS, "v", "data", "__class__"], 4)
+        names = rng.sample([*SPECS, "v", "data", "view", "__class__"], 4)
         reply = ask(session, type="link", fields={name: rng.choice(texts) for name in names})
         assert "<b>" not in "".join(reply["fragments"].values())
-        assert Settings().updated(reply["values"]) == session.view.settings
+        assert reply["values"].items() >= session.view.settings.texts().items()
 
 
 def open_text(session, tmp_path, text, form=()):
     (tmp_path / "0").write_text(text)
-    return ask(session, type="open", names=["mine.csv"], form=list(form), folder=str(tmp_path))
+    return ask(
+        session, type="open", data="1", files=["mine.csv"], form=list(form), folder=str(tmp_path)
+    )
 
 
 def test_a_link_never_names_a_users_columns(session, tmp_path):

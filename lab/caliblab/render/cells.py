@@ -15,7 +15,7 @@ def undefined(reason: str) -> Html:
 
 
 def delta(
-    change: float, spell: Spell = spelling.score, *, better: int = -1, noise: bool = False
+    change: float, spell: Spell = spelling.score, *, better: int = 0, noise: bool = False
 ) -> Html:
     """A signed change that says whether it helps. `better` is its good sign, or 0 for neither."""
     if math.isnan(change):
@@ -42,6 +42,7 @@ def with_interval(shown: str, interval: Interval | None, spell: Spell = spelling
 def delta_with_interval(
     change: float, interval: Interval | None, spell: Spell = spelling.score, *, better: int = -1
 ) -> Html:
-    """A change over its paired interval; one whose interval holds 0 is called unclear."""
-    noise = interval is not None and interval.low <= 0 <= interval.high
-    return with_interval(delta(change, spell, better=better, noise=noise), interval, spell)
+    """A change over its paired interval. It is better or worse only if the interval says so."""
+    noise = interval is not None and not (interval.low > 0 or interval.high < 0)
+    shown = delta(change, spell, better=0 if interval is None else better, noise=noise)
+    return with_interval(shown, interval, spell)

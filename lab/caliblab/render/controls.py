@@ -5,6 +5,9 @@ from collections.abc import Mapping
 
 from caliblab.render.html import Html, tag
 
+# A number box would drop the comma of "0,5" in silence, so numbers are typed as text.
+NUMBER_BOX = {"type": "text", "inputmode": "decimal", "autocomplete": "off"}
+
 
 def problem_with(setting: str) -> Html:
     """Where the page says why a control's value cannot be used."""
@@ -12,8 +15,8 @@ def problem_with(setting: str) -> Html:
 
 
 def _field(setting: str, label: str, *control: str) -> Html:
-    problem = problem_with(setting)
-    return tag("div", tag("label", label, for_=f"set-{setting}"), *control, problem, class_="field")
+    named = tag("label", label, for_=f"set-{setting}", id=f"{setting}-label")
+    return tag("div", named, *control, problem_with(setting), class_="field")
 
 
 def _bound(setting: str) -> dict[str, str]:
@@ -39,16 +42,17 @@ class Controls:
         return _field(setting, label, tag("select", *items, **_bound(setting)))
 
     def slider(self, setting: str, label: str, low: float, high: float, step: float) -> Html:
+        """A slider, and a box in which to type its value."""
         value = self._values[setting]
         slider = tag(
             "input", type="range", min=low, max=high, step=step, value=value, **_bound(setting)
         )
-        shown = tag("span", value, data_shows=setting, aria_hidden="true")
-        return _field(setting, label, tag("div", slider, shown, class_="slider"))
+        about = {"aria_label": "Exact value", "aria_describedby": f"{setting}-label"}
+        box = tag("input", value=value, data_setting=setting, **NUMBER_BOX, **about)
+        return _field(setting, label, tag("div", slider, box, class_="slider"))
 
     def number(self, setting: str, label: str) -> Html:
-        value = self._values[setting]
-        box = tag("input", type="number", min=0, step="any", value=value, **_bound(setting))
+        box = tag("input", value=self._values[setting], **NUMBER_BOX, **_bound(setting))
         return _field(setting, label, box)
 
     def text(self, setting: str, label: str, *, lines: int = 1, **attributes: object) -> Html:
@@ -74,7 +78,16 @@ class Controls:
         return tag("fieldset", tag("legend", legend), *boxes, class_="field choices")
 
 
-def set_button(label: str, go_to: str = "", **settings: object) -> Html:
-    """A button that changes settings, and then scrolls to the section `go_to` if one is named."""
+def set_button(label: str, chapter: str = "", **settings: object) -> Html:
+    """A button that changes settings, and then opens the chapter if one is named."""
     change = json.dumps({name: str(value) for name, value in settings.items()})
-    return tag("button", label, type="button", data_set=change, data_go_to=go_to or None)
+    return tag("button", label, type="button", data_set=change, data_view=chapter or None)
+
+
+def copy_button(label: str, text: str) -> Html:
+    return tag("button", label, type="button", data_copy=text)
+
+
+def download_button(label: str, kind: str, **attributes: object) -> Html:
+    """`web/downloads.py` makes the file."""
+    return tag("button", label, type="button", data_download=kind, **attributes)

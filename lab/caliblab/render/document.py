@@ -3,23 +3,42 @@
 import re
 from pathlib import Path
 
-from caliblab.render.html import Html, join, tag
-from caliblab.render.sections import sections_of
-from caliblab.render.view import View
+from caliblab.render.html import Html, join, link_to, tag
+from caliblab.render.sections import Chapter, chapters_of
+from caliblab.render.view import Section, View
 
 _GENERAL = "colours", "figures", "article"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _FIGURE = re.compile(r'<svg data-figure="([^"]*)"(.*?>)(.*?</svg>)', re.DOTALL)
+_FIGURE_START = re.compile(r'<svg data-figure="([^"]*)"[^>]* aria-label="([^"]*)"')
 
 
-def lay_out(view: View) -> tuple[Html, dict[str, str]]:
-    """The sections that apply, and their titles by id."""
-    parts, titles = [], {}
-    for section in sections_of(view.study.kind):
-        if content := section.layout(view):
-            parts.append(tag("section", tag("h2", section.title), content, id=section.id))
-            titles[section.id] = section.title
-    return join(parts), titles
+def _section(view: View, section: Section) -> str:
+    content = view.guarded(section.layout)
+    return content and tag("section", tag("h2", section.title), content, id=section.id)
+
+
+def lay_out(view: View, chapter: Chapter) -> Html:
+    return join(_section(view, section) for section in chapter.sections(view.study.kind))
+
+
+def sections_html(view: View, *ids: str) -> Html:
+    """The named sections alone, as for a notebook."""
+    chapters = chapters_of(view.analysis, view.study.kind)
+    every = (section for chapter in chapters for section in chapter.sections(view.study.kind))
+    return join(_section(view, section) for section in every if section.id in ids)
+
+
+def _whole(view: View) -> Html:
+    chapters = chapters_of(view.analysis, view.study.kind)
+    return join(tag("div", lay_out(view, each), id=f"view={each.id}") for each in chapters)
+
+
+def with_figure_buttons(html: str) -> Html:
+    """A button before each figure, with which the page saves it."""
+    about = r'data-download="figure:\1" aria-label="Save as SVG: \2"'
+    button = f'<button type="button" class="save" {about}>↓ SVG</button>'
+    return Html(_FIGURE_START.sub(button + r"\g<0>", html))
 
 
 def stylesheet(*names: str) -> str:
@@ -51,17 +70,19 @@ def article(title: str, header: str, sections: str) -> str:
 
 def report_html(view: View) -> str:
     title = view.analysis.predictions.source.title
-    sections = Html(lay_out(view)[0].replace("<details>", "<details open>"))
+    sections = Html(_whole(view).replace("<details>", "<details open>"))
     note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
-    header = tag("header", tag("h1", "Calibration report"), tag("p", title, note))
+    links = (link_to(each.id, each.title) for each in chapters_of(view.analysis, view.study.kind))
+    contents = tag("nav", *links, aria_label="Contents")
+    header = tag("header", tag("h1", "Calibration report"), tag("p", title, note), contents)
     return article(f"Calibration report: {title}", header, sections)
 
 
-def figures_of(view: View) -> dict[str, str]:
-    """Every figure of the report as an SVG file, by a name that is safe on any disk."""
+def figures_of(view: View, html: str = "") -> dict[str, str]:
+    """Every figure of the report, or of `html`, as an SVG file, by a safe name."""
     style = f"<style>{stylesheet('colours', 'figures')}</style>"
     figures: dict[str, str] = {}
-    for name, attributes, content in _FIGURE.findall(lay_out(view)[0]):
+    for name, attributes, content in _FIGURE.findall(html or _whole(view)):
         safe = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
         safe += f"-{len(figures)}" if f"{safe}.svg" in figures else ""
         opening = f'<svg xmlns="http://www.w3.org/2000/svg"{attributes}'

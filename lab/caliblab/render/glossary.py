@@ -37,9 +37,9 @@ _WITH_MANY_CLASSES = {
 
 DIAGNOSES = {
     "smooth_ece": Meaning("Smooth ECE", "ECE with a kernel for bins"),
-    "slope": Meaning("Slope", "1 is right; below 1, too extreme"),
-    "intercept": Meaning("Intercept", "0 is right; fitted with the slope"),
-    "in_the_large": Meaning("In the large", "0 is right; below 0, too high"),
+    "slope": Meaning("Calibration slope", "1 is right; below 1, too extreme"),
+    "in_the_large": Meaning("Calibration intercept", "0 is right; slope held at 1"),
+    "intercept": Meaning("Joint intercept", "0 is right; fitted with the slope"),
     "spiegelhalter_z": Meaning("Spiegelhalter's z", "within ±1.96 by chance"),
 }
 

@@ -42,6 +42,11 @@ def note(*children: str) -> Html:
     return tag("p", *children, class_="note")
 
 
+def link_to(chapter: str, text: str, **attributes: object) -> Html:
+    """On the page it opens a view; in a report it goes to that chapter."""
+    return tag("a", text, href=f"#view={chapter}", data_view=chapter, **attributes)
+
+
 def bullets(items: Iterable[str]) -> Html:
     return tag("ul", *(tag("li", item) for item in items))
 

@@ -1,40 +1,56 @@
 """An analysis under some settings, as sections see it, and the redrawing of only what changed."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar, cast
+from collections.abc import Callable, Collection, Hashable
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.settings import Settings
+from caliblab.analysis.settings import SPECS, Settings
 from caliblab.analysis.study import Study
 from caliblab.render.controls import Controls
 from caliblab.render.html import Html, join, tag
 
 S = TypeVar("S", bound=Study)
 T = TypeVar("T")
+Draw = Callable[["View"], str]
 _Job = tuple[Callable[..., Any], tuple[Hashable, ...]]
 _RESULTS_KEPT = 256
 
 
-class _Panel:
+@dataclass(frozen=True, eq=False, repr=False)
+class _WatchedSettings(Settings):
+    """Settings that note each value that is read."""
+
+    read: dict[str, object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """They are a copy of settings that have been checked."""
+
+    def __getattribute__(self, name: str) -> Any:
+        value = super().__getattribute__(name)
+        if name in SPECS:
+            self.read[name] = value
+        return value
+
+
+class _Panel(NamedTuple):
     """A fragment, with the settings that it read and the slow results that it still lacks."""
 
-    def __init__(self, draw: Callable[["View"], str], settings: Settings) -> None:
-        self.draw = draw
-        self.settings = settings
-        self.read: set[str] = set()
-        self.waiting: list[_Job] = []
-
-    def __getattr__(self, name: str) -> object:
-        """Stand in for the settings while the panel draws, and note each one that it reads."""
-        self.read.add(name)
-        return getattr(self.settings, name)
+    draw: Draw
+    read: dict[str, object]
+    waiting: list[_Job]
 
     def is_stale(self, settings: Settings) -> bool:
-        return any(getattr(settings, name) != getattr(self.settings, name) for name in self.read)
+        return any(getattr(settings, name) != value for name, value in self.read.items())
 
 
 class View:
-    """`live` views have controls. `blocking` ones compute slow results on the spot."""
+    """`live` views have controls.
+
+    A `blocking` one computes everything on the spot and raises what goes wrong. The page's does
+    not: slow results come by `step`, closed disclosures stay empty, and a panel may fail alone.
+    """
 
     def __init__(
         self, analysis: Analysis, settings: Settings, *, live: bool = False, blocking: bool = True
@@ -44,7 +60,9 @@ class View:
         self.live = live
         self._blocking = blocking
         self._panels: dict[str, _Panel] = {}
+        self._disclosures: dict[str, Draw] = {}
         self._results: dict[_Job, Any] = {}
+        self._lacking: list[_Job] = []
 
     @property
     def study(self) -> Study:
@@ -58,6 +76,11 @@ class View:
         return study
 
     @property
+    def methods(self) -> tuple[str, ...]:
+        """Those that are shown, the raw scores first."""
+        return self.study.shown(self.settings.methods)
+
+    @property
     def control(self) -> Controls:
         return Controls(self.settings.texts())
 
@@ -65,34 +88,62 @@ class View:
         """A row of controls, which a report without Python leaves out."""
         return tag("div", *fields, class_="controls") if self.live else Html()
 
-    def panel(self, draw: Callable[["View"], str]) -> Html:
+    def panel(self, draw: Draw) -> Html:
         """A fragment that is redrawn whenever a setting that `draw` read has changed.
 
         Controls and disclosures belong outside panels, so that redrawing leaves them alone.
         """
-        name = draw.__name__.strip("_").replace("_", "-")
-        if name in self._panels:
-            raise RuntimeError(f"two panels are called {name}")
-        return tag("div", self._draw(name, draw), id=f"panel-{name}", class_="panel")
+        name = self._new_name(draw)
+        return tag("div", self._draw(name, draw), id=name, class_="panel")
+
+    def disclosure(self, summary: str, draw: Draw) -> Html:
+        """A panel under a summary. The page draws it only while it is open."""
+        name = self._new_name(draw)
+        self._disclosures[name] = draw
+        content = self._draw(name, draw) if self._blocking else ""
+        parts = tag("summary", summary), tag("div", content, id=name, class_="panel")
+        return tag("details", *parts, data_panel=name if self.live else None)
 
     def later(self, compute: Callable[..., T], *arguments: Hashable) -> T | None:
         """`compute(*arguments)`, or None until the page has had an idle moment for it."""
         job = compute, arguments
         if job not in self._results:
             if not self._blocking:
-                cast(_Panel, self.settings).waiting.append(job)
+                self._lacking.append(job)
                 return None
             self._run(job)
-        return cast(T, self._results[job])
+        result: T | Exception = self._results[job]
+        if isinstance(result, Exception):
+            raise result
+        return result
 
-    def update(self, settings: Settings) -> dict[str, Html]:
+    def guarded(self, draw: Draw) -> str:
+        """What `draw` gives, or on the page a sentence in its place if it fails."""
+        try:
+            return draw(self)
+        except Exception as error:
+            if self._blocking:
+                raise
+            return tag("p", f"This part could not be worked out. {reason(error)}", class_="fault")
+
+    def clear(self) -> None:
+        """Forget the panels, before others are laid out. Slow results are kept."""
+        self._panels.clear()
+        self._disclosures.clear()
+
+    def update(self, settings: Settings, opened: Collection[str] = ()) -> dict[str, Html]:
         """Take new settings, and give the panels that they change, by element id."""
         self.settings = settings
-        return self._redraw([name for name, p in self._panels.items() if p.is_stale(settings)])
+        closed = [name for name in self._disclosures if name not in opened]
+        emptied = {name: Html() for name in closed if self._panels.pop(name, None)}
+        due = {n: d for n, d in self._disclosures.items() if n in opened and n not in self._panels}
+        due |= {n: panel.draw for n, panel in self._panels.items() if panel.is_stale(settings)}
+        return emptied | {name: self._draw(name, draw) for name, draw in due.items()}
 
     @property
-    def waiting(self) -> bool:
-        return any(panel.waiting for panel in self._panels.values())
+    def waiting(self) -> int:
+        """How many slow results are known to be lacking."""
+        return sum(len(panel.waiting) for panel in self._panels.values())
 
     def step(self) -> dict[str, Html]:
         """Compute one slow result, and give the panels that it completes."""
@@ -100,34 +151,46 @@ class View:
         if waiting:
             self._run(next(iter(waiting.values())).waiting[0])
         for panel in waiting.values():
-            panel.waiting = [job for job in panel.waiting if job not in self._results]
-        return self._redraw([name for name, panel in waiting.items() if not panel.waiting])
+            panel.waiting[:] = [job for job in panel.waiting if job not in self._results]
+        return {name: self._draw(name, p.draw) for name, p in waiting.items() if not p.waiting}
+
+    def _new_name(self, draw: Draw) -> str:
+        name = "panel-" + draw.__name__.strip("_").replace("_", "-")
+        if name in self._panels or name in self._disclosures:
+            raise RuntimeError(f"two panels are called {name}")
+        return name
 
     def _run(self, job: _Job) -> None:
         if len(self._results) >= _RESULTS_KEPT:
             del self._results[next(iter(self._results))]
-        self._results[job] = job[0](*job[1])
-
-    def _redraw(self, names: list[str]) -> dict[str, Html]:
-        return {f"panel-{name}": self._draw(name, self._panels[name].draw) for name in names}
-
-    def _draw(self, name: str, draw: Callable[["View"], str]) -> Html:
-        settings = self.settings
-        self._panels[name] = panel = _Panel(draw, settings)
-        self.settings = cast(Settings, panel)
         try:
-            return join([draw(self)])
-        finally:
-            self.settings = settings
+            self._results[job] = job[0](*job[1])
+        except Exception as error:  # It is raised again in the panel that asked.
+            self._results[job] = error
+
+    def _draw(self, name: str, draw: Draw) -> Html:
+        watched = _WatchedSettings(**{each: getattr(self.settings, each) for each in SPECS})
+        inner = copy(self)
+        inner.settings, inner._lacking = watched, []
+        self._panels[name] = _Panel(draw, watched.read, inner._lacking)
+        return join([inner.guarded(draw)])
+
+
+def reason(error: Exception) -> str:
+    """A refusal as a sentence; anything else is a fault of ours, and is named as one."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory here: use the caliblab command."
+    text = str(error) if isinstance(error, ValueError) else f"it is a fault in caliblab: {error!r}"
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
 
 
 class Section(NamedTuple):
     """One that a module in `render/sections` defines appears on the page and in reports.
 
-    `layout` runs once for a data set. An empty layout leaves the section out.
+    `layout` runs once each time that its chapter is shown. An empty layout leaves the section out.
     """
 
     id: str
     title: str
     order: int
-    layout: Callable[[View], str]
+    layout: Draw

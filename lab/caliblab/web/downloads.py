@@ -1,56 +1,84 @@
-"""The files that the page hands back."""
+"""The files that the page hands back. Each is named after the data that it was made from."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from html import escape
 from pathlib import PurePath
-from typing import IO
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from caliblab.analysis.recommend import shipped_method
+from caliblab.analysis.settings import SettingError, Settings
 from caliblab.api import Report
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.saving.calibrator_file import calibrator_json
 from caliblab.io.saving.rewrite import with_recalibrated_column
-from caliblab.render.document import figures_of, report_html
+from caliblab.render.document import figures_of, lay_out, report_html
+from caliblab.render.sections import Chapter
 from caliblab.render.view import View
 from caliblab.web.upload import Upload
 
 
-def write_download(
-    kind: str,
-    view: View,
-    upload: Upload | None,
-    output: IO[bytes],
-    progress: Callable[[str, float], None],
-) -> str:
-    """Write one of the files that the Take away section offers, and give its name."""
-    analysis, settings = view.analysis, view.settings
-    if kind == "report":
-        output.write(report_html(View(analysis, settings)).encode())
-        return "calibration-report.html"
-    if kind == "results":
-        output.write(Report(analysis, settings).to_json().encode())
-        return "calibration-results.json"
-    if kind == "figures":
-        with ZipFile(output, "w", ZIP_DEFLATED) as archive:
-            for name, svg in figures_of(View(analysis, settings)).items():
-                archive.writestr(name, svg)
-        return "calibration-figures.zip"
-    study = analysis.study(settings.model)
-    calibrator = study.calibrator(shipped_method(study.recommendation, settings.ship))
-    if kind == "json":
-        output.write(calibrator_json(calibrator, study.name).encode())
-        return "calibrator.json"
-    if kind in LANGUAGES:
-        output.write(calibrator_code(calibrator, kind, study.name).encode())
-        return f"calibrator.{LANGUAGES[kind].lstrip('.')}"
-    if not (upload and upload.table):
-        raise ValueError("Open your own predictions first: an example has no file to give back.")
-    choices = upload.reading.choices
-    if study.kind == "binary":
-        choices = replace(choices, y_prob=(study.name,))
-    with_recalibrated_column(
-        upload.table, output, calibrator, choices, partial(progress, "Writing")
-    )
-    return f"recalibrated-{PurePath(upload.names[0]).name}"
+class Download:
+    """`remark` is a sentence for the reader, if the file is not quite what the page shows."""
+
+    def __init__(self, shown: View, chapter: Chapter, example: str, upload: Upload | None) -> None:
+        self._view = View(shown.analysis, shown.settings)
+        self._chapter, self._upload = chapter, upload
+        self._source = PurePath(upload.names[0].removesuffix(".gz")).stem if upload else example
+        self.remark = ""
+
+    def write(self, kind: str, output: IO[bytes], progress: Callable[[str, float], None]) -> str:
+        """Write the file that a button's `data-download` names, and give its name."""
+        if kind == "recalibrated":
+            return self._recalibrated(output, partial(progress, "Writing"))
+        if kind == "figures":
+            with ZipFile(output, "w", ZIP_DEFLATED) as archive:
+                for name, svg in figures_of(self._view).items():
+                    archive.writestr(name, svg)
+            return f"{self._source}-figures.zip"
+        name, text = self._text(kind)
+        output.write(text.encode())
+        return f"{self._source}-{name}"
+
+    def _text(self, kind: str) -> tuple[str, str]:
+        if kind == "report":
+            return "report.html", report_html(self._view)
+        if kind == "results":
+            return "results.json", self._report().to_json()
+        if kind.startswith("figure:"):
+            shown = lay_out(self._view, self._chapter)
+            wanted = escape(kind.removeprefix("figure:"))
+            start = shown.index(f'<svg data-figure="{wanted}"')
+            return next(iter(figures_of(self._view, shown[start:]).items()))
+        model = self._view.study.name
+        if kind in ("json", "repair"):  # The verdict's button gives the repair that it names.
+            calibrator = self._calibrator(chosen=kind == "json")
+            return "calibrator.json", calibrator_json(calibrator, model)
+        name = f"calibrator.{LANGUAGES[kind].lstrip('.')}"
+        return name, calibrator_code(self._calibrator(), kind, model)
+
+    def _report(self) -> Report:
+        analysis, settings = self._view.analysis, self._view.settings
+        try:
+            return Report(analysis, settings)
+        except SettingError:  # Only a formula can stand on the page while it cannot be read.
+            self.remark = f"The formula cannot be read, so the file has {Settings.formula} instead."
+            return Report(analysis, replace(settings, formula=Settings.formula))
+
+    def _calibrator(self, chosen: bool = True) -> Any:
+        study, ship = self._view.study, self._view.settings.ship if chosen else ""
+        return study.calibrator(shipped_method(study.recommendation, ship))
+
+    def _recalibrated(self, output: IO[bytes], progress: Callable[[float], None]) -> str:
+        upload, study = self._upload, self._view.study
+        if not (upload and upload.table):
+            raise ValueError("open your own predictions first: an example has no file to give back")
+        choices = upload.reading.choices
+        if study.kind == "binary":
+            choices = replace(choices, y_prob=(study.name,))
+        with_recalibrated_column(upload.table, output, self._calibrator(), choices, progress)
+        # Parquet reaches Python as CSV.
+        return "recalibrated-" + re.sub(r"(?i)\.(parquet|pq)$", ".csv", upload.names[0])

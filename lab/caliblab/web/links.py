@@ -1,36 +1,60 @@
-"""Settings in a link. The browser turns these fields into the URL's fragment, and back."""
+"""The view and the settings in a link. The browser turns these fields into the URL's fragment."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from caliblab.analysis.settings import SPECS, Settings
+from caliblab.render.sections import CHAPTERS, OVERVIEW
 
 VERSION = "1"
 EXAMPLES = {"adult": "UCI Adult", "subgroups": "Subgroup example"}
 DEFAULT_EXAMPLE = "adult"
+NAMING = tuple(name for name, spec in SPECS.items() if spec.metadata.get("names_data"))
+# A link may also be a bare anchor, such as #decision.
+_ANCHORS = {chapter.id: chapter.id for chapter in CHAPTERS} | {
+    **dict.fromkeys(("verdict", "reliability", "scores", "decision", "take-away"), OVERVIEW.id),
+    "subgroups": "groups",
+    "data": "method",
+    "limitations": "method",
+}
 
 
-def link_fields(settings: Settings, example: str | None) -> dict[str, str]:
+class Link(NamedTuple):
+    """`complaints` say what had to be left out."""
+
+    example: str
+    texts: dict[str, str]
+    complaints: list[str]
+
+
+def link_fields(settings: Settings, chapter: str, example: str | None) -> dict[str, str]:
     """What differs from the defaults. For a user's file, nothing that could name its contents."""
     defaults = Settings().texts()
     fields = {
         name: text
         for name, text in settings.texts().items()
-        if text != defaults[name] and (example or not SPECS[name].metadata.get("names_data"))
+        if text != defaults[name] and (example or name not in NAMING)
     }
     if example not in (None, DEFAULT_EXAMPLE):
         fields["data"] = str(example)
+    if chapter != OVERVIEW.id:
+        fields["view"] = chapter
     return {"v": VERSION, **fields} if fields else {}
 
 
-def read_link(fields: Mapping[str, str]) -> tuple[str, dict[str, str], list[str]]:
-    """The example, every setting's text, and complaints about what had to be left out."""
-    texts, rest = Settings().texts(), dict(fields)
+def read_link(fields: Mapping[str, str]) -> Link:
+    rest = dict(fields)
     if (version := rest.pop("v", VERSION)) != VERSION:
-        return DEFAULT_EXAMPLE, texts, [f"this page reads version {VERSION}, got {version!r:.40}"]
+        return Link(
+            DEFAULT_EXAMPLE, {}, [f"this page reads version {VERSION}, got {version!r:.40}"]
+        )
+    for anchor in [name for name in _ANCHORS if rest.get(name) == ""]:
+        del rest[anchor]
+        rest["view"] = _ANCHORS[anchor]
     complaints = []
     if (example := rest.pop("data", DEFAULT_EXAMPLE)) not in EXAMPLES:
         complaints.append(f"there is no example called {example!r:.40}")
         example = DEFAULT_EXAMPLE
-    if unknown := [name for name in rest if name not in SPECS]:
+    if unknown := [name for name in rest if name not in (*SPECS, "view")]:
         complaints.append(f"there is no setting called {unknown[0]!r:.40}")
-    return example, texts | {name: rest[name] for name in rest if name in SPECS}, complaints
+    return Link(example, {name: rest[name] for name in rest if name not in unknown}, complaints)

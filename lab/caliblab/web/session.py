@@ -5,27 +5,42 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.settings import SPECS, Settings
+from caliblab.analysis.settings import Settings
 from caliblab.io.saving.artifact import read_artifact
 from caliblab.predictions import AnyPredictions
-from caliblab.render.document import lay_out
-from caliblab.render.html import tag
-from caliblab.render.view import View
-from caliblab.web.links import DEFAULT_EXAMPLE, link_fields, read_link
-from caliblab.web.sidebar import sidebar
+from caliblab.render.document import lay_out, with_figure_buttons
+from caliblab.render.html import Html, join, tag
+from caliblab.render.sections import OVERVIEW, chapters_of
+from caliblab.render.view import View, reason
+from caliblab.web.links import DEFAULT_EXAMPLE, NAMING, link_fields, read_link
+from caliblab.web.sidebar import navigation, sidebar
+from caliblab.web.typed import explained, settings_from
 
 if TYPE_CHECKING:
     from caliblab.web.upload import Upload
 
 Reply = dict[str, Any]
-_NO_NAMES = {name: "" for name, spec in SPECS.items() if spec.metadata.get("names_data")}
+Texts = Mapping[str, str]
+_NONE: Texts = {}
+_NO_NAMES = dict.fromkeys(NAMING, "")
+
+
+class Data(NamedTuple):
+    """`id` is an example's name, or the shell's name for one reading of a file."""
+
+    id: str
+    analysis: Analysis
+    upload: "Upload | None" = None
 
 
 class Session:
-    """One reader's data and settings. `site/messages.js` lists the requests and the reply."""
+    """One reader's data and settings. `site/messages.js` lists the requests and the reply.
+
+    Every request brings `texts`, the values of the controls.
+    """
 
     view: View
 
@@ -36,122 +51,162 @@ class Session:
         *,
         blocking: bool = False,
     ) -> None:
-        self._adult = read_artifact(json.loads(adult))
-        self._progress, self._blocking = progress, blocking
-        self.example: str | None = DEFAULT_EXAMPLE
-        self.upload: Upload | None = None
+        self._adult, self._progress, self._blocking = adult, progress, blocking
+        self.data: Data | None = None
+        self._chapter = OVERVIEW
 
     def handle(self, message: str) -> str:
         request = json.loads(message)
         answers: dict[str, Callable[..., Reply]] = {
             "link": self.follow_link,
             "update": self.update,
-            "step": lambda: {"fragments": self.view.step()},
+            "step": lambda texts: {"fragments": self.view.step()},
             "example": self.open_example,
             "open": self.open_file,
             "download": self.download,
+            "decline": lambda texts, notice: self._as_before(texts) | {"notice": notice},
         }
         reply = answers[request.pop("type")](**request)
-        return json.dumps(reply | {"waiting": self.view.waiting})
+        assert self.data is not None
+        fragments = {key: with_figure_buttons(html) for key, html in reply["fragments"].items()}
+        state = {"fragments": fragments, "waiting": self.view.waiting > 0, "data": self.data.id}
+        return json.dumps(reply | state)
 
-    def follow_link(self, fields: Mapping[str, str], fresh: bool = False) -> Reply:
-        """`fresh` means that the page still shows the default view that was built into it."""
-        example, texts, complaints = read_link(fields)
-        self.example = None if self.upload else example
-        data = self.view.analysis.predictions if self.upload else self._example(example)
-        analysis = Analysis(data, Settings().salvaged(texts)[0].seed)
-        settings, problems = Settings().salvaged(texts, analysis.check)
-        complaints += problems.values()
-        reply = self._show(analysis, settings)
-        if fresh and not reply["link"]:
+    def follow_link(self, fields: Texts, texts: Texts = _NONE, built: bool = False) -> Reply:
+        """`built` means that the page still shows the default view that was built into it."""
+        example, wanted, complaints = read_link(fields)
+        if self.data and self.data.upload:  # A link cannot name anything in the reader's file.
+            data, wanted = self.data, wanted | {name: texts.get(name, "") for name in NAMING}
+        else:
+            data = self._example(example, wanted)
+        settings, problems = settings_from(wanted, Settings(), data.analysis)
+        reply = self._show(data, wanted | settings.texts())
+        if built and not reply["link"]:
             reply["fragments"] = {}
+        if wanted.get("view", OVERVIEW.id) != self._chapter.id:
+            complaints.append(f"these data have no view called {wanted['view']!r:.40}")
+        complaints += [f"{name}: {problem}" for name, problem in problems.items()]
         if complaints:
-            notice = f"Part of this link was left out: {'; '.join(complaints)}."
-            reply["fragments"]["refusal"] = _refusal(notice)
+            reply["notice"] = f"Part of this link was left out: {'; '.join(complaints)}."
         return reply
 
-    def update(self, texts: Mapping[str, str]) -> Reply:
-        settings, problems = self.view.settings.salvaged(texts, self.view.analysis.check)
-        in_use = {name: text or "the default" for name, text in settings.texts().items()}
-        return {
-            "fragments": self.view.update(settings),
-            "link": self._link(),
-            "problems": {
-                name: f"{problem[0].upper()}{problem[1:]}. Results still use {in_use[name]}."
-                for name, problem in problems.items()
-            },
-        }
+    def update(self, texts: Texts) -> Reply:
+        settings, problems = settings_from(texts, self.view.settings, self.view.analysis)
+        if texts.get("view", self._chapter.id) == self._chapter.id:
+            fragments = self.view.update(settings, texts.get("open", "").split(","))
+        else:
+            self.view.settings = settings
+            fragments = self._open_chapter(texts["view"])
+        problems = explained(problems, settings)
+        return {"fragments": fragments, "link": self._link(), "problems": problems}
 
-    def open_example(self, name: str) -> Reply:
-        settings = self.view.settings.updated(_NO_NAMES)
-        self.example, self.upload = name, None
-        reply = self._show(Analysis(self._example(name), settings.seed), settings)
-        return _in_place_of_old_data(reply, "")
+    def open_example(self, data: str, texts: Texts, names: Texts = _NONE) -> Reply:
+        return self._show(self._example(data, texts), self._carried(texts, names))
 
-    def open_file(self, names: list[str], form: list[tuple[str, str]], folder: str) -> Reply:
+    def open_file(
+        self,
+        data: str,
+        files: list[str],
+        form: list[tuple[str, str]],
+        folder: str,
+        texts: Texts,
+        names: Texts = _NONE,
+        remark: str = "",
+    ) -> Reply:
         """A file that cannot be analysed changes nothing but the message."""
         from caliblab.web.upload import Upload
 
-        upload, settings = Upload(Path(folder), names, form), self.view.settings.updated(_NO_NAMES)
+        upload = Upload(Path(folder), files, form)
         try:
-            analysis = Analysis(upload.read(self._progress), settings.seed)
+            analysis = Analysis(upload.read(self._progress), _seed(texts))
             for done, name in enumerate(analysis.names):
                 self._progress("Sorting the scores", done / len(analysis.names))
                 analysis.study(name)
             self._progress("Trying the repairs", 1.0)
-            reply = self._show(analysis, settings, upload)
-        except (ValueError, MemoryError) as error:
-            return {"fragments": {"refusal": upload.refusal(error)}, "refused": True}
-        return _in_place_of_old_data(reply, upload.summary())
+            reply = self._show(Data(data, analysis, upload), self._carried(texts, names))
+        except Exception as error:
+            known = (
+                error if isinstance(error, ValueError | MemoryError) else ValueError(reason(error))
+            )
+            close = tag("button", "×", type="button", id="dismiss-refusal", aria_label="Dismiss")
+            reply = self._as_before(texts) | {"refused": True}
+            reply["fragments"]["refusal"] = join([upload.refusal(known), close])
+        gc.collect()  # tables and their caches refer to each other, and the page seldom collects
+        return reply | {"notice": remark}
 
-    def download(self, kind: str, path: str) -> Reply:
-        from caliblab.web.downloads import write_download
+    def download(self, data: str, kind: str, path: str, texts: Texts) -> Reply:
+        """`data` is what the page showed when the reader asked."""
+        from caliblab.web.downloads import Download
 
+        assert self.data is not None
         try:
+            if data != self.data.id:
+                raise ValueError("other data were opened meanwhile. Ask again if you want theirs")
+            download = Download(self.view, self._chapter, self.data.id, self.data.upload)
             with Path(path).open("wb") as output:
-                name = write_download(kind, self.view, self.upload, output, self._progress)
-        except (ValueError, MemoryError) as error:
-            notice = str(error) or "There is not enough memory here: use the caliblab command."
-            return {"fragments": {"refusal": _refusal(notice)}, "refused": True}
-        return {"fragments": {}, "download": name}
+                name = download.write(kind, output, self._progress)
+        except Exception as error:
+            return {"fragments": {}, "notice": f"Nothing was downloaded. {reason(error)}"}
+        return {"fragments": {}, "download": name, "notice": download.remark}
 
-    def _example(self, name: str) -> AnyPredictions:
-        if name == DEFAULT_EXAMPLE:
-            return self._adult
+    def _example(self, name: str, texts: Texts) -> Data:
+        if self.data and (self.data.id, self.data.analysis.seed) == (name, _seed(texts)):
+            return self.data
+        return Data(name, Analysis(self._predictions(name), _seed(texts)))
+
+    def _predictions(self, example: str) -> AnyPredictions:
+        if example == DEFAULT_EXAMPLE:
+            return read_artifact(json.loads(self._adult))
         from caliblab.analysis.examples import subgroup_example
 
         return subgroup_example()
 
-    def _show(
-        self, analysis: Analysis, settings: Settings, upload: "Upload | None" = None
-    ) -> Reply:
-        settings = replace(settings, model=analysis.study(settings.model).name)
-        analysis.check(settings)
-        view = View(analysis, settings, live=True, blocking=self._blocking)
-        sections, titles = lay_out(view)
-        self.view = view
-        if upload:
-            self.example, self.upload = None, upload
+    def _carried(self, texts: Texts, names: Texts) -> Texts:
+        """Other data start at the overview. The same data, read again, keep names and view."""
+        return {**texts, **_NO_NAMES, **(names or {"view": OVERVIEW.id})}
+
+    def _as_before(self, texts: Texts) -> Reply:
+        """A Python that was started again, and cannot have its file back, shows the example."""
+        return {"fragments": {}} if self.data else self.open_example(DEFAULT_EXAMPLE, texts)
+
+    def _show(self, data: Data, texts: Texts) -> Reply:
+        """The whole page at once, so that no result ever stands under another's name."""
+        before = self.view.settings.updated(_NO_NAMES) if self.data else Settings()
+        settings, problems = settings_from(texts, before, data.analysis)
+        view = View(data.analysis, settings, live=True, blocking=self._blocking)
+        fragments = {
+            "source": data.upload.summary() if data.upload else Html(),
+            "sidebar": sidebar(view, None if data.upload else data.id),
+            "refusal": Html(),
+        }
+        self.data, self.view = data, view
+        fragments |= self._open_chapter(texts.get("view", ""))
+        in_use = settings.texts()
+        # What was typed stays in its box, with its problem. A name that the data lack is dropped.
+        typed = {name: problem for name, problem in problems.items() if name not in NAMING}
         return {
-            "fragments": {"sidebar": sidebar(view, self.example, titles), "results": sections},
-            "values": settings.texts(),
-            "reset": list(_NO_NAMES),
+            "fragments": fragments,
+            "values": {name: in_use[name] for name in in_use.keys() - typed.keys()}
+            | {"view": self._chapter.id, "open": ""},
+            "reset": NAMING,
             "link": self._link(),
-            "problems": {},
+            "problems": explained(typed, settings),
         }
 
+    def _open_chapter(self, wanted: str) -> dict[str, Html]:
+        chapters = chapters_of(self.view.analysis, self.view.study.kind)
+        self._chapter = next((each for each in chapters if each.id == wanted), OVERVIEW)
+        self.view.clear()
+        results = lay_out(self.view, self._chapter)
+        return {"views": navigation(chapters, self._chapter), "results": results}
+
     def _link(self) -> dict[str, str]:
+        assert self.data is not None
         settings = self.view.settings
         if settings.model == self.view.analysis.study().name:
             settings = replace(settings, model="")
-        return link_fields(settings, self.example)
+        return link_fields(settings, self._chapter.id, None if self.data.upload else self.data.id)
 
 
-def _in_place_of_old_data(reply: Reply, source: str) -> Reply:
-    gc.collect()  # tables and their caches refer to each other, and the page seldom collects
-    reply["fragments"] |= {"source": source, "refusal": ""}
-    return reply
-
-
-def _refusal(notice: str) -> str:
-    return tag("div", tag("p", notice, role="alert"), class_="card refused")
+def _seed(texts: Texts) -> int:
+    return Settings().salvaged({"seed": texts.get("seed", "0")})[0].seed

@@ -30,7 +30,7 @@ def redeploy(tmp_path, monkeypatch):
     public = tmp_path / "public"
 
     def build(text):
-        cache.write_files(tmp_path / "site", {"main.js": text.encode()})
+        cache.write_files(tmp_path / "site", {"main.js": text.encode(), "caliblab-offline.js": b""})
         site.build_site(public)
         return public / (public / "index.html").read_text().split()[0]
 
@@ -39,21 +39,29 @@ def redeploy(tmp_path, monkeypatch):
 
 def test_the_site_is_an_index_and_one_folder_named_after_its_contents(built_site):
     (assets,) = (built_site / "assets").iterdir()
-    assert sorted(path.name for path in built_site.iterdir()) == ["assets", "index.html"]
+    assert sorted(path.name for path in built_site.iterdir()) == [
+        "assets",
+        "caliblab-offline.js",
+        "index.html",
+    ]
     assert assets.name == cache.digest(read_files(assets))
     assert f'"assets/{assets.name}/main.js"' in (built_site / "index.html").read_text("utf-8")
 
 
-def test_the_first_visit_takes_at_most_nine_megabytes_gzipped(built_site):
+def test_the_first_visit_takes_at_most_eight_megabytes_gzipped(built_site):
     later = ("files.pack", "workbook.pack", "rest.pack", "licenses.txt")
-    first = [data for name, data in read_files(built_site).items() if not name.endswith(later)]
-    assert sum(len(gzip.compress(data, 6)) for data in first) <= 9e6
+    first = [
+        data
+        for name, data in read_files(built_site).items()
+        if not name.endswith(later) and name.count("/") < 3  # Parquet's modules lie deeper.
+    ]
+    assert sum(len(gzip.compress(data, 6)) for data in first) <= 8e6
 
 
 def test_the_notices_cover_what_is_redistributed(built_site):
     (path,) = built_site.glob("assets/*/licenses.txt")
     text = path.read_text("utf-8")
-    wheels = [f"{pin.name} {pin.version}: " for pin in downloads.WHEELS]
+    wheels = [f"{pin.name} {pin.version}: " for pin in (*downloads.WHEELS, *downloads.SCRIPTS)]
     others = ["Mozilla Public License Version 2.0", "PYTHON SOFTWARE FOUNDATION", "CC BY 4.0"]
     assert [title for title in (*wheels, *others) if title not in text] == []
 

@@ -1,6 +1,7 @@
 """Write the lab as a static site that any file server can host.
 
-The folder gets index.html and assets/. An earlier build there is replaced; other files are kept.
+The folder gets index.html, caliblab-offline.js and assets/. An earlier build there is replaced;
+other files are kept.
 
 example:
   caliblab build-site public

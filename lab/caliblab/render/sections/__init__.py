@@ -1,21 +1,60 @@
-"""The sections of a report. A `Section` in any module here is found by itself.
+"""The sections of a report, in chapters. The page shows one chapter at a time, as a view.
 
-Those of the `binary` and `multiclass` packages serve that kind of study alone.
+A `Section` in any module here is found by itself. Those of the `binary` and `multiclass` packages
+serve that kind of study alone.
 """
 
 import pkgutil
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from typing import NamedTuple
 
+from caliblab.analysis.models import Analysis
 from caliblab.render.view import Section
 
 
-def sections_of(kind: str) -> list[Section]:
-    """The sections for an analysis of this kind, in reading order."""
-    modules = [
-        import_module(f"{package}.{module.name}")
+class Chapter(NamedTuple):
+    """Its `modules` are imported only when it is shown. The overview takes all others."""
+
+    id: str
+    title: str
+    modules: tuple[str, ...] = ()
+    applies: Callable[[Analysis], bool] = lambda _: True
+
+    def sections(self, kind: str) -> list[Section]:
+        """Those for this kind of study, in reading order."""
+        modules = map(import_module, _modules(self, kind))
+        found = {item for each in modules for item in vars(each).values() if type(item) is Section}
+        return sorted(found, key=lambda section: section.order)
+
+
+OVERVIEW = Chapter("overview", "Overview")
+CHAPTERS = (
+    OVERVIEW,
+    Chapter("classes", "Classes", ("classes",)),
+    Chapter("models", "Models", ("models",), lambda analysis: len(analysis.names) > 1),
+    Chapter("validation", "Validation", ("validation", "grades")),
+    Chapter("groups", "Groups", ("groups",), lambda it: "group" in it.predictions.columns),
+    Chapter("time", "Time", ("time",), lambda it: "time" in it.predictions.columns),
+    Chapter("thresholds", "Thresholds", ("thresholds",)),
+    Chapter("ambiguity", "Ambiguity", ("ambiguity",)),
+    Chapter("measures", "Measures", ("measures",)),
+    Chapter("method", "Method", ("about",)),
+)
+_HOMES = {module: chapter for chapter in CHAPTERS for module in chapter.modules}
+
+
+@cache
+def _modules(chapter: Chapter, kind: str) -> list[str]:
+    return [
+        f"{package}.{module.name}"
         for package in (__name__, f"{__name__}.{kind}")
         for module in pkgutil.iter_modules(import_module(package).__path__)
-        if not module.ispkg
+        if not module.ispkg and _HOMES.get(module.name, OVERVIEW) is chapter
     ]
-    found = {item for module in modules for item in vars(module).values() if type(item) is Section}
-    return sorted(found, key=lambda section: section.order)
+
+
+def chapters_of(analysis: Analysis, kind: str) -> list[Chapter]:
+    """Those for which the data have what is needed."""
+    return [each for each in CHAPTERS if _modules(each, kind) and each.applies(analysis)]

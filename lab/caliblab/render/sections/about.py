@@ -36,7 +36,7 @@ _SCIKIT_LEARN = (
 )
 _LIMITATIONS = (
     "Everything here describes these rows. If the population shifts, calibration shifts with it.",
-    "Intervals assume independent rows. Repeated blockings or days make them too narrow.",
+    "Intervals assume independent rows. Repeated patients or days make them too narrow.",
     "A model that is calibrated overall can be wrong for every subgroup: give a group column.",
     "ECE and MCE depend on the bins, and are above 0 by chance alone.",
     "Recalibration cannot improve a ranking, and the costs are taken as equal for every row.",

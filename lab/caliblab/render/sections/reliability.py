@@ -9,7 +9,7 @@ from caliblab.analysis.diagrams import (
     miscalibration_of,
     smooth_curve_of,
 )
-from caliblab.analysis.methods import DEFAULT_METHODS, label_of
+from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.diagram import (
@@ -19,11 +19,12 @@ from caliblab.render.diagram import (
     diagram_axes,
     smooth_diagram,
 )
-from caliblab.render.html import Html, details, join, note, table, tag
+from caliblab.render.html import Html, join, note, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.view import Section, View
 
 _TOP_LABEL = "The top label is a row's most probable class; an event is a row where it was right."
+_BARS = " Bars show rows, on a square-root scale."
 _CAPTIONS = {
     "binned": "Each dot is a bin, sized by its rows; below the diagonal, events are rarer than "
     "predicted. A calibrated model's dots stay in the grey band 95% of the time.",
@@ -39,7 +40,7 @@ def _diagram(view: View, study: Study, method: str) -> tuple[Html, str]:
     settings, rows, style = view.settings, study.table(method), style_of(method)
     about = f"reliability-{method}", label_of(method), rows
     # Logit axes are shared, for comparison. Zoomed ones cannot be: a repair may shrink every score.
-    beside = map(study.table, study.shown(settings.methods)) if settings.axis == "logit" else ()
+    beside = map(study.table, view.methods) if settings.axis == "logit" else ()
     axes = diagram_axes(rows, settings.axis, *beside)
     if settings.diagram == "corp":
         band = view.later(corp_band_of, study, method)
@@ -55,22 +56,35 @@ def _diagram(view: View, study: Study, method: str) -> tuple[Html, str]:
     return binned_diagram(*about[:2], binned, style, axes), f"ECE {ece}; by chance {chance}"
 
 
+def _remarks(view: View) -> str:
+    """What the chosen bins cannot show."""
+    settings, study = view.settings, view.study
+    if settings.diagram != "binned":
+        return ""
+    if settings.binning == "quantile":
+        left = {m: len(study.reliability(m, settings.bins, "quantile").count) for m in view.methods}
+        fewer = [f"{label_of(m)} has {bins}" for m, bins in left.items() if bins < settings.bins]
+        return f" Bins merge where tied scores fill them: {', '.join(fewer)}." if fewer else ""
+    rows = study.reliability(study.recommendation.method, settings.bins, "uniform").count
+    if settings.bins > 2 and rows.max() > 0.9 * rows.sum():
+        return " One bin holds nearly all rows: try quantile binning with logit axes."
+    return ""
+
+
 def _diagrams(view: View) -> str:
     study = view.study
     figures: list[str] = []
-    for method in study.shown(view.settings.methods):
+    for method in view.methods:
         svg, summary = _diagram(view, study, method)
         chosen = method == study.recommendation.method and not study.no_repair_reason
         badge: str = tag("span", "recommended", class_="badge") if chosen else ""
         title = tag("figcaption", method_name(method), badge, tag("small", summary))
         figures.append(tag("figure", title, svg))
-    caption = f"{_CAPTIONS[view.settings.diagram]} Bars show rows, on a square-root scale."
-    settings = view.settings
-    if settings.diagram == "binned" and settings.binning == "uniform":
-        binned = study.reliability(study.recommendation.method, settings.bins, "uniform")
-        if settings.bins > 2 and binned.count.max() > 0.9 * binned.count.sum():
-            caption += " One bin holds nearly all rows: try quantile binning with logit axes."
-    return join([tag("div", *figures, class_="multiples"), note(caption)])
+    caption = note(_CAPTIONS[view.settings.diagram], _BARS, _remarks(view))
+    if len(figures) <= 2:
+        return tag("div", *figures, caption, class_="diagrams")
+    beside = tag("div", tag("div", *figures[1:], class_="multiples"), caption)
+    return tag("div", figures[0], beside, class_="diagrams")
 
 
 def _bins_of(tables: dict[str, ReliabilityTable]) -> Html:
@@ -89,7 +103,7 @@ def _bins_of(tables: dict[str, ReliabilityTable]) -> Html:
 def _bin_table(view: View) -> str:
     settings = view.settings
     study = view.study
-    methods = study.shown(settings.methods)
+    methods = view.methods
     return _bins_of({m: study.reliability(m, settings.bins, settings.binning) for m in methods})
 
 
@@ -97,7 +111,8 @@ def _layout(view: View) -> str:
     control = view.control
     kinds = {"binned": "Binned", "corp": "CORP (no bins)", "smooth": "Smooth"}
     axes = {"full": "0 to 1", "zoom": "Zoom to the scores", "logit": "Logit, for rare events"}
-    others = {m: label_of(m) for m in view.study.methods if m not in DEFAULT_METHODS}
+    usual = {*view.study.shown(())} - {view.study.recommendation.method} | {RAW}
+    others = {m: label_of(m) for m in view.study.methods if m not in usual}
     return join(
         [
             note(_TOP_LABEL) if view.study.class_slices else "",
@@ -105,9 +120,9 @@ def _layout(view: View) -> str:
             view.controls(
                 control.select("diagram", "Diagram", kinds),
                 control.select("axis", "Axes", axes),
-                control.checkboxes("methods", "Always show", others) if others else "",
+                control.checkboxes("methods", "Also show", others) if others else "",
             ),
-            details("Bin table", view.panel(_bin_table)),
+            view.disclosure("Bin table", _bin_table),
         ]
     )
 

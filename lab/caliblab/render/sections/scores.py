@@ -8,53 +8,55 @@ from caliblab.analysis.caveats import fit_notes, score_caveats
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.recommend import Recommendation
+from caliblab.analysis.study import Study
 from caliblab.render import cells
-from caliblab.render.glossary import DIAGNOSES, meanings_of, term
-from caliblab.render.html import Html, details, join, lead, note, table, tag
+from caliblab.render.glossary import DIAGNOSES, Meaning, meanings_of, term
+from caliblab.render.html import Html, join, lead, note, table, tag
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import Interval
 
+_MOST_DISTINCT = 0.5  # as a share of the rows
+
 
 @lru_cache(maxsize=256)
-def _score_cells(
-    value: float, raw: float | None, better: int, intervals: tuple[Interval | None, ...]
-) -> tuple[str, ...]:
-    """A value and, for a repair, its change from `raw`. Most stay as they are while bins change."""
+def _score_cell(value: float, raw: float | None, better: int, *intervals: Interval | None) -> str:
+    """A raw value over its interval, or a repair's over its change from `raw` and that interval.
+
+    Most stay as they are while the bins change.
+    """
     shown = cells.undefined("one class only") if math.isnan(value) else spelling.score(value)
-    if intervals:
-        shown = cells.with_interval(shown, intervals[0])
     if raw is None:
-        return (shown,)
-    if intervals:
-        return shown, cells.delta_with_interval(value - raw, intervals[1], better=better)
-    return shown, cells.delta(value - raw, better=better)
+        return cells.with_interval(shown, intervals[0]) if intervals else shown
+    if math.isnan(value):
+        return shown
+    change = cells.delta(value - raw)
+    if intervals and value != raw:
+        change = cells.delta_with_interval(value - raw, intervals[0], better=better)
+    return join([shown, tag("div", change, class_="change")])
 
 
-def _delta_header(methods: tuple[str, ...]) -> list[str]:
-    return [
-        title
-        for method in methods
-        for title in ([method_name(method)] if method == RAW else [method_name(method), "Delta"])
-    ]
+def _meanings(study: Study) -> dict[str, Meaning]:
+    """Murphy's parts group rows by identical score, so they need scores that repeat."""
+    meanings = meanings_of({"ece", "mce", *study.unbinned_scores(RAW)})
+    if len(study.raw) > _MOST_DISTINCT * study.row_count:
+        return {key: meaning for key, meaning in meanings.items() if key not in ("rel", "res")}
+    return meanings
 
 
 def _score_table(view: View) -> str:
-    study = view.study
-    methods = study.shown(view.settings.methods)
+    study, methods = view.study, view.methods
     scores = {m: study.scores(m, view.settings.bins, view.settings.binning) for m in methods}
     rows = []
-    for key, meaning in meanings_of(scores[RAW]).items():
+    for key, meaning in _meanings(study).items():
         row: list[str] = [term(meaning)]
         for method in methods:
-            wanted = [study.interval] if method == RAW else [study.interval, study.delta_interval]
-            found = (
-                view.later(job, method, key) for job in wanted if key in study.scores_with_intervals
-            )
+            job = study.interval if method == RAW else study.delta_interval
+            found = [view.later(job, method, key)] if key in study.scores_with_intervals else []
             raw = None if method == RAW else scores[RAW][key]
-            row += _score_cells(scores[method][key], raw, meaning.better, tuple(found))
+            row.append(_score_cell(scores[method][key], raw, meaning.better, *found))
         rows.append(row)
-    return table("Scores", ["Score", *_delta_header(methods)], rows)
+    return table("Scores", ["Score", *map(method_name, methods)], rows)
 
 
 def _score_lead(view: View) -> str:
@@ -72,15 +74,22 @@ def _score_lead(view: View) -> str:
 
 def _score_notes(view: View) -> str:
     study = view.study
-    methods = study.shown(view.settings.methods)
+    methods = view.methods
     caveats = " ".join(score_caveats(study, methods))
     repairs = tag("p", " ".join(fit_notes(study, methods))) if methods[1:] else ""
-    return join([repairs, note("Small figures are 95% intervals. ", caveats)])
+    return join(
+        [
+            repairs,
+            note(
+                "Under a repair's value is its change. Small figures are 95% intervals. ", caveats
+            ),
+        ]
+    )
 
 
 def _diagnosis_table(view: View) -> str:
     study = view.study
-    methods = study.shown(view.settings.methods)
+    methods = view.methods
     found = [view.later(diagnosis_of, study, method) for method in methods]
 
     def cell(value: float) -> str:
@@ -122,8 +131,8 @@ def _layout(view: View) -> str:
     return join(
         [
             *map(view.panel, (_score_lead, _score_table, _score_notes)),
-            details("Slope, intercept and other diagnoses", view.panel(_diagnosis_table)),
-            details("How the repair was chosen", view.panel(_repair_choice)),
+            view.disclosure("Slope, intercept and other diagnoses", _diagnosis_table),
+            view.disclosure("How the repair was chosen", _repair_choice),
         ]
     )
 

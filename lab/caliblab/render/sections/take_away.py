@@ -2,6 +2,7 @@
 
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.recommend import shipped_method
+from caliblab.render.controls import download_button
 from caliblab.render.html import Html, join, lead, note, tag
 from caliblab.render.view import Section, View
 
@@ -10,9 +11,7 @@ _RESULTS = {"report": "Report (HTML)", "figures": "Figures (SVG)", "results": "R
 
 
 def _row(title: str, kinds: dict[str, str], *others: str) -> Html:
-    buttons = (
-        tag("button", label, type="button", data_download=kind) for kind, label in kinds.items()
-    )
+    buttons = (download_button(label, kind) for kind, label in kinds.items())
     return tag(
         "div",
         tag("h3", title),
@@ -37,8 +36,7 @@ def _shipped(view: View) -> str:
     return join(
         [
             lead(f"The calibrator is the {label_of(method)} fit to {rows}{advice}"),
-            _row("Calibrator", forms),
-            tag("div", _row("Your file", {"recalibrated": "Recalibrated file"}), id="own-file"),
+            _row("Calibrator", forms | {"recalibrated": "Recalibrated file"}),
         ]
     )
 

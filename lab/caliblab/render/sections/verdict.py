@@ -8,6 +8,7 @@ from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.render.cells import Spell
+from caliblab.render.controls import download_button
 from caliblab.render.html import join, tag, tiles
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
@@ -65,12 +66,15 @@ def _verdict(view: View) -> str:
     study, costs = view.study, view.settings.costs
     verdict = verdict_of(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
+    figures = tiles(judged, _gap(verdict), *_repair(verdict, _about_costs(study, costs)))
+    offered = view.live and verdict.repair != RAW
+    download = download_button("Download the repair", "repair", class_="primary")
     headline = tag("span", study.name, ": ", class_="model"), verdict.headline
     return join(
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
             tag("p", " ".join(verdict.sentences), class_="lead"),
-            tiles(judged, _gap(verdict), *_repair(verdict, _about_costs(study, costs))),
+            tag("div", figures, download if offered else "", class_="summary"),
         ]
     )
 

@@ -9,7 +9,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from caliblab.web.builder.cache import Files, cached
+from caliblab.web.builder.cache import Files, cached, write_files
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,20 @@ class Pin:
 PYODIDE = Pin(
     "pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"
 )
+# The Parquet reader and its codecs, each with the folder of the package that holds its modules.
+SCRIPTS = {
+    Pin(
+        "hyparquet", "1.35.0", "faec47d070901d95b73d31048c9456d00cddd5cd9a920c900d79839f90fdb0d1"
+    ): "src",
+    Pin(
+        "hyparquet-compressors",
+        "1.1.2",
+        "d0b146d31c35a8f51ee05358326fb833ff13347e64d7c61b8592e9de0a76c3cc",
+    ): "src",
+    Pin(
+        "fzstd", "0.1.1", "5ed2ee2d3439067be211d0093292c708a831045372342c897437e5a4997c45c5"
+    ): "esm",
+}
 WHEELS = (
     Pin(
         "numpy",
@@ -67,18 +81,22 @@ def _fetch(pin: Pin, folder: Path, *command: str) -> Path:
     return archive
 
 
-def pyodide_dir() -> Path:
-    """Pyodide's npm package, unpacked."""
+def npm_package(pin: Pin) -> Path:
+    """The folder that holds the package, unpacked."""
 
     def fill(folder: Path) -> None:
-        archive = _fetch(PYODIDE, folder, node_tool("npm"), "pack", f"pyodide@{PYODIDE.version}")
+        archive = _fetch(pin, folder, node_tool("npm"), "pack", f"{pin.name}@{pin.version}")
         with tarfile.open(archive) as package:
             for member in package:
                 if content := package.extractfile(member):
-                    (folder / Path(member.name).name).write_bytes(content.read())
+                    write_files(folder, {member.name.removeprefix("package/"): content.read()})
         archive.unlink()
 
-    return cached(f"pyodide-{PYODIDE.sha256[:16]}", fill)
+    return cached(f"{pin.name}-{pin.sha256[:16]}", fill)
+
+
+def pyodide_dir() -> Path:
+    return npm_package(PYODIDE)
 
 
 def wheel(pin: Pin) -> Path:

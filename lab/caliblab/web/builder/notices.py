@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from caliblab.web.builder.cache import read_files
-from caliblab.web.builder.downloads import WHEELS, unzip, wheel
+from caliblab.web.builder.downloads import SCRIPTS, WHEELS, npm_package, unzip, wheel
 
 
 def notices() -> bytes:
@@ -16,6 +16,8 @@ def notices() -> bytes:
             _, _, notice = name.partition(".dist-info/")
             if notice.lower().startswith(("licen", "authors")):
                 texts[f"{pin.name} {pin.version}: {notice.removeprefix('licenses/')}"] = text
+    for pin in SCRIPTS:
+        texts[f"{pin.name} {pin.version}: LICENSE"] = (npm_package(pin) / "LICENSE").read_bytes()
     rule = "=" * 79
     parts = [
         f"{rule}\n{title}\n{rule}\n\n{text.decode().strip()}\n" for title, text in texts.items()

@@ -1,25 +1,32 @@
-"""Write the site: `index.html`, and one folder of assets that is named after its contents."""
+"""Write the site: `index.html`, a service worker, and a folder that is named after its contents."""
 
+import json
 import shutil
 from pathlib import Path
 
 from caliblab.web.builder.cache import Files, digest, read_files, write_files
-from caliblab.web.builder.downloads import pyodide_dir
+from caliblab.web.builder.downloads import SCRIPTS, npm_package, pyodide_dir
 from caliblab.web.builder.notices import notices
 from caliblab.web.builder.packs import python_packs
-from caliblab.web.page import index_html
+from caliblab.web.page import index_html, page_style
 from caliblab.web.resources import artifacts_dir, site_dir
 
 _MARK = b"<!-- Written by caliblab build-site. -->"
+_SERVICE_WORKER = "caliblab-offline.js"
 # Pyodide insists on fetching a zip of the standard library; ours comes in the packs.
 _EMPTY_ZIP = b"PK\x05\x06" + bytes(18)
 
 
 def runtime_files() -> Files:
-    """What `site/runtime.js` fetches."""
+    """What `site/runtime.js` and `site/parquet.js` fetch."""
     names = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
     pyodide = {name: (pyodide_dir() / name).read_bytes() for name in names}
-    return pyodide | python_packs() | {"python_stdlib.zip": _EMPTY_ZIP}
+    scripts = {
+        f"{pin.name}/{path.name}": path.read_bytes()
+        for pin, folder in SCRIPTS.items()
+        for path in (npm_package(pin) / folder).glob("*js")
+    }
+    return pyodide | scripts | python_packs() | {"python_stdlib.zip": _EMPTY_ZIP}
 
 
 def build_site(folder: Path) -> None:
@@ -31,9 +38,13 @@ def build_site(folder: Path) -> None:
     assets = read_files(site_dir()) | runtime_files()
     assets["adult.json"] = (artifacts_dir() / "adult.json").read_bytes()
     assets["licenses.txt"] = notices()
+    assets["lab.css"] = page_style().encode()
+    service_worker = assets.pop(_SERVICE_WORKER)
+    assets["files.json"] = json.dumps(sorted(assets)).encode()
     name = digest(assets)
     page = index_html(f"assets/{name}/").encode() + _MARK
     write_files(folder / "assets" / name, assets)
+    (folder / _SERVICE_WORKER).write_bytes(service_worker)
     index.write_bytes(page)
     for build in (folder / "assets").glob("[0-9a-f]" * len(name)):
         # The previous build stays, for open tabs and cached copies of its index.html.

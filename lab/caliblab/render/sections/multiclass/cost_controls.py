@@ -1,7 +1,7 @@
 """The cost matrix and the cost of abstaining."""
 
 from caliblab.analysis.multiclass.study import MatrixStudy
-from caliblab.render.controls import problem_with
+from caliblab.render.controls import NUMBER_BOX, problem_with
 from caliblab.render.html import Html, join, note, table, tag
 from caliblab.render.view import View
 
@@ -19,9 +19,7 @@ def _boxes(view: View) -> Html:
             return value
         bound = {"data_setting": "cost_matrix", "data_cell": true * len(classes) + chosen}
         label = f"Cost of choosing {classes[chosen]} when it is {classes[true]}"
-        return tag(
-            "input", type="number", min=0, step="any", value=value, aria_label=label, **bound
-        )
+        return tag("input", value=value, aria_label=label, **NUMBER_BOX, **bound)
 
     places = range(len(classes))
     rows = ([classes[true], *(cell(true, chosen) for chosen in places)] for true in places)

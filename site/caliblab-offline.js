@@ -1,0 +1,74 @@
+// The service worker: it keeps a whole copy of the site, so that the lab works with the network off.
+// It is written beside index.html, since a service worker can serve only what lies below it.
+
+const service = /** @type {any} */ (self);
+const HOME = /** @type {string} */ (service.registration.scope);
+const BUILD = /assets\/[0-9a-f]{16}\//;
+// A newer build that takes longer than this to arrive waits for the next visit.
+const PATIENCE_MS = 2500;
+
+const storedPage = () => caches.match(HOME, { cacheName: HOME });
+
+/**
+ * The address of the folder that a page takes its files from, which also names their cache.
+ * @param {Response | undefined} page
+ */
+async function buildOf(page) {
+  const folder = BUILD.exec((await page?.clone().text()) ?? "");
+  return folder && HOME + folder[0];
+}
+
+/** The server's page. It replaces the stored one only when all of its files are stored too. */
+async function update() {
+  const page = await fetch(HOME, { cache: "no-cache" });
+  if (!page.ok) throw new Error(`${HOME} answers ${page.status}`);
+  const [build, previous] = [await buildOf(page), await buildOf(await storedPage())];
+  if (!build) {
+    await service.registration.unregister(); // Another site has taken this address.
+    await forgetAllBut([]);
+    return page;
+  }
+  const [files, list] = [await caches.open(build), `${build}files.json`];
+  if (!(await files.match(list))) {
+    const names = /** @type {string[]} */ (await (await fetch(list)).json());
+    await files.addAll([list, ...names.map((name) => build + name)]); // all or nothing
+  }
+  await (await caches.open(HOME)).put(HOME, page.clone());
+  if (build !== previous) {
+    // Each open tab holds a lock that is named after its build.
+    const { held = [] } = await navigator.locks.query();
+    await forgetAllBut([HOME, build, previous, ...held.map((lock) => lock.name)]);
+  }
+  return page;
+}
+
+/** @param {unknown[]} wanted */
+async function forgetAllBut(wanted) {
+  for (const name of await caches.keys()) {
+    if (name.replace(BUILD, "") === HOME && !wanted.includes(name)) await caches.delete(name);
+  }
+}
+
+/** @param {any} event */
+async function visit(event) {
+  const updated = update().catch(() => undefined);
+  event.waitUntil(updated);
+  const stored = await storedPage();
+  if (!stored) return fetch(event.request);
+  const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
+  return (await Promise.race([updated, late])) ?? stored;
+}
+
+service.oninstall = (/** @type {any} */ event) =>
+  event.waitUntil(update().then(() => service.skipWaiting()));
+service.onactivate = (/** @type {any} */ event) => event.waitUntil(service.clients.claim());
+service.onfetch = (/** @type {any} */ event) => {
+  const { request } = event;
+  const address = request.url.split(/[?#]/)[0];
+  if (request.mode === "navigate" && [HOME, `${HOME}index.html`].includes(address)) {
+    event.respondWith(visit(event));
+  } else if (address.startsWith(HOME) && address.slice(HOME.length).search(BUILD) === 0) {
+    const stored = caches.match(request, { ignoreVary: true });
+    event.respondWith(stored.then((file) => file ?? fetch(request)));
+  }
+};
