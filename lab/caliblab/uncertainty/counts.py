@@ -1,0 +1,75 @@
+"""A count of events against the number expected, with no minimum of events."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.arrays import dot
+from caliblab.table import ScoreTable
+from caliblab.uncertainty.beta import beta_quantile, beta_tails
+from caliblab.uncertainty.clusters import design_effect
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.weights import heavy_units
+
+MIN_CLUSTERS = 10
+_MOST_ROWS = 1e10  # past this the beta function loses its digits
+
+
+class CountTest(NamedTuple):
+    """One-sided p-values: a small `too_low` says that the probabilities are too low.
+
+    `too_low` and `too_high` are binomial tails, which are conservative where the probabilities
+    differ (Hoeffding, 1956). `jeffreys` is the milder `too_low` that bank supervisors ask for.
+    """
+
+    too_low: float
+    too_high: float
+    jeffreys: float
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided."""
+        return float(np.minimum(2 * min(self.too_low, self.too_high), 1))
+
+
+def mean_probability(table: ScoreTable) -> float:
+    return dot(table.total, table.score) / table.weight
+
+
+def effective_count(table: ScoreTable) -> float:
+    """How many plain rows would measure the event rate as well. NaN with too few clusters."""
+    positive_unit, negative_unit = heavy_units(table)
+    rate = mean_probability(table)
+    rows = table.weight / (positive_unit * (1 - rate) + negative_unit * rate)
+    if clusters := table.clusters:
+        shared = (clusters.weight**2).sum() > np.sum(table.squared_weights) * (1 + 1e-9)
+        if shared and len(clusters.weight) < MIN_CLUSTERS:
+            return math.nan
+    return min(rows / design_effect(table, 1 - table.score, -table.score), _MOST_ROWS)
+
+
+def _events_and_others(table: ScoreTable) -> tuple[float, float]:
+    rows = effective_count(table)
+    return rows * table.prevalence, rows * table.negatives / table.weight
+
+
+def count_test(table: ScoreTable) -> CountTest:
+    """Whether the table's events are as many as its mean probability expects."""
+    (events, others), mean = _events_and_others(table), mean_probability(table)
+    if math.isnan(events):
+        return CountTest(math.nan, math.nan, math.nan)
+    return CountTest(
+        beta_tails(events, others + 1, mean)[0] if events else 1.0,
+        beta_tails(events + 1, others, mean)[1] if others else 1.0,
+        beta_tails(events + 0.5, others + 0.5, mean)[0],
+    )
+
+
+def rate_interval(table: ScoreTable) -> Interval:
+    """The event rate with Jeffreys' interval (Brown, Cai and DasGupta, 2001)."""
+    events, others = _events_and_others(table)
+    if math.isnan(events):
+        return Interval(table.prevalence)
+    low, high = (beta_quantile(events + 0.5, others + 0.5, share) for share in (0.025, 0.975))
+    return Interval(table.prevalence, min(low, table.prevalence), max(high, table.prevalence))
