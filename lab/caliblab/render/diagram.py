@@ -17,7 +17,8 @@ from caliblab.render.plot import Plot
 from caliblab.table import PooledTable
 from caliblab.uncertainty.band import Band
 
-_SIDE, _STRIP = 196, 34
+SMALL, LARGE = 196, 362  # the side of a diagram's square
+_STRIP = 34
 _X, _Y = "Predicted probability", "Observed rate"
 
 
@@ -39,13 +40,19 @@ def diagram_axes(table: PooledTable, kind: str = "full", *beside: PooledTable) -
     return Axis(_X, low, high, ticks=4, nice=True), Axis(_Y, low, high, ticks=4, nice=True)
 
 
-def _square(name: str, about: str, axes: tuple[Axis, Axis]) -> Plot:
-    width, height = _SIDE + 58, _SIDE + 64 + _STRIP
+def _square(name: str, about: str, axes: tuple[Axis, Axis], side: int) -> Plot:
+    width, height = side + 58, side + 64 + _STRIP
     return Plot(name, about, *axes, width=width, height=height, left=44, right=14, below=_STRIP)
 
 
 def _diagonal(plot: Plot) -> None:
     plot.segments(plot.x.low, plot.x.low, plot.x.high, plot.x.high, "diagonal")
+    plot.key("line", "diagonal", "Perfect calibration")
+
+
+def _chance(plot: Plot, band: Band) -> None:
+    plot.area(band.score, band.low, band.high, "chance")
+    plot.key("area", "chance", "95% range if calibrated")
 
 
 def _count_bars(plot: Plot, lower: Floats, upper: Floats, count: Floats, style: str) -> None:
@@ -58,6 +65,7 @@ def _count_bars(plot: Plot, lower: Floats, upper: Floats, count: Floats, style: 
     plot.boxes(
         (left + gap)[filled], (right - gap)[filled], base, base - height[filled], f"count {style}"
     )
+    plot.key("area", f"count {style}", "Rows (square-root scale)")
 
 
 def _histogram(plot: Plot, table: PooledTable, style: str) -> None:
@@ -87,21 +95,21 @@ def _tips(binned: ReliabilityTable, low: Floats, high: Floats) -> list[str]:
 
 
 def binned_diagram(
-    name: str, label: str, found: Binned, style: str, axes: tuple[Axis, Axis]
+    name: str, label: str, found: Binned, style: str, axes: tuple[Axis, Axis], side: int = SMALL
 ) -> Html:
     """Dots sized by count, each on a stem from the diagonal, over the band that chance allows."""
-    plot = _square(name, f"Reliability diagram: {label}", axes)
-    binned, band = found.reliability, found.band
-    plot.area(band.score, band.low, band.high, "chance")
+    plot = _square(name, f"Reliability diagram: {label}", axes, side)
+    binned = found.reliability
+    plot.key("dots", style, f"{label}: bins, sized by rows")
+    _chance(plot, found.band)
     _diagonal(plot)
     _count_bars(plot, binned.lower, binned.upper, binned.count, style)
     mean, rate = binned.mean_probability, binned.observed_rate
     if not isinstance(plot.x, LogitAxis):
         mean = np.where((mean < plot.x.low) | (mean > plot.x.high), np.nan, mean)
     plot.segments(mean, mean, mean, rate, f"stem {style}")
-    radius = np.maximum(
-        min(16, 90 / len(mean) ** 0.7) * np.sqrt(binned.count / binned.count.sum()), 2.2
-    )
+    largest = min(16, 90 / len(mean) ** 0.7) * math.sqrt(side / SMALL)
+    radius = np.maximum(largest * np.sqrt(binned.count / binned.count.sum()), 2.2)
     plot.dots(mean, rate, style, radius, _tips(binned, found.low, found.high))
     return plot.svg()
 
@@ -114,10 +122,12 @@ def corp_diagram(
     band: Band | None,
     style: str,
     axes: tuple[Axis, Axis],
+    side: int = SMALL,
 ) -> Html:
-    plot = _square(name, f"CORP reliability diagram: {label}", axes)
+    plot = _square(name, f"CORP reliability diagram: {label}", axes, side)
+    plot.key("line", style, f"{label}: isotonic fit")
     if band is not None:
-        plot.area(band.score, band.low, band.high, "chance")
+        _chance(plot, band)
     _diagonal(plot)
     _histogram(plot, table, style)
     scores = np.column_stack([curve.lower, curve.upper]).ravel()
@@ -134,8 +144,10 @@ def smooth_diagram(
     curve: SmoothCurve | None,
     style: str,
     axes: tuple[Axis, Axis],
+    side: int = SMALL,
 ) -> Html:
-    plot = _square(name, f"Smooth reliability diagram: {label}", axes)
+    plot = _square(name, f"Smooth reliability diagram: {label}", axes, side)
+    plot.key("line", style, f"{label}: smoothed rate")
     _diagonal(plot)
     _histogram(plot, table, style)
     if curve is not None:

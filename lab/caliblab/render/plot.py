@@ -1,9 +1,11 @@
-"""A figure as marks on two axes: data in, SVG out. Colours come from the classes of figure.css."""
+"""A figure as marks on two axes: data in, SVG out. Looks come from the classes of figures.css."""
 
+import json
 import math
 from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,6 +45,7 @@ class Plot:
         self.top, self.bottom = 26, height - 38 - below
         self._marks: list[str] = []
         self._labels: list[tuple[float, str, str]] = []
+        self._legend: list[tuple[str, str, str]] = []
 
     def across(self, values: ArrayLike) -> Floats:
         return self.left + (self.right - self.left) * self.x.fraction(
@@ -57,6 +60,10 @@ class Plot:
     def add(self, markup: str) -> None:
         """Add trusted SVG, placed with `across` and `down`."""
         self._marks.append(markup)
+
+    def key(self, mark: Literal["line", "area", "dots"], style: str, label: str) -> None:
+        """Name a mark that has no label, for the legend that a saved figure has for a caption."""
+        self._legend.append((mark, style, label))
 
     def _runs(self, x: ArrayLike, y: ArrayLike) -> list[str]:
         """Each unbroken run of points, as text. Tenths of a pixel print fastest as integers."""
@@ -185,6 +192,7 @@ class Plot:
             viewBox=box,
             role="group",
             aria_label=self.about,
+            data_legend=json.dumps(self._legend) if self._legend else None,
         )
 
 
