@@ -7,7 +7,7 @@ from functools import cache
 from html import escape
 from xml.etree import ElementTree
 
-from caliblab.render.document import lay_out, stylesheet
+from caliblab.render.document import report_html, stylesheet
 from caliblab.render.methods import marker_of
 from caliblab.render.view import View
 
@@ -17,10 +17,10 @@ _VARIABLE = re.compile(r"var\((--\w+)(?:, (.*))?\)")
 _MARGIN, _LINE_HEIGHT, _LETTER_WIDTH = 10, 17, 7.2
 
 
-def figures_of(view: View) -> dict[str, str]:
-    """Every figure of the report as an SVG file, by a name that is safe on any disk."""
+def figures_of(view: View, html: str = "") -> dict[str, str]:
+    """Every figure of the report, or of `html`, as an SVG file, by a name safe on any disk."""
     figures: dict[str, str] = {}
-    for found in _FIGURE.finditer(lay_out(view)[0]):
+    for found in _FIGURE.finditer(html or report_html(view)):
         safe = re.sub(r"[^a-z0-9]+", "-", found[1].lower())[:60].strip("-")
         safe += f"-{len(figures)}" if f"{safe}.svg" in figures else ""
         figures[f"{safe}.svg"] = standalone(found[0])

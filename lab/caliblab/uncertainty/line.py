@@ -1,0 +1,72 @@
+"""Intervals for O:E, and for the calibration intercept and slope."""
+
+import math
+
+import numpy as np
+
+from caliblab.arrays import Floats, sigmoid
+from caliblab.memo import memo
+from caliblab.metrics.line import calibration_line_of
+from caliblab.metrics.points import condensed_points
+from caliblab.table import ScoreTable
+from caliblab.uncertainty.clusters import covariance
+from caliblab.uncertainty.counts import mean_probability, rate_interval
+from caliblab.uncertainty.interval import Interval, Z, effective_rows, too_few, withheld_reason
+
+
+def oe_interval(table: ScoreTable) -> Interval:
+    """Observed events over expected ones, by the delta method on the log of the ratio.
+
+    With few events it is Jeffreys' interval for the rate, over the mean probability.
+    """
+    if not (mean := mean_probability(table)):
+        return Interval(math.nan)
+    ratio = table.prevalence / mean
+    if too_few(*effective_rows(table)):
+        rate = rate_interval(table)
+        return Interval(ratio, rate.low / mean, rate.high / mean)
+    if withheld_reason(table):
+        return Interval(ratio)
+    share = table.score[None] / mean
+    reach = Z * math.sqrt(covariance(table, 1 / table.prevalence - share, -share)[0, 0])
+    return Interval(ratio, ratio * math.exp(-reach), ratio * math.exp(reach))
+
+
+def _on_logits(table: ScoreTable) -> ScoreTable:
+    """The table under the logits that the line was fitted to; in short, if weights count rows."""
+    points = condensed_points(table)
+    if table.squares or table.clusters:
+        logit = points.floors.logit(table.given, logits=table.logit is not None)
+        return table.rescored(logit.clip(-1e50, 1e50))
+    total = points.share * table.weight
+    return ScoreTable(points.logit, total * (points.sign > 0), total)
+
+
+def _wald(rows: ScoreTable, estimate: float, fitted: Floats, terms: Floats) -> Interval:
+    """The interval of a logistic regression's first coefficient, whose `terms` are by row.
+
+    The variance is the sandwich's, or for counted rows the model's own if that is larger.
+    """
+    information = (terms * (rows.total * fitted * (1 - fitted))) @ terms.T / rows.weight
+    inverse = np.linalg.pinv(information)[0]
+    lever = (inverse @ terms)[None]
+    variance = covariance(rows, lever * (1 - fitted), -lever * fitted)[0, 0]
+    reach = Z * math.sqrt(max(variance, 0 if rows.squares else inverse[0] / rows.weight))
+    return Interval(estimate, estimate - reach, estimate + reach)
+
+
+@memo
+def line_intervals(table: ScoreTable) -> tuple[Interval, Interval]:
+    """The calibration intercept, which holds the slope at 1, and the calibration slope."""
+    line = calibration_line_of(table)
+    intercept, slope = Interval(line.in_the_large), Interval(line.slope)
+    if withheld_reason(table):
+        return intercept, slope
+    rows = _on_logits(table)
+    logit, ones = rows.score, np.ones(len(rows))
+    intercept = _wald(rows, line.in_the_large, sigmoid(logit + line.in_the_large), ones[None])
+    if not math.isnan(line.slope):
+        fitted = sigmoid(line.slope * logit + line.intercept)
+        centred = logit - np.average(logit, weights=rows.total)
+        slope = _wald(rows, line.slope, fitted, np.array([centred, ones]))
+    return intercept, slope
