@@ -32,14 +32,14 @@ def oe_interval(table: ScoreTable) -> Interval:
     return Interval(ratio, ratio * math.exp(-reach), ratio * math.exp(reach))
 
 
-def _on_logits(table: ScoreTable) -> ScoreTable:
-    """The table under the logits that the line was fitted to; in short, if weights count rows."""
+def _with_logits(table: ScoreTable) -> tuple[ScoreTable, Floats]:
+    """The rows and the logits that the line was fitted to: condensed, if weights count rows."""
     points = condensed_points(table)
     if table.squares or table.clusters:
         logit = points.floors.logit(table.given, logits=table.logit is not None)
-        return table.rescored(logit.clip(-1e50, 1e50))
+        return table, logit.clip(-1e50, 1e50)
     total = points.share * table.weight
-    return ScoreTable(points.logit, total * (points.sign > 0), total)
+    return ScoreTable(sigmoid(points.logit), total * (points.sign > 0), total), points.logit
 
 
 def _wald(rows: ScoreTable, estimate: float, fitted: Floats, terms: Floats) -> Interval:
@@ -62,8 +62,8 @@ def line_intervals(table: ScoreTable) -> tuple[Interval, Interval]:
     intercept, slope = Interval(line.in_the_large), Interval(line.slope)
     if withheld_reason(table):
         return intercept, slope
-    rows = _on_logits(table)
-    logit, ones = rows.score, np.ones(len(rows))
+    rows, logit = _with_logits(table)
+    ones = np.ones(len(rows))
     intercept = _wald(rows, line.in_the_large, sigmoid(logit + line.in_the_large), ones[None])
     if not math.isnan(line.slope):
         fitted = sigmoid(line.slope * logit + line.intercept)
