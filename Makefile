@@ -1,8 +1,9 @@
 # Each target sets up what it needs. The machine only has to have Python 3.11+, Node and make.
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST_TESTS := tests/io tests/test_api.py tests/test_gate.py -k 'not (sql or generated)'
 
-.PHONY: serve site test lint test-spark bench artifacts
+.PHONY: serve site test lint test-spark test-lowest bench artifacts
 
 serve: .venv/.base
 	$(BIN)/caliblab serve $(ARGS)
@@ -11,7 +12,7 @@ site: .venv/.base
 	$(BIN)/caliblab build-site _site
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check
@@ -23,6 +24,10 @@ lint: .venv/.dev node_modules/.package-lock.json
 
 test-spark: .venv/.dev .venv/.spark
 	$(BIN)/pytest -m spark $(ARGS)
+
+# The code that leans on other libraries, under the oldest versions that pyproject.toml allows.
+test-lowest: .venv-lowest/.ready
+	.venv-lowest/bin/pytest -W ignore::DeprecationWarning $(LOWEST_TESTS) $(ARGS)
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -39,6 +44,14 @@ $(BIN)/pip:
 
 .venv/.dev .venv/.spark .venv/.train: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
+
+.venv-lowest/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -n '/^dependencies/,/^\[project.scripts/p' $< | grep -oE '[a-z-]+>=[0-9.]+' \
+	  | sed 's/>=/==/' > .venv-lowest/pins.txt
+	.venv-lowest/bin/pip install --quiet -r .venv-lowest/pins.txt --editable . \
+	  'psycopg[binary]' pytest sqlglot
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

@@ -6,7 +6,7 @@ import pytest
 
 from caliblab.calibrators import Temperature
 from caliblab.decisions.cost import decision_of
-from caliblab.io.frames.buckets import STEPS
+from caliblab.io.frames.buckets import FINE
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
 from caliblab.table import score_table
@@ -53,17 +53,17 @@ def assert_same_table(found, exact):
 def assert_within_bounds(found, exact):
     found, exact = found.pooled(), exact.pooled()
     assert (found.weight, found.positives) == (exact.weight, exact.positives)
-    assert brier_of(found) == pytest.approx(brier_of(exact), abs=2 / STEPS)
+    assert brier_of(found) == pytest.approx(brier_of(exact), abs=2 / FINE.steps)
     assert log_loss_of(found, 1e-16) == pytest.approx(log_loss_of(exact, 1e-16), abs=0.01)
     tied_pairs = found.positive @ found.negative / (found.positives * found.negatives)
     assert auc_of(found) == pytest.approx(auc_of(exact), abs=tied_pairs / 2 + 1e-12)
-    slack = 1e-12 if exact.logit is None else 1 / STEPS
+    slack = 1e-12 if exact.logit is None else 1 / FINE.steps
     for bins in (10, 15, 20):
         ours, theirs = (reliability_of(table, bins, "uniform") for table in (found, exact))
         np.testing.assert_array_equal(ours.count, theirs.count)
         assert (ours.ece, ours.mce) == pytest.approx((theirs.ece, theirs.mce), abs=slack)
     ours, theirs = (reliability_of(table, 7, "uniform") for table in (found, exact))
-    near_an_edge = np.abs(exact.score[:, None] - np.arange(1, 7) / 7).min(axis=1) < 1 / STEPS
+    near_an_edge = np.abs(exact.score[:, None] - np.arange(1, 7) / 7).min(axis=1) < 1 / FINE.steps
     share = exact.total[near_an_edge].sum() / exact.weight
     assert ours.ece == pytest.approx(theirs.ece, abs=2 * share + slack)
     for costs in ((1, 5), (3, 7), (1, 999)):

@@ -3,11 +3,14 @@
 import argparse
 import os
 import pkgutil
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from io import TextIOWrapper
 
+from caliblab import __version__
 from caliblab.cli import commands
 
 USER_ERROR = 2
@@ -25,6 +28,7 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=formatter,
     )
+    parser.add_argument("--version", action="version", version=f"caliblab {__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     found = {
         module.name.replace("_", "-"): module.name
@@ -41,13 +45,30 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """By default these signals stop Python at once, and a half-written file would stay."""
+    known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
+    fatal = [each for each in known if signal.getsignal(each) is signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write a redirected query or report in its code page.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     words = sys.argv[1:] if argv is None else list(argv)
     arguments = build_parser(words[0] if words else None).parse_args(words)
     try:
-        status: int = arguments.run(arguments)
+        with _exiting_on_signals():
+            status: int = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader of a pipe has left, as `head` does. Python would complain again on exit.

@@ -3,11 +3,26 @@
 import math
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
 from caliblab.checks import check_choice
 
-# "standard" suits DuckDB, PostgreSQL and SQLite.
-DIALECTS = ("standard", "spark")
+
+class Dialect(NamedTuple):
+    """Two types, the quote around names, and how to trim characters from the end of a text."""
+
+    double: str
+    text: str
+    quote: str
+    trim_end: str = "RTRIM({text}, '{characters}')"
+
+
+DIALECTS = {
+    "standard": Dialect("DOUBLE PRECISION", "VARCHAR", '"'),  # DuckDB, PostgreSQL and SQLite
+    "spark": Dialect("DOUBLE", "STRING", "`", "TRIM(TRAILING '{characters}' FROM {text})"),
+    "bigquery": Dialect("FLOAT64", "STRING", "`"),
+    "snowflake": Dialect("DOUBLE", "VARCHAR", '"'),
+}
 
 _PLAIN_NAME = re.compile("[a-z][a-z0-9_]*")
 # The words that SQLite does not take for a name even after a table's name and a dot.
@@ -28,27 +43,38 @@ def _check_text(text: str, dialect: str) -> None:
         raise ValueError(f"a name or label in SQL must be text that can be quoted, got {text!r}")
 
 
+def _backslashed(text: str, quote: str) -> str:
+    escapes = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", quote: "\\" + quote}
+    return quote + text.translate(str.maketrans(escapes)) + quote
+
+
 def sql_name(name: str, dialect: str) -> str:
     _check_text(name, dialect)
-    quote = "`" if dialect == "spark" else '"'
+    quote = DIALECTS[dialect].quote
+    if dialect == "bigquery":
+        return _backslashed(name, quote)
+    if dialect == "snowflake":
+        # Snowflake stores a bare name in capitals, and one in double quotes as it is.
+        if re.fullmatch("[A-Za-z_][A-Za-z0-9_$]*", name):
+            name = name.upper()
+        elif re.fullmatch('"[^"]+"', name):
+            name = name[1:-1]
     return quote + name.replace(quote, 2 * quote) + quote
 
 
 def sql_column(name: str, dialect: str) -> str:
-    """A column of the table called `predictions`. A plain name reads the same in each dialect.
+    """A column of the table called `predictions`. A plain name reads the same on Spark.
 
     The table is named because SQLite would take a lone quoted name that it cannot find for text.
     """
     quoted = sql_name(name, dialect)
     is_plain = _PLAIN_NAME.fullmatch(name) and not _RESERVED.fullmatch(name)
-    return f"predictions.{name if is_plain else quoted}"
+    return f"predictions.{name if is_plain and dialect in ('standard', 'spark') else quoted}"
 
 
 def sql_string(text: str, dialect: str) -> str:
     _check_text(text, dialect)
-    if dialect == "spark":
-        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
-    return "'" + text.replace("'", "''") + "'"
+    return "'" + text.replace("'", "''") + "'" if dialect == "standard" else _backslashed(text, "'")
 
 
 def sql_number(value: float) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from caliblab.analysis.dispatch import AnyPredictions
 from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.reader import (
     FileTable,
@@ -14,6 +13,7 @@ from caliblab.io.reader import (
     read_predictions,
     with_calibration_rows,
 )
+from caliblab.predictions import AnyPredictions
 from caliblab.render.html import Html, details, join, note, tag
 from caliblab.web.choices_form import choices_form, choices_from
 from caliblab.web.limits import MAX_SCORES, TOO_LARGE

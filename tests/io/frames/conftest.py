@@ -1,9 +1,14 @@
 import os
+import shutil
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import duckdb
 import polars as pl
+import psycopg
 import pytest
 
 
@@ -43,3 +48,33 @@ def engine(request):
         "lazy polars": lambda table: pl.from_arrow(table).lazy(),
         "duckdb": duckdb.from_arrow,
     }[request.param]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A connection to a new cluster, which listens only on a socket in its own folder."""
+    path = os.pathsep.join(
+        [*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]]
+    )
+    if (pg_ctl := shutil.which("pg_ctl", path=path)) is None:
+        assert "CI" not in os.environ, "CI must have PostgreSQL"
+        pytest.skip("PostgreSQL is not installed")
+    user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def control(*words):
+            command = [pg_ctl, "--silent", "-D", "data", *words]
+            subprocess.run(command, cwd=folder, user=user, check=True)
+
+        control("init", "-o", "--no-sync --auth=trust --username=tests -E UTF8 --no-locale")
+        control(
+            "start", "-l", "log", "-o", f"-c listen_addresses= -c fsync=off -k {folder} -p 5432"
+        )
+        try:
+            place = {"host": folder, "port": 5432, "user": "tests", "dbname": "postgres"}
+            with psycopg.connect(**place, autocommit=True) as connection:
+                yield connection
+        finally:
+            control("stop", "-m", "immediate")

@@ -10,7 +10,7 @@ import pytest
 
 from caliblab import analyze
 from caliblab.io.frames import pooling
-from caliblab.io.frames.buckets import STEPS
+from caliblab.io.frames.buckets import FINE
 from caliblab.io.frames.reading import frame_predictions, is_frame
 from export_support import AWKWARD_NAMES
 from frames_support import COLUMNS, TABLE, assert_same_table, assert_within_bounds, exact_table
@@ -54,9 +54,9 @@ def test_analyze_gives_the_figures_of_the_rows(engine):
 
 
 def test_no_score_crosses_a_mark(engine):
-    marks = np.arange(STEPS + 1) / STEPS
+    marks = np.arange(FINE.steps + 1) / FINE.steps
     p = np.concatenate([marks, np.nextafter(marks[1:], 0), np.nextafter(marks[:-1], 1)])
-    frame = engine(pa.table({"y": np.arange(len(p)) <= STEPS, "p": p}))
+    frame = engine(pa.table({"y": np.arange(len(p)) <= FINE.steps, "p": p}))
     found = frame_predictions(frame, "y", "p").table("p").pooled()
     np.testing.assert_array_equal(found.score[found.positive > 0], marks)
     assert not found.negative[found.positive > 0].any()

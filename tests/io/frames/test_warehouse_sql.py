@@ -1,11 +1,20 @@
 import json
+import os
+import re
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from datetime import date, datetime
+from decimal import Decimal
+from functools import partial
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
+import sqlglot
+from psycopg import sql
 
 from caliblab import brier_score, ece, load_calibrator
 from caliblab.cli import main
@@ -16,6 +25,11 @@ from export_support import AWKWARD_NAMES, calibrators, check_sql
 from frames_support import COLUMNS, TABLE
 
 CALIBRATORS = calibrators()
+DECIMALS = pa.array(map(Decimal, "101"), pa.decimal128(12, 9))
+
+
+def rows_of(table):
+    return zip(*table.to_pydict().values(), strict=True)
 
 
 def in_duckdb(table, query):
@@ -28,7 +42,9 @@ def in_sqlite(table, query):
     marks = ", ".join("?" * table.num_columns)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE predictions ({names})")
-        rows = zip(*table.to_pydict().values(), strict=True)
+        rows = [
+            [str(v) if isinstance(v, date | Decimal) else v for v in row] for row in rows_of(table)
+        ]
         database.executemany(f"INSERT INTO predictions VALUES ({marks})", rows)
         return database.execute(query).fetchall()
 
@@ -38,18 +54,57 @@ def in_spark(spark, table, query):
     return [tuple(row) for row in spark.sql(query).collect()]
 
 
-@pytest.fixture(params=["duckdb", "sqlite", pytest.param("spark", marks=pytest.mark.spark)])
-def pool(request):
-    """Runs the aggregation over an Arrow table."""
+def in_postgres(postgres, table, query):
+    types = {"double": "float8", "int64": "int8", "string": "text", "bool": "bool"}
+    types |= {"decimal128": "numeric", "timestamp": "timestamp", "date32": "date"}
+    columns = sql.SQL(", ").join(
+        sql.Identifier(field.name) + sql.SQL(" " + types[re.match(r"\w+", str(field.type))[0]])
+        for field in table.schema
+    )
+    with postgres.transaction(force_rollback=True), postgres.cursor() as cursor:
+        cursor.execute(sql.SQL("CREATE TABLE predictions ({})").format(columns))
+        with cursor.copy("COPY predictions FROM STDIN") as copy:
+            for row in rows_of(table):
+                copy.write_row(row)
+        return cursor.execute(query).fetchall()
 
-    def run(table, y_true="y", y_prob="p", **options):
-        dialect = "spark" if request.param == "spark" else "standard"
-        query = aggregation_sql("predictions", y_true, y_prob, dialect=dialect, **options)
-        if request.param == "spark":
-            return in_spark(request.getfixturevalue("spark"), table, query)
-        return {"duckdb": in_duckdb, "sqlite": in_sqlite}[request.param](table, query)
 
-    return run
+def translated(dialect, table, query):
+    """No such warehouse is at hand, so sqlglot parses its dialect and rewrites it for DuckDB."""
+    return in_duckdb(
+        table, sqlglot.transpile(query, dialect, "duckdb", unsupported_level="RAISE")[0]
+    )
+
+
+@pytest.fixture(
+    params=[
+        *("duckdb", "sqlite", "postgres", "bigquery", "snowflake"),
+        pytest.param("spark", marks=pytest.mark.spark),
+    ]
+)
+def warehouse(request):
+    """A dialect, and a function that runs a query in it over an Arrow table."""
+    name = request.param
+    if name in ("bigquery", "snowflake"):
+        return name, partial(translated, name)
+    run = {"duckdb": in_duckdb, "sqlite": in_sqlite, "postgres": in_postgres, "spark": in_spark}[
+        name
+    ]
+    if name in ("postgres", "spark"):
+        run = partial(run, request.getfixturevalue(name))
+    return "spark" if name == "spark" else "standard", run
+
+
+@pytest.fixture
+def pool(warehouse):
+    dialect, run = warehouse
+
+    def pooled(table, y_true="y", y_prob="p", **options):
+        return run(
+            table, aggregation_sql("predictions", y_true, y_prob, dialect=dialect, **options)
+        )
+
+    return pooled
 
 
 @pytest.mark.parametrize("score", ["p", "decimals", "logit"])
@@ -69,6 +124,10 @@ def test_the_query_gives_the_buckets_that_a_frame_gives(pool, score):
         (["Yes", " no", "NO"], None, 1),
         ([2.0, 1.0, 2.0], "2", 2),
         (["It's \\", "ok", "ok"], "It's \\", 1),
+        (DECIMALS, None, 2),
+        (DECIMALS, "1", 2),
+        (DECIMALS, "0.0", 1),
+        ([10, 1, 10], "10", 2),
         ([0, 1, 2], None, -1),
         ([0, 1, -1], None, -1),
         ([2, 1, 2], None, -1),
@@ -86,8 +145,58 @@ def test_missing_and_invalid_values_stay_in_view(pool):
     assert set(pool(table)) == expected
 
 
+def test_sqlite_does_not_take_words_for_zero():
+    def pooled(*scores):
+        table = pa.table({"y": [1] * len(scores), "p": scores})
+        return set(in_sqlite(table, aggregation_sql("predictions", "y", "p")))
+
+    assert pooled("", " ", "NA", "None", None, "0", " 5E-1") == {
+        (None, 5, 5),
+        (0, 1, 1),
+        (0.5, 1, 1),
+    }
+    for stray in ("0,5", "1%", "high"):
+        assert pooled("0.5", stray) == {(0.5, 1, 1), (None, -1, 1)}
+
+
+@pytest.mark.parametrize(
+    ("times", "days"),
+    [
+        ([datetime(2024, 1, 2, 3), datetime(2024, 1, 2, 23), datetime(2024, 1, 3)], None),
+        ([date(2024, 1, 2), date(2024, 1, 2), date(2024, 1, 3)], None),
+        (["2024-01-02T03:00", "2024-01-02", "2024-01-03 00:00:00"], None),
+        ([2019, 2019, 2020], ["2019", "2020"]),
+    ],
+)
+def test_times_are_pooled_by_day(pool, times, days):
+    table = pa.table({"y": [1, 0, 1], "p": [0.5] * 3, "at": times, "g": ["A"] * 3})
+    first, second = days or ["2024-01-02", "2024-01-03"]
+    found = pool(table, time="at", grade="g")
+    assert set(found) == {(0.5, 1, 2, "A", first), (0.5, 1, 1, "A", second)}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "name", "spelled"),
+    [
+        ("bigquery", "my-project.a`b\\", r"`my-project`.`a\`b\\`"),
+        ("snowflake", 'Sales."kept".a b', '"SALES"."kept"."a b"'),
+    ],
+)
+def test_names_are_quoted_as_each_warehouses_manual_says(dialect, name, spelled):
+    assert f"FROM {spelled} AS" in aggregation_sql(name, "y", "p", dialect=dialect)
+
+
+def test_redirected_output_is_utf_8_under_a_windows_code_page():
+    command = [sys.executable, "-m", "caliblab", "sql", "t", "--y-true=größe", "--y-prob=概率"]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert '"größe"' in output.decode()
+    assert '"概率"' in output.decode()
+
+
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
-def test_names_stay_text(pool, name):
+def test_names_stay_text(warehouse, pool, name):
+    if warehouse[0] == "bigquery":
+        name = name.replace(".", "")  # no column of its can hold one
     table = pa.table({f"{name} y": [1], name: [0.5], "group": ["a"], f"{name} s": ["test"]})
     found = pool(table, f"{name} y", name, split=f"{name} s", group="group")
     assert found == [(0.5, 1, 1, "test", "a")]
@@ -117,6 +226,19 @@ def test_from_a_warehouse_to_a_report_and_back(tmp_path, capsys):
     repaired = np.array([row[-1] for row in in_duckdb(TABLE, query)])[test]
     assert brier_score(y, repaired) == pytest.approx(report["temperature"]["brier"], abs=1e-4)
     assert ece(y, repaired) < ece(y, p) / 5
+
+
+@pytest.mark.parametrize("warehouse", ["postgres", "bigquery", "snowflake"], indirect=True)
+@pytest.mark.parametrize("calibrator", CALIBRATORS.values(), ids=CALIBRATORS)
+def test_an_exported_calibrator_gives_what_it_predicts(warehouse, calibrator):
+    dialect, run = warehouse
+    query = calibrator_code(calibrator, "sql", dialect=dialect)
+
+    def calibrated(values):
+        results = (row[-1] for row in run(pa.table({"score": values}), query))
+        return [None if result is None else float(result) for result in results]
+
+    check_sql(calibrator, calibrated)
 
 
 @pytest.mark.spark

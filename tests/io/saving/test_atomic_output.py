@@ -1,11 +1,14 @@
 import os
+import signal
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+import caliblab as cl
 from caliblab.io.saving.output import atomic_output
 
 
@@ -84,3 +87,15 @@ def test_a_pipe_is_not_replaced(tmp_path):
 def test_errors_name_the_users_path(tmp_path, name, reason):
     with pytest.raises(OSError, match=f"cannot write '{tmp_path / name}': {reason}"):
         write(tmp_path / name)
+
+
+def test_a_command_that_is_told_to_stop_leaves_no_partial_file(tmp_path):
+    cl.save_calibrator(cl.PriorShift(source=0.5, target=0.1), tmp_path / "c.json")
+    (tmp_path / "in.csv").write_text("p\n" + "0.25\n" * 3_000_000)
+    words = [sys.executable, "-m", "caliblab", "apply", "c.json", "in.csv", "-o", "out.csv"]
+    with subprocess.Popen(words, cwd=tmp_path) as process:
+        while process.poll() is None and not any(f.stat().st_size for f in tmp_path.glob(".*")):
+            time.sleep(0.01)
+        process.terminate()
+    assert process.returncode == 128 + signal.SIGTERM
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["c.json", "in.csv"]

@@ -4,12 +4,16 @@ import gzip
 import io
 import json
 import tracemalloc
+import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from openpyxl.chart import BarChart
+from openpyxl.styles import Font
+from openpyxl.worksheet.table import Table
 
 import caliblab as cl
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
@@ -43,6 +47,10 @@ def rewritten(data, calibrator=STEPS, names=("new",), **choices):
         "p<;new>\n0,2<;0,25>\n0,9<;0,75>\n",
         "\ufeff0.2<,0.25>\n0.9<,0.75>\n",
         '{"p": 0.20, "id": "é"<, "new": 0.25>}\n\n{"p": null<, "new": null>}\n',
+        '[\n {"p": 2E-1, "n": 12345678901234567.89<, "new": 0.25>\n }\n]',
+        '[{"p": 0.2<, "new": 0.25>},{"x": 1e999<, "new": null>},{<"new": null>}]',
+        ' {"é": "}", "p": [0.20, 0.90], "n": [1.10, -0]<, "new": [0.25, 0.75]> }\r\n',
+        '{"of": {"p": 1.0}, "rows": [{"p": 0.20, "more": {"a": []}<, "new": 0.25>}]}',
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
@@ -58,16 +66,77 @@ def test_bytes_that_do_not_decode_survive():
     assert rewritten(start + b"Z\xfcrich,0.9\n").endswith(b"\nZ\xfcrich,0.9,0.75\n")
 
 
-@pytest.mark.parametrize("orient", ["records", "columns", "split", "table"])
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
 def test_json_keeps_its_layout(orient):
     document = json.loads(rewritten(FRAME.to_json(orient=orient).encode()))
-    expected = json.loads(EXPECTED.to_json(orient=orient))
-    assert document == expected if orient != "table" else document["data"] == expected["data"]
+    assert document == json.loads(EXPECTED.to_json(orient=orient))
 
 
-def test_parquet_keeps_its_types():
-    result = pd.read_parquet(io.BytesIO(rewritten(FRAME.to_parquet())))
-    pd.testing.assert_frame_equal(result, EXPECTED)
+@pytest.mark.parametrize("compression", [None, "snappy", "gzip", "zstd", "lz4", "brotli"])
+def test_parquet_keeps_its_types_and_compression(compression):
+    dated = {"at": pd.to_datetime(["2024-01-02"] * 4).as_unit("ns")}
+    options = {"compression": compression, "use_deprecated_int96_timestamps": True}  # as Spark's
+    result = io.BytesIO(rewritten(FRAME.assign(**dated).to_parquet(**options)))
+    expected = EXPECTED.assign(**dated)[["id", "p", "at", "new"]]
+    pd.testing.assert_frame_equal(pd.read_parquet(result), expected)
+
+    def storage(file):
+        columns = pq.read_metadata(file).row_group(0).to_dict()["columns"]
+        return [(column["physical_type"], column["compression"]) for column in columns]
+
+    assert storage(result) == storage(io.BytesIO(expected.to_parquet(**options)))
+
+
+def workbook(prepare):
+    """FRAME in B2:C6, under a title."""
+    with pd.ExcelWriter(stream := io.BytesIO(), engine="openpyxl") as writer:
+        FRAME.to_excel(writer, sheet_name="a & b", index=False, startrow=1, startcol=1)
+        sheet = writer.book["a & b"]
+        sheet["A1"] = "Scores"
+        sheet.merge_cells("A1:F1")
+        prepare(sheet)
+    return stream.getvalue()
+
+
+def rewritten_sheet(prepare):
+    sheet = openpyxl.load_workbook(io.BytesIO(rewritten(workbook(prepare))))["a & b"]
+    assert [cell.value for cell in sheet["D"][1:6]] == ["new", 0.25, None, 0.75, 0.25]
+    return sheet
+
+
+def test_the_new_column_sits_next_to_the_data_whatever_lies_further_right():
+    def prepare(sheet):
+        sheet["C2"].font = Font(italic=True)
+        sheet["D3"].number_format = sheet["Z3"].number_format = "0%"
+        sheet["H3"] = "a note"
+
+    sheet = rewritten_sheet(prepare)
+    assert (sheet["H3"].value, sheet["D2"].font.italic) == ("a note", True)
+
+
+def test_the_new_column_joins_an_excel_table():
+    sheet = rewritten_sheet(lambda sheet: sheet.add_table(Table(displayName="T", ref="B2:C6")))
+    table = sheet.tables["T"]
+    assert (table.ref, table.autoFilter.ref) == ("B2:D6", "B2:D6")
+    assert [(c.id, c.name) for c in table.tableColumns] == [(2, "id"), (3, "p"), (4, "new")]
+
+
+def test_the_new_column_joins_a_filter():
+    def prepare(sheet):
+        sheet.auto_filter.ref = "B2:C6"
+
+    assert rewritten_sheet(prepare).auto_filter.ref == "B2:D6"
+    book = zipfile.ZipFile(io.BytesIO(rewritten(workbook(prepare))))
+    assert b"!$B$2:$D$6<" in book.read("xl/workbook.xml")
+
+
+def test_an_excel_table_that_cannot_grow_is_refused():
+    def prepare(sheet):
+        sheet.add_table(Table(displayName="T", ref="B2:C6"))
+        sheet["D4"] = "=1+1"
+
+    with pytest.raises(ValueError, match="'T' has no room"):
+        rewritten(workbook(prepare))
 
 
 def test_a_workbook_keeps_its_other_sheets_formulas_and_charts():

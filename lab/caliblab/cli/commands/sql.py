@@ -1,7 +1,8 @@
 """Print a query that pools a big table into a small one that caliblab can read.
 
 Run the query in your warehouse and save its result as CSV. Then give that file to
-`caliblab report`, or drop it on the page.
+`caliblab report`, or drop it on the page. Pooled rows have no identity, so clusters
+and costs by row need the rows themselves.
 
 example:
   caliblab sql sales.predictions --y-true churned --y-prob score --group region > pool.sql
@@ -22,6 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--logits", action="store_true", help="the scores are logits; say so to `report` too")
     add("--split", metavar="COL", help="a column that marks calibration and test rows")
     add("--group", metavar="COL", help="a column of subgroups")
+    add("--grade", metavar="COL", help="a column of rating grades")
+    add("--time", metavar="COL", help="a column of dates or times, which is pooled by day")
     add(
         "--dialect",
         choices=DIALECTS,
@@ -38,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
         positive=arguments.positive,
         split=arguments.split,
         group=arguments.group,
+        grade=arguments.grade,
+        time=arguments.time,
         logits=arguments.logits,
         dialect=arguments.dialect,
     )

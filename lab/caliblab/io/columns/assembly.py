@@ -20,6 +20,7 @@ from caliblab.io.columns.outcomes import (
 from caliblab.io.columns.roles import are_shares
 from caliblab.io.columns.vocabulary import class_names, words
 from caliblab.io.formats.cells import TRUTH, label_key
+from caliblab.io.formats.dates import DateError, times_of_texts
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Table
 from caliblab.multiclass.inputs import sums_to_one
@@ -58,6 +59,12 @@ class Assembly:
             reason = f"with no valid {quoted(column.name)}"
             self.scan.leave_out(np.isnan(self.amounts[field]), reason)
         self.unscored: list[str] = []
+        if time := self.labels.get("time"):
+            try:
+                self.amounts["time"] = times_of_texts(time.names)[time.codes]
+            except DateError as error:
+                raise ReadError(f"Column {quoted(time.name)}: {error}.", ["time"]) from None
+            self.scan.leave_out(np.isnan(self.amounts["time"]), f"with no {quoted(time.name)}")
         self.calibration: Bools | None = None
         if "split" in self.labels:
             self.calibration, value = calibration_rows(self.scan, self.labels["split"])

@@ -13,7 +13,7 @@ class Spec(NamedTuple):
     # What stands for the value in a usage line. A switch has none.
     placeholder: str = ""
     # For a choice that names a column, what that holds.
-    holds: Literal["scores", "labels", "amounts"] | None = None
+    holds: Literal["scores", "labels", "identifiers", "amounts", "times"] | None = None
     # The column's key in `Rows.columns`, if it stays with the rows.
     role: str = ""
 
@@ -49,6 +49,17 @@ class Choices:
         "Predicted label column", "the predicted label, of which the score is the confidence"
     )
     group: str | None = _column("Group column", "also judge each value by itself", role="group")
+    time: str | None = _column("Time column", "when each prediction was made", "times", "time")
+    cluster: str | None = _column(
+        "Cluster column", "an identifier that related rows share", "identifiers", "cluster"
+    )
+    grade: str | None = _column("Grade column", "rating grades, to back-test", role="grade")
+    cost_fp_column: str | None = _column(
+        "False-positive cost column", "each row's cost of a false positive", "amounts", "cost_fp"
+    )
+    cost_fn_column: str | None = _column(
+        "False-negative cost column", "each row's cost of a false negative", "amounts", "cost_fn"
+    )
     split: str | None = _column("Split column", "tells rows to fit repairs on from rows to judge")
     calibration: str | None = _text(
         "Split value to fit on", "the split's value on rows to fit repairs on", "VALUE"

@@ -31,10 +31,10 @@ def joined(
     both["calibration"] = np.arange(rows + extra) >= rows
     if isinstance(judged, Predictions):
         both["scores"] = {name: both.pop(("scores", name)) for name in judged.scores}
-    if judged.groups:
-        # Groups are judged, never fitted on, so the second file needs no group column.
-        padded = replace(judged.groups, values=np.pad(judged.groups.values, (0, extra)))
-        both["columns"] = {"group": padded}
+    both["columns"] = {
+        role: replace(column, values=np.pad(column.values, (0, extra), "edge"))
+        for role, column in judged.columns.items()
+    }
     title = quoted(fitting.source.title)
     notes = (
         *judged.source.notes,

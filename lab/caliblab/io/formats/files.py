@@ -72,10 +72,7 @@ class File:
     def encoding(self) -> str:
         import chardet
 
-        found = chardet.detect(self.head, include_encodings=_ENCODINGS)["encoding"]
-        if found is None:
-            raise ReadError(f"{quoted(self.name)} is not a table in any format that can be read.")
-        return found
+        return chardet.detect(self.head, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
     def chunk(self, text: IO[str], size: int = BLOCK_SIZE) -> str:
         """The next whole lines, about `size` characters in all."""

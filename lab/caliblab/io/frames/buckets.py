@@ -1,20 +1,29 @@
-"""The buckets in which an engine pools scores. One piece of code builds Narwhals and SQL.
-
-A bucket spans less than 1/30,000 in probability and 0.01 in log-odds. Each multiple of 1/30,000 has
-one to itself, so no score is moved onto, off or across such a mark: that covers 0, 1, every number
-with four decimals, and thirds and sixths.
-"""
+"""The buckets in which an engine pools scores. One piece of code builds Narwhals and SQL."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-STEPS = 30_000
-BANDS_PER_LOGIT = 100
 # Log-odds beyond about ±600 share a bucket, which keeps every engine's exp and ln in range.
 _LARGEST_LOGIT, _SMALLEST_PROBABILITY = 600, 1e-260
 
 
-def bucket_columns(col: Callable[[str], Any], logits: bool) -> dict[str, Any]:
+class Buckets(NamedTuple):
+    """A bucket spans less than 1/`steps` in probability and 1/`bands` in log-odds.
+
+    Each multiple of 1/`steps` has one to itself, so no score moves onto, off or across it.
+    """
+
+    steps: int
+    bands: int
+
+
+# The marks cover every number with four decimals, and thirds and sixths.
+FINE = Buckets(30_000, 100)
+# Fine buckets for each of a thousand days would be no smaller than the table.
+DAILY = Buckets(600, 20)
+
+
+def bucket_columns(col: Callable[[str], Any], logits: bool, buckets: Buckets) -> dict[str, Any]:
     """Columns that lead from `given` to `bucket`, each built from those before it.
 
     `col` makes an expression from a name, as `narwhals.col` does. A missing score has no bucket,
@@ -31,13 +40,13 @@ def bucket_columns(col: Callable[[str], Any], logits: bool) -> dict[str, Any]:
         odds = (probability + _SMALLEST_PROBABILITY) / (1 - probability + _SMALLEST_PROBABILITY)
         scales = {"probability": given.clip(0, 1), "log_odds": odds.log()}
     return scales | {
-        "nearest": (probability * STEPS + 0.5).floor(),
+        "nearest": (probability * buckets.steps + 0.5).floor(),
         # The divisor is made a column: Polars divides by a constant inexactly, via its reciprocal.
-        "gap": (probability if logits else given) - nearest / (nearest * 0 + STEPS),
+        "gap": (probability if logits else given) - nearest / (nearest * 0 + buckets.steps),
         "side": gap.clip(-0.5, 0.5),
         # Ceiling plus floor is the sign of the gap. Neither the count of half steps nor the band
         # ever falls as the score rises, so their sum changes wherever either does.
         "bucket": nearest * 2
         + (col("side").ceil() + col("side").floor())
-        + (log_odds * BANDS_PER_LOGIT).floor(),
+        + (log_odds * buckets.bands).floor(),
     }

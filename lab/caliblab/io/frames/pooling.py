@@ -7,7 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from caliblab.checks import listed, quoted
-from caliblab.io.frames.buckets import BANDS_PER_LOGIT, STEPS, bucket_columns
+from caliblab.io.frames.buckets import FINE, bucket_columns
 from caliblab.io.frames.table import FrameTable
 from caliblab.io.reader import Choices, read_predictions
 from caliblab.io.sql_text import sql_name
@@ -15,8 +15,8 @@ from caliblab.predictions import Predictions, Source
 
 MAX_POOLED_ROWS = 10_000_000
 _NOTE = (
-    f"Scores were pooled in buckets no wider than 1/{STEPS:,}, nor than "
-    f"{1 / BANDS_PER_LOGIT:g} in log-odds."
+    f"Scores were pooled in buckets no wider than 1/{FINE.steps:,}, nor than "
+    f"{1 / FINE.bands:g} in log-odds."
 )
 
 
@@ -98,7 +98,7 @@ def _pooled(
         .with_columns(count.fill_null(1.0), given=nw.when(~count.is_null()).then(given))
         .with_columns(moment=given * count.abs(), rows=count.abs())
     )
-    for name, column in bucket_columns(nw.col, choices.logits).items():
+    for name, column in bucket_columns(nw.col, choices.logits, FINE).items():
         frame = frame.with_columns(column.alias(name))
     pooled = frame.group_by("bucket", *keys).agg(
         moment.sum(), rows.sum(), count.min(), lowest=given.min(), highest=given.max()

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from typing import Self
 
 from caliblab.io.formats.cells import TRUTH
-from caliblab.io.frames.buckets import bucket_columns
-from caliblab.io.sql_text import sql_column, sql_name, sql_number, sql_string
+from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
+from caliblab.io.sql_text import DIALECTS, sql_column, sql_name, sql_number, sql_string
 
 _QUERY = """\
 -- Pools scores in narrow buckets. Save the result as CSV, and open that in caliblab.
--- Missing values leave a NULL, and labels that are not two clear classes give positives = -1.
+-- Missing values leave a NULL. Labels that are not two clear classes, and scores that are not
+-- numbers, give positives = -1.
 WITH chosen AS (
   SELECT
     {chosen}
@@ -19,6 +20,7 @@ WITH chosen AS (
 SELECT
   {score} AS score,
   CASE
+    WHEN COUNT(CASE WHEN word NOT IN ({missing}, 'none') THEN 1 END) > 0 THEN -1
     WHEN COUNT(label) = 0 THEN NULL
     WHEN MIN(MIN(negative)) OVER () <> MAX(MAX(negative)) OVER () THEN -1{unknown}
     ELSE COUNT(*) - COUNT(negative)
@@ -27,6 +29,7 @@ SELECT
 FROM with_bucket
 GROUP BY {keys};
 """
+_MISSING = "'', 'na', 'n/a', 'nan', 'null'"
 
 
 class _Sql:
@@ -90,30 +93,38 @@ def aggregation_sql(
     y_prob: str,
     *,
     positive: str | None = None,
-    split: str | None = None,
-    group: str | None = None,
     logits: bool = False,
     dialect: str = "standard",
+    split: str | None = None,
+    group: str | None = None,
+    grade: str | None = None,
+    time: str | None = None,
 ) -> str:
-    """A query that gives `score`, `positives` and `rows`, and `split` and `group` if asked.
+    """A query that gives `score`, `positives` and `rows`, and each other role that is asked for.
 
-    Dots in `table` part a catalogue, a schema and a table. Every name is quoted, so case matters
-    wherever the engine says so.
+    Dots in `table` part a catalogue, a schema and a table.
     """
-    double, text = ("DOUBLE", "STRING") if dialect == "spark" else ("DOUBLE PRECISION", "VARCHAR")
+    score, syntax = sql_column(y_prob, dialect), DIALECTS[dialect]
 
-    # SQLite has no NaN, and casts the word to 0.
-    not_a_number = f"NULLIF(CAST('NaN' AS {double}), 0)"
-    label = f"LOWER(TRIM(CAST({sql_column(y_true, dialect)} AS {text})))"
-    extras = {
-        sql_name(role, dialect): sql_column(name, dialect)
-        for role, name in {"split": split, "group": group}.items()
-        if name is not None
-    }
+    def as_text(column: str) -> str:
+        return f"TRIM(CAST({column} AS {syntax.text}))"
+
+    def trimmed(text: str, characters: str) -> str:
+        return syntax.trim_end.format(text=text, characters=characters)
+
+    roles = {"split": split, "group": group, "grade": grade, "time": time}
+    kept = {role: sql_column(name, dialect) for role, name in roles.items() if name is not None}
+    if time is not None:
+        # Every engine spells a timestamp from its day on. A season or the like stays as it is.
+        when = as_text(kept["time"])
+        kept["time"] = (
+            f"CASE WHEN {when} LIKE '____-__-__%' THEN SUBSTR({when}, 1, 10) ELSE {when} END"
+        )
+    kept = {sql_name(role, dialect): column for role, column in kept.items()}
     chosen = [
-        f"NULLIF(CAST({sql_column(y_prob, dialect)} AS {double}), {not_a_number}) AS given",
-        f"{label} AS spelling",
-        *(f"{column} AS {role}" for role, column in extras.items()),
+        f"{score} AS as_stored",
+        f"LOWER({as_text(sql_column(y_true, dialect))}) AS spelling",
+        *(f"{column} AS {role}" for role, column in kept.items()),
     ]
     if positive is not None:
         yes, unknown = _spellings([positive], dialect), ""
@@ -121,10 +132,21 @@ def aggregation_sql(
         yes = _spellings((word for word in TRUTH if TRUTH[word]), dialect)
         no = _spellings((word for word in TRUTH if not TRUTH[word]), dialect)
         unknown = f"\n    WHEN MIN(negative) NOT IN ({no}) THEN -1"
+    nan, written = f"CAST('NaN' AS {syntax.double})", as_text("as_stored")
     columns = {
-        "label": "CASE WHEN spelling NOT IN ('', 'na', 'n/a', 'nan', 'null') THEN spelling END",
+        # SQLite alone casts a word or a blank to 0. Other engines skip this slow look at the text.
+        "word": f"CASE WHEN {nan} = 0 AND ({written} = '' OR "
+        f"{trimmed(written, '0123456789.eE+-')} <> '') THEN LOWER({written}) END",
+        "given": f"CASE WHEN word IS NULL THEN NULLIF(CAST(as_stored AS {syntax.double}), "
+        f"NULLIF({nan}, 0)) END",
+        # A decimal type spells 1 as 1.00, and on Spark 0 as 0E-9.
+        "label": f"CASE WHEN spelling LIKE '0e-%' THEN '0' "
+        f"WHEN spelling LIKE '%.%0' THEN {trimmed(trimmed('spelling', '0'), '.')} "
+        f"WHEN spelling NOT IN ({_MISSING}) THEN spelling END",
         "negative": f"CASE WHEN label NOT IN ({yes}) THEN label END",
-    } | {name: column.text for name, column in bucket_columns(_Sql, logits).items()}
+    }
+    buckets = bucket_columns(_Sql, logits, FINE if time is None else DAILY)
+    columns |= {name: column.text for name, column in buckets.items()}
     sources = ["chosen", *(f"with_{name}" for name in columns)]
     return _QUERY.format(
         chosen=",\n    ".join(chosen),
@@ -135,18 +157,18 @@ def aggregation_sql(
         ),
         # Rounding in the sum must not take the mean out of its bucket.
         score=_Sql("AVG(given)").clip(_Sql("MIN(given)"), _Sql("MAX(given)")).text,
+        missing=_MISSING,
         unknown=unknown,
-        counted=",\n  ".join([f"COUNT(*) AS {sql_name('rows', dialect)}", *extras]),
-        keys=", ".join(["bucket", "label IS NULL", *extras]),
+        counted=",\n  ".join([f"COUNT(*) AS {sql_name('rows', dialect)}", *kept]),
+        keys=", ".join(["bucket", "label IS NULL", *kept]),
     )
 
 
 def _spellings(labels: Iterable[str], dialect: str) -> str:
-    """A list of labels as an engine would spell them: a float column has 1.0 for 1."""
+    """A list of labels as the query spells them: in lower case, with no trailing decimal zeros."""
     spelled = []
-    for label in labels:
-        literal = sql_string(label.strip(), dialect)
+    for label in map(str.strip, labels):
+        is_padded = "." in label and label.endswith("0")
+        literal = sql_string(label.rstrip("0").rstrip(".") if is_padded else label, dialect)
         spelled.append(literal if label == label.lower() else f"LOWER({literal})")
-        if label.removeprefix("-").isdecimal():
-            spelled.append(sql_string(f"{label}.0", dialect))
     return ", ".join(spelled)
