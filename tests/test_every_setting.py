@@ -47,6 +47,8 @@ TEXTS = "other", "1", "mcc", "0 -> *: 3"
 
 
 def texts_for(spec):
+    if isinstance(spec.default, bool):
+        return ["yes"]
     if "choices" in spec.metadata:
         return spec.metadata["choices"]
     return map(str, spec.metadata["limits"]) if "limits" in spec.metadata else TEXTS

@@ -21,6 +21,7 @@ _PUBLIC = {
     "decisions.diagram": "murphy_diagram",
     "decisions.referral": "refer",
     "io.saving.calibrator_file": "load_calibrator save_calibrator",
+    "gate": "check",
     "io.export": "calibrator_code",
     "measures.aggregation": "IndicatorMatrix",
     "measures.inference": "infer_properties",

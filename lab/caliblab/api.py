@@ -5,6 +5,7 @@ from functools import cached_property
 from inspect import signature
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.analysis.binary.measures import measure_of
@@ -14,13 +15,15 @@ from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
 from caliblab.analysis.multiclass.study import MatrixStudy
-from caliblab.analysis.settings import SPECS, Settings, blaming
+from caliblab.analysis.probability_lists import PROBABILITY_LISTS
+from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_column
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.io.arrays import array_predictions
 from caliblab.io.frames.reading import frame_predictions, is_frame
 from caliblab.multiclass.costs import CostMatrix, as_text
 from caliblab.predictions import AnyPredictions
-from caliblab.render.document import figures_of, report_html
+from caliblab.render.document import report_html
+from caliblab.render.figures import figures_of
 from caliblab.render.html import tag
 from caliblab.render.text import report_text
 from caliblab.render.view import View
@@ -53,7 +56,8 @@ class Report:
     @property
     def verdict(self) -> Verdict:
         """The verdict on the chosen model, which is the first unless `model=` named another."""
-        return verdict_of(self.analysis.study(self.settings.model), self.settings.costs)
+        study = self.analysis.study(self.settings.model)
+        return verdict_of(study, study.costs(self.settings))
 
     def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
         """A repair fitted on all calibration rows: the recommended one unless another is named."""
@@ -78,7 +82,7 @@ class Report:
             "format": "caliblab-report",
             "version": REPORT_VERSION,
             "source": {"title": source.title, "notes": list(source.notes), "credit": source.credit},
-            "settings": plain(self.settings),
+            "settings": {name: plain(getattr(self.settings, name)) for name in SPECS},
             "models": models,
         }
 
@@ -123,14 +127,22 @@ def analyze(
     split: str | None = None,
     calibration: Any = None,
     groups: Any = None,
+    cluster: Any = None,
+    time: Any = None,
+    grades: Any = None,
     model: str = Settings.model,
     versus: str = Settings.versus,
     methods: str | Sequence[str] = Settings.methods,
-    cost_fp: float = Settings.cost_fp,
-    cost_fn: float = Settings.cost_fn,
+    cost_fp: ArrayLike | None = None,
+    cost_fn: ArrayLike | None = None,
     cost_matrix: CostMatrix = None,
     abstain_cost: float | str | None = None,
     class_name: str = Settings.class_name,
+    by_group: bool = Settings.by_group,
+    period: str | float = Settings.period,
+    grade_edges: ArrayLike = Settings.grade_edges,
+    risk_threshold: float | str = Settings.risk_threshold,
+    risk_range: ArrayLike = Settings.risk_range,
     bins: int = Settings.bins,
     binning: str = Settings.binning,
     diagram: str = Settings.diagram,
@@ -147,26 +159,42 @@ def analyze(
 
     `analyze(y_true, y_prob)` takes one column of scores, a dict of them for several models, or a
     rows-by-classes matrix, whose columns `classes` names. `calibration` is True for the rows to fit
-    repairs on; without it they are cross-fitted.
+    repairs on; without it they are cross-fitted. `groups`, `cluster`, `time` and `grades` each have
+    a value for every row, and so may `cost_fp` and `cost_fn`, which are 1 and 5 if not given.
 
     `analyze(frame, y_true="column", y_prob="column")` takes a pandas, Polars, DuckDB or PySpark
-    frame. `weight`, `split` and `groups` then name columns, and `calibration` is the split's value.
+    frame. Those options, `weight` and `split` then name columns, and `calibration` is the split's
+    value.
 
     From `model` on, the options are the fields of `Settings`; see `caliblab report --help`.
 
     >>> analyze([0, 1] * 200, [0.9] * 400).verdict.headline
     'Miscalibrated, by enough to matter.'
     """
-    options = dict(locals())
-    chosen: dict[str, Any] = {name: options.pop(name) for name in SPECS} | {
+    named = dict(locals())
+    options = {name: value for name, value in named.items() if name not in SPECS}
+    chosen: dict[str, Any] = {name: named[name] for name in SPECS} | {
         "methods": (methods,) if isinstance(methods, str) else tuple(methods),
         "cost_matrix": as_text(cost_matrix),
         "abstain_cost": as_text(abstain_cost),
+        "period": str(period),
+        **{name: ",".join(map(str, np.ravel(named[name]))) for name in PROBABILITY_LISTS},
     }
-    settings = Settings(**chosen)
+    given = {name for name in ("cost_fp", "cost_fn") if chosen[name] is not None}
+    for name in "cost_fp", "cost_fn":
+        chosen[name], options[f"{name}_column"] = _cost(chosen[name], getattr(Settings, name))
+    given |= {name for name, value in chosen.items() if value != getattr(Settings, name)}
+    settings = Settings(**chosen, given=frozenset(given))
     report = Report(Analysis(_predictions(**options), seed), settings)
     _ = report.models  # computed in full, so that any error is raised here
     return report
+
+
+def _cost(cost: Any, default: float) -> tuple[Any, Any]:
+    """The setting, which beside a column is its factor, and that column."""
+    if isinstance(cost, str):
+        return factor_and_column(cost)
+    return (1.0, cost) if np.ndim(cost) else (default if cost is None else cost, None)
 
 
 def _predictions(data: Any, y_true: Any, y_prob: Any, **options: Any) -> AnyPredictions:

@@ -113,12 +113,17 @@ class Predictions(Rows):
         scores = {name: column[rows] for name, column in self.scores.items()}
         return super()._taken(rows) | {"scores": scores}
 
-    def counts(self) -> tuple[float, float]:
-        """How many rows and events there are, whatever their importance."""
+    def row_counts(self) -> tuple[Floats, Floats]:
+        """How many rows and events each row stands for, whatever its importance."""
         if self.positives is not None:
-            return float(self.weights.sum()), float(self.positives.sum())
+            return self.weights, self.positives
+        assert self.outcome is not None
         rows = self.weights if self.weights_are_counts else np.ones(len(self))
-        return float(rows.sum()), float(rows[self.outcome].sum())
+        return rows, rows * self.outcome
+
+    def counts(self) -> tuple[float, float]:
+        rows, events = self.row_counts()
+        return float(rows.sum()), float(events.sum())
 
     def table(self, model: str, rows: Chosen = slice(None)) -> ScoreTable:
         """One model's table over those of the chosen rows that it scored, which may be none."""
@@ -126,12 +131,15 @@ class Predictions(Rows):
         scored = ~np.isnan(own.scores[model])
         own = own.take(scored if own.weight is None else scored & (own.weight > 0))
         given, logits = own.scores[model] + 0.0, self.logits  # -0.0 becomes 0.0
+        cluster = own.columns["cluster"].values if "cluster" in own.columns else None
         if own.positives is not None:
             score, logit = (sigmoid(given), given) if logits else (given, None)
-            return ScoreTable(score, own.positives, own.weights, logit)
+            return ScoreTable(score, own.positives, own.weights, logit).clustered(cluster)
         assert own.outcome is not None
         importance = not self.weights_are_counts
-        return table_of_rows(given, own.outcome, own.weight, logits=logits, importance=importance)
+        return table_of_rows(
+            given, own.outcome, own.weight, logits=logits, importance=importance, cluster=cluster
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -146,13 +154,19 @@ class MulticlassPredictions(Rows):
     labels: Indices
     classes: tuple[str, ...]
     name: str = "model"
+    # Other models of the same rows and classes.
+    rivals: tuple["MulticlassPredictions", ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
     def models(self) -> tuple[str, ...]:
-        return (self.name,)
+        return tuple(one.name for one in (self, *self.rivals))
+
+    def model(self, name: str) -> "MulticlassPredictions":
+        """That model alone."""
+        return next(replace(one, rivals=()) for one in (self, *self.rivals) if one.name == name)
 
     def without_matrix(self) -> Self:
         """Labels, weights and columns alone, whose rows are cheap to take."""

@@ -20,7 +20,11 @@ pytestmark = pytest.mark.wasm
 
 def study_of(y, p, weight=None, importance=False, **options):
     rows = array_predictions(
-        y, p, sample_weight=weight, weights_are_counts=not importance, **options
+        y,
+        p,
+        sample_weight=weight,
+        weights_are_counts=weight is not None and not importance,
+        **options,
     )
     return BinaryStudy(rows, "model")
 

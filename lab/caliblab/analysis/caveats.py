@@ -3,7 +3,7 @@
 import math
 
 from caliblab import spelling
-from caliblab.analysis.binary.folds import FOLDS
+from caliblab.analysis.folds import FOLDS
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
 from caliblab.memo import memo

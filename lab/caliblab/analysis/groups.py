@@ -17,8 +17,7 @@ from caliblab.analysis.study import Study
 from caliblab.memo import memo
 from caliblab.table import PooledTable
 from caliblab.uncertainty.interval import MIN_EVENTS
-from caliblab.uncertainty.size import miscalibration_size
-from caliblab.uncertainty.weights import variance_below
+from caliblab.uncertainty.size import chance_error, miscalibration_size
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def standout_group(study: Study) -> Slice | None:
 
     def stands_out(group: Slice) -> bool:
         table, excess = tables[group.name], group.size - miscalibration_size(study.raw).estimate
-        noise = math.sqrt(2 * variance_below(table)[-1]) / table.weight
+        noise = math.sqrt(2) * chance_error(table)
         luck = math.erfc(excess / noise) * family if noise else 0.0
         return excess >= small_gap(study.raw.prevalence) and luck < LEVEL
 

@@ -1,7 +1,17 @@
 """The analysis of a set of predictions: one study for each model."""
 
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.settings import Settings, blaming
+from caliblab.analysis.settings import (
+    GROUPS,
+    MANY_CLASSES,
+    PAIRS,
+    SPECS,
+    TIME,
+    TWO_CLASSES,
+    SettingError,
+    Settings,
+    blaming,
+)
 from caliblab.analysis.study import Study
 from caliblab.checks import listed
 from caliblab.predictions import AnyPredictions, Predictions
@@ -25,7 +35,30 @@ class Analysis:
         for setting, name in (("model", settings.model), ("versus", settings.versus)):
             with blaming(setting):
                 self._known(name or self.names[0])
-        self.study(settings.model).check(settings)
+        study = self.study(settings.model)
+        study.check(settings)
+        if self._has(TIME):
+            from caliblab.analysis.time.periods import check_period
+
+            with blaming("period"):
+                check_period(settings.period)
+        for setting in sorted(settings.given):
+            if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
+                raise SettingError(setting, f"{setting} has no effect here: it needs {need}")
+        if "versus" in settings.given and settings.versus == study.name:
+            raise SettingError("versus", "versus must name a model other than the one shown")
+
+    def _has(self, need: str) -> bool:
+        data = self.predictions
+        binary = isinstance(data, Predictions)
+        counted = isinstance(data, Predictions) and data.outcome is None
+        return {
+            TWO_CLASSES: binary,
+            MANY_CLASSES: not binary,
+            PAIRS: len(self.names) > 1 and not counted,
+            GROUPS: binary and "group" in data.columns,
+            TIME: "time" in data.columns,
+        }[need]
 
     def _known(self, name: str) -> str:
         if name not in self.names:
@@ -38,4 +71,4 @@ class Analysis:
         # Not on the page's way to start.
         from caliblab.analysis.multiclass.study import MatrixStudy
 
-        return MatrixStudy(self.predictions, self.seed)
+        return MatrixStudy(self.predictions.model(name), self.seed)

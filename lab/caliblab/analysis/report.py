@@ -70,7 +70,7 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
         "rows": study.row_count,
         "eps": study.eps,
         "cross_fitted": study.cross_fitted,
-        "verdict": verdict_of(study, settings.costs),
+        "verdict": verdict_of(study, study.costs(settings)),
         "recommendation": study.recommendation,
         "groups": group_study(study, settings.bins, settings.binning),
         "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),
@@ -83,13 +83,13 @@ def method_fields(study: Study, method: str, settings: Settings) -> dict[str, An
     deltas, parameters = {}, {}
     if method != RAW:
         deltas = {key: study.delta_interval(method, key) for key in study.scores_with_intervals}
-        deltas["cost"] = study.cost_delta(method, settings.costs)
+        deltas["cost"] = study.cost_delta(method, study.costs(settings))
         parameters = study.calibrator(method).parameters()
     return study.scores(method, settings.bins, settings.binning) | {
         "ece_if_calibrated": binned.ece_if_calibrated,
         "certain_and_wrong": study.certain_and_wrong(method),
         "reliability": binned.reliability,
-        "decision": study.decision(method, settings.costs),
+        "decision": study.decision(method, study.costs(settings)),
         "intervals": {key: study.interval(method, key) for key in study.scores_with_intervals},
         "deltas": deltas,
         "parameters": parameters,

@@ -1,10 +1,11 @@
 """The choices that shape a report: one dataclass for the flags, the page's controls and its URL."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
+from caliblab.analysis.probability_lists import PROBABILITY_LISTS, probabilities_in
 from caliblab.calibrators import CALIBRATORS
 from caliblab.checks import check_choice, check_count, check_range
 from caliblab.decisions.cost import MAX_COST, cost_threshold
@@ -12,6 +13,10 @@ from caliblab.metrics.binned import BINNINGS
 
 T = TypeVar("T")
 MAX_TEXT = 20_000
+# What a setting `needs` of the data in order to have any effect.
+TWO_CLASSES, MANY_CLASSES = "two classes", "many classes"
+PAIRS = "several models, row by row and not pooled"
+GROUPS, TIME = "two classes and a group column", "a time column"
 
 
 class SettingError(ValueError):
@@ -32,12 +37,16 @@ def blaming(name: str) -> Iterator[None]:
 
 
 class Costs(NamedTuple):
-    """The settings that price decisions: two for two classes, and two texts for many."""
+    """The settings that price decisions: two for two classes, and two texts for many.
+
+    `assumed` means that the user has given none.
+    """
 
     fp: float
     fn: float
     matrix: str = ""
     abstain: str = ""
+    assumed: bool = False
 
     @property
     def threshold(self) -> float:
@@ -52,41 +61,74 @@ def _setting(default: T, about: str, **rules: object) -> T:
 @dataclass(frozen=True)
 class Settings:
     model: str = _setting("", "the model to show in detail", names_data=True)
-    versus: str = _setting("", "the model to compare it with", names_data=True)
+    versus: str = _setting("", "the model to compare it with", names_data=True, needs=PAIRS)
     bins: int = _setting(10, "number of reliability bins", limits=(1, 100))
     binning: str = _setting("uniform", "equal widths or equal counts", choices=BINNINGS)
     methods: tuple[str, ...] = _setting(
-        (), "repairs to show beside the default ones", choices=tuple(CALIBRATORS)
+        (), "repairs to show beside the default ones", choices=tuple(CALIBRATORS), needs=TWO_CLASSES
     )
     ship: str = _setting("", "the repair to download", choices=("", *CALIBRATORS))
     diagram: str = _setting(
         "binned", "kind of reliability diagram", choices=("binned", "corp", "smooth")
     )
     axis: str = _setting("full", "the diagram's axes", choices=("full", "zoom", "logit"))
-    cost_fp: float = _setting(1.0, "cost of a false positive", limits=(0, MAX_COST))
-    cost_fn: float = _setting(5.0, "cost of a false negative", limits=(0, MAX_COST))
-    capacity: float = _setting(0.05, "share of rows that can be reviewed", limits=(0, 1))
-    delta: float = _setting(0.1, "half-width of the ambiguous band", limits=(0.001, 0.5))
-    center: str = _setting("half", "centre of the ambiguous band", choices=("half", "f1", "cost"))
-    beta: float = _setting(1.0, "weight of recall in the F-score", limits=(0.01, 100))
+    cost_fp: float = _setting(
+        1.0, "cost of a false positive", limits=(0, MAX_COST), needs=TWO_CLASSES
+    )
+    cost_fn: float = _setting(
+        5.0, "cost of a false negative", limits=(0, MAX_COST), needs=TWO_CLASSES
+    )
+    capacity: float = _setting(
+        0.05, "share of rows that can be reviewed", limits=(0, 1), needs=TWO_CLASSES
+    )
+    delta: float = _setting(
+        0.1, "half-width of the ambiguous band", limits=(0.001, 0.5), needs=TWO_CLASSES
+    )
+    center: str = _setting(
+        "half", "centre of the ambiguous band", choices=("half", "f1", "cost"), needs=TWO_CLASSES
+    )
+    beta: float = _setting(
+        1.0, "weight of recall in the F-score", limits=(0.01, 100), needs=TWO_CLASSES
+    )
     formula: str = _setting("f1", "a measure, by name or as a formula of tp, fp, fn and tn")
-    class_name: str = _setting("", "with many classes, the one to show in detail", names_data=True)
-    cost_matrix: str = _setting("", "with many classes, the cost of each mistake", names_data=True)
-    abstain_cost: str = _setting("", "with many classes, the cost of not deciding")
+    class_name: str = _setting(
+        "", "the class to show in detail", names_data=True, needs=MANY_CLASSES
+    )
+    cost_matrix: str = _setting("", "the cost of each mistake", names_data=True, needs=MANY_CLASSES)
+    abstain_cost: str = _setting("", "the cost of not deciding", needs=MANY_CLASSES)
+    by_group: bool = _setting(False, "repair each group by itself", needs=GROUPS)
+    period: str = _setting(
+        "auto",
+        "the length of a period: hour, day, week, month, quarter, year, or a number",
+        needs=TIME,
+    )
+    grade_edges: str = _setting(
+        "", "probabilities at which grades end, such as 0.001,0.01,0.1", needs=TWO_CLASSES
+    )
+    risk_threshold: str = _setting(
+        "", "threshold of the validation table, if not that of the costs"
+    )
+    risk_range: str = _setting("", "ends of the decision curve, such as 0.05,0.35")
     seed: int = _setting(0, "seed of the folds and simulations", limits=(0, 2**31 - 1))
+    # Those that a caller spelled out, for whom one that has no effect is an error.
+    given: frozenset[str] = field(default=frozenset(), repr=False)
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():
             with blaming(name):
                 _check(name, getattr(self, name), spec.default, spec.metadata)
+        for name in PROBABILITY_LISTS:
+            with blaming(name):
+                probabilities_in(getattr(self, name), name)
         with blaming("cost_fn"):
             cost_threshold(self.cost_fp, self.cost_fn)
 
     @property
     def costs(self) -> Costs:
-        return Costs(
-            self.cost_fp, self.cost_fn, self.cost_matrix.strip(), self.abstain_cost.strip()
-        )
+        """As they were typed: beside a column of costs, a factor. See `Study.costs`."""
+        costs = self.cost_fp, self.cost_fn, self.cost_matrix.strip(), self.abstain_cost.strip()
+        untouched = costs == (Settings.cost_fp, Settings.cost_fn, "", "")
+        return Costs(*costs, untouched and not self.given & {"cost_fp", "cost_fn"})
 
     def texts(self) -> dict[str, str]:
         """Every setting as a control or a link spells it."""
@@ -113,11 +155,27 @@ class Settings:
                 del wanted[name]
 
 
-SPECS = {spec.name: spec for spec in fields(Settings)}
+SPECS = {spec.name: spec for spec in fields(Settings) if spec.metadata}
+
+
+def factor_and_column(cost: str) -> tuple[float, str | None]:
+    """A cost as it is typed: a number, a column's name, or a number times a column.
+
+    >>> factor_and_column("5"), factor_and_column("amount"), factor_and_column("0.45 * balance")
+    ((5.0, None), (1.0, 'amount'), (0.45, 'balance'))
+    """
+    left, _, right = map(str.strip, cost.partition("*"))
+    for factor, column in (left, right), (right, left):
+        with suppress(ValueError):
+            return float(factor), column or None
+    return 1.0, cost
 
 
 def _check(name: str, value: Any, default: object, rules: Mapping[str, Any]) -> None:
-    if isinstance(default, int):
+    if isinstance(default, bool):
+        if not isinstance(value, bool):
+            raise ValueError(f"{name} must be True or False, got {value!r:.40}")
+    elif isinstance(default, int):
         check_count(value, name, *rules["limits"])
     elif isinstance(default, float):
         check_range(value, name, *rules["limits"])
@@ -134,6 +192,8 @@ def _check(name: str, value: Any, default: object, rules: Mapping[str, Any]) -> 
 def _spell(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(value)
+    if isinstance(value, bool):
+        return "yes" * value
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
@@ -143,6 +203,8 @@ def _read(name: str, text: str) -> Any:
     default = SPECS[name].default
     if isinstance(default, tuple):
         return tuple(item for item in text.split(",") if item)
+    if isinstance(default, bool):
+        return {"": False, "yes": True}.get(text, text)
     if not isinstance(default, int | float):
         return text
     try:

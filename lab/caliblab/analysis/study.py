@@ -5,19 +5,22 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
+from caliblab.analysis.folds import Plan, plan_of
 from caliblab.analysis.methods import ALL_METHODS, DEFAULT_METHODS, RAW
 from caliblab.analysis.recommend import Recommendation, recommend
 from caliblab.analysis.settings import Costs, Settings
 from caliblab.analysis.slices import Slice
+from caliblab.arrays import Bools
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.memo import memo
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.predictions import Predictions, Rows
-from caliblab.table import PooledTable
+from caliblab.table import PooledTable, RowValues
 from caliblab.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
     from caliblab.calibrators.matrix.base import MatrixCalibrator
+    from caliblab.uncertainty.change import Change
 
 
 class Costed(Protocol):
@@ -41,9 +44,16 @@ class Study(ABC):
     repairs: ClassVar[Mapping[str, type[Recalibrator]]]
     scores_with_intervals: ClassVar[tuple[str, ...]]
 
-    def __init__(self, data: Rows, name: str, seed: int) -> None:
+    # With late labels, the test rows of periods that are still filling, which are not judged.
+    filling: Predictions | None = None
+
+    def __init__(self, data: Rows, name: str, seed: int, scored: Bools) -> None:
         self.name, self.eps, self.seed = name, data.eps, seed
         self.cross_fitted = data.calibration is None
+        # Among all rows, this model's test rows and calibration rows.
+        self.judged, self.fitting = data.split(scored)
+        if not self.judged.any():
+            raise ValueError(f"{name!r} has no scored rows to be judged on")
 
     @property
     @abstractmethod
@@ -73,6 +83,10 @@ class Study(ABC):
         """The repair's change in log loss, cross-validated on the calibration rows alone."""
 
     @abstractmethod
+    def row_errors(self, method: str) -> RowValues:
+        """The held-out squared error of each of `rows`."""
+
+    @abstractmethod
     def unbinned_scores(self, method: str) -> dict[str, float]: ...
 
     @abstractmethod
@@ -98,6 +112,10 @@ class Study(ABC):
     def check(self, settings: Settings) -> None:
         """Raise a `SettingError` for a setting that this study cannot take."""
 
+    def costs(self, settings: Settings) -> Costs:
+        """The costs of a mistake on these rows; where they differ by row, their means."""
+        return settings.costs
+
     @property
     def class_slices(self) -> tuple[Slice, ...]:
         """With many classes, each against the rest, worst first."""
@@ -111,6 +129,30 @@ class Study(ABC):
     def row_count(self) -> float:
         """How many test rows there are, whatever their importance."""
         return self.raw.weight if self.raw.squares is None else len(self.rows)
+
+    @cached_property
+    def change(self) -> "Change | None":
+        """Whether calibration changed over time; None without a time column."""
+        time, cluster = self.rows.columns.get("time"), self.rows.columns.get("cluster")
+        if time is None:
+            return None
+        from caliblab.uncertainty.change import change_test  # not on the page's way to start
+
+        codes = cluster.values if cluster else None
+        return change_test(self.rows.table(self.name), time.values, codes)
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        """The folds of cross-fitting, where time or clusters decide them."""
+        if not self.cross_fitted:
+            return None
+        changed = self.change.recent if self.change and self.change.found else None
+        return plan_of(self.rows, self.seed, changed)
+
+    @property
+    def recent_rows(self) -> Bools | None:
+        """Those of `rows` that the saved repair rests on, if a change has outdated the others."""
+        return self.plan.fold >= self.plan.final[0] if self.plan and self.plan.final[0] else None
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -4,11 +4,14 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.api import Report
 from caliblab.cli.reading import progress_bar
+from caliblab.cli.settings import naming_the_flag
 from caliblab.predictions import AnyPredictions
 
 
 def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Report:
     analysis = Analysis(predictions, settings.seed)
+    with naming_the_flag():
+        report = Report(analysis, settings)
     with progress_bar("Analysing") as progress:
         for done, name in enumerate(analysis.names):
             study = analysis.study(name)
@@ -17,4 +20,4 @@ def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Rep
                 study.unbinned_scores(method)  # remembered for the report
                 if progress:
                     progress((done + step / len(shown)) / len(analysis.names))
-    return Report(analysis, settings)
+    return report

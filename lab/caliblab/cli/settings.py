@@ -1,25 +1,45 @@
 """Flags made from the `Settings` dataclass."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from caliblab.analysis.settings import SPECS, SettingError, Settings
+from caliblab.analysis.settings import SPECS, SettingError, Settings, factor_and_column
 
 _PAGE_ONLY = "ship"
 
 
+class _Cost(Action):
+    """Keeps the factor as the setting, and leaves any column for the reader."""
+
+    def __call__(self, _: ArgumentParser, found: Namespace, text: Any, flag: Any = None) -> None:
+        factor, column = factor_and_column(text)
+        setattr(found, self.dest, repr(factor))
+        setattr(found, f"{self.dest.removeprefix('setting_')}_column", column)
+
+
+def _options(name: str) -> dict[str, Any]:
+    rules, default = SPECS[name].metadata, SPECS[name].default
+    about = rules["about"] + (f": {', '.join(rules['choices'])}" if "choices" in rules else "")
+    shown = f" (default {text})" if (text := Settings().texts()[name]) else ""
+    if isinstance(default, bool):
+        return {"action": "store_const", "const": "yes", "help": about}
+    if name in ("cost_fp", "cost_fn"):
+        about += ": a number, a column, or both, as in '0.45*balance'"
+        return {"action": _Cost, "metavar": "COST", "help": about + shown}
+    return {
+        "nargs": "+" if isinstance(default, tuple) else None,
+        "metavar": "N" if "limits" in rules else "NAME" if "choices" in rules else "TEXT",
+        "help": about + shown,
+    }
+
+
 def add_settings_flags(parser: ArgumentParser, *names: str) -> None:
     """A flag for each of the named settings, or for all."""
-    group, defaults = parser.add_argument_group("settings"), Settings().texts()
+    group = parser.add_argument_group("settings")
     for name in names or [name for name in SPECS if name != _PAGE_ONLY]:
-        rules, default = SPECS[name].metadata, SPECS[name].default
-        about = rules["about"] + (f": {', '.join(rules['choices'])}" if "choices" in rules else "")
-        group.add_argument(
-            _flag(name),
-            dest=f"setting_{name}",
-            nargs="+" if isinstance(default, tuple) else None,
-            metavar="N" if "limits" in rules else "NAME" if "choices" in rules else "TEXT",
-            help=about + (f" (default {defaults[name]})" if defaults[name] else ""),
-        )
+        group.add_argument(_flag(name), dest=f"setting_{name}", **_options(name))
 
 
 def settings_from(arguments: Namespace) -> Settings:
@@ -29,8 +49,14 @@ def settings_from(arguments: Namespace) -> Settings:
         for name, value in given.items()
         if value is not None
     }
+    with naming_the_flag():
+        return Settings(given=frozenset(texts)).updated(texts)
+
+
+@contextmanager
+def naming_the_flag() -> Iterator[None]:
     try:
-        return Settings().updated(texts)
+        yield
     except SettingError as error:
         raise ValueError(f"{_flag(error.name)}: {error}") from None
 

@@ -1,20 +1,25 @@
 """The decision that two costs imply, and what it costs."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats
-from caliblab.checks import check_range
-from caliblab.table import PooledTable, ScoreTable, Sums, score_table
+from caliblab.arrays import Bools, Floats, ratio
+from caliblab.checks import as_floats, check_lengths, check_range, refuse
+from caliblab.table import PooledTable, RowValues, ScoreTable, Sums, score_table
 
 MAX_COST = 1e15
 
 
 @dataclass(frozen=True)
 class Decision:
-    """Counts are in rows, or weight. Costs are per 100 rows."""
+    """Counts are in rows, or weight. Costs are per 100 rows.
+
+    `threshold` is NaN where it differs by row.
+    """
 
     threshold: float
     predicted_positive: float
@@ -58,6 +63,38 @@ def decision_of(table: ScoreTable, cost_fp: float, cost_fn: float) -> Decision:
     )
 
 
+def as_row_costs(values: ArrayLike, name: str) -> Floats:
+    column = as_floats(values, name)
+    if not (valid := (column >= 0) & (column <= MAX_COST)).all():
+        refuse(column, valid, f"{name} must hold costs from 0 to {MAX_COST:g}")
+    return column
+
+
+def row_costs(flagged: Bools, cost_fp: Floats, cost_fn: Floats) -> RowValues:
+    """What each row's decision costs if it is positive, and if it is negative."""
+    return cost_fn * ~flagged, cost_fp * flagged
+
+
+def flagged_by_row(score: Floats, cost_fp: Floats, cost_fn: Floats) -> Bools:
+    """Each row against its own threshold. One on which nothing is at stake is not flagged."""
+    return score > ratio(cost_fp, cost_fp + cost_fn)
+
+
+def decision_by_row(rows: ScoreTable, cost_fp: Floats, cost_fn: Floats) -> Decision:
+    """`decision_of` where the costs, like the table, have an entry for each row."""
+    flagged = flagged_by_row(rows.score, cost_fp, cost_fn)
+    if_positive, if_negative = row_costs(flagged, cost_fp, cost_fn)
+    expected = rows.score * if_positive + (1 - rows.score) * if_negative
+    return Decision(
+        math.nan,
+        float(rows.total[flagged].sum()),
+        float(rows.negative[flagged].sum()),
+        float(rows.positive[~flagged].sum()),
+        100 * rows.mean(expected, expected),
+        100 * rows.mean(if_positive, if_negative),
+    )
+
+
 def cost_curve(
     table: PooledTable, thresholds: Floats, cost_fp: Floats | float, cost_fn: Floats | float
 ) -> Floats:
@@ -70,15 +107,25 @@ def decide(
     y_true: ArrayLike,
     y_prob: ArrayLike,
     *,
-    cost_fp: float = 1,
-    cost_fn: float = 5,
+    cost_fp: ArrayLike = 1,
+    cost_fn: ArrayLike = 5,
     sample_weight: ArrayLike | None = None,
 ) -> Decision:
     """Predict positive where `p > cost_fp / (cost_fp + cost_fn)`, and count the cost.
 
-    The expected cost believes the probabilities; the observed cost uses the outcomes.
+    The expected cost believes the probabilities; the observed cost uses the outcomes. Either cost
+    may be a column, which gives each row a threshold of its own.
 
     >>> decide([0, 1, 0, 1], [0.1, 0.1, 0.6, 0.9], cost_fp=1, cost_fn=5).observed_cost
     150.0
     """
-    return decision_of(score_table(y_true, y_prob, sample_weight), cost_fp, cost_fn)
+    table = score_table(y_true, y_prob, sample_weight)
+    if isinstance(cost_fp, Real) and isinstance(cost_fn, Real):
+        return decision_of(table, float(cost_fp), float(cost_fn))
+    weight = np.ones(len(table)) if sample_weight is None else as_floats(sample_weight, "weights")
+    columns = []
+    for name, cost in ("cost_fp", cost_fp), ("cost_fn", cost_fn):
+        column = as_row_costs(cost if np.ndim(cost) else np.full(len(weight), cost), name)
+        check_lengths(y_true=weight, **{name: column})
+        columns.append(column[weight > 0])
+    return decision_by_row(table, *columns)

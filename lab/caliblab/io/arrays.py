@@ -1,15 +1,16 @@
 """Predictions from the arrays that a caller passes to `analyze`."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from caliblab.arrays import EPSILON, Bools
 from caliblab.checks import (
+    as_codes,
     as_column,
     as_outcomes,
     as_scores,
@@ -17,7 +18,26 @@ from caliblab.checks import (
     check_lengths,
     check_range,
 )
-from caliblab.predictions import Column, MulticlassPredictions, Predictions, Source
+from caliblab.decisions.cost import as_row_costs
+from caliblab.predictions import (
+    AnyPredictions,
+    Column,
+    MulticlassPredictions,
+    Predictions,
+    Unlabelled,
+)
+
+
+def _flat(values: Any, name: str) -> NDArray[Any]:
+    if (column := np.asarray(values)).ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, got shape {column.shape}")
+    return column
+
+
+def _missing(column: NDArray[Any]) -> Bools:
+    if column.dtype == object:
+        return np.isin(column.astype(str), ["None", "nan", "<NA>", "NaT"])
+    return np.asarray(column != column)
 
 
 def _outcomes(y_true: Any, positive: object) -> Bools:
@@ -26,10 +46,9 @@ def _outcomes(y_true: Any, positive: object) -> Bools:
             return as_outcomes(y_true)
         except ValueError as error:
             raise ValueError(f"{error}. For other labels, name one with positive=") from None
-    labels = np.asarray(y_true, dtype=object).ravel().tolist()
-    found = set(labels)
-    missing = [label for label in found if label is None or str(label) in ("nan", "<NA>")]
-    if missing or len(found) > 2 or (len(found) == 2 and positive not in found):
+    labels = np.asarray(y_true, dtype=object).ravel()
+    found = set(labels.tolist())
+    if _missing(labels).any() or len(found) > 2 or (len(found) == 2 and positive not in found):
         shown = sorted(map(repr, found))[:5]
         raise ValueError(
             f"y_true must hold {positive!r} and one other label, got {', '.join(shown)}"
@@ -37,14 +56,28 @@ def _outcomes(y_true: Any, positive: object) -> Bools:
     return np.array([label == positive for label in labels], dtype=bool)
 
 
-def _groups(groups: Any) -> Column:
-    column = np.asarray(groups)
-    if column.ndim != 1:
-        raise ValueError(f"groups must be one-dimensional, got shape {column.shape}")
+def _labels(values: Any, name: str) -> Column:
+    column = _flat(values, name)
     names, codes = np.unique(
         column.astype(str) if column.dtype == object else column, return_inverse=True
     )
-    return Column(str(getattr(groups, "name", "") or "group"), codes, tuple(map(str, names)))
+    return Column(name, codes, tuple(map(str, names)))
+
+
+def _clusters(values: Any, name: str) -> Column:
+    return Column(name, as_codes(values, name))
+
+
+def _times(values: Any, name: str) -> Column:
+    from caliblab.io.formats.dates import as_times
+
+    if _missing(times := as_times(values)).any():
+        raise ValueError(f"every row must have a time, got a missing value in {name}")
+    return Column(name, _flat(times, name).copy())
+
+
+def _costs(values: Any, name: str) -> Column:
+    return Column(name, as_row_costs(values, name).copy())
 
 
 def _calibration(calibration: ArrayLike) -> Bools:
@@ -57,6 +90,35 @@ def _calibration(calibration: ArrayLike) -> Bools:
     return mask
 
 
+def _matrices(
+    y_true: Any, models: Mapping[str, Any], classes: Any, shared: dict[str, Any]
+) -> MulticlassPredictions:
+    from caliblab.multiclass.inputs import multiclass_predictions
+
+    found = []
+    for name, matrix in models.items():
+        one = multiclass_predictions(y_true, matrix, classes, logits=shared["logits"])
+        found.append(replace(one, name=name, **shared))
+        classes = one.classes
+    return replace(found[0], rivals=tuple(found[1:]))
+
+
+def _binary(
+    y_true: Any, models: Mapping[str, Any], positive: object, shared: dict[str, Any]
+) -> Predictions:
+    """With a time, rows whose outcome is missing are those whose label is still to come."""
+    # Copies, since a report reads its rows again whenever it draws.
+    scores = {name: as_scores(each, shared["logits"]).copy() for name, each in models.items()}
+    for column in scores.values():
+        check_lengths(y_true=np.atleast_1d(y_true), y_prob=column)
+    rows, time = Predictions(scores=scores, **shared), shared["columns"].get("time")
+    if time and (late := _missing(labels := _flat(y_true, "y_true"))).any():
+        waiting = rows.take(late)
+        unlabelled = Unlabelled(waiting.scores, time.values[late], waiting.weight)
+        rows, y_true = replace(rows.take(~late), unlabelled=unlabelled), labels[~late]
+    return replace(rows, outcome=_outcomes(y_true, positive).copy())
+
+
 def array_predictions(
     y_true: Any,
     y_prob: Any,
@@ -65,42 +127,62 @@ def array_predictions(
     weights_are_counts: bool = False,
     calibration: ArrayLike | None = None,
     groups: Any = None,
+    cluster: Any = None,
+    time: Any = None,
+    grades: Any = None,
+    cost_fp_column: Any = None,
+    cost_fn_column: Any = None,
     positive: object = None,
     classes: Any = None,
     logits: bool = False,
     eps: float = EPSILON,
-) -> Predictions | MulticlassPredictions:
+) -> AnyPredictions:
     check_range(eps, "eps", sys.float_info.min, 0.5)
+    if weights_are_counts and sample_weight is None:
+        raise ValueError("weights_are_counts= has no effect without sample_weight=")
+    roles: dict[str, tuple[Any, Callable[[Any, str], Column]]] = {
+        "group": (groups, _labels),
+        "cluster": (cluster, _clusters),
+        "time": (time, _times),
+        "grade": (grades, _labels),
+        "cost_fp": (cost_fp_column, _costs),
+        "cost_fn": (cost_fn_column, _costs),
+    }
+    columns = {
+        role: read(values, str(getattr(values, "name", "") or role))
+        for role, (values, read) in roles.items()
+        if values is not None
+    }
+    weight = None if sample_weight is None else as_weights(sample_weight)
+    split = None if calibration is None else _calibration(calibration)
+    aligned = {role: column.values for role, column in columns.items()}
+    check_lengths(y_true=np.atleast_1d(y_true), sample_weight=weight, calibration=split, **aligned)
     shared: dict[str, Any] = {
-        "weight": None if sample_weight is None else as_weights(sample_weight),
-        "calibration": None if calibration is None else _calibration(calibration),
-        "columns": {} if groups is None else {"group": _groups(groups)},
+        "weight": weight,
         "weights_are_counts": weights_are_counts,
+        "calibration": split,
+        "columns": columns,
         "logits": logits,
         "eps": eps,
-        "source": Source(),
     }
-    aligned = {
-        "sample_weight": shared["weight"],
-        "calibration": shared["calibration"],
-        **{role: column.values for role, column in shared["columns"].items()},
-    }
-    if not isinstance(y_prob, Mapping) and np.shape(y_prob)[1:] > (1,):
-        from caliblab.multiclass.inputs import multiclass_predictions
-
-        matrix = multiclass_predictions(y_true, y_prob, classes, logits=logits)
-        check_lengths(y_true=matrix.labels, **aligned)
-        if matrix.classes != ("0", "1") or logits:
-            return replace(matrix, **shared)
-        # The two columns of `predict_proba` are one binary model.
-        y_true, y_prob = matrix.labels, matrix.matrix[:, int(positive != 0)]
     if not isinstance(y_prob, Mapping):
-        y_prob = {getattr(y_prob, "name", "") or "model": y_prob}
+        name = getattr(y_prob, "name", "") if np.ndim(y_prob) == 1 else ""
+        y_prob = {name or "model": y_prob}
     if not y_prob or "" in y_prob:
         raise ValueError(f"y_prob must hold at least one model, each named, got {list(y_prob)}")
-    outcome = _outcomes(y_true, positive)
-    # Copies, since a report reads its rows again whenever it draws.
-    scores = {str(name): as_scores(column, logits).copy() for name, column in y_prob.items()}
-    for column in scores.values():
-        check_lengths(y_true=outcome, y_prob=column, **aligned)
-    return Predictions(scores=scores, outcome=outcome.copy(), **shared)
+    models = {str(name): scores for name, scores in y_prob.items()}
+    if all(np.shape(scores)[1:] <= (1,) for scores in models.values()):
+        if classes is not None:
+            raise ValueError("classes= has no effect on one column of scores; see positive=")
+        return _binary(y_true, models, positive, shared)
+    found = _matrices(y_true, models, classes, shared)
+    if positive is None and (found.classes != ("0", "1") or logits):
+        return found
+    # The two columns of `predict_proba` are one binary model.
+    if len(found.classes) > 2 or logits:
+        raise ValueError("positive= has no effect on many classes, or on a matrix of logits")
+    from caliblab.multiclass.inputs import as_labels
+
+    (place,) = as_labels(np.array([1 if positive in (None, True) else positive]), found.classes)
+    scores = {one.name: one.matrix[:, place] for one in (found, *found.rivals)}
+    return _binary(found.labels == place, scores, None, shared)

@@ -55,7 +55,7 @@ def _groups_text(study: GroupStudy) -> str:
 def _model_text(study: Study, settings: Settings) -> list[str]:
     model, shown = Summary(**summary_fields(study, settings)), study.shown(settings.methods)
     scores = [study.scores(method, settings.bins, settings.binning) for method in shown]
-    costs = [study.decision(method, settings.costs).observed_cost for method in shown]
+    costs = [study.decision(method, study.costs(settings)).observed_cost for method in shown]
     rows = [["", *map(label_of, shown)]]
     for key, meaning in meanings_of(scores[0]).items():
         rows.append([meaning.label, *(spelling.score(each[key]) for each in scores)])

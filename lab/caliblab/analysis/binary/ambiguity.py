@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.settings import Settings
+from caliblab.analysis.settings import Costs, Settings
 from caliblab.arrays import Floats
 from caliblab.decisions.referral import Referral, referral_of
 from caliblab.memo import memo
@@ -69,26 +69,29 @@ aa_pr_range, aa_f_range = memo(aa_pr_interval), memo(aa_f_interval)
 entropy, margin, auc = memo(entropy_of), memo(margin_of), memo(auc_of)
 
 
-def center_of(table: PooledTable, settings: Settings) -> float:
+def center_of(table: PooledTable, settings: Settings, costs: Costs | None = None) -> float:
     """Where the band lies. 0.5 stands in for a t* that is undefined."""
     if settings.center == "cost":
-        return settings.costs.threshold
+        return (costs or settings.costs).threshold
     return best_threshold(table) if settings.center == "f1" and table.positives else 0.5
 
 
-def mass(table: PooledTable, settings: Settings) -> float:
-    return mass_of(table, settings.delta, center_of(table, settings))
+def mass(table: PooledTable, settings: Settings, costs: Costs | None = None) -> float:
+    return mass_of(table, settings.delta, center_of(table, settings, costs))
 
 
-def band_of(table: PooledTable, delta: float, settings: Settings) -> AmbiguousBand:
-    center, at_best = center_of(table, settings), settings.center == "f1"
+def band_of(
+    table: PooledTable, delta: float, settings: Settings, costs: Costs | None = None
+) -> AmbiguousBand:
+    costs = costs or settings.costs
+    center, at_best = center_of(table, settings, costs), settings.center == "f1"
     return AmbiguousBand(
         delta,
         center,
         mass_of(table, delta, center),
         mass_interval(table, delta, center),
         mass_of(table, delta, best_threshold(table)) if table.positives else math.nan,
-        referral_of(table, delta, center, settings.cost_fp, settings.cost_fn, flag_ties=at_best),
+        referral_of(table, delta, center, costs.fp, costs.fn, flag_ties=at_best),
     )
 
 
@@ -110,7 +113,11 @@ def curves(table: PooledTable, beta: float) -> Integrands:
 
 
 def ambiguity_of(
-    table: PooledTable, settings: Settings, deltas: Sequence[float], rule: str = "exact"
+    table: PooledTable,
+    settings: Settings,
+    costs: Costs,
+    deltas: Sequence[float],
+    rule: str = "exact",
 ) -> Ambiguity:
     return Ambiguity(
         aa_pr=aa_pr(table, rule),
@@ -121,7 +128,7 @@ def ambiguity_of(
         entropy=entropy(table),
         margin=margin(table),
         auc=auc(table),
-        bands=tuple(band_of(table, delta, settings) for delta in deltas),
+        bands=tuple(band_of(table, delta, settings, costs) for delta in deltas),
     )
 
 

@@ -1,5 +1,7 @@
 """What acting on the probabilities costs: at the user's threshold, and as curves over others."""
 
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +9,15 @@ import numpy as np
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import score_range
 from caliblab.analysis.settings import Costs
-from caliblab.arrays import Floats
+from caliblab.arrays import Floats, dot
 from caliblab.decisions.benefit import net_benefit_of, treat_all
 from caliblab.decisions.capacity import Capacity, capacity_of
-from caliblab.decisions.cost import cost_curve
+from caliblab.decisions.cost import cost_curve, row_costs
 from caliblab.decisions.diagram import murphy_diagram_of
 from caliblab.memo import memo
 from caliblab.uncertainty.costs import cost_interval
 from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.means import mean_interval
 
 _POINTS = 100
 TREAT_ALL = "treat all"
@@ -45,7 +48,17 @@ def cost_curves(study: BinaryStudy, methods: tuple[str, ...], costs: Costs) -> C
     # A small threshold would be lost against the axis.
     highest = min(highest, 20 * costs.threshold or 1.0)
     at = np.sort(np.append(thresholds_up_to(highest), costs.threshold))
+    if study.cost_columns:
+        return Curves(at, {m: _one_threshold_curve(study, m, at, costs) for m in methods})
     return Curves(at, {m: cost_curve(study.table(m), at, costs.fp, costs.fn) for m in methods})
+
+
+def _one_threshold_curve(study: BinaryStudy, method: str, at: Floats, costs: Costs) -> Floats:
+    rows, (fp, fn) = study.row_table, study.costs_by_row(costs)
+    unflagged_from = at.searchsorted(study.row_probabilities(method))
+    extra = np.bincount(unflagged_from, rows.positive * fn - rows.negative * fp, len(at))
+    curve: Floats = 100 * (dot(rows.negative, fp) + extra[: len(at)].cumsum()) / rows.weight
+    return curve
 
 
 def murphy_curves(study: BinaryStudy, methods: tuple[str, ...]) -> Curves:
@@ -60,12 +73,39 @@ def benefit_curves(study: BinaryStudy, methods: tuple[str, ...], at: Floats) -> 
 
 
 def cost_with_interval(study: BinaryStudy, method: str, costs: Costs) -> Interval:
+    if study.cost_columns:
+        return mean_interval(study.row_table, *study.paid(method, costs)).clipped(0, math.inf)
     return cost_interval(study.table(method), costs.fp, costs.fn)
 
 
 @memo
 def raw_threshold(study: BinaryStudy, method: str, costs: Costs) -> float:
+    """NaN where no one raw score parts the rows that the repair flags from the others."""
+    if study.cost_columns:
+        return math.nan
     return study.calibrator(method).raw_threshold(costs.threshold)
+
+
+@dataclass(frozen=True)
+class OneThreshold:
+    """Where costs differ by row: what it would cost, per 100, to decide all at the mean costs.
+
+    `saving` is that cost minus the one with a threshold for each row.
+    """
+
+    threshold: float
+    observed_cost: float
+    saving: Interval
+
+
+@memo
+def one_threshold(study: BinaryStudy, method: str, costs: Costs) -> OneThreshold | None:
+    if not study.cost_columns:
+        return None
+    flagged, rows = study.row_probabilities(method) > costs.threshold, study.row_table
+    paid = 100 * np.array(row_costs(flagged, *study.costs_by_row(costs)))
+    saving = mean_interval(rows, *(paid - study.paid(method, costs)))
+    return OneThreshold(costs.threshold, rows.mean(*paid), saving)
 
 
 def capacity_at(study: BinaryStudy, share: float) -> Capacity:

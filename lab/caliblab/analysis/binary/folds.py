@@ -1,15 +1,16 @@
 """Seeded folds that do not depend on the order of the rows."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from caliblab.analysis.folds import FOLDS, Plan, all_others
 from caliblab.arrays import Floats, Indices, sigmoid
 from caliblab.predictions import Predictions
 from caliblab.table import PooledTable, ScoreTable
 
-FOLDS = 5
 # Past this many distinct scores, folds are dealt from narrow runs of neighbouring scores. What
 # that changes is far below what another seed changes, and the work stops growing with the rows.
 MOST_DISTINCT = 100_000
@@ -19,7 +20,7 @@ _MOST_SHUFFLED = 200_000
 
 
 class Fold(NamedTuple):
-    """A repair is fitted on `train` and judged on `test`."""
+    """A repair is fitted on `train` and judged on `test`. With no rows to fit on, none is made."""
 
     train: PooledTable
     test: PooledTable
@@ -39,25 +40,28 @@ def coarsened(table: PooledTable) -> tuple[PooledTable, Floats]:
     lowest, highest = runs.given, table.given[np.append(starts[1:], len(table)) - 1]
     mean = (np.add.reduceat(table.given * table.total, starts) / runs.total).clip(lowest, highest)
     score, logit = (mean, None) if table.logit is None else (runs.score, mean)
-    return PooledTable(score, runs.positive, runs.total, logit, runs.squares), lowest
+    return replace(runs, score=score, logit=logit), lowest
 
 
 class Deal:
     """One model's rows, each class split at random. `table` is those rows, pooled.
 
-    Rows that weigh the same are dealt as counts, which needs no second sort.
+    Rows that weigh the same are dealt as counts, which needs no second sort. A `plan` leaves
+    nothing to chance.
     """
 
-    def __init__(self, rows: Predictions, table: PooledTable, seed: int) -> None:
-        self._rows, self._seed = rows, seed
+    def __init__(self, rows: Predictions, table: PooledTable, seed: int, plan: Plan | None) -> None:
+        self._rows, self._seed, self._plan = rows, seed, plan
+        self._training = plan.training if plan else all_others(FOLDS)
         (self._given,) = rows.scores.values()
         self.coarse, self._lowest = coarsened(table)
         counts = np.array([self.coarse.positive, self.coarse.negative])
-        self._as_counts = not table.squares and not (counts % 1).any() and counts.max() < 2**53
+        whole = not table.squares and not (counts % 1).any() and counts.max() < 2**53
+        self._as_counts = whole and not plan
 
     @cached_property
     def folds(self) -> list[Fold]:
-        coarse = self.coarse
+        coarse, clustered = self.coarse, "cluster" in self._rows.columns
 
         def table_of(folds: list[int]) -> PooledTable:
             positive, negative, *squares = self._weights[:, folds].sum(axis=1)
@@ -66,13 +70,20 @@ class Deal:
             return table.take(np.flatnonzero(table.total)).pooled()
 
         return [
-            Fold(table_of([other for other in range(FOLDS) if other != fold]), table_of([fold]))
-            for fold in range(FOLDS)
+            Fold(table_of(past), self._with_clusters(fold) if clustered else table_of([fold]))
+            for fold, past in enumerate(self._training)
         ]
+
+    def _with_clusters(self, fold: int) -> PooledTable:
+        own = np.flatnonzero(self.fold_of_rows == fold)
+        rows = replace(self._rows.take(own), scores={"": self.coarse.given[self._places[own]]})
+        return rows.table("").pooled()
 
     @cached_property
     def fold_of_rows(self) -> Indices:
         """Each row's fold. A count has none, as the rows that it stands for are shared out."""
+        if self._plan:
+            return self._plan.fold
         rows, rng = self._rows, np.random.default_rng(self._seed)
         if rows.outcome is None or (self._as_counts and rows.weights_are_counts):
             raise ValueError("this needs a row for each prediction, and these rows are counted")
@@ -113,5 +124,6 @@ class Deal:
         return self._sums((rng.permutation(len(places)) % FOLDS).astype(np.intp), places)
 
     def _sums(self, fold: Indices, places: Indices, weight: Floats | None = None) -> Floats:
-        sums = np.bincount(fold * len(self.coarse) + places, weight, FOLDS * len(self.coarse))
-        return sums.reshape(FOLDS, -1).astype(np.float64)
+        folds = len(self._training)
+        sums = np.bincount(fold * len(self.coarse) + places, weight, folds * len(self.coarse))
+        return sums.reshape(folds, -1).astype(np.float64)

@@ -19,13 +19,17 @@ class HeldOutRepair:
     """A calibration split is one fold; cross-fitting has several."""
 
     def __init__(self, method: str, folds: Sequence[Fold]) -> None:
-        self.calibrators = [CALIBRATORS[method]().fit_table(fold.train) for fold in folds]
+        kind = CALIBRATORS[method]
+        self.calibrators = [kind().fit_table(train) if len(train) else None for train, _ in folds]
         self.before = [fold.test for fold in folds]
-        self.after = [c.rescore(t) for c, t in zip(self.calibrators, self.before, strict=True)]
+        self.after = [
+            calibrator.rescore(test) if calibrator else test.moved(test.score)
+            for calibrator, test in zip(self.calibrators, self.before, strict=True)
+        ]
 
     @property
     def keeps_order(self) -> bool:
-        return all(calibrator.map_.keeps_order for calibrator in self.calibrators)
+        return all(calibrator.map_.keeps_order for calibrator in self.calibrators if calibrator)
 
     @cached_property
     def pooled_after(self) -> list[PooledTable]:
@@ -38,8 +42,12 @@ class HeldOutRepair:
 
     @cached_property
     def inflation(self) -> float:
-        """How much wider intervals must be, since folds are fitted on each other's rows."""
-        return refitting_factor(self.calibrators, self.before[0])
+        """How much wider intervals must be, since folds are fitted on each other's rows.
+
+        Those that run forwards in time, of which the first has no repair, are not.
+        """
+        fitted = [calibrator for calibrator in self.calibrators if calibrator]
+        return refitting_factor(fitted, self.before[0]) if self.calibrators[0] else 1.0
 
     def paired(self, before: Sequence[RowValues], after: Sequence[RowValues]) -> Interval:
         """The mean change in a value of each held-out row, given fold by fold."""

@@ -87,12 +87,14 @@ def _held_out(study: BinaryStudy, measure: BinaryMeasure, method: str) -> Floats
     folds = study.deal.folds if study.cross_fitted else [(study.calibration, study.raw)]
     counts = np.zeros((4, 3))
     for index, (train, test) in enumerate(folds):
+        if not len(train):
+            continue
         found = raw = _optimum(train, measure)
         searched = repaired = test
         if method != RAW:
             held_out = study.held_out(method)
             repaired, calibrator = held_out.pooled_after[index], held_out.calibrators[index]
-            if not calibrator.map_.keeps_order:
+            if calibrator and not calibrator.map_.keeps_order:
                 searched, found = repaired, _optimum(_repaired(train, calibrator), measure)
         bayes = raw.bayes.threshold if raw.bayes else math.nan
         counts[:, :1] += _cuts(searched).above(found.boundary)

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from caliblab.analysis.binary.ambiguity import Ambiguity, ambiguity_of
 from caliblab.analysis.binary.comparison import paired_deltas, rival_of
-from caliblab.analysis.binary.decisions import capacity_at, cost_with_interval, raw_threshold
+from caliblab.analysis.binary.decisions import (
+    OneThreshold,
+    capacity_at,
+    cost_with_interval,
+    one_threshold,
+    raw_threshold,
+)
 from caliblab.analysis.binary.measures import Tuning, measure_of, tuning_of
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagnosis import Diagnosis, diagnosis_of
@@ -26,6 +32,7 @@ class BinaryMethodReport(MethodReport):
     decision: Decision
     ambiguity: Ambiguity
     raw_threshold: float | None
+    one_threshold: OneThreshold | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,19 +45,20 @@ class BinaryReport(ModelReport[BinaryMethodReport]):
 
 
 def _method_report(study: BinaryStudy, method: str, settings: Settings) -> BinaryMethodReport:
-    fields = method_fields(study, method, settings)
-    fields["intervals"]["cost"] = cost_with_interval(study, method, settings.costs)
+    fields, costs = method_fields(study, method, settings), study.costs(settings)
+    fields["intervals"]["cost"] = cost_with_interval(study, method, costs)
     return BinaryMethodReport(
         **fields,
         diagnosis=diagnosis_of(study, method),
-        ambiguity=ambiguity_of(study.table(method), settings, [settings.delta]),
-        raw_threshold=None if method == RAW else raw_threshold(study, method, settings.costs),
+        ambiguity=ambiguity_of(study.table(method), settings, costs, [settings.delta]),
+        one_threshold=one_threshold(study, method, costs),
+        raw_threshold=None if method == RAW else raw_threshold(study, method, costs),
     )
 
 
 def binary_report(analysis: Analysis, study: BinaryStudy, settings: Settings) -> BinaryReport:
     rival = rival_of(analysis, study.name, settings.versus)
-    deltas = paired_deltas(study, rival, settings.costs) if rival else {}
+    deltas = paired_deltas(study, rival, study.costs(settings)) if rival else {}
     measure = measure_of(analysis, settings.formula)
     return BinaryReport(
         **summary_fields(study, settings),

@@ -15,13 +15,21 @@ from caliblab.analysis.binary.scores import (
     grouped_scores,
     row_scores,
 )
+from caliblab.analysis.folds import whole_rows
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.settings import Costs, Settings
+from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats, sigmoid
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator
-from caliblab.decisions.cost import Decision, decision_of
+from caliblab.decisions.cost import (
+    Decision,
+    cost_threshold,
+    decision_by_row,
+    decision_of,
+    flagged_by_row,
+    row_costs,
+)
 from caliblab.memo import memo
 from caliblab.metrics.scores import certain_and_wrong, log_losses, squared_errors
 from caliblab.predictions import Predictions
@@ -32,18 +40,21 @@ from caliblab.uncertainty.refitting import ALL_NOISE
 
 
 class BinaryStudy(Study):
-    """`judged` marks this model's test rows among those of `data`, which holds every model."""
+    """`data` holds every model's rows."""
 
     kind = "binary"
     repairs = CALIBRATORS
     scores_with_intervals = "brier", "log_loss", "auc"
 
     def __init__(self, data: Predictions, name: str, seed: int = 0) -> None:
-        super().__init__(data, name, seed)
-        self.data = data
-        self.judged, self._fitting = data.split(~np.isnan(data.scores[name]))
-        if not self.judged.any():
-            raise ValueError(f"{name!r} has no scored rows to be judged on")
+        self.data, scored = data, ~np.isnan(data.scores[name])
+        if data.unlabelled:
+            from caliblab.analysis.time.filling import filling_rows
+
+            early = filling_rows(data.columns["time"].values, data.weight, data.unlabelled)
+            own = replace(data, scores={name: data.scores[name]})
+            self.filling, scored = own.take(data.split(scored & early)[0]), scored & ~early
+        super().__init__(data, name, seed, scored)
 
     @cached_property
     def _own(self) -> Predictions:
@@ -63,13 +74,14 @@ class BinaryStudy(Study):
     @cached_property
     def calibration(self) -> PooledTable:
         """The rows that the exported calibrators are fitted on."""
-        return self.raw if self.cross_fitted else self.data.table(self.name, self._fitting).pooled()
+        return self.raw if self.cross_fitted else self.data.table(self.name, self.fitting).pooled()
 
     @cached_property
     def no_repair_reason(self) -> str:
         if len(self.calibration) and not withheld_reason(self.calibration):
             return ""
         rows = "rows" if self.cross_fitted else "calibration rows"
+        rows += ", each in as many clusters" * ("cluster" in self.data.columns)
         return f"A repair needs at least {MIN_EVENTS} positive and {MIN_EVENTS} negative {rows}."
 
     @property
@@ -77,13 +89,17 @@ class BinaryStudy(Study):
         return withheld_reason(self.raw)
 
     def check(self, settings: Settings) -> None:
-        """Every setting that is sound by itself suits two classes."""
+        costs = self.costs(settings)
+        with blaming("cost_fn"):
+            cost_threshold(costs.fp, costs.fn)
 
     @cached_property
     def deal(self) -> Deal:
         """The calibration rows in folds."""
-        rows = self.rows if self.cross_fitted else self._own.take(self._fitting)
-        return Deal(rows, self.calibration, self.seed)
+        rows, plan = self._own.take(self.fitting), self.plan
+        if rows.weights_are_counts and self.cost_columns:
+            plan = plan or whole_rows(rows, self.seed)
+        return Deal(rows, self.calibration, self.seed, plan)
 
     @memo
     def held_out(self, method: str) -> HeldOutRepair:
@@ -98,10 +114,19 @@ class BinaryStudy(Study):
         if method == RAW:
             return sigmoid(given) if self.rows.logits else given
         fold = self.deal.fold_of_rows if self.cross_fitted else np.zeros(len(given), np.intp)
-        repaired = np.empty(len(given))
+        repaired = self.row_probabilities(RAW).copy()
         for index, calibrator in enumerate(self.held_out(method).calibrators):
-            repaired[fold == index] = calibrator.predict(given[fold == index])
+            if calibrator:
+                repaired[fold == index] = calibrator.predict(given[fold == index])
         return repaired
+
+    def row_errors(self, method: str) -> RowValues:
+        return squared_errors(self.row_table.rescored(self.row_probabilities(method)))
+
+    @cached_property
+    def row_table(self) -> ScoreTable:
+        """`rows` as a table, in their own order."""
+        return self.rows.table(self.name)
 
     def validated_change(self, method: str) -> Interval:
         if self.cross_fitted:
@@ -111,17 +136,57 @@ class BinaryStudy(Study):
     @memo
     def calibrator(self, method: str) -> Calibrator:
         self._check_repair(method)
-        if self.cross_fitted:
-            return CALIBRATORS[method]().fit_table(self.raw)
-        return self.held_out(method).calibrators[0]
+        if not self.cross_fitted and (fitted := self.held_out(method).calibrators[0]):
+            return fitted
+        recent = self.recent_rows
+        table = self.raw if recent is None else self.rows.table(self.name, recent).pooled()
+        return CALIBRATORS[method]().fit_table(table)
+
+    @cached_property
+    def cost_columns(self) -> dict[str, float]:
+        """The roles of the columns of costs, each with its mean."""
+        columns = {role: self.rows.columns.get(role) for role in ("cost_fp", "cost_fn")}
+        return {
+            role: float(np.average(column.values, weights=self.rows.weight))
+            for role, column in columns.items()
+            if column
+        }
+
+    def costs(self, settings: Settings) -> Costs:
+        costs, means = settings.costs, self.cost_columns
+        if not means:
+            return costs
+        return Costs(costs.fp * means.get("cost_fp", 1), costs.fn * means.get("cost_fn", 1))
+
+    def costs_by_row(self, costs: Costs) -> tuple[Floats, Floats]:
+        """The cost of a false positive and of a false negative on each of `rows`."""
+        fp, fn = (
+            self.rows.columns[role].values * (mean / self.cost_columns[role])
+            if self.cost_columns.get(role)
+            else np.full(len(self.rows), mean)
+            for role, mean in (("cost_fp", costs.fp), ("cost_fn", costs.fn))
+        )
+        return fp, fn
+
+    def paid(self, method: str, costs: Costs) -> RowValues:
+        """What each of `rows` costs, per 100, under its own threshold."""
+        fp, fn = self.costs_by_row(costs)
+        return row_costs(flagged_by_row(self.row_probabilities(method), fp, fn), 100 * fp, 100 * fn)
 
     @memo
     def decision(self, method: str, costs: Costs) -> Decision:
-        return decision_of(self.table(method), costs.fp, costs.fn)
+        if not self.cost_columns:
+            return decision_of(self.table(method), costs.fp, costs.fn)
+        rows = self.row_table.rescored(self.row_probabilities(method))
+        return decision_by_row(rows, *self.costs_by_row(costs))
 
     @memo
     def cost_delta(self, method: str, costs: Costs) -> Interval:
-        return self.held_out(method).cost_delta(costs.fp, costs.fn)
+        repair = self.held_out(method)
+        if not self.cost_columns:
+            return repair.cost_delta(costs.fp, costs.fn)
+        change = np.subtract(self.paid(method, costs), self.paid(RAW, costs))
+        return mean_interval(self.row_table, *change).widened(repair.inflation)
 
     @memo
     def certain_and_wrong(self, method: str) -> float:

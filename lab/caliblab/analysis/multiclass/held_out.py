@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.binary.folds import FOLDS
+from caliblab.analysis.folds import FOLDS
 from caliblab.arrays import Floats, Indices
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
-from caliblab.multiclass.matrix import probability_blocks, row_blocks, row_slices
+from caliblab.calibrators.matrix.base import MatrixCalibrator
+from caliblab.multiclass.matrix import Matrix, probability_blocks, row_blocks, row_slices
 from caliblab.predictions import MulticlassPredictions
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.interval import Interval
@@ -55,22 +56,31 @@ class HeldOutMatrix:
         self, method: str, data: MulticlassPredictions, judged: Indices, folds: Sequence[RowFold]
     ) -> None:
         kind = MATRIX_CALIBRATORS[method]
-        self.calibrators = [kind().fit_predictions(data.take(fold.train)) for fold in folds]
+        self.calibrators = [
+            kind().fit_predictions(data.take(train)) if len(train) else None for train, _ in folds
+        ]
         self._data, self._judged, self._folds = data, judged, folds
 
     @cached_property
     def inflation(self) -> float:
         """How much wider a cross-fitted change's interval must be; see `refitting_factor`."""
-        if len(self.calibrators) == 1:
+        if len(self.calibrators) == 1 or not self.calibrators[0]:
             return 1.0
         places = self._folds[0].test
         stride = len(places) * len(self._data.classes) // _PROBE_ENTRIES + 1
         probes = self._data.take(self._judged[places[::stride]])
         fitted = np.empty((len(self.calibrators), *probes.matrix.shape))
         for calibrator, out in zip(self.calibrators, fitted, strict=True):
-            calibrator.write(probes.matrix, out)
-        raw = np.vstack([block for _, block in probability_blocks(probes.matrix, probes.logits)])
+            self._write(calibrator, probes.matrix, out)
+        self._write(None, probes.matrix, raw := np.empty(probes.matrix.shape))
         return jackknife_factor(fitted, raw, probes.weights[:, None])
+
+    def _write(self, calibrator: MatrixCalibrator | None, matrix: Matrix, out: Matrix) -> None:
+        if calibrator:
+            calibrator.write(matrix, out)
+            return
+        for rows, block in probability_blocks(matrix, self._data.logits):
+            out[rows] = block
 
     def change(self, table: ScoreTable, before: Floats, after: Floats) -> Interval:
         """The paired 95% interval of the mean change in a value of each of the table's rows."""
@@ -87,6 +97,6 @@ class HeldOutMatrix:
             for batch in row_slices(matrix[: len(fold.test)], _BATCH_ENTRIES):
                 places = fold.test[batch]
                 out = np.empty_like(matrix[: len(places)])
-                calibrator.write(given[judged[places]], out)
+                self._write(calibrator, given[judged[places]], out)
                 matrix[places] = out
         return replace(self._data.without_matrix().take(judged), matrix=matrix, logits=False)

@@ -28,7 +28,7 @@ from caliblab.multiclass.ranks import defined_mean, rank_scores
 from caliblab.multiclass.rows import class_tables
 from caliblab.multiclass.scores import RowScores, row_scores_of, scores_of
 from caliblab.predictions import MulticlassPredictions, Predictions
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import mean_interval
 
@@ -49,11 +49,11 @@ class MatrixStudy(Study):
     scores_with_intervals = "brier", "log_loss", "accuracy"
 
     def __init__(self, data: MulticlassPredictions, seed: int = 0) -> None:
-        super().__init__(data, data.name, seed)
+        super().__init__(data, data.name, seed, np.ones(len(data), bool))
         self._data, self.classes = data, data.classes
-        self._judged, self._fitting = map(np.flatnonzero, data.split(np.ones(len(data), bool)))
-        if not len(self._judged):
-            raise ValueError(f"{self.name!r} has no scored rows to be judged on")
+        self._judged, self._fitting = np.flatnonzero(self.judged), np.flatnonzero(self.fitting)
+        if data.columns.keys() & {"cost_fp", "cost_fn"}:
+            raise ValueError("a column of costs needs two classes; many take a cost matrix")
         self.test = data.without_matrix().take(self._judged)
 
     def check(self, settings: Settings) -> None:
@@ -100,19 +100,26 @@ class MatrixStudy(Study):
         if len(self._fitting) > 1 and not withheld_reason(self._fitting_rows[0]):
             return ""
         rows = "rows" if self.cross_fitted else "calibration rows"
-        return (
-            f"A repair needs at least {MIN_EVENTS} {rows} predicted right and {MIN_EVENTS} wrong."
-        )
+        return f"A repair needs {self._enough(rows)}."
 
     @property
     def too_few_reason(self) -> str:
         if not withheld_reason(self.raw):
             return ""
-        return f"Intervals need at least {MIN_EVENTS} rows predicted right and {MIN_EVENTS} wrong."
+        return f"Intervals need {self._enough('rows')}."
+
+    def _enough(self, rows: str) -> str:
+        clusters = ", each in as many clusters" * ("cluster" in self._data.columns)
+        return f"at least {MIN_EVENTS} {rows} predicted right and {MIN_EVENTS} wrong{clusters}"
 
     @cached_property
     def _folds(self) -> list[RowFold]:
-        return deal_folds(self._data, self._fitting, self.seed)
+        if (plan := self.plan) is None:
+            return deal_folds(self._data, self._fitting, self.seed)
+        return [
+            RowFold(self._fitting[np.isin(plan.fold, past)], np.flatnonzero(plan.fold == fold))
+            for fold, past in enumerate(plan.training)
+        ]
 
     @memo
     def _held_out(self, method: str) -> HeldOutMatrix:
@@ -124,9 +131,11 @@ class MatrixStudy(Study):
     @memo
     def calibrator(self, method: str) -> MatrixCalibrator:
         self._check_repair(method)
-        if self.cross_fitted:
-            return MATRIX_CALIBRATORS[method]().fit_predictions(self._data)
-        return self._held_out(method).calibrators[0]
+        if not self.cross_fitted and (fitted := self._held_out(method).calibrators[0]):
+            return fitted
+        recent = self.recent_rows
+        rows = self._fitting if recent is None else self._fitting[recent]
+        return MATRIX_CALIBRATORS[method]().fit_predictions(self._taken(rows))
 
     def validated_change(self, method: str) -> Interval:
         if self.cross_fitted:
@@ -143,10 +152,18 @@ class MatrixStudy(Study):
         if self.cross_fitted:
             parts += [fold.test for fold in self._folds]
         predictions = self.predictions(method)
-        return _Kept(row_scores_of(predictions), *rank_scores(predictions, parts))
+        rows = self._raw_rows if method == RAW else row_scores_of(predictions)
+        return _Kept(rows, *rank_scores(predictions, parts))
 
     def row_scores(self, method: str) -> RowScores:
-        return self._kept(method).rows
+        return self._raw_rows if method == RAW else self._kept(method).rows
+
+    @cached_property
+    def _raw_rows(self) -> RowScores:
+        return row_scores_of(self.predictions(RAW))
+
+    def row_errors(self, method: str) -> RowValues:
+        return self.row_scores(method).brier, self.row_scores(method).brier
 
     @memo
     def class_table(self, method: str, position: int) -> PooledTable:

@@ -52,10 +52,11 @@ def run(arguments: Namespace) -> int:
         raise ValueError(f"ambiguity needs two classes, got {len(predictions.classes)}")
     analysis, methods = Analysis(predictions, settings.seed), (RAW, *settings.methods)
     found = {
-        name: {
-            m: ambiguity_of(analysis.study(name).table(m), settings, deltas, rule) for m in methods
+        study.name: {
+            m: ambiguity_of(study.table(m), settings, study.costs(settings), deltas, rule)
+            for m in methods
         }
-        for name in analysis.names
+        for study in map(analysis.study, analysis.names)
     }
     source = predictions.source
     if arguments.json:
