@@ -31,20 +31,16 @@ def spark():
 
 @pytest.fixture(
     params=[
-        "pandas",
-        "polars",
         "lazy polars",
         "duckdb",
         pytest.param("spark", marks=pytest.mark.spark),
     ]
 )
 def engine(request):
-    """Turns an Arrow table into one engine's frame."""
+    """Turns an Arrow table into a frame that one engine pools."""
     if request.param == "spark":
         return request.getfixturevalue("spark").createDataFrame
     return {
-        "pandas": lambda table: table.to_pandas(),
-        "polars": pl.from_arrow,
         "lazy polars": lambda table: pl.from_arrow(table).lazy(),
         "duckdb": duckdb.from_arrow,
     }[request.param]

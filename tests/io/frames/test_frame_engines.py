@@ -12,6 +12,7 @@ from caliblab import analyze
 from caliblab.io.frames import pooling
 from caliblab.io.frames.buckets import FINE
 from caliblab.io.frames.reading import frame_predictions, is_frame
+from caliblab.metrics.scores import brier_of
 from export_support import AWKWARD_NAMES
 from frames_support import COLUMNS, TABLE, assert_same_table, assert_within_bounds, exact_table
 
@@ -51,6 +52,24 @@ def test_analyze_gives_the_figures_of_the_rows(engine):
         assert found[name]["rows"] == len(TABLE)
         for key in ("ece", "mce", "brier", "log_loss", "auc", "mcb", "dsc", "unc"):
             assert found[name]["raw"][key] == pytest.approx(exact[name]["raw"][key], abs=slack)
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("us"), pa.date32(), pa.string()], ids=str)
+def test_times_are_pooled_by_day_and_grades_kept_apart(engine, kind):
+    hours = np.datetime64("2024-01-01", "us") + np.arange(len(TABLE)) // 500 * np.timedelta64(
+        1, "h"
+    )
+    days, late = hours.astype("datetime64[D]"), np.arange(len(TABLE)) >= len(TABLE) - 100
+    table = TABLE.append_column("at", pa.array(hours).cast(kind, safe=False))
+    table = table.append_column("seen", pa.array(COLUMNS["y"], mask=late))
+    found = frame_predictions(engine(table), "seen", ["p", "decimals"], time="at", grades="group")
+    assert found.columns["grade"].labels == ("<b>", "north", "south")
+    for day in np.unique(days):
+        pooled = found.table("p", found.columns["time"].values == day)
+        exact = exact_table("p", (days == day) & ~late)
+        assert (pooled.weight, pooled.positives) == (exact.weight, exact.positives)
+        assert brier_of(pooled) == pytest.approx(brier_of(exact), abs=1e-5)
+    assert found.unlabelled.weight[~np.isnan(found.unlabelled.scores["p"])].sum() == 100
 
 
 def test_no_score_crosses_a_mark(engine):
@@ -99,6 +118,12 @@ def test_missing_values_are_counted(engine):
         ({"n": [1, 1, -1]}, {"weight": "n", "weights_are_counts": True}, "'-1' is not a weight"),
         ({"n": [0, 0, 0]}, {"weight": "n", "weights_are_counts": True}, "at least one row"),
         ({"n": [1, 1, 1]}, {"weight": "n"}, "weights_are_counts=True"),
+        ({"sample_weight": [1, 2, 1]}, {}, 'weight=""'),
+        ({}, {"weights_are_counts": True}, "no effect"),
+        ({}, {"calibration": "a"}, "split"),
+        ({"n": [1, 1, 2]}, {"cluster": "n"}, "loses the rows of the cluster column 'n'"),
+        ({"n": [1, 1, 2]}, {"cost_fn_column": "n"}, "loses the rows of the false-negative cost"),
+        ({}, {"classes": [0, 1]}, "many classes cannot be pooled"),
         ({}, {"groups": "absent"}, "no column 'absent'; the columns are 'y' and 'p'"),
     ],
 )
@@ -114,18 +139,7 @@ def test_any_column_name_will_do(engine, name):
     assert frame_predictions(frame, "y", name).scores[name].tolist() == [0.25, 0.5]
 
 
-def test_narrow_nullable_and_categorical_types():
-    frame = pd.DataFrame(
-        {
-            "y": pd.array([True, False, None, True], "boolean"),
-            "p": pd.array([0.25, None, 0.5, 0.75], "Float32"),
-            "g": pd.Categorical(["a", "a", "b", None], ["a", "b", "unused"]),
-        },
-        index=[7, 7, 3, 1],
-    )
-    found = frame_predictions(frame, "y", "p", groups="g")
-    assert found.table("p").score.tolist() == [0.25, 0.75]
-    assert found.groups.labels == ("(missing)", "a")
+def test_decimal_scores():
     decimals = duckdb.sql("SELECT * FROM (VALUES (true, 0.3), (false, 0.07)) AS t(y, p)")
     assert frame_predictions(decimals, "y", "p").scores["p"].tolist() == [0.07, 0.3]
 

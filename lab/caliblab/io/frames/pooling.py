@@ -1,63 +1,92 @@
 """One GROUP BY on a frame's own engine. Its small result is read as a file of counts would be."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from caliblab.arrays import Floats
 from caliblab.checks import listed, quoted
-from caliblab.io.frames.buckets import FINE, bucket_columns
+from caliblab.io.columns.choices import SPECS
+from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
 from caliblab.io.frames.table import FrameTable
 from caliblab.io.reader import Choices, read_predictions
 from caliblab.io.sql_text import sql_name
-from caliblab.predictions import Predictions, Source
+from caliblab.predictions import Predictions, Source, Unlabelled
 
 MAX_POOLED_ROWS = 10_000_000
-_NOTE = (
-    f"Scores were pooled in buckets no wider than 1/{FINE.steps:,}, nor than "
-    f"{1 / FINE.bands:g} in log-odds."
-)
+_COLLECT = "collect the frame, or a sample of it, into memory"
+
+Lazy: TypeAlias = "nw.LazyFrame[Any]"
 
 
-def pooled_predictions(native: Any, choices: Choices) -> Predictions:
+def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
     """Each model's pooled rows, one model after another."""
-    frame, models = nw.from_native(native).lazy(), choices.y_prob
-    labels = [name for name in (choices.y_true, choices.split, choices.group) if name]
-    numeric = [*models, choices.weight] if choices.weight else list(models)
-    schema = frame.collect_schema()
-    if absent := [name for name in numeric + labels if name not in schema]:
-        raise ValueError(
-            f"there is no column {absent[0]!r}; the columns are {listed(list(schema))}"
-        )
-    if text := [name for name in numeric if not schema[name].is_numeric()]:
-        raise ValueError(f"column {quoted(text[0])} must hold numbers, got {schema[text[0]]}")
+    schema, models = frame.collect_schema(), choices.y_prob
+    if choices.weight is None and "sample_weight" in schema:
+        choices = replace(choices, weight="sample_weight")
+    _check(schema, choices)
+    chosen = [name for choice, name in choices.columns().items() if choice != "weight"]
+    labels = list(dict.fromkeys(chosen))
     parts = [_read_model(frame, model, labels, choices) for model in models]
-    owner = np.repeat(models, [len(part.scores[m]) for m, part in zip(models, parts, strict=True)])
-
-    def stacked(columns: list[Any]) -> Any:
-        return None if columns[0] is None else np.concatenate(columns)
-
-    score = stacked([column for part in parts for column in part.scores.values()])
-    rows = stacked([part.weight for part in parts])
+    rows = np.concatenate([part.weights for part in parts])
     return replace(
         parts[0],
-        scores={model: np.where(owner == model, score, np.nan) for model in models},
+        scores=_apart([part.scores for part in parts]),
         outcome=None,
-        positives=rows * stacked([part.outcome for part in parts]),
+        positives=rows * _stacked([part.outcome for part in parts]),
         weight=rows,
-        calibration=stacked([part.calibration for part in parts]),
+        calibration=_stacked([part.calibration for part in parts]),
         columns={
-            role: replace(column, values=stacked([part.columns[role].values for part in parts]))
+            role: replace(column, values=_stacked([part.columns[role].values for part in parts]))
             for role, column in parts[0].columns.items()
         },
+        unlabelled=_all_unlabelled([part.unlabelled for part in parts if part.unlabelled]),
         source=Source(notes=tuple(dict.fromkeys(n for part in parts for n in part.source.notes))),
     )
 
 
-def _read_model(
-    frame: "nw.LazyFrame[Any]", model: str, labels: list[str], choices: Choices
-) -> Predictions:
+def _check(schema: nw.Schema, choices: Choices) -> None:
+    for choice, name in choices.columns().items():
+        if choice != "weight" and SPECS[choice].holds not in ("labels", "times"):
+            label = SPECS[choice].label.lower()
+            raise ValueError(f"pooling loses the rows of the {label} {quoted(name)}: {_COLLECT}")
+    if choices.weight and not choices.weights_are_counts:
+        raise ValueError(
+            f"pooling keeps only weights that count rows. If {quoted(choices.weight)} does, say "
+            f'weights_are_counts=True; otherwise {_COLLECT}, or say weight=""'
+        )
+    if choices.weights_are_counts and not choices.weight:
+        raise ValueError("weights_are_counts= has no effect without weight=")
+    for name in (*choices.y_prob, *choices.columns().values()):
+        if name not in schema:
+            raise ValueError(f"there is no column {name!r}; the columns are {listed(list(schema))}")
+        if name in (*choices.y_prob, choices.weight) and not schema[name].is_numeric():
+            raise ValueError(f"column {quoted(name)} must hold numbers, got {schema[name]}")
+
+
+def _stacked(columns: list[Any]) -> Any:
+    return None if columns[0] is None else np.concatenate(columns)
+
+
+def _apart(parts: list[Mapping[str, Floats]]) -> dict[str, Floats]:
+    """Each model's scores in rows of its own, with NaN in those of the others."""
+    scores = {model: column for part in parts for model, column in part.items()}
+    owner = np.repeat(list(scores), list(map(len, scores.values())))
+    stacked = _stacked(list(scores.values()))
+    return {model: np.where(owner == model, stacked, np.nan) for model in scores}
+
+
+def _all_unlabelled(parts: list[Unlabelled]) -> Unlabelled | None:
+    if not parts:
+        return None
+    time, weight = _stacked([p.time for p in parts]), _stacked([p.weight for p in parts])
+    return Unlabelled(_apart([part.scores for part in parts]), time, weight)
+
+
+def _read_model(frame: Lazy, model: str, labels: list[str], choices: Choices) -> Predictions:
     pooled = _pooled(frame, model, labels, choices).head(MAX_POOLED_ROWS + 1).collect()
     if not len(pooled):
         raise ValueError("at least one row with weight is needed, got none")
@@ -66,31 +95,47 @@ def _read_model(
             f"pooling may leave {MAX_POOLED_ROWS:,} rows, got more: one of {listed(labels)} has "
             "too many different values"
         )
-    count = choices.weight or "pooled rows"
+    count, buckets = choices.weight or "pooled rows", DAILY if choices.time else FINE
+    note = (
+        f"Scores were pooled {'by day, ' * bool(choices.time)}in buckets no wider than "
+        f"1/{buckets.steps:,}, nor than {1 / buckets.bands:g} in log-odds. Pooled rows are taken "
+        "to be independent, and have a time only if its column is named."
+    )
     names = dict(zip(pooled.columns, [model, count, *labels], strict=True))
-    table = FrameTable(pooled.sort("score").rename(names), [_NOTE])
+    table = FrameTable(pooled.sort("score").rename(names), [note])
     table.row_word = "pooled row"
-    choices = replace(choices, y_prob=(model,), weight=count, weights_are_counts=True)
-    predictions = read_predictions(table, choices).predictions
+    choices = replace(choices, weight=count, weights_are_counts=True, time=choices.time or "")
+    predictions = read_predictions(table, replace(choices, y_prob=(model,), cluster="")).predictions
     assert isinstance(predictions, Predictions)
     return predictions
 
 
-def _pooled(
-    frame: "nw.LazyFrame[Any]", model: str, labels: list[str], choices: Choices
-) -> "nw.LazyFrame[Any]":
+def _column(frame: Lazy, name: str) -> nw.Expr:
+    # Spark would take a dot in a bare name for a field of a struct.
+    return nw.col(sql_name(name, "spark") if frame.implementation.is_spark_like() else name)
+
+
+def _day(time: nw.Expr, kind: object) -> nw.Expr:
+    """A timestamp's day. Other text, and a number such as a season, stay as they are."""
+    if kind == nw.String:
+        is_iso = time.str.contains(r"^\d{4}-\d\d-\d\d")
+        return nw.when(is_iso).then(time.str.slice(0, 10)).otherwise(time)
+    return time.dt.date() if kind == nw.Datetime else time
+
+
+def _pooled(frame: Lazy, model: str, labels: list[str], choices: Choices) -> Lazy:
     """A score and a count for each bucket and mix of labels, of which the outcome is the first."""
 
-    def source(name: str) -> nw.Expr:
-        # Spark would take a dot in a bare name for a field of a struct.
-        return nw.col(sql_name(name, "spark") if frame.implementation.is_spark_like() else name)
+    def label(name: str) -> nw.Expr:
+        column = _column(frame, name)
+        return _day(column, frame.collect_schema()[name]) if name == choices.time else column
 
     def number(name: str) -> nw.Expr:
-        return source(name).cast(nw.Float64).fill_nan(None)
+        return _column(frame, name).cast(nw.Float64).fill_nan(None)
 
     given, count, moment, rows = map(nw.col, ["given", "count", "moment", "rows"])
     lowest, highest = nw.col("lowest"), nw.col("highest")
-    keys = {f"label_{at}": source(name) for at, name in enumerate(labels)}
+    keys = {f"label_{at}": label(name) for at, name in enumerate(labels)}
     weight = number(choices.weight) if choices.weight else nw.lit(1.0)
     frame = (
         frame.select(given=number(model), count=weight, **keys)
@@ -98,7 +143,8 @@ def _pooled(
         .with_columns(count.fill_null(1.0), given=nw.when(~count.is_null()).then(given))
         .with_columns(moment=given * count.abs(), rows=count.abs())
     )
-    for name, column in bucket_columns(nw.col, choices.logits, FINE).items():
+    buckets = DAILY if choices.time else FINE
+    for name, column in bucket_columns(nw.col, choices.logits, buckets).items():
         frame = frame.with_columns(column.alias(name))
     pooled = frame.group_by("bucket", *keys).agg(
         moment.sum(), rows.sum(), count.min(), lowest=given.min(), highest=given.max()

@@ -1,8 +1,22 @@
-"""Predictions from a pandas, Polars, DuckDB or PySpark frame, pooled by the frame's own engine."""
+"""Predictions from a data frame: read whole if it is in memory, and else pooled by its engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from caliblab.predictions import Predictions
+from caliblab.checks import listed, quoted
+from caliblab.predictions import AnyPredictions
+
+if TYPE_CHECKING:
+    from caliblab.io.reader import Choices
+
+# The reader's choices that `analyze` knows by another name.
+_OPTIONS = {
+    "group": "groups",
+    "grade": "grades",
+    "cost_fp_column": "cost_fp",
+    "cost_fn_column": "cost_fn",
+}
 
 
 def is_frame(value: object) -> bool:
@@ -11,9 +25,9 @@ def is_frame(value: object) -> bool:
 
 
 def frame_predictions(
-    frame: object,
+    frame: Any,
     y_true: str,
-    y_prob: str | Sequence[str],
+    y_prob: str | Iterable[str],
     *,
     positive: object = None,
     weight: str | None = None,
@@ -21,36 +35,84 @@ def frame_predictions(
     split: str | None = None,
     calibration: object = None,
     groups: str | None = None,
+    cluster: str | None = None,
+    time: str | None = None,
+    grades: str | None = None,
+    cost_fp_column: str | None = None,
+    cost_fn_column: str | None = None,
     logits: bool = False,
-) -> Predictions:
-    """Pre-counted predictions, from one GROUP BY for each score column.
+    classes: Iterable[object] | None = None,
+) -> AnyPredictions:
+    """Read the named columns by the rules for files; "" turns off one that is found unasked.
 
-    Labels are read as in a file. `calibration` is the value of `split` that marks the rows on which
-    repairs are fitted, if its name does not say so.
+    `calibration` is the value of `split` that marks the rows on which repairs are fitted, and
+    `classes` has the class of each score column, where the names do not say so.
     """
-    if weight is not None and not weights_are_counts:
-        raise ValueError(
-            "pooling a frame keeps only weights that count rows: say weights_are_counts=True, or "
-            f"pass the columns as arrays, got weight={weight!r}"
-        )
-    # Narwhals is an extra, which callers who pass arrays never need.
-    from caliblab.io.columns.choices import Choices
-    from caliblab.io.frames.pooling import pooled_predictions
+    # Callers who pass arrays, the page among them, need neither Narwhals nor the reader.
+    from caliblab.io.reader import Choices, ReadError
 
-    names = tuple(y_prob) if isinstance(y_prob, list | tuple) else (y_prob,)
-    for name in (y_true, *names, *(n for n in (weight, split, groups) if n is not None)):
+    models = [y_prob] if isinstance(y_prob, str) or not isinstance(y_prob, Iterable) else [*y_prob]
+    columns: dict[str, Any] = {
+        "y_true": y_true,
+        "weight": weight,
+        "split": split,
+        "group": groups,
+        "cluster": cluster,
+        "time": time,
+        "grade": grades,
+        "cost_fp_column": cost_fp_column,
+        "cost_fn_column": cost_fn_column,
+    }
+    for name in (*models, *(name for name in columns.values() if name is not None)):
         if not isinstance(name, str):
             raise ValueError(f"a frame's columns are chosen by name, got {name!r:.80}")
-    if not names or y_true in names:
+    if not models or y_true in models:
         raise ValueError(f"y_prob must name score columns other than y_true, got {y_prob!r}")
     choices = Choices(
-        y_true=y_true,
-        y_prob=tuple(dict.fromkeys(map(str, names))),
+        y_prob=tuple(dict.fromkeys(models)),
         positive=None if positive is None else str(positive),
-        weight=weight,
-        split=split,
         calibration=None if calibration is None else str(calibration),
-        group=groups,
+        weights_are_counts=weights_are_counts,
         logits=logits,
+        predicted="",
+        **columns,
     )
-    return pooled_predictions(frame, choices)
+    try:
+        return _read(frame, choices, None if classes is None else list(map(str, classes)))
+    except ReadError as error:
+        offered = {*columns, "y_prob", "positive", "calibration", "logits"}
+        hints = [f"{_OPTIONS.get(field, field)}=" for field in error.fields if field in offered]
+        raise ValueError(f"{error}" + f" See {' or '.join(hints)}." * bool(hints)) from None
+
+
+def _read(native: Any, choices: "Choices", classes: list[str] | None) -> AnyPredictions:
+    import narwhals.stable.v2 as nw
+
+    from caliblab.io.frames.pooling import pooled_predictions
+    from caliblab.io.frames.table import FrameTable
+    from caliblab.io.reader import read_predictions
+
+    frame = nw.from_native(native, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        if classes is not None:
+            raise ValueError("many classes cannot be pooled: collect the frame into memory first")
+        return pooled_predictions(frame, choices)
+    if not isinstance(frame, nw.DataFrame):
+        kind = type(native).__name__
+        raise ValueError(f"a pandas, Polars, DuckDB or PySpark frame is needed, got {kind}")
+    table = FrameTable(frame)
+    if classes is not None:
+        if not len(set(classes)) == len(classes) == len(choices.y_prob) > 1:
+            raise ValueError(f"classes must name each of y_prob's columns, got {listed(classes)}")
+        # The reader matches classes to columns by name.
+        names = [f"{'logit' if choices.logits else 'P'}({name})" for name in classes]
+        given = [frame.columns[table.position(name, "y_prob")] for name in choices.y_prob]
+        note = f"{listed(names)} stand for the columns {listed(choices.y_prob)}."
+        table = FrameTable(frame.rename(dict(zip(given, names, strict=True))), [note])
+        choices = replace(choices, y_prob=tuple(names))
+    reading = read_predictions(table, choices)
+    if reading.unscored:
+        raise ValueError(f"column {quoted(reading.unscored[0])} holds no scores")
+    if classes is not None and len(reading.predictions.models) > 1:
+        raise ValueError(f"{listed(classes)} are not the classes of {quoted(str(choices.y_true))}")
+    return reading.predictions

@@ -6,22 +6,29 @@ from typing import Any
 import narwhals.stable.v2 as nw
 
 from caliblab.arrays import Floats
-from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.tables import SAMPLE_ROWS, Block, Table
 from caliblab.predictions import Source
 
 
 class FrameTable(Table):
     def __init__(self, frame: "nw.DataFrame[Any]", notes: Sequence[str] = ()) -> None:
-        self._frame = frame
-        sample = [list(map(cell_text, row)) for row in frame.head(SAMPLE_ROWS).iter_rows()]
-        super().__init__(Source.title, frame.columns, sample, notes)
+        self._columns = list(frame.iter_columns())
+        sample = zip(*(_texts(column.head(SAMPLE_ROWS)) for column in self._columns), strict=True)
+        super().__init__(Source.title, list(map(str, frame.columns)), list(sample), notes)
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
-        numbers = [_numbers(self._frame[:, at]) for at in numeric]
-        texts = [list(map(cell_text, self._frame[:, at].to_list())) for at in text]
-        yield Block(range(1, len(self._frame) + 1), numbers, texts, 1.0)
+        numbers = [_numbers(self._columns[at]) for at in numeric]
+        texts = [_texts(self._columns[at]) for at in text]
+        yield Block(range(1, len(self._columns[0]) + 1), numbers, texts, 1.0)
 
 
-def _numbers(column: "nw.Series[Any]") -> Floats:
-    return column.cast(nw.Float64).to_numpy()
+def _numbers(column: "nw.Series[Any]") -> Floats | list[str]:
+    return column.cast(nw.Float64).to_numpy() if column.dtype.is_numeric() else _texts(column)
+
+
+def _texts(column: "nw.Series[Any]") -> list[str]:
+    """Each value as a file would hold it. Each library has its own values for a missing one."""
+    texts = list(map(str, column.to_list()))
+    for at in column.is_null().arg_true().to_list():
+        texts[at] = ""
+    return texts
