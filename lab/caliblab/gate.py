@@ -21,6 +21,7 @@ from caliblab.predictions import AnyPredictions, Predictions
 from caliblab.render.text import columns, paragraph
 from caliblab.serial import plain, to_json
 from caliblab.table import PooledTable
+from caliblab.uncertainty.line import oe_interval
 
 CHECK_VERSION = 1
 
@@ -176,15 +177,15 @@ def _unusable(data: AnyPredictions, model: str) -> str:
 
 
 def _verdict_condition(study: Study, settings: Settings) -> Condition:
-    verdict = verdict_of(study, settings.costs)
+    verdict = verdict_of(study, study.costs(settings))
     kept = verdict.status not in ("miscalibrated", "too_few") and standout_group(study) is None
     return Condition(study.name, "verdict", kept, reason=str(verdict))
 
 
 def _calibration(table: PooledTable, settings: Settings) -> dict[str, float]:
-    binned, expected = reliability_of(table, settings.bins, settings.binning), table.expected_below
+    binned = reliability_of(table, settings.bins, settings.binning)
     return {
-        "oe_ratio": table.positives / float(expected[-1]) if expected[-1] else math.nan,
+        "oe_ratio": oe_interval(table).estimate,
         "slope": calibration_line_of(table).slope,
         "ece": binned.ece,
         "mce": binned.mce,

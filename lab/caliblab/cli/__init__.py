@@ -66,6 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     words = sys.argv[1:] if argv is None else list(argv)
     arguments = build_parser(words[0] if words else None).parse_args(words)
+    arguments.words = words  # so that a question can show the command to run
     try:
         with _exiting_on_signals():
             status: int = arguments.run(arguments)

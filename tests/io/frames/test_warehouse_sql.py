@@ -110,7 +110,9 @@ def pool(warehouse):
 @pytest.mark.parametrize("score", ["p", "decimals", "logit"])
 def test_the_query_gives_the_buckets_that_a_frame_gives(pool, score):
     logits = score == "logit"
-    expected = frame_predictions(TABLE.to_pandas(), "y", score, logits=logits).table(score).pooled()
+    expected = (
+        frame_predictions(duckdb.from_arrow(TABLE), "y", score, logits=logits).table(score).pooled()
+    )
     scores, positives, rows = np.array(sorted(pool(TABLE, "y", score, logits=logits))).T
     np.testing.assert_allclose(scores, expected.given, rtol=0 if score == "decimals" else 1e-13)
     np.testing.assert_array_equal([positives, rows], [expected.positive, expected.total])

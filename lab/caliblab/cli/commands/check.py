@@ -15,7 +15,7 @@ from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.models import Analysis
 from caliblab.api import Report
 from caliblab.cli.reading import add_reading_flags, read_file
-from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.cli.settings import add_settings_flags, naming_the_flag, settings_from
 from caliblab.gate import LIMITS, check_limits, check_of
 
 FAILED = 1
@@ -36,8 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
     limits = {name: limit for name in LIMITS if (limit := getattr(arguments, name)) is not None}
     check_limits(limits, arguments.verdict, arguments.method)  # before a long read
     settings, reading = settings_from(arguments), read_file(arguments)
+    with naming_the_flag():
+        report = Report(Analysis(reading.predictions, settings.seed), settings)
     result = check_of(
-        Report(Analysis(reading.predictions, settings.seed), settings),
+        report,
         limits,
         verdict=arguments.verdict,
         method=arguments.method,

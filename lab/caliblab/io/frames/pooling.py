@@ -48,7 +48,7 @@ def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
     )
 
 
-def _check(schema: nw.Schema, choices: Choices) -> None:
+def _check(schema: Mapping[str, Any], choices: Choices) -> None:
     for choice, name in choices.columns().items():
         if choice != "weight" and SPECS[choice].holds not in ("labels", "times"):
             label = SPECS[choice].label.lower()

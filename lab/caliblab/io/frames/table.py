@@ -12,7 +12,7 @@ from caliblab.predictions import Source
 
 class FrameTable(Table):
     def __init__(self, frame: "nw.DataFrame[Any]", notes: Sequence[str] = ()) -> None:
-        self._columns = list(frame.iter_columns())
+        self._columns = [frame[:, at] for at in range(len(frame.columns))]
         sample = zip(*(_texts(column.head(SAMPLE_ROWS)) for column in self._columns), strict=True)
         super().__init__(Source.title, list(map(str, frame.columns)), list(sample), notes)
 
