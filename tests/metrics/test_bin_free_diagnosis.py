@@ -9,7 +9,7 @@ import pytest
 import caliblab as cl
 from caliblab.metrics.corp import corp_curve
 from caliblab.metrics.line import calibration_line_of, spiegelhalter, spiegelhalter_of
-from caliblab.metrics.smooth import smooth_curve, smooth_ece_of
+from caliblab.metrics.smooth import smooth_ece_of
 from caliblab.table import score_table
 from support import sample
 
@@ -56,21 +56,6 @@ def test_smooth_ece_equals_the_error_at_its_own_bandwidth(temperature, decimals,
 )
 def test_smooth_ece_at_its_extremes(y, p, expected):
     assert cl.smooth_ece(y, p) == pytest.approx(expected, abs=1e-15)
-
-
-def test_smooth_curve_is_kernel_regression():
-    y, p = sample(2, decimals=2)
-    curve = smooth_curve(score_table(y, p), 0.06)
-    kernel = reflected_kernel(curve.score, p, 0.06)
-    assert curve.density == pytest.approx(kernel.mean(axis=1), rel=3e-3)
-    assert curve.rate == pytest.approx(kernel @ y / kernel.sum(axis=1), abs=1e-3)
-    assert np.trapezoid(curve.density, curve.score) == pytest.approx(1)
-
-
-def test_smooth_curve_has_no_rate_far_from_the_scores():
-    curve = smooth_curve(score_table([0, 1], [0.5, 0.5]), 0)
-    assert np.isnan(curve.rate[np.abs(curve.score - 0.5) > 0.01]).all()
-    assert curve.rate[curve.score == 0.5].tolist() == [0.5]
 
 
 def test_the_two_intercepts_differ():

@@ -33,11 +33,14 @@ class CorpCurve:
     count: Floats
 
 
-def corp_curve(table: PooledTable) -> CorpCurve:
+def corp_curve_of(table: PooledTable) -> CorpCurve:
     starts = isotonic_blocks(table)
     fitted = table.merged(starts)
     upper = table.score[np.append(starts[1:], len(table)) - 1]
     return CorpCurve(fitted.score, upper, fitted.positive / fitted.total, fitted.total)
+
+
+corp_curve = corp_curve_of
 
 
 def corp_of(table: PooledTable, score: str = "brier", eps: float = EPSILON) -> Corp:

@@ -1,6 +1,7 @@
-"""Smooth ECE and its reliability curve (Błasiok and Nakkiran, 2024).
+"""Smooth ECE (Błasiok and Nakkiran, 2024), and the flexible calibration curve.
 
-Masses are shared between the two nearest nodes of a grid over [0, 1], and smoothed there.
+For the first, masses are shared between the two nearest nodes of a grid, and smoothed there. That
+kernel would pull a curve towards the prevalence, so the curve is a regression spline instead.
 """
 
 import math
@@ -10,22 +11,29 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, ratio
-from caliblab.checks import check_range
-from caliblab.table import ScoreTable, score_table
+from caliblab.arrays import Floats, run_starts, sigmoid
+from caliblab.metrics.spline import spline_fit
+from caliblab.table import PooledTable, ScoreTable, score_table
+from caliblab.uncertainty.interval import Z
 
 _COARSE, _FINE = 2**12, 2**17  # steps; finer grids serve errors too small for the coarse one
 _STEPS_PER_BANDWIDTH = 16
 _KERNEL_REACH = 5  # bandwidths
+_CURVE_POINTS = 100
+_NEAR = 0.05  # the curve is drawn up to this far from a row
 
 
 @dataclass(frozen=True, eq=False)
 class SmoothCurve:
-    """The smoothed rate and the density of scores, on a grid. Far from any score, rate is NaN."""
+    """The true rate at each score, as estimated, with its pointwise 95% band.
+
+    All three are NaN where no row is near, and the band is if intervals are withheld.
+    """
 
     score: Floats
     rate: Floats
-    density: Floats
+    low: Floats
+    high: Floats
 
 
 def _on_grid(table: ScoreTable, mass: Callable[[ScoreTable], Floats], steps: int) -> Floats:
@@ -96,14 +104,22 @@ def smooth_ece_of(table: ScoreTable) -> float:
     return error if steps == _COARSE else on_grid(steps)
 
 
-def smooth_curve(table: ScoreTable, bandwidth: float) -> SmoothCurve:
-    """Kernel regression of the outcome on the score. Smooth ECE is the natural bandwidth."""
-    check_range(bandwidth, "bandwidth", 0, 1)
-    bandwidth = max(bandwidth, 2 / _COARSE)
-    steps = _steps(bandwidth, 128, _COARSE)
-    positive = _smoothed(_on_grid(table, lambda part: part.positive, steps), bandwidth)
-    density = _smoothed(_on_grid(table, lambda part: part.total, steps), bandwidth)
-    return SmoothCurve(np.arange(steps + 1) / steps, ratio(positive, density).clip(0, 1), density)
+def smooth_curve_of(table: PooledTable) -> SmoothCurve:
+    fit = spline_fit(table)
+    lowest, highest = table.score[[0, -1]]
+    first, last = fit.logits(table.take(np.array([0, -1]))).tolist()
+    by_logit = sigmoid(np.linspace(first, last, _CURVE_POINTS))
+    score = np.sort([*np.linspace(lowest, highest, _CURVE_POINTS), *by_logit.clip(lowest, highest)])
+    score = score[run_starts(score)]
+    basis = fit.basis(fit.floors.logit(score, logits=False))
+    log_odds = basis @ fit.coefficients
+    log_odds[table.cut(score - _NEAR, flag_ties=True) == table.cut(score + _NEAR)] = np.nan
+    reach = Z * np.sqrt((basis @ fit.covariance * basis).sum(axis=1))
+    return SmoothCurve(score, *(sigmoid(log_odds + side) for side in (0, -reach, reach)))
+
+
+def smooth_curve(table: PooledTable, bandwidth: float) -> SmoothCurve:
+    return smooth_curve_of(table)
 
 
 def smooth_ece(

@@ -1,0 +1,131 @@
+"""Logistic regression on a restricted cubic spline of the logit (Harrell, 2015, section 2.4)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from caliblab.arrays import Floats, run_starts, sigmoid
+from caliblab.memo import memo
+from caliblab.metrics.floors import Floors
+from caliblab.table import PooledTable, ScoreTable
+from caliblab.uncertainty.clusters import covariance, widest
+from caliblab.uncertainty.interval import effective_rows, withheld_reason
+from caliblab.uncertainty.strata import strata_cuts, stratum_sums
+from caliblab.uncertainty.weights import class_units, null_variance
+
+_PARTS = 256
+_MOST_KNOTS = 15
+_LARGEST_LOGIT = 37.0  # past this, a probability is 1 in floats
+_CLOSEST_KNOTS = 1e-6
+# A normal prior on the log-odds at each knot keeps them finite where all outcomes agree.
+_PRIOR_SPREAD, _PRIOR_REACH = 5.0, 8.0
+_MOST_STEPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class SplineFit:
+    """`coefficients` are the log-odds of the true rate at the `knots`, which are logits of scores.
+
+    `covariance` allows for weights and clusters, and is NaN where intervals are withheld.
+    """
+
+    floors: Floors
+    knots: Floats
+    coefficients: Floats
+    covariance: Floats
+
+    def logits(self, table: ScoreTable) -> Floats:
+        return _logits(table, self.floors)
+
+    def basis(self, logit: Floats) -> Floats:
+        """Logits by knots: times the coefficients, this gives the curve's log-odds."""
+        return _basis(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT), self.knots)
+
+    def rate(self, table: ScoreTable) -> Floats:
+        """The curve at each of the table's scores."""
+        parts = [self.basis(self.logits(part)) @ self.coefficients for part in table.parts()]
+        return sigmoid(np.concatenate(parts))
+
+
+def _logits(table: ScoreTable, floors: Floors) -> Floats:
+    return floors.logit(table.given, table.logit is not None).clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+
+
+def _basis(logit: Floats, knots: Floats) -> Floats:
+    """The natural cubic splines that are 1 at one knot and 0 at the others."""
+    if len(knots) == 1:
+        return np.ones((len(logit), 1))
+    x = (np.concatenate([knots, logit]) - knots[0]) / np.ptp(knots)
+    t = x[: len(knots), None]
+    inside = np.minimum(x, 1)
+    past = np.maximum(inside - t[:-1], 0)
+    cubics = past * past * (past + 3 * (x - inside)) / (1 - t[:-1])
+    powers = np.vstack([np.ones(len(x)), x, cubics[:-1] - cubics[-1]])
+    basis: Floats = powers[:, len(knots) :].T @ np.linalg.inv(powers[:, : len(knots)].T)
+    return basis
+
+
+def _knots(strata: PooledTable, logit: Floats, events: float) -> Floats:
+    """Quantiles of rows and of the rarer class's rows together; more of them as events grow."""
+    count = min(max(round(1.4 * events**0.2), 3), _MOST_KNOTS)
+    rarer = strata.score if strata.prevalence < 0.5 else 1 - strata.score
+    share = strata.total * (1 + rarer / (np.average(rarer, weights=strata.total) or 1))
+    outer = min(0.1, 1.5 / count**2)
+    reached = share.cumsum()
+    knots = logit[reached.searchsorted(np.linspace(outer, 1 - outer, count) * reached[-1])]
+    if len(logit) <= count:
+        knots = logit
+    elif len(run_starts(knots)) < count:  # ties took knots, which the ends can use
+        knots = np.concatenate([logit[:1], knots, logit[-1:]])
+    closest = max(_CLOSEST_KNOTS, np.ptp(knots) / 1000)
+    apart: Floats = knots[np.diff(knots, prepend=-np.inf) > closest]
+    return apart
+
+
+def _maximise(
+    basis: Floats, positive: Floats, total: Floats, prior: Floats
+) -> tuple[Floats, Floats]:
+    """The most probable coefficients and their information, by Newton's method with halving."""
+
+    def loss(coefficients: Floats) -> float:
+        log_odds = basis @ coefficients
+        penalty = np.sum((coefficients - prior) ** 2) / (2 * _PRIOR_SPREAD**2)
+        return float(total @ np.logaddexp(0, log_odds) - positive @ log_odds + penalty)
+
+    coefficients = np.zeros(len(prior))
+    for _ in range(_MOST_STEPS):
+        rate = sigmoid(basis @ coefficients)
+        gradient = (positive - total * rate) @ basis - (coefficients - prior) / _PRIOR_SPREAD**2
+        information = (basis.T * (total * rate * (1 - rate))) @ basis
+        information += np.eye(len(prior)) / _PRIOR_SPREAD**2
+        step, before = np.linalg.solve(information, gradient), loss(coefficients)
+        while np.abs(step).max() > 1e-7 and loss(coefficients + step) > before:
+            step /= 2
+        coefficients = coefficients + step
+        if np.abs(step).max() <= 1e-7:
+            break
+    return coefficients, information
+
+
+@memo
+def spline_fit(table: PooledTable) -> SplineFit:
+    """The fit, to narrow strata at their mean logits."""
+    floors, cuts = Floors.of(table), strata_cuts(table, _PARTS)
+    strata = table.merged(cuts[:-1])
+    logit = stratum_sums(table.total * _logits(table, floors), cuts) / strata.total
+    knots = _knots(strata, logit, min(effective_rows(table)))
+    basis = _basis(logit, knots)
+    # The prior is weighed against rows, so weights are put in rows, up to what floats can resolve.
+    unit = max(min(class_units(table)), table.weight / 1e12)
+    prior = knots.clip(-_PRIOR_REACH, _PRIOR_REACH)
+    coefficients, information = _maximise(basis, strata.positive / unit, strata.total / unit, prior)
+    if withheld_reason(table):
+        return SplineFit(floors, knots, coefficients, np.full_like(information, np.nan))
+    # The sandwich, whose filling is at least what the fitted rates lead one to expect.
+    rate = sigmoid(basis @ coefficients)
+    seen = covariance(strata, basis.T * (1 - rate), basis.T * -rate) * (table.weight / unit) ** 2
+    expected = (basis.T * (null_variance(strata.moved(rate)) / unit / unit)) @ basis
+    filling = widest(expected, seen) if table.squares or table.clusters else expected
+    bread = np.linalg.inv(information)
+    filling = filling + np.eye(len(knots)) / _PRIOR_SPREAD**2
+    return SplineFit(floors, knots, coefficients, bread @ filling @ bread)
