@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -44,13 +45,14 @@ def run(check: checks.Check, world: World, rows: int, trials: int) -> dict[str, 
     }
 
 
-def report(name: str, worlds: list[World], effort: float) -> None:
+def report(name: str, worlds: list[World], sizes: list[int], effort: float) -> None:
     prepare, trials = EXPERIMENTS[name]
     print(f"\n{name}\n")
     headed = False
     for world in worlds:
         check = prepare(world)
-        for rows, count in zip(ROWS, trials, strict=True):
+        for rows in sizes:
+            count = trials[min(bisect_left(ROWS, rows), len(ROWS) - 1)]
             found = run(check, world, rows, math.ceil(count * effort))
             if found and not headed:
                 headed = True
@@ -65,11 +67,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.simulation", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies the trials")
+    parser.add_argument("--rows", nargs="+", type=int, default=ROWS)
     names = [world.name for world in WORLDS]
     parser.add_argument("--worlds", nargs="+", choices=names, default=names)
     options = parser.parse_args()
     for name in options.only:
-        report(name, [world for world in WORLDS if world.name in options.worlds], options.effort)
+        worlds = [world for world in WORLDS if world.name in options.worlds]
+        report(name, worlds, options.rows, options.effort)
 
 
 if __name__ == "__main__":

@@ -2,27 +2,30 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-from caliblab.analysis.binary.models import Analysis
 
 from benchmarks.simulation_worlds import Draw, Population, World
-from caliblab.analysis.binary.study import Study
-from caliblab.analysis.groups import ranking_of
+from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.groups import sliced_by, standout_group
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.settings import Costs
 from caliblab.analysis.verdict import verdict_of
 from caliblab.arrays import Floats
 from caliblab.calibrators.isotonic import Isotonic
 from caliblab.decisions.cost import decision_of
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, mass_of
 from caliblab.metrics.binned import reliability_of
+from caliblab.metrics.line import spiegelhalter_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
-from caliblab.predictions import Column, Predictions
+from caliblab.metrics.smooth import smooth_curve_of
+from caliblab.predictions import Column
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kuiper import calibration_test_of
+from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.paired import Paired
 from caliblab.uncertainty.size import miscalibration_size
 from caliblab.uncertainty.summary import intervals_of, paired_intervals
@@ -60,7 +63,7 @@ def covers(interval: Interval, truth: float) -> float:
 
 def share_inside(low: Floats, values: Floats, high: Floats) -> float:
     inside = (low - 1e-9 <= values) & (values <= high + 1e-9)
-    return float(inside[~np.isnan(low)].mean())
+    return float(inside[~np.isnan(low)].mean()) if not np.isnan(low).all() else math.nan
 
 
 def alarms(world: World) -> Check:
@@ -68,8 +71,9 @@ def alarms(world: World) -> Check:
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
         table = draw.table(world.rate(draw.trait)).pooled()
-        p_value = calibration_test_of(table, seed).p_value
+        p_value = calibration_test_of(table).p_value
         return {f"p ≤ {level}": p_value <= level for level in (0.05, 0.01, 0.001)} | {
+            "Spiegelhalter": spiegelhalter_of(table).p_value <= 0.05,
             "size": covers(miscalibration_size(table), 0.0),
             "ECE / chance": reliability_of(table, 10, "uniform").ece / expected_ece(table, EDGES),
         }
@@ -85,7 +89,9 @@ def bands(world: World) -> Check:
         binned, corp = bin_band(table, EDGES), consistency_band(table, seed)
         rates = reliability_of(table, 10, "uniform").observed_rate
         curve = Isotonic().fit_table(table).predict(corp.score)
+        smooth = smooth_curve_of(table)
         return {
+            "flexible": share_inside(smooth.low, smooth.score, smooth.high),
             "binned": share_inside(binned.low, rates, binned.high),
             "CORP": share_inside(corp.low, curve, corp.high),
         }
@@ -134,16 +140,21 @@ def repairs(world: World) -> Check:
     whole = population.table(world.overconfident(population.trait)).pooled()
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
-        study = Study("model", draw.table(world.overconfident(draw.trait)), None, EPS, seed)
+        predictions = draw.predictions(world.overconfident(draw.trait))
+        study = BinaryStudy(replace(predictions, eps=EPS), "model", seed)
         hits: dict[str, float] = {}
-        for method in study.methods[1:3]:
+        for method in ("temperature", "isotonic") if not study.no_repair_reason else ():
             changes = [
-                true_changes(whole, c.rescore(whole)) for c in study.trial(method).calibrators
+                true_changes(whole, c.rescore(whole))
+                for c in study.held_out(method).calibrators
+                if c
             ]
             found = {
                 name: study.delta_interval(method, name) for name in ("brier", "log_loss", "auc")
             }
-            for name, interval in (found | {"cost": study.cost_delta(method, *COSTS)}).items():
+            for name, interval in (
+                found | {"cost": study.cost_delta(method, Costs(*COSTS))}
+            ).items():
                 if not (method == "temperature" and name == "auc"):  # exactly 0
                     truth = float(np.mean([change[name] for change in changes]))
                     hits[f"{method} {name}"] = covers(interval, truth)
@@ -157,7 +168,9 @@ def verdicts(world: World) -> Check:
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
         right, wrong = (
-            verdict_of(Study("model", draw.table(scorer(draw.trait)), None, EPS, seed), *COSTS)
+            verdict_of(
+                BinaryStudy(draw.predictions(scorer(draw.trait)), "model", seed), Costs(*COSTS)
+            )
             for scorer in (world.rate, world.overconfident)
         )
         return {
@@ -178,19 +191,13 @@ def groups(world: World) -> Check:
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
         codes = (50 + 20 * draw.other).clip(0, 99).astype(np.intp)
-        predictions = Predictions(
-            scores={"model": world.rate(draw.trait)},
-            outcome=draw.outcome,
-            weight=draw.weight,
-            columns={"group": Column("group", codes, names)},
-        )
-        ranking = ranking_of(Analysis(predictions), "model")
-        assert ranking is not None
-        found = ranking.study.groups
+        column = Column("group", codes, names)
+        study = BinaryStudy(draw.predictions(world.rate(draw.trait), group=column), "model")
+        found = sliced_by(study, "group").slices
         gaps = [covers(group.gap, 0.0) for group in found if not math.isnan(group.gap.low)]
         return {
             "any faulted": any(group.miscalibrated for group in found),
-            "one stands out": ranking.study.standout is not None,
+            "one stands out": standout_group(study) is not None,
             "gap": sum(gaps) / len(gaps) if gaps else math.nan,
         }
 

@@ -9,7 +9,7 @@ from caliblab.metrics.binned import reliability_table
 from caliblab.table import score_table
 from caliblab.uncertainty.band import consistency_band
 from caliblab.uncertainty.bins import wilson
-from caliblab.uncertainty.kuiper import calibration_test
+from caliblab.uncertainty.omnibus import calibration_test
 from caliblab.uncertainty.summary import compare, intervals
 
 RESAMPLES = 200

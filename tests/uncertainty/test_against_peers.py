@@ -5,7 +5,7 @@ from scipy import stats
 from caliblab.table import PooledTable
 from caliblab.uncertainty.band import bin_band
 from caliblab.uncertainty.bins import wilson
-from caliblab.uncertainty.kuiper import calibration_test_of
+from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.summary import compare, intervals
 from support import sample
 

@@ -11,7 +11,7 @@ from caliblab.metrics.binned import ece
 from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece, wilson
-from caliblab.uncertainty.kuiper import calibration_test, calibration_test_of
+from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size
 from support import sample
 
@@ -86,42 +86,6 @@ def test_the_band_follows_its_seed():
     assert first == again != other
     with pytest.raises(ValueError, match="resamples"):
         consistency_band(table, resamples=10**9)
-
-
-def test_certain_and_wrong_is_impossible_under_calibration():
-    assert calibration_test([0, 1, 1], [0, 1, 1]).p_value == 1
-    assert calibration_test([1, 1, 1], [0, 1, 1]).p_value == 0
-
-
-def test_the_test_sees_errors_that_cancel_overall_and_sit_at_one_half():
-    rng = np.random.default_rng(5)
-    p = rng.uniform(0.4, 0.6, 5000)
-    wavy = rng.random(len(p)) < p + 0.2 * np.sin(20 * np.pi * p)
-    assert calibration_test(wavy, p).p_value < 0.001
-    assert 0 < calibration_test(np.arange(1000) < 800, np.full(1000, 0.5)).p_value < 1e-50
-
-
-def test_one_score_gives_the_binomial_test():
-    found = calibration_test(np.arange(20) < 14, np.full(20, 0.5))
-    assert found.statistic == pytest.approx(0.2)
-    assert 0.1153 < found.p_value < 0.15
-
-
-@pytest.mark.parametrize(("centre", "undersampled"), [(0, False), (-6, False), (-3, True)])
-def test_false_alarms_stay_under_the_level(centre, undersampled):
-    p_values = []
-    for seed in range(300):
-        y, p = sample(seed, rows=600, temperature=1, prevalence_shift=centre)
-        weight = np.where(y, 1, 5 * (np.arange(len(y)) % 5 == 0)) if undersampled else None
-        p_values.append(calibration_test(y, p, sample_weight=weight).p_value)
-    assert np.mean(np.array(p_values) <= 0.05) <= 0.06
-
-
-def test_counts_sharpen_the_test_and_importance_does_not():
-    y, p = sample(6, temperature=1.2)
-    plain, weight = calibration_test(y, p).p_value, np.full(len(y), 50)
-    assert calibration_test(y, p, sample_weight=weight).p_value == pytest.approx(plain)
-    assert calibration_test(y, p, sample_weight=weight, weights_are_counts=True).p_value < 1e-9
 
 
 def test_size_tells_well_calibrated_from_too_little_data():

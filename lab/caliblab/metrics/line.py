@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import dot
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.table import ScoreTable, score_table
 from caliblab.uncertainty.clusters import design_effect
+from caliblab.uncertainty.weights import null_variance
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,10 @@ def calibration_line_of(table: ScoreTable) -> CalibrationLine:
 
 def spiegelhalter_of(table: ScoreTable) -> Spiegelhalter:
     excess = variance = 0.0
-    for part in table.parts():
-        p, lever = part.score, 1 - 2 * part.score
-        squares = np.add(*part.squares) if part.squares else part.total
+    for part in [table] if table.squares else table.parts():  # weights are judged on all rows
+        lever = 1 - 2 * part.score
         excess += dot(part.residuals, lever)
-        variance += dot(squares * p * (1 - p), lever**2)
+        variance += dot(null_variance(part), lever**2)
     if table.clusters:
         lever = 1 - 2 * table.score
         variance *= design_effect(table, (1 - table.score) * lever, -table.score * lever)

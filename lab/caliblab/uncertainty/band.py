@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, ratio, run_lengths, run_starts
+from caliblab.arrays import Floats, ratio, run_lengths
 from caliblab.checks import check_count
 from caliblab.metrics.binned import bin_cuts
 from caliblab.metrics.pava import isotonic_blocks
@@ -12,10 +12,11 @@ from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import chance_between, design_effects, effective_counts
 from caliblab.uncertainty.clusters import residuals_between
 from caliblab.uncertainty.interval import Z
+from caliblab.uncertainty.strata import strata_cuts
 
 RESAMPLES = 199
 MAX_RESAMPLES = 10_000
-_STRATA = 128
+_PARTS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,28 +28,17 @@ class Band:
     high: Floats
 
 
-def _strata_cuts(table: PooledTable) -> Indices:
-    """Strata that are narrow both in score and in weight, so that merging them hides little."""
-    shares = np.arange(1, _STRATA) / _STRATA
-    by_score = table.cut(np.sin(shares * np.pi / 2) ** 2)
-    by_weight = table.total_below.searchsorted(shares * table.weight)
-    cuts = np.sort(np.concatenate([[0, len(table)], by_score, by_weight]))
-    return cuts[run_starts(table.total_below[cuts])]
-
-
 def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPLES) -> Band:
     """The pointwise band of the CORP curve, with outcomes drawn from the probabilities."""
     check_count(resamples, "resamples", 39, MAX_RESAMPLES)
-    cuts = _strata_cuts(table)
+    cuts = strata_cuts(table, _PARTS)
     mean, _, count, total = chance_between(table, cuts, 1.0)
     mean = mean.clip(table.score[cuts[:-1]], table.score[cuts[1:] - 1])  # undoes rounding
     count = count.round().clip(1, 1e15)
     rng = np.random.default_rng(seed)
     rates = rng.binomial(count.astype(np.int64), mean, (resamples, len(mean))) / count
     low, high = _isotonic_range(rates, total)
-    if (
-        table.clusters
-    ):  # the wild cluster bootstrap: each cluster's residuals keep or flip their sign
+    if table.clusters:  # the wild bootstrap: a cluster's residuals keep or flip their sign
         residuals = residuals_between(table, table.clusters, cuts)
         signs = rng.choice([-1.0, 1.0], (resamples, len(residuals)))
         wild = _isotonic_range(mean + signs @ residuals / total, total).clip(0, 1)

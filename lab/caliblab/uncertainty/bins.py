@@ -52,20 +52,14 @@ def design_effects(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
         sums_between(clusters, cuts, w) for w in (clusters.positive, clusters.negative)
     )
     weight, squares = class_sums(table, cuts[:-1], cuts[1:])
-    # Rows that all agree may do so by cluster, and then their rate is moved off 0 or 1 to show it.
+    # Where all rows agree, a rate just off 0 or 1 leads to the worst case: clusters move as one.
     rate = ratio(weight[0], weight.sum(axis=0)).clip(1e-9, 1 - 1e-9)
-    deviations = positive * (1 - rate) - negative * rate
-    alone = squares[0] * (1 - rate) ** 2 + squares[1] * rate**2
-    # No cluster says less than one row does, which bounds a bin that has few of them.
     total = positive + negative
-    most = ratio((total**2).sum(axis=0), squares.sum(axis=0))
-    seen, allowed = (
-        ratio((d**2).sum(axis=0), alone) for d in (deviations, jackknifed(deviations, total))
-    )
-    lone = np.count_nonzero(total, axis=0) < 3
-    return np.fmax(np.where(lone, most, seen), 1), np.fmax(
-        np.where(lone, most, np.fmin(allowed, most)), 1
-    )
+    scaled, student = jackknifed(positive * (1 - rate) - negative * rate, total)
+    seen = ratio((scaled**2).sum(axis=0), squares[0] * (1 - rate) ** 2 + squares[1] * rate**2)
+    worst = ratio((total**2).sum(axis=0), squares.sum(axis=0))
+    seen = np.where(np.count_nonzero(total, axis=0) < 3, worst, seen)
+    return np.fmax(np.fmin(seen, worst), 1), np.fmax(np.fmin(seen * student**2, worst), 1)
 
 
 def rates_between(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:

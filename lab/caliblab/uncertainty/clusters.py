@@ -41,17 +41,16 @@ def cluster_sums(clusters: Clusters, if_positive: Floats, if_negative: Floats) -
     return np.bincount(clusters.rank, values).astype(np.float64, copy=False)
 
 
-def jackknifed(deviations: Floats, weight: Floats) -> Floats:
-    """Clusters' deviations from a mean, scaled so that normal theory holds for their squares.
+def jackknifed(deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Clusters' deviations from a mean, scaled so that their squares add up to its variance.
 
     Clusters run along the first axis. This is the delete-one-cluster jackknife (MacKinnon, Nielsen
-    and Webb, 2023), with Student's t on the number of equal clusters that the weights are worth.
+    and Webb, 2023). With it comes `student_factor`, for as many equal clusters as these are worth.
     """
     share = weight / np.maximum(weight.sum(axis=0), 1e-300)
-    evenness = (share**2).sum(axis=0).clip(1e-300, 1)
-    scale = np.sqrt(1 - evenness) * student_factor(1 / evenness - 1)
-    scaled: Floats = deviations * scale / np.maximum(1 - share, 1e-9)
-    return scaled
+    largeness = (share**2).sum(axis=0).clip(1e-12, 1)
+    scaled = deviations * np.sqrt(1 - largeness) / np.maximum(1 - share, 1e-9)
+    return scaled, student_factor(1 / largeness - 1)
 
 
 def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
@@ -98,6 +97,6 @@ def covariance(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> F
     if clusters := table.clusters:
         pairs = zip(if_positive, if_negative, strict=True)
         sums = np.transpose([cluster_sums(clusters, *pair) for pair in pairs])
-        scaled = jackknifed(sums, clusters.weight[:, None])
-        found = widest(found, scaled.T @ scaled)
+        scaled, student = jackknifed(sums, clusters.weight[:, None])
+        found = widest(found, student**2 * (scaled.T @ scaled))
     return found / table.weight / table.weight

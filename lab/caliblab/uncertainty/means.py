@@ -63,7 +63,8 @@ def allowing_for_clusters(
         return alone
     mean = alone.estimate
     deviations = cluster_sums(clusters, if_positive, if_negative) - mean * clusters.weight
-    tails = np.maximum(np.outer([1, -1], jackknifed(deviations, clusters.weight)), 0)
+    scaled, student = jackknifed(deviations, clusters.weight)
+    tails = np.maximum(np.outer([student, -student], scaled), 0)
     squared = tails * tails
     found = _tail_interval(table, mean, squared.sum(axis=1), (squared * tails).sum(axis=1))
     return Interval(mean, min(alone.low, found.low), max(alone.high, found.high))

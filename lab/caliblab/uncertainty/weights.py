@@ -62,18 +62,21 @@ def class_sums(table: PooledTable, start: Indices | int, stop: Indices | int) ->
     return np.array([weights, [below[stop] - below[start] for below in _squares_below(table)]])
 
 
-def _unit_ratios(table: ScoreTable) -> tuple[float, float]:
+@memo
+def unit_ratios(table: ScoreTable) -> tuple[float, float]:
     """How much heavier positives are than negatives of like score: as seen, and at the least."""
-    units, doubt = [], 0.0
+    if not table.squares:
+        return 1.0, 1.0
+    units, noise = [], 0.0
     sides = (table.positive, table.negative), table.squared_weights, (1 - table.score, table.score)
     for weight, squares, residual in zip(*sides, strict=True):
         first, second = dot(weight, residual), dot(squares * residual, residual)
         if not (first and second):
             return 1.0, 1.0
         units.append(dot(squares, residual) / first)
-        doubt += second / first / first
+        noise += second / first / first
     seen = math.log(units[0] / units[1])
-    sure = math.copysign(max(abs(seen) - 3 * math.sqrt(doubt), 0), seen)
+    sure = math.copysign(max(abs(seen) - 3 * math.sqrt(noise), 0), seen)
     return math.exp(seen), math.exp(sure)
 
 
@@ -86,7 +89,7 @@ def null_variance(table: ScoreTable) -> Floats:
     score, rest = table.score, 1 - table.score
     if not table.squares:
         return score * rest * table.total
-    factors = [(rest * ratio + score) / (score * ratio + rest) for ratio in _unit_ratios(table)]
+    factors = [(rest * ratio + score) / (score * ratio + rest) for ratio in unit_ratios(table)]
     variance: Floats = score * rest * np.add(*table.squares) * np.maximum(*factors)
     return variance
 
