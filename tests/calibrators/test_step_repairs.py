@@ -54,7 +54,8 @@ def test_venn_abers_is_two_refits_for_each_score(seed):
     rng = np.random.default_rng(seed)
     y, p = sample(seed, rng.choice([1, 5, 60]), rng.choice([1, 6]), prevalence_shift=-(seed % 4))
     weight = [np.ones(len(y)), rng.integers(1, 9, len(y)), rng.random(len(y))][seed % 3]
-    scores = sorted({0, 1, *p, *np.nextafter(p[:9], 0), *np.nextafter(p[:9], 1), *rng.random(9)})
+    beside = np.outer(p[:9], [1 - 3e-7, 1 + 3e-7]).clip(0, 1).ravel()
+    scores = sorted({0, 1, *p, *beside, *rng.random(9)})
 
     def refit(score, outcome):
         return cl.Isotonic().fit([*p, score], [*y, outcome], [*weight, 1]).predict([score])[0]
@@ -74,3 +75,19 @@ def test_venn_abers_on_logits_depends_only_on_their_order():
     fitted = cl.VennAbers().fit(logits, y, logits=True)
     assert fitted.predict_interval(logits).tolist() == expected.tolist()
     assert np.isfinite(fitted.map_.starts).all()
+
+
+@pytest.mark.parametrize("kind", [cl.Isotonic, cl.VennAbers])
+@pytest.mark.parametrize("logits", [False, True])
+def test_a_score_keeps_its_step_as_float32_or_float64(kind, logits):
+    y, p = sample(1, 3000, decimals=2)
+    wide = (10 * p - 5).round(2) if logits else p
+    narrow = wide.astype(np.float32)
+    for fitted_on in (wide, narrow):
+        fitted = kind().fit(fitted_on, y, logits=logits)
+        assert fitted.predict(narrow).tolist() == fitted.predict(wide).tolist()
+
+
+def test_scores_closer_than_float32_can_tell_keep_their_own_steps():
+    p = [0.3, 0.3 + 1e-12]
+    assert cl.Isotonic().fit(p, [0, 1]).predict(p).tolist() == [0, 1]

@@ -112,7 +112,7 @@ def test_sqlite_does_not_take_an_absent_column_for_text():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((SoftmaxTemperature(), "sql"), "save a multiclass one as JSON"),
+        ((SoftmaxTemperature().fit(np.eye(3), [0, 1, 2]), "sql"), "many classes as JSON"),
         ((Temperature(), "python"), "must be fitted"),
         ((CASES["flat"], "cobol"), "language must be one of python, javascript, sql"),
         ((CASES["flat"], "sql", "a\0b"), "can be quoted"),

@@ -1,16 +1,33 @@
 """What every recalibrator shares."""
 
+import copy
+import datetime
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from caliblab import __version__
 from caliblab.arrays import LARGEST, Floats
-from caliblab.calibrators.maps import Curve, Steps
-from caliblab.checks import as_scores, check_range
+from caliblab.calibrators.maps import Map, Steps
+from caliblab.checks import as_floats, as_scores, check_range, refuse
+from caliblab.metrics.scores import brier_score
 from caliblab.table import ScoreTable, score_table
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The input that a calibrator takes, and the fit that made it. What is unknown is empty."""
+
+    column: str = ""
+    percent: bool = False
+    group_column: str = ""
+    rows: float | None = None
+    date: str = ""
+    version: str = ""
 
 
 class Recalibrator(ABC):
@@ -21,9 +38,35 @@ class Recalibrator(ABC):
     about: ClassVar[str]  # one sentence for the Method section
 
     logits_: bool
+    origin_: Origin = Origin()
+
+    def _note_fit(self, logits: bool, rows: float) -> None:
+        today = datetime.date.today().isoformat()
+        self.logits_, self.origin_ = logits, Origin("", False, "", round(rows), today, __version__)
+
+    @property
+    def scale(self) -> str:
+        """What the scores must be: "probability", "percent" or "logit"."""
+        return "logit" if self.logits_ else "percent" if self.origin_.percent else "probability"
+
+    def reading(
+        self,
+        column: str | None = None,
+        *,
+        percent: bool | None = None,
+        group_column: str | None = None,
+    ) -> Self:
+        """A copy that knows its input. With `percent=True`, it takes scores from 0 to 100."""
+        self.check_fitted()
+        if percent and self.logits_:
+            raise ValueError("a calibrator that was fitted on logits cannot take percentages")
+        told: dict[str, Any] = {"column": column, "percent": percent, "group_column": group_column}
+        known = copy.copy(self)
+        known.origin_ = replace(self.origin_, **{k: v for k, v in told.items() if v is not None})
+        return known
 
     def check_fitted(self) -> None:
-        if not hasattr(self, "logits_"):
+        if not self.__sklearn_is_fitted__():
             raise ValueError(f"{type(self).__name__} must be fitted before it is used")
 
     @abstractmethod
@@ -50,6 +93,14 @@ class Recalibrator(ABC):
         self.__dict__ = type(self)(**current | params).__dict__
         return self
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "logits_")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags  # only scikit-learn itself asks
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=True))
+
     def __repr__(self) -> str:
         given = (
             f"{key}={value!r}" for key, value in self.get_params().items() if value is not None
@@ -58,12 +109,15 @@ class Recalibrator(ABC):
 
 
 class Calibrator(Recalibrator):
-    """A map from one score to a probability. A subclass supplies `_fit` and `parameters`."""
+    """A map from one score to a probability. A subclass supplies `_fit` and `parameters`.
 
-    map_: Curve | Steps
+    `y_prob` is a column of scores, or the two columns of `predict_proba`.
+    """
+
+    map_: Map
 
     @abstractmethod
-    def _fit(self, table: ScoreTable) -> Curve | Steps: ...
+    def _fit(self, table: ScoreTable) -> Map: ...
 
     def fit(
         self,
@@ -74,27 +128,40 @@ class Calibrator(Recalibrator):
         logits: bool = False,
     ) -> Self:
         """Fit the map. With `logits=True`, `fit` and `predict` both take logits."""
-        return self.fit_table(score_table(y_true, y_prob, sample_weight, logits=logits))
+        scores = positive_column(y_prob, logits)
+        return self.fit_table(score_table(y_true, scores, sample_weight, logits=logits))
 
     def fit_table(self, table: ScoreTable) -> Self:
         self.map_ = self._fit(table)
-        self.logits_ = table.logit is not None
+        self._note_fit(table.logit is not None, effective_rows(table))
         return self
 
     def _checked(self, y_prob: ArrayLike) -> Floats:
+        """Probabilities or logits, from scores on the calibrator's scale."""
         self.check_fitted()
-        return as_scores(y_prob, self.logits_)
+        if not self.origin_.percent:
+            return as_scores(positive_column(y_prob, self.logits_), self.logits_)
+        given = as_floats(y_prob, "y_prob")
+        if not (valid := (given >= 0) & (given <= 100)).all():
+            refuse(given, valid, "y_prob must hold percentages between 0 and 100")
+        return given / 100
 
     def predict(self, y_prob: ArrayLike) -> Floats:
         """The recalibrated probability of each score."""
         given = self._checked(y_prob)
         return self.map_(given, self.logits_)
 
+    def score(
+        self, y_prob: ArrayLike, y_true: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Minus the Brier score of the predictions, for searches that take higher as better."""
+        return -brier_score(y_true, self.predict(y_prob), sample_weight=sample_weight)
+
     def raw_threshold(self, threshold: float) -> float:
         """The lowest raw score whose recalibrated probability exceeds the threshold.
 
-        Flagging `raw >= raw_threshold(t)` is flagging `predict(raw) > t`. It is a logit if the fit
-        took logits, and NaN if no score is flagged or the map decreases.
+        Flagging `raw >= raw_threshold(t)` is flagging `predict(raw) > t`. It is on the calibrator's
+        scale, and NaN if no score is flagged or the map decreases.
         """
         self.check_fitted()
         check_range(threshold, "threshold", 0, 1)
@@ -102,10 +169,11 @@ class Calibrator(Recalibrator):
             return math.nan
 
         def flagged(rank: int) -> bool:
-            return bool(self.map_(_float_of(rank), self.logits_)[0] > threshold)
+            return bool(self.predict(_float_of(rank))[0] > threshold)
 
         # Floats are in the order of their bits, so bisecting those ends on the very float.
-        high = int(np.float64(LARGEST if self.logits_ else 1.0).view(np.int64))
+        highest = {"probability": 1, "percent": 100, "logit": LARGEST}[self.scale]
+        high = int(np.float64(highest).view(np.int64))
         low = -high if self.logits_ else 0
         if not flagged(high):
             return math.nan
@@ -124,6 +192,21 @@ class Calibrator(Recalibrator):
     def check_loaded(self) -> None:
         if isinstance(self.map_, Steps):
             as_scores(self.map_.starts, self.logits_, "starts")
+
+
+def positive_column(y_prob: ArrayLike, logits: bool) -> ArrayLike:
+    """The second of `predict_proba`'s two columns; any other scores as they are."""
+    if logits or np.shape(y_prob)[1:] != (2,):
+        return y_prob
+    from caliblab.multiclass.inputs import named_matrix
+
+    return named_matrix(y_prob, [0, 1], logits)[0][:, 1]
+
+
+def effective_rows(table: ScoreTable) -> float:
+    """The number of rows; with importance weights, the number that they are worth (Kish)."""
+    squares = sum(float(each.sum()) for each in table.squares or ()) or table.weight
+    return table.weight * (table.weight / squares)
 
 
 def _float_of(rank: int) -> Floats:

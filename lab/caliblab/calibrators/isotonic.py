@@ -1,7 +1,7 @@
 """Isotonic regression: the best non-decreasing step function."""
 
 from caliblab.calibrators.base import Calibrator
-from caliblab.calibrators.maps import Steps
+from caliblab.calibrators.maps import Steps, step_starts
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.table import ScoreTable
 
@@ -23,8 +23,9 @@ class Isotonic(Calibrator):
 
     def _fit(self, table: ScoreTable) -> Steps:
         pooled = table.pooled()
-        fitted = pooled.merged(isotonic_blocks(pooled))
-        return Steps(fitted.given.copy(), fitted.positive / fitted.total)
+        blocks = isotonic_blocks(pooled)
+        fitted = pooled.merged(blocks)
+        return Steps(step_starts(pooled.given, blocks), fitted.positive / fitted.total)
 
     def parameters(self) -> dict[str, float]:
         return {"steps": len(self.map_.values)}

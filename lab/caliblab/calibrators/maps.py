@@ -1,4 +1,4 @@
-"""The two shapes that a fitted recalibrator takes: a curve on the log-odds, or steps.
+"""The three shapes that a fitted recalibrator takes: a curve or a spline on log-odds, or steps.
 
 Prediction, storage and code export are written for these shapes, never for a method.
 """
@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caliblab.arrays import Floats, sigmoid
-from caliblab.checks import as_probabilities
+from caliblab.arrays import LARGEST, Floats, Indices, sigmoid
+from caliblab.checks import as_probabilities, check_range
 from caliblab.metrics.floors import Floors
+
+FARTHEST = 750.0  # beyond the logarithm of any float
 
 
 @dataclass(frozen=True)
@@ -54,14 +56,59 @@ class Steps:
     decreases = False
 
     def __post_init__(self) -> None:
-        starts, values = self.starts, as_probabilities(self.values, "values")
-        if not 0 < len(starts) == len(values):
-            raise ValueError(
-                f"there must be at least one step, and a value for each start, got {len(values)} "
-                f"for {len(starts)}"
-            )
-        if (starts[1:] <= starts[:-1]).any() or (values[1:] < values[:-1]).any():
-            raise ValueError("starts must rise, and their values must not fall")
+        _check_rising(self.starts, as_probabilities(self.values, "values"), "starts")
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
         return self.values[self.starts[1:].searchsorted(given, "right")]
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """Straight lines between points that map log-odds to log-odds; level beyond the end points."""
+
+    knots: Floats
+    values: Floats
+
+    keeps_order = True
+    decreases = False
+
+    def __post_init__(self) -> None:
+        _check_rising(self.knots, self.values, "knots")
+        check_range(np.abs([self.knots, self.values]).max(), "the size of a knot or value", 0, 1e60)
+
+    def __call__(self, given: Floats, logits: bool) -> Floats:
+        return sigmoid(self.log_odds(given, logits))
+
+    def log_odds(self, given: Floats, logits: bool) -> Floats:
+        return np.interp(log_odds(given, logits), self.knots, self.values)
+
+
+Map = Curve | Spline | Steps
+
+
+def log_odds(given: Floats, logits: bool) -> Floats:
+    return Floors().logit(given, logits)
+
+
+def step_starts(scores: Floats, rows: Indices) -> Floats:
+    """Just below these of the sorted scores, so that each stays on its step even as a float32.
+
+    No start reaches down to the score before it.
+    """
+    with np.errstate(over="ignore"):
+        lowered = scores[rows] - np.abs(scores[rows]) * 2.0**-23
+        return lowered.clip(np.where(rows > 0, np.nextafter(scores[rows - 1], np.inf), -LARGEST))
+
+
+def distinct(*parts: Floats) -> Floats:
+    """`np.unique`, without the masked arrays that it imports, which slow the page's start."""
+    return np.array(sorted(set(np.concatenate(parts).tolist())))
+
+
+def _check_rising(places: Floats, values: Floats, name: str) -> None:
+    if not 0 < len(places) == len(values):
+        raise ValueError(
+            f"there must be {name}, and a value for each, got {len(values)} for {len(places)}"
+        )
+    if (places[1:] <= places[:-1]).any() or (values[1:] < values[:-1]).any():
+        raise ValueError(f"{name} must rise, and their values must not fall")

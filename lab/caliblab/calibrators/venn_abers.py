@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import LARGEST, Floats, Indices, run_starts, running_sum
 from caliblab.calibrators.base import Calibrator
-from caliblab.calibrators.maps import Steps
+from caliblab.calibrators.maps import Steps, step_starts
 from caliblab.metrics.pava import cuts_near_hull, isotonic_blocks
 from caliblab.table import ScoreTable
 
@@ -69,10 +69,12 @@ class VennAbers(Calibrator):
         lower, upper = np.append(0.0, lower.repeat(2)), np.append(upper.repeat(2), 1.0)
         least, most = (0.0, 1.0) if pooled.logit is None else (-LARGEST, LARGEST)
         starts = np.empty(len(lower))
-        starts[1::2] = groups.given
+        starts[1::2] = step_starts(pooled.given, rows)
+        lasts = np.append(rows[1:], len(pooled)) - 1
+        ends = -step_starts(-pooled.given[::-1], len(pooled) - 1 - lasts)
         with np.errstate(over="ignore"):
             starts[0] = max(least, np.nextafter(starts[1], -np.inf))
-            starts[2::2] = np.nextafter(pooled.given[np.append(rows[1:], len(pooled)) - 1], np.inf)
+            starts[2::2] = np.minimum(np.nextafter(ends, np.inf), np.append(starts[3::2], np.inf))
         kept = np.flatnonzero(np.append(starts[:-1] < starts[1:], starts[-1] <= most))
         starts, lower, upper = starts[kept], lower[kept], upper[kept]
         self.lower_, self.upper_ = _compact(starts, lower), _compact(starts, upper)

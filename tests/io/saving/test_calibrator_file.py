@@ -12,7 +12,6 @@ from caliblab.io.saving.calibrator_file import (
     MAX_BYTES,
     calibrator_json,
     load_calibrator,
-    read_calibrator,
     save_calibrator,
 )
 from export_support import AWKWARD_NAMES, calibrators, hard_scores
@@ -63,7 +62,7 @@ def test_a_multiclass_round_trip_is_exact(kind, logits, parse_calibrator):
 @pytest.mark.parametrize("column", AWKWARD_NAMES)
 def test_a_file_remembers_its_column(tmp_path, column):
     save_calibrator(CASES["flat"], path := tmp_path / "saved.json", column)
-    assert read_calibrator(path).column == column
+    assert load_calibrator(path).origin_.column == column
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -100,7 +99,7 @@ CURVE = fixture("temperature")["map"]
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("isotonic", {"version": 2, "novelty": 1}, "version 2.*upgrade caliblab"),
+        ("isotonic", {"version": 3, "novelty": 1}, "version 3.*upgrade caliblab"),
         ("isotonic", {"version": True}, "version must be a finite number"),
         ("isotonic", {"format": "other"}, "must have .format."),
         ("isotonic", {"method": ["isotonic"]}, "method must be one of"),
@@ -114,8 +113,8 @@ CURVE = fixture("temperature")["map"]
             "starts must hold probabilities",
         ),
         ("isotonic", {"map": {"starts": [0], "values": [1.5]}}, "values must hold probabilities"),
-        ("isotonic", {"map": {"starts": [0, 1], "values": [1]}}, "a value for each start"),
-        ("isotonic", {"map": {"starts": [], "values": []}}, "at least one step"),
+        ("isotonic", {"map": {"starts": [0, 1], "values": [1]}}, "a value for each"),
+        ("isotonic", {"map": {"starts": [], "values": []}}, "there must be starts"),
         ("temperature", {"map": CURVE | {"a": math.nan}}, "a finite number"),
         ("temperature", {"map": CURVE | {"a": "1"}}, "a finite number"),
         ("temperature", {"map": CURVE | {"a": 0}}, "1 / T"),

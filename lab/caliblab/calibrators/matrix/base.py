@@ -2,14 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.calibrators.base import Recalibrator
 from caliblab.checks import check_count
-from caliblab.multiclass.inputs import MAX_CLASSES, as_classes, multiclass_predictions, named_matrix
+from caliblab.multiclass.inputs import (
+    MAX_CLASSES,
+    as_classes,
+    as_labels,
+    multiclass_predictions,
+    named_matrix,
+)
 from caliblab.multiclass.matrix import Matrix
 from caliblab.multiclass.rows import present
 from caliblab.predictions import MulticlassPredictions
@@ -45,8 +51,9 @@ class MatrixCalibrator(Recalibrator):
 
     def fit_predictions(self, predictions: MulticlassPredictions) -> Self:
         """Fit on every row that has weight."""
-        self._fit(present(predictions))
-        self.classes_, self.logits_ = predictions.classes, predictions.logits
+        self._fit(data := present(predictions))
+        self.classes_ = data.classes
+        self._note_fit(data.logits, effective_rows(data))
         return self
 
     def predict(self, y_prob: ArrayLike) -> Matrix:
@@ -55,10 +62,29 @@ class MatrixCalibrator(Recalibrator):
         A frame's columns are matched by name. Float32 stays float32.
         """
         self.check_fitted()
-        matrix, _ = named_matrix(y_prob, self.classes_, self.logits_)
+        scores = _hundredths(y_prob) if self.origin_.percent else y_prob
+        matrix, _ = named_matrix(scores, self.classes_, self.logits_)
         out = np.empty_like(matrix)
         self.write(matrix, out)
         return out
 
+    def score(
+        self, y_prob: ArrayLike, y_true: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Minus the Brier score of the predictions, for searches that take higher as better."""
+        error = self.predict(y_prob)
+        error[np.arange(len(error)), as_labels(y_true, self.classes_)] -= 1
+        return -float(np.average((error**2).sum(axis=1), weights=sample_weight))
+
     def check_loaded(self) -> None:
         check_count(len(as_classes(self.classes_)), "the number of classes", 2, MAX_CLASSES)
+
+
+def effective_rows(data: MulticlassPredictions) -> float:
+    """The number of rows; with importance weights, the number that they are worth (Kish)."""
+    whole = float(data.weights.sum())
+    return whole if data.weights_are_counts else 1 / float(((data.weights / whole) ** 2).sum())
+
+
+def _hundredths(values: Any) -> Any:
+    return (values if hasattr(values, "columns") else np.asarray(values, dtype=float)) / 100

@@ -12,7 +12,6 @@ from caliblab.calibrators.temperature import HIGHEST, LOWEST, FittedTemperature
 from caliblab.checks import check_range
 from caliblab.metrics.floors import floor_below
 from caliblab.multiclass.matrix import Matrix, row_blocks
-from caliblab.multiclass.rows import take, weights
 from caliblab.predictions import MulticlassPredictions
 
 _TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
@@ -66,7 +65,7 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
 
     Newton's method finds that point on log scales, where the expected gap is nearly a line in T.
     """
-    matrix, labels, weight = predictions.matrix, predictions.labels, weights(predictions)
+    matrix, labels, weight = predictions.matrix, predictions.labels, predictions.weights
     blocks = partial(_gaps, matrix, predictions.logits, floor)
     kept = list(blocks()) if matrix.size <= _KEPT_CELLS else None
     observed = sum(
@@ -76,7 +75,7 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
         return LOWEST if any(gap.any() for _, gap in kept or blocks()) else 1.0
     temperature = 1.0
     if matrix.size > _KEPT_CELLS:  # a sample's optimum saves most of the passes
-        temperature = _best_temperature(take(predictions, slice(None, None, _PILOT_STRIDE)), floor)
+        temperature = _best_temperature(predictions.take(slice(None, None, _PILOT_STRIDE)), floor)
     low, high = LOWEST, HIGHEST
     untried, last_step = {low, high}, math.inf
     while high - low > 1e-9 * high:

@@ -9,23 +9,35 @@ import math
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.calibrators import CALIBRATORS
-from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
+from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
+from caliblab.checks import check_choice
 from caliblab.io.saving.output import StrPath, atomic_output
 from caliblab.serial import plain
 
-FORMAT, VERSION = "caliblab-calibrator", 1
+FORMAT, VERSION = "caliblab-calibrator", 2
 MAX_BYTES = 16_000_000
 
 AnyCalibrator = Calibrator | MatrixCalibrator
 
+_BINARY = CALIBRATORS | {BlendByGroup.name: BlendByGroup}
+# What a file says of its input and of its fit, ahead of the method.
+_HEADER: dict[str, Any] = {
+    "column": str,
+    "scale": str,
+    "group_column": str,
+    "rows": float | None,
+    "date": str,
+    "caliblab": str,
+}
 _PLAIN_TYPES = {
     bool: "true or false",
     str: "text",
@@ -34,23 +46,22 @@ _PLAIN_TYPES = {
 }
 
 
-class Saved(NamedTuple):
-    """A calibrator, and the score column that it was fitted on ("" if that is unknown)."""
-
-    calibrator: AnyCalibrator
-    column: str
-
-
 def calibrator_json(calibrator: Recalibrator, column: str = "") -> str:
     """The calibrator's file. `column` names the score column that it was fitted on."""
     kind = type(calibrator)
-    if kind not in (*CALIBRATORS.values(), *MATRIX_CALIBRATORS.values()):
+    if kind not in (*_BINARY.values(), *MATRIX_CALIBRATORS.values()):
         raise ValueError(f"only caliblab's own calibrators can be saved, got {kind.__name__}")
     calibrator.check_fitted()
+    origin = calibrator.origin_
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "column": str(column),
+        "column": str(column or origin.column),
+        "scale": calibrator.scale,
+        "group_column": origin.group_column,
+        "rows": None if origin.rows is None else round(origin.rows),
+        "date": origin.date,
+        "caliblab": origin.version,
         "method": kind.name,
         "arguments": calibrator.get_params(),
     } | {key: getattr(calibrator, f"{key}_") for key in _fitted_types(kind)}
@@ -68,20 +79,22 @@ def save_calibrator(calibrator: Recalibrator, path: StrPath, column: str = "") -
 
 def load_calibrator(path: StrPath) -> AnyCalibrator:
     """The calibrator in a JSON file. The file is checked, and nothing in it is run."""
-    return read_calibrator(path).calibrator
-
-
-def read_calibrator(path: StrPath) -> Saved:
     with Path(path).open("rb") as stream:
         text = stream.read(MAX_BYTES + 1)
     try:
-        return _saved(_document(text))
+        return _calibrator(_document(text))
     except ValueError as error:  # it can quote a value of any length
         raise ValueError(f"cannot load {str(path)!r}: {error!s:.200}") from None
 
 
+def read_calibrator(path: StrPath) -> tuple[AnyCalibrator, str]:
+    return (calibrator := load_calibrator(path)), calibrator.origin_.column
+
+
 def _fitted_types(kind: type[Recalibrator]) -> dict[str, Any]:
-    return {name[:-1]: hint for name, hint in get_type_hints(kind).items() if name.endswith("_")}
+    """The attributes that are a method's own; the header holds those that all have."""
+    hints, shared = get_type_hints(kind), get_type_hints(Recalibrator)
+    return {name[:-1]: hints[name] for name in hints if name.endswith("_") and name not in shared}
 
 
 def _check_size(text: str | bytes) -> None:
@@ -95,7 +108,7 @@ def _require(holds: object, rule: str, value: object) -> None:
 
 
 def _document(text: bytes) -> dict[str, Any]:
-    """What a file holds besides its format and version."""
+    """What a file holds besides its format and version, as the present version would hold it."""
     _check_size(text)
     try:
         # Whole numbers are read as floats too, so that none is too large to convert later.
@@ -110,22 +123,31 @@ def _document(text: bytes) -> dict[str, Any]:
             f"this calibrator has format version {version:g}, and this caliblab reads up to "
             f"version {VERSION}: upgrade caliblab"
         )
-    _require(version == VERSION, "version must be 1", version)
-    return {"arguments": {}, **document}
+    _require(version in (1, 2), "version must be 1 or 2", version)
+    return _from_version_1(document) if version == 1 else document
 
 
-def _saved(document: dict[str, Any]) -> Saved:
-    column = _restored(document.pop("column", None), "column", str)
-    method = document.pop("method", None)
-    methods = MATRIX_CALIBRATORS if "classes" in document else CALIBRATORS
-    _require(method in list(methods), f"method must be one of {', '.join(methods)}", method)
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    scale = "logit" if _restored(document.pop("logits", None), "logits", bool) else "probability"
+    unknown = {"group_column": "", "rows": None, "date": "", "caliblab": ""}
+    return {"arguments": {}, **unknown, **document, "scale": scale}
+
+
+def _calibrator(document: dict[str, Any]) -> AnyCalibrator:
+    header = {key: document.pop(key) for key in _HEADER if key in document}
+    column, scale, group_column, *fit = _fields(header, "a calibrator", _HEADER).values()
+    check_choice(scale, "scale", ("probability", "percent", "logit"))
+    methods = MATRIX_CALIBRATORS if "classes" in document else _BINARY
+    check_choice(method := document.pop("method", None), "method", methods)
     kind = methods[method]
     arguments = dict.fromkeys(kind().get_params(), float | None)
-    calibrator = kind(**_fields(document.pop("arguments"), "arguments", arguments))
-    for key, value in _fields(document, "a calibrator", _fitted_types(kind)).items():
+    calibrator = kind(**_fields(document.pop("arguments", None), "arguments", arguments))
+    for key, value in _fields(document, f"a {method} calibrator", _fitted_types(kind)).items():
         setattr(calibrator, f"{key}_", value)
+    calibrator.logits_ = scale == "logit"
+    calibrator.origin_ = Origin(column, scale == "percent", group_column, *fit)
     calibrator.check_loaded()
-    return Saved(calibrator, column)
+    return calibrator
 
 
 def _fields(stored: Any, name: str, types: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,142 @@
+"""A repair for each group, shrunk towards the blend that they share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, Indices, sigmoid
+from caliblab.calibrators.base import positive_column
+from caliblab.calibrators.blend import Blend, row_weight
+from caliblab.calibrators.maps import Spline
+from caliblab.checks import as_column, as_weights, check_lengths, check_range
+from caliblab.metrics.laplace import pooled_modes, posterior
+from caliblab.multiclass.inputs import class_name
+from caliblab.table import ScoreTable, score_table
+
+# Prior standard deviations of a group's shift in log-odds, and of its change of slope.
+_PRIORS = [(shift, slope) for shift in (0.02, 0.2, 0.6, 2.0) for slope in (0.02, 0.15, 0.5)]
+_CELLS = 48
+_LEAST_SLOPE = 0.05
+MAX_GROUPS = 5_000
+
+
+class BlendByGroup(Blend):
+    """The common blend's log-odds, times a slope and plus a shift for each group.
+
+    Groups are known by their names as text. One that the fit did not see gets the common blend,
+    which is `map_`.
+
+    >>> groups, outcomes = ["a"] * 400 + ["b"] * 400, [0, 0, 0, 1] * 100 + [0, 1, 1, 1] * 100
+    >>> fitted = BlendByGroup().fit([0.5] * 800, outcomes, groups=groups)
+    >>> fitted.predict([0.5] * 3, ["a", "b", "new"]).round(2)
+    array([0.25, 0.75, 0.5 ])
+    """
+
+    name = "blend_by_group"
+    label = "Blend by group"
+    about = (
+        "gives each group its own shift and slope on top of the blend. A small group stays near "
+        "the common curve, which also serves groups that the fit never saw."
+    )
+    groups_: tuple[str, ...]
+    shifts_: Floats
+    slopes_: Floats
+
+    def fit(
+        self,
+        y_prob: ArrayLike,
+        y_true: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        logits: bool = False,
+        weights_are_counts: bool = False,
+        groups: Iterable[object] | None = None,
+    ) -> Self:
+        """Fit the common blend and each group's line. Weights are as for `Blend`."""
+        scores, importance = positive_column(y_prob, logits), not weights_are_counts
+        whole = score_table(y_true, scores, sample_weight, logits=logits, importance=importance)
+        names, codes = _coded(groups)
+        check_lengths(y_true=as_column(y_true, "y_true"), groups=codes)
+        if sample_weight is not None:
+            codes = codes[as_weights(sample_weight) > 0]  # the rows that the table kept
+        order = np.argsort(codes, kind="stable")
+        members = np.split(order, np.bincount(codes, minlength=len(names)).cumsum()[:-1])
+        return self.fit_groups(whole, dict(zip(names, map(whole.take, members), strict=True)))
+
+    def fit_table(self, table: ScoreTable) -> Self:
+        return self.fit_groups(table, {})
+
+    def fit_groups(self, whole: ScoreTable, groups: Mapping[str, ScoreTable]) -> Self:
+        """Fit on the table of all rows, and on those of the groups that get their own line."""
+        names = sorted(name for name, table in groups.items() if name and len(table))
+        if len(names) > MAX_GROUPS:
+            raise ValueError(f"at most {MAX_GROUPS:,} groups can be repaired, got {len(names):,}")
+        super().fit_table(whole)
+        tallies = np.array([self._tally(groups[name]) for name in names]).reshape(-1, 3, _CELLS)
+        positive, total, common = tallies.transpose(1, 0, 2)
+        centre = (total * common).sum(axis=1) / total.sum(axis=1)
+        design = np.stack([np.ones_like(common), common - centre[:, None]], axis=-1)
+        precision = np.array([np.diag(np.power(prior, -2.0)) for prior in _PRIORS])[:, None]
+        shift, change = pooled_modes(posterior(design, common, positive, total, precision)).T
+        # So steep a line that floats round its ends to 0 or 1 is made gentler.
+        steepest = 30 / (np.abs(self.map_.values).max() + np.abs(centre))
+        self.groups_, self.slopes_ = tuple(names), (1 + change).clip(_LEAST_SLOPE, steepest.clip(1))
+        self.shifts_ = shift + centre * (1 - self.slopes_)
+        return self
+
+    def _tally(self, table: ScoreTable) -> Floats:
+        """Positives, rows and the mean of the common log-odds, in cells of those."""
+        common = self.map_.log_odds(table.given, self.logits_)
+        place = (common - common.min()) / (np.ptp(common) or 1)
+        cell = (place * (_CELLS - 1)).astype(np.intp)
+        positive, total, moment = (
+            np.bincount(cell, x / row_weight(table), _CELLS)
+            for x in (table.positive, table.total, table.total * common)
+        )
+        return np.array([positive, total, moment / np.where(total > 0, total, 1)])
+
+    def _line(self, name: str) -> tuple[float, float]:
+        if name not in self.groups_:
+            return 0.0, 1.0
+        return self.shifts_[position := self.groups_.index(name)], self.slopes_[position]
+
+    def for_group(self, name: str) -> Blend:
+        """The repair of one group alone."""
+        self.check_fitted()
+        (shift, slope), own = self._line(name), Blend()
+        own.map_ = Spline(self.map_.knots, shift + slope * self.map_.values)
+        own.logits_, own.origin_ = self.logits_, self.origin_
+        return own.reading(group_column="")
+
+    def predict(self, y_prob: ArrayLike, groups: Iterable[object] | None = None) -> Floats:
+        """The recalibrated probability of each score, in its group."""
+        given, (names, codes) = self._checked(y_prob), _coded(groups)
+        if len(codes) != len(given):
+            raise ValueError(f"each of {len(given)} scores needs a group, got {len(codes)}")
+        shift, slope = np.array([self._line(name) for name in names]).reshape(-1, 2)[codes].T
+        return sigmoid(shift + slope * self.map_.log_odds(given, self.logits_))
+
+    def parameters(self) -> dict[str, float]:
+        return super().parameters() | {"groups": len(self.groups_)}
+
+    def check_loaded(self) -> None:
+        sizes = {len(self.groups_), len(set(self.groups_) - {""})}
+        if len(sizes | {len(self.shifts_), len(self.slopes_)}) > 1:
+            raise ValueError("each group must be named once, and have one shift and one slope")
+        for shift, slope in zip(self.shifts_.tolist(), self.slopes_.tolist(), strict=True):
+            check_range(shift, "a shift", -1e6, 1e6)
+            check_range(slope, "a slope", _LEAST_SLOPE, 1e6)
+
+
+def _coded(groups: Iterable[object] | None) -> tuple[list[str], Indices]:
+    """The groups' names, and each row's position among them. A missing group is called ""."""
+    if groups is None or isinstance(groups, str):
+        raise ValueError(
+            "a repair by group needs each row's group: pass groups, or take one with for_group"
+        )
+    positions: dict[str, int] = {}
+    names = ("" if each is None else class_name(each).strip(" ") for each in groups)
+    codes = np.fromiter((positions.setdefault(name, len(positions)) for name in names), np.intp)
+    return list(positions), codes

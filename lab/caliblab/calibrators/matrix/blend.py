@@ -1,0 +1,215 @@
+"""The default repair of a matrix: one curve for all classes, then shrunken matrix scaling."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caliblab.arrays import Floats, dot
+from caliblab.calibrators.maps import FARTHEST, Spline, distinct, log_odds
+from caliblab.calibrators.matrix.base import MatrixCalibrator, effective_rows
+from caliblab.checks import check_range
+from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior, shares
+from caliblab.metrics.lbfgs import minimise
+from caliblab.multiclass.inputs import multiclass_predictions
+from caliblab.multiclass.matrix import Matrix, probability_blocks
+from caliblab.predictions import MulticlassPredictions
+
+_KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # in ln p
+# Prior standard deviations of the logarithms of the curve's slopes: all together, and each alone.
+_COMMON_SLOPE, _OWN_SLOPE = 1.5, 0.5
+# Those that the evidence weighs: of a mixing weight times the number of classes, around 0.7.
+_MATRIX_SPREADS = 2.0 ** np.arange(-5, 5)
+_SPREAD_BELIEF = -4 * np.log(_MATRIX_SPREADS / 0.7) ** 2
+_SHIFT_SPREADS = np.array([0.02, 0.15, 0.6, 2.5])  # of a class's shift, where there is no mixing
+_RANKS = 24
+_CELLS = 44  # each half a unit of log-odds wide, from −14 up
+_MOST_MIXED_CLASSES = 32  # more would need more entries than rows can tell
+_SAMPLED_ROWS = 10_000
+_UNIFORM_ROWS = 0.1  # equal probabilities are mixed in as if they were this many rows
+
+
+class MatrixBlend(MatrixCalibrator):
+    """Bend every ln p by one rising curve, then correct each class as far as the rows warrant.
+
+    >>> rows, labels = [[0.8, 0.1, 0.1]] * 400, [0, 0, 1, 2] * 100
+    >>> MatrixBlend().fit(rows, labels).predict(rows[:1]).round(2)
+    array([[0.5 , 0.25, 0.25]])
+    """
+
+    name = "blend"
+    label = "Blend"
+    about = (
+        "bends all log-probabilities by one rising curve, then corrects classes that are too high, "
+        "too low or confused, as far as the rows warrant. It can change the predicted class."
+    )
+    curve_: Spline
+    uniform_: float  # the share of equal probabilities that keeps each above 0
+    shifts_: Floats
+    mixing_: tuple[Floats, ...]  # for each class, its weights on all ln q, then all ln(1 − q)
+
+    def fit(
+        self,
+        y_prob: ArrayLike,
+        y_true: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        classes: Iterable[object] | None = None,
+        logits: bool = False,
+        weights_are_counts: bool = False,
+    ) -> Self:
+        """Fit the map. Weights express importance, unless they are said to count rows."""
+        data = multiclass_predictions(
+            y_true, y_prob, classes, logits=logits, sample_weight=sample_weight
+        )
+        return self.fit_predictions(replace(data, weights_are_counts=weights_are_counts))
+
+    def _fit(self, predictions: MulticlassPredictions) -> None:
+        rows = min(effective_rows(predictions), MOST_ROWS)
+        data = replace(predictions, weight=predictions.weights * (rows / predictions.weights.sum()))
+        sample = _sample(data)
+        self.curve_ = _common_curve(sample)
+        self.uniform_ = _UNIFORM_ROWS / (rows + 1)
+        if len(data.classes) > _MOST_MIXED_CLASSES:
+            self.shifts_, self.mixing_ = _shifts(self._bent(data.matrix, data.logits), data), ()
+        else:
+            bent = np.vstack([block for _, block in self._bent(sample.matrix, data.logits)])
+            self.shifts_, self.mixing_ = _matrix_scaling(bent, sample)
+
+    def _bent(self, matrix: Matrix, logits: bool) -> Iterator[tuple[slice, Floats]]:
+        for rows, block in probability_blocks(matrix, logits):
+            with np.errstate(divide="ignore"):
+                bent = _softmax(np.interp(np.log(block), self.curve_.knots, self.curve_.values))
+            yield rows, (1 - self.uniform_) * bent + self.uniform_ / matrix.shape[1]
+
+    def write(self, matrix: Matrix, out: Matrix) -> None:
+        limits = np.finfo(out.dtype)
+        for rows, bent in self._bent(matrix, self.logits_):
+            log = np.log(bent)
+            if self.mixing_:
+                log += np.hstack([log, np.log1p(-bent)]) @ np.transpose(self.mixing_)
+            out[rows] = _softmax(log + self.shifts_).clip(limits.tiny, 1 - limits.epsneg)
+
+    def parameters(self) -> dict[str, float]:
+        return {"terms": len(self.curve_.knots) - 1 + len(self.shifts_) + np.size(self.mixing_)}
+
+    def check_loaded(self) -> None:
+        super().check_loaded()
+        check_range(self.uniform_, "uniform", 1e-12, 1)
+        width = len(self.classes_)
+        if len(self.shifts_) != width or [*map(len, self.mixing_)] not in ([], [2 * width] * width):
+            raise ValueError(
+                "each class must have one shift, and two mixing weights for each class"
+            )
+        largest = np.abs(np.append(self.shifts_, self.mixing_)).max()
+        check_range(largest, "the size of a shift or of a mixing weight", 0, 1e6)
+
+
+def _softmax(logit: Floats) -> Floats:
+    odds: Floats = np.exp(logit - logit.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _sample(data: MulticlassPredictions) -> MulticlassPredictions:
+    """Rows at even steps of weight, in order of their class and its score."""
+    if len(data.labels) <= _SAMPLED_ROWS:
+        return data
+    own = data.matrix[np.arange(len(data.labels)), data.labels]
+    fingerprint = np.einsum("ij,j->i", data.matrix, np.sqrt(np.arange(2.0, len(data.classes) + 2)))
+    order = np.lexsort((data.weights, fingerprint, own, data.labels))
+    below = data.weights[order].cumsum()
+    steps = (np.arange(_SAMPLED_ROWS) + 0.5) * below[-1] / _SAMPLED_ROWS
+    weight = np.full(_SAMPLED_ROWS, min(1.0, below[-1] / _SAMPLED_ROWS))
+    return replace(data.take(order[below.searchsorted(steps)]), weight=weight)
+
+
+def _common_curve(data: MulticlassPredictions) -> Spline:
+    """The likeliest slopes between the knots. Were they all equal, this would be a temperature."""
+    # A row is its true class and its rivals by rank. Far down, one rival stands for several.
+    rivals = len(data.classes) - 1
+    edges = distinct(((rivals + 1) ** np.linspace(0, 1, _RANKS)).round()).astype(np.intp) - 1
+    ranks, count = (edges[:-1] + edges[1:] - 1) // 2, np.append(1, np.diff(edges))
+    chosen = np.empty((len(data.labels), len(count)), order="F")
+    for rows, block in probability_blocks(data.matrix, data.logits):
+        true = np.arange(len(block)), data.labels[rows]
+        chosen[rows, 0], block[true] = block[true], -1.0
+        chosen[rows, 1:] = np.sort(block)[:, rivals - ranks]
+    with np.errstate(divide="ignore"):
+        log = np.log(chosen)
+    # An exact 0 stands just below the least other probability.
+    lowest = np.log(chosen[chosen > 0].min()) - 1 if chosen.min() == 0 else -FARTHEST
+    knots = distinct(_KNOTS.clip(lowest))
+    pieces = log.T.clip(knots[:-1, None, None], knots[1:, None, None]) - knots[1:, None, None]
+    pieces = pieces - pieces[:, :1]  # by piece, rank and row; the true class's are now 0
+    covariance = _COMMON_SLOPE**2 + _OWN_SLOPE**2 * np.eye(len(pieces))
+    precision, weight = np.linalg.inv(covariance), data.weights
+
+    def cost(log_slopes: Floats) -> tuple[float, Floats]:
+        slopes, pull = np.exp(log_slopes.clip(-20, 20)), precision @ log_slopes
+        logit = np.einsum("p,pji->ji", slopes, pieces) + np.log(count)[:, None]
+        loss, chance = _log_sum_exp(logit)
+        gradient = slopes * np.einsum("pji,ji->p", pieces, chance * weight)
+        return dot(weight, loss) + dot(pull, log_slopes) / 2, gradient + pull
+
+    rough = np.linalg.inv(precision + np.eye(len(pieces)) * weight.sum() / 50)
+    slopes = np.exp(minimise(cost, np.zeros(len(pieces)), lambda pull: rough @ pull))
+    return Spline(knots, -np.append(0, (slopes * np.diff(knots))[::-1].cumsum())[::-1])
+
+
+def _log_sum_exp(logit: Floats) -> tuple[Floats, Floats]:
+    """Down each column; and its gradient, which is the softmax."""
+    peak = logit.max(axis=0)
+    odds = np.exp(logit - peak)
+    total = odds.sum(axis=0)
+    return peak + np.log(total), odds / total
+
+
+def _matrix_scaling(bent: Floats, data: MulticlassPredictions) -> tuple[Floats, tuple[Floats, ...]]:
+    """Each class's shift, and its weights on all classes, under a ridge that the evidence sets."""
+    width, weight = len(data.classes), data.weights
+    chance = np.ascontiguousarray(bent.T)
+    log, hit = np.log(chance), data.labels == np.arange(width)[:, None]
+    logs = np.vstack([log, np.log1p(-chance)])
+    centre = logs @ weight / weight.sum()
+    design = np.vstack([np.ones(len(weight)), logs - centre[:, None]])
+    # A class's shift and its weight on itself are freer than its weights on others.
+    spread = np.hstack([np.full((width, 1), 2.0), *[1 + np.eye(width)] * 2]) / width
+
+    # With each class taken alone and the log loss as a parabola, the evidence has a closed form.
+    hessian = np.array([design * (weight * q * (1 - q)) @ design.T for q in chance])
+    sizes, axes = np.linalg.eigh(hessian * spread[:, None] * spread[:, :, None])
+    pull = np.einsum("kij,ki->kj", axes, spread * (weight * (hit - chance) @ design.T))
+    variance = _MATRIX_SPREADS[:, None, None] ** 2
+    gain = pull**2 / (sizes + 1 / variance) - np.log1p(sizes * variance)
+    belief = shares(gain.sum(axis=(1, 2)) / 2 + _SPREAD_BELIEF)
+    scale = np.exp(dot(belief, np.log(_MATRIX_SPREADS)))
+    precision = (scale * spread) ** -2
+    rough = np.linalg.inv(hessian + precision[:, None] * np.eye(len(design)))
+
+    def cost(terms: Floats) -> tuple[float, Floats]:
+        logit = log + terms @ design
+        total, fitted = _log_sum_exp(logit)
+        loss = dot(weight, total - logit[data.labels, np.arange(len(weight))])
+        gradient = weight * (fitted - hit) @ design.T + precision * terms
+        return loss + float((precision * terms**2).sum()) / 2, gradient
+
+    terms = minimise(cost, np.zeros_like(spread), lambda g: np.einsum("kij,kj->ki", rough, g))
+    return terms[:, 0] - terms[:, 1:] @ centre, tuple(terms[:, 1:])
+
+
+def _shifts(bent: Iterable[tuple[slice, Floats]], data: MulticlassPredictions) -> Floats:
+    """Each class's shift against the rest, from one pass that tallies its log-odds in cells."""
+    width, weight = len(data.classes), data.weights
+    positive, total, expected = tallies = np.zeros((3, width * _CELLS))
+    for rows, block in bent:
+        cell = (2 * log_odds(block, logits=False) + 28).clip(0, _CELLS - 1).astype(np.intp)
+        cell += _CELLS * np.arange(width)
+        np.add.at(positive, cell[np.arange(len(block)), data.labels[rows]], weight[rows])
+        np.add.at(total, cell.ravel(), weight[rows].repeat(width))
+        np.add.at(expected, cell.ravel(), (weight[rows, None] * block).ravel())
+    positive, total, expected = tallies.reshape(3, width, _CELLS)
+    offset = log_odds((expected + 1e-30) / (total + 2e-30), logits=False)
+    precision = _SHIFT_SPREADS[:, None, None, None] ** -2
+    return pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))[:, 0]

@@ -1,0 +1,37 @@
+"""A fitted calibrator as stand-alone Python, JavaScript or SQL."""
+
+from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.checks import check_choice
+from caliblab.io.export.javascript import javascript_code
+from caliblab.io.export.parts import CostArgument, costs_of
+from caliblab.io.export.python import python_code
+from caliblab.io.export.sql import sql_code
+
+# Each language, with the ending of its files' names.
+LANGUAGES = {"python": "py", "javascript": "js", "sql": "sql"}
+
+
+def calibrator_code(
+    calibrator: Recalibrator,
+    language: str,
+    column: str | None = None,
+    *,
+    dialect: str = "standard",
+    cost_fp: CostArgument | None = None,
+    cost_fn: CostArgument | None = None,
+) -> str:
+    """Source code that gives what `calibrator.predict` gives, and needs no library.
+
+    With both costs it also decides. A cost is a number, a column's name, or a factor and a name.
+    """
+    check_choice(language, "language", LANGUAGES)
+    if not isinstance(calibrator, Recalibrator):
+        raise ValueError(f"only a calibrator can be exported, got {type(calibrator).__name__}")
+    calibrator, costs = calibrator.reading(column), costs_of(cost_fp, cost_fn)
+    if costs and not isinstance(calibrator, Calibrator):
+        raise ValueError("only a calibrator of two classes can be exported with a decision")
+    if language == "sql":
+        return sql_code(calibrator, costs, dialect)
+    if dialect != "standard":
+        raise ValueError(f"a dialect has no effect on {language}: it is for SQL")
+    return (python_code if language == "python" else javascript_code)(calibrator, costs)

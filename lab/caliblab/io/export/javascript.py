@@ -1,0 +1,166 @@
+"""A calibrator as JavaScript that needs no library."""
+
+import textwrap
+
+from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.maps import Curve, Steps
+from caliblab.io.export.parts import (
+    RULES,
+    SUM_SLACK,
+    WHOLE,
+    Cost,
+    cost_arguments,
+    cost_formula,
+    curve_ends,
+    curve_formula,
+    declarations,
+    heading,
+    logs_of,
+)
+
+_CHECKED = """\
+function checked(score) {{
+  if (!Number.isFinite(score){outside}) {{
+    throw new RangeError(`the score must be a {rule}, got ${{score}}`);
+  }}
+  return score{scaled};
+}}"""
+
+# Each is written out if the code, or a helper before it, calls it.
+_HELPERS = {
+    "spline(": """\
+function spline(x) {
+  const i = countUpTo(KNOTS, x);
+  if (i === 0 || i === KNOTS.length) return VALUES[Math.max(i - 1, 0)];
+  const share = (x - KNOTS[i - 1]) / (KNOTS[i] - KNOTS[i - 1]);
+  return VALUES[i - 1] + share * (VALUES[i] - VALUES[i - 1]);
+}""",
+    "countUpTo(": """\
+function countUpTo(sorted, x) {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (x < sorted[middle]) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}""",
+    "softmax(": """\
+function softmax(logits) {
+  const peak = Math.max(...logits);
+  const odds = logits.map((logit) => Math.exp(logit - peak));
+  const total = sum(odds);
+  return odds.map((each) => each / total);
+}""",
+    "sum(": """\
+function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}""",
+}
+
+_BY_GROUP = """\
+if (group !== null && typeof group !== "string") {
+  throw new RangeError(`the group must be text or null, got ${group}`);
+}
+const i = GROUPS.indexOf((group ?? "").replace(/^ +| +$/g, ""));
+if (i >= 0) return 1 / (1 + Math.exp(-(SHIFTS[i] + SLOPES[i] * logOdds)));"""
+
+_ROW = """\
+scores = Array.from(scores, checked);
+if (scores.length !== CLASSES.length{astray}) {{
+  throw new RangeError(`there must be a score for each class{summing}, got ${{scores}}`);
+}}"""
+
+_MATRIX = {
+    "temperature": """\
+return softmax(scores.map((p) => Math.log(Math.max(p, FLOOR)) / TEMPERATURE));""",
+    "isotonic": """\
+const rates = scores.map((p, k) => VALUES[k][countUpTo(EDGES[k], p)]);
+const total = sum(rates);
+return rates.map((rate) => (total ? rate / total : 1 / rates.length));""",
+    "blend": """\
+const bent = softmax(scores.map((p) => spline(Math.log(p)))).map(
+  (q) => (1 - UNIFORM) * q + UNIFORM / scores.length,
+);
+const logs = [...bent.map((q) => Math.log(q)), ...bent.map((q) => Math.log1p(-q))];
+const mixed = MIXING.map((weights) => sum(weights.map((w, k) => w * logs[k])));
+return softmax(mixed.map((more, k) => logs[k] + more + SHIFTS[k]));""",
+}
+_TEMPERATURE_ON_LOGITS = """\
+const peak = Math.max(...scores);
+return softmax(scores.map((logit) => (logit - peak) / TEMPERATURE));"""
+
+
+def javascript_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
+    scale = calibrator.scale
+    if isinstance(calibrator, Calibrator):
+        given = ["score", "group"] if isinstance(calibrator, BlendByGroup) else ["score"]
+        about, lines = "The calibrated probability.", _binary(calibrator)
+    else:
+        given, about = ["scores"], "The calibrated probabilities, in the order of CLASSES."
+        lines = _matrix(calibrator)
+    blocks = [
+        _function("calibrate", given, about, lines),
+        *([_decision(given, costs)] if costs else []),
+        _CHECKED.format(
+            outside=f" || score < 0 || score > {WHOLE[scale]}" if scale in WHOLE else "",
+            rule=RULES[scale],
+            scaled=" / 100" * (scale == "percent"),
+        ),
+    ]
+    for call, code in _HELPERS.items():
+        if any(call in block for block in blocks):
+            blocks.append(code)
+    top = f"{heading(calibrator, '//', costs)}\n{declarations(calibrator, 'const {} = {};')}"
+    return top + "\n" + "\n\n".join(blocks) + "\n"
+
+
+def _function(name: str, arguments: list[str], about: str, lines: list[str]) -> str:
+    body = textwrap.indent("\n".join(lines), "  ")
+    return f"/** {about} */\nfunction {name}({', '.join(arguments)}) {{\n{body}\n}}"
+
+
+def _binary(calibrator: Calibrator) -> list[str]:
+    shape, logits, lines = calibrator.map_, calibrator.logits_, ["score = checked(score);"]
+    if isinstance(shape, Steps):
+        return [*lines, "return VALUES[countUpTo(EDGES, score)];"]
+    logs = logs_of("score", "Math.log")
+    if logits:
+        logs = "score", "(Math.min(score, 0) - tail)", "(Math.min(-score, 0) - tail)"
+    formula = f"spline({logs[0]})"
+    if isinstance(shape, Curve):
+        formula = curve_formula(shape, *logs)
+        if not logits:
+            lines += [f"if ({test}) return {end};" for test, end in curve_ends(shape, "score")]
+        elif shape.a != shape.b:
+            lines.append("const tail = Math.log1p(Math.exp(-Math.abs(score)));")
+    return [
+        *lines,
+        f"const logOdds = {formula};",
+        *[_BY_GROUP] * isinstance(calibrator, BlendByGroup),
+        "return 1 / (1 + Math.exp(-logOdds));",
+    ]
+
+
+def _matrix(calibrator: Recalibrator) -> list[str]:
+    body = _MATRIX[calibrator.name]
+    if not calibrator.logits_:
+        astray = f" || Math.abs(sum(scores) - 1) > {SUM_SLACK}"
+        return [_ROW.format(astray=astray, summing=", and they must add up"), body]
+    if calibrator.name == "temperature":
+        return [_ROW.format(astray="", summing=""), _TEMPERATURE_ON_LOGITS]
+    return [_ROW.format(astray="", summing=""), "scores = softmax(scores);", body]
+
+
+def _decision(given: list[str], costs: dict[str, Cost]) -> str:
+    values = cost_arguments(costs)
+    lines = [
+        f"if (!Number.isFinite({value}) || {value} < 0) {{\n"
+        f"  throw new RangeError(`a cost must be finite and not negative, got ${{{value}}}`);\n}}"
+        for value in values
+    ]
+    lines += [f"const {name} = {cost_formula(name, cost)};" for name, cost in costs.items()]
+    lines.append(f"return calibrate({', '.join(given)}) > cost_fp / (cost_fp + cost_fn);")
+    return _function("decide", given + values, "Whether flagging is the cheaper choice.", lines)

@@ -1,0 +1,157 @@
+"""What the code in every language is made from: a heading, constants, formulas and costs."""
+
+import json
+import textwrap
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.maps import Curve, Spline, Steps
+from caliblab.calibrators.matrix.base import MatrixCalibrator
+from caliblab.calibrators.matrix.blend import MatrixBlend
+from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic
+from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
+from caliblab.checks import check_range
+from caliblab.decisions.cost import MAX_COST, cost_threshold
+from caliblab.serial import plain
+
+CostArgument = float | str | tuple[float, str]
+
+# Past this, exp leaves the range of a double, which some languages treat as an error.
+LARGEST_EXPONENT = 708
+RULES = {
+    "probability": "probability between 0 and 1",
+    "percent": "percentage between 0 and 100",
+    "logit": "finite logit",
+}
+WHOLE = {"probability": 1, "percent": 100}
+# How far a row of class probabilities may sum from 1: the most that `predict` ever allows.
+SUM_SLACK = 0.25
+
+
+class Cost(NamedTuple):
+    """A factor, times a column if there is one."""
+
+    factor: float
+    column: str
+
+
+def costs_of(cost_fp: CostArgument | None, cost_fn: CostArgument | None) -> dict[str, Cost]:
+    """Both costs by name, or none."""
+    costs = {}
+    for name, cost in {"cost_fp": cost_fp, "cost_fn": cost_fn}.items():
+        if isinstance(cost, tuple):
+            costs[name] = Cost(*cost)
+        elif cost is not None:
+            costs[name] = Cost(1.0, cost) if isinstance(cost, str) else Cost(cost, "")
+    if len(costs) == 1:
+        raise ValueError(f"a decision needs both cost_fp and cost_fn, got only {min(costs)}")
+    for name, cost in costs.items():
+        check_range(cost.factor, name, 0, MAX_COST)
+    if costs:
+        cost_threshold(*(cost.factor for cost in costs.values()))
+    return {name: Cost(float(cost.factor), cost.column) for name, cost in costs.items()}
+
+
+def literal(value: object) -> str:
+    """As ASCII JSON, a user's text can end neither a comment nor a <script> around it."""
+    return json.dumps(plain(value)).replace("<", "\\u003c")
+
+
+def heading(calibrator: Recalibrator, marker: str, costs: dict[str, Cost]) -> str:
+    """Comment lines on where the calibrator came from and what it takes."""
+    origin = calibrator.origin_
+    fit = [
+        f"on {origin.rows:,.0f} rows" if origin.rows else "",
+        f"on {literal(origin.date)[1:-1]}" if origin.date else "",
+        f"by caliblab {literal(origin.version)[1:-1]}" if origin.version else "",
+    ]
+    columns = {"score": origin.column, "group": origin.group_column}
+    columns |= {name.replace("cost", "value"): cost.column for name, cost in costs.items()}
+    lines = [
+        f"{calibrator.label} calibrator, exported by caliblab.",
+        *([f"Fitted {', '.join(filter(None, fit))}."] if any(fit) else []),
+        f"Each score is a {RULES[calibrator.scale]}.",
+        *(f"{role} is the column {literal(name)}." for role, name in columns.items() if name),
+    ]
+    # Spark fills in ${variables} even in comments.
+    return "\n".join(f"{marker} {line}" for line in lines).replace("$", "\\u0024")
+
+
+def declarations(calibrator: Recalibrator, template: str) -> str:
+    """The fitted numbers, each as JSON, which Python and JavaScript read alike."""
+    return "".join(
+        template.format(name, _laid_out(plain(value))) + "\n"
+        for name, value in _constants(calibrator).items()
+    )
+
+
+def _constants(calibrator: Recalibrator) -> dict[str, object]:
+    found: dict[str, object] = {}
+    if isinstance(calibrator, MatrixCalibrator):
+        found["CLASSES"] = calibrator.classes_
+    match calibrator:
+        case Calibrator(map_=Steps() as steps):
+            found |= {"EDGES": steps.starts[1:], "VALUES": steps.values}
+        case Calibrator(map_=Spline() as spline) | MatrixBlend(curve_=spline):
+            found |= {"KNOTS": spline.knots, "VALUES": spline.values}
+        case SoftmaxTemperature():
+            found |= {"TEMPERATURE": calibrator.temperature_, "FLOOR": calibrator.floor_}
+        case OneVsRestIsotonic():
+            found["EDGES"] = [steps.starts[1:] for steps in calibrator.steps_]
+            found["VALUES"] = [steps.values for steps in calibrator.steps_]
+    if isinstance(calibrator, BlendByGroup):
+        found |= {"GROUPS": calibrator.groups_, "SHIFTS": calibrator.shifts_}
+        found["SLOPES"] = calibrator.slopes_
+    if isinstance(calibrator, MatrixBlend):
+        found |= {"UNIFORM": calibrator.uniform_, "SHIFTS": calibrator.shifts_}
+        found["MIXING"] = calibrator.mixing_ or [[]] * len(calibrator.classes_)
+    return found
+
+
+def _laid_out(value: object) -> str:
+    if not (isinstance(value, list) and value):
+        return literal(value)
+    if isinstance(value[0], float):
+        lines = textwrap.wrap(literal(value)[1:-1], 84, break_on_hyphens=False)
+    else:
+        lines = [f"{_laid_out(item)}," for item in value]
+    return "[\n" + textwrap.indent("\n".join(lines), "    ") + "\n]"
+
+
+def cost_formula(name: str, cost: Cost) -> str:
+    """For the scripts, in which a cost's column is the argument value_fp or value_fn."""
+    return repr(cost.factor) + f" * {name.replace('cost', 'value')}" * bool(cost.column)
+
+
+def cost_arguments(costs: dict[str, Cost]) -> list[str]:
+    return [name.replace("cost", "value") for name, cost in costs.items() if cost.column]
+
+
+def curve_formula(
+    curve: Curve, logit: str, log_p: str, log_q: str, number: Callable[[float], str] = repr
+) -> str:
+    """The curve's log-odds, given code for the logit, ln p and ln(1 − p)."""
+    terms = [(curve.a, logit)] if curve.a == curve.b else [(curve.a, log_p), (-curve.b, log_q)]
+    parts = [f"{number(float(factor))} * {code}" for factor, code in terms if factor]
+    if curve.c or not parts:
+        parts.append(number(float(curve.c)))
+    return " + ".join(parts).replace("+ -", "- ")
+
+
+def logs_of(score: str, log: str) -> tuple[str, str, str]:
+    return f"{log}({score} / (1 - {score}))", f"{log}({score})", f"{log}(1 - {score})"
+
+
+def curve_ends(
+    curve: Curve, score: str, number: Callable[[float], str] = repr
+) -> list[tuple[str, str]]:
+    """Conditions and results for probabilities at a floor, which is where logarithms would fail."""
+    low, high = curve(np.array([0.0, 1.0]), False).tolist()
+    return [
+        (f"{score} <= {number(float(curve.floors.at_zero))}", number(low)),
+        (f"1 - {score} <= {number(float(curve.floors.at_one))}", number(high)),
+    ]

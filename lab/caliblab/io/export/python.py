@@ -1,0 +1,150 @@
+"""A calibrator as a Python module that needs only the standard library."""
+
+import textwrap
+
+from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.maps import Curve, Steps
+from caliblab.io.export.parts import (
+    LARGEST_EXPONENT,
+    RULES,
+    SUM_SLACK,
+    WHOLE,
+    Cost,
+    cost_arguments,
+    cost_formula,
+    curve_ends,
+    curve_formula,
+    declarations,
+    heading,
+    logs_of,
+)
+
+_CHECKED = """\
+def checked(score):
+    if score is None or not {valid}:
+        raise ValueError(f"the score must be a {rule}, got {{score!r}}")
+    return float(score){scaled}"""
+
+# Each is written out if the code calls it.
+_HELPERS = {
+    "log(": """\
+def log(value):
+    return math.log(value) if value > 0 else -math.inf""",
+    "sigmoid(": f"""\
+def sigmoid(log_odds):
+    return 1 / (1 + math.exp(-log_odds)) if log_odds > -{LARGEST_EXPONENT} else 0.0""",
+    "softmax(": """\
+def softmax(logits):
+    peak = max(logits)
+    odds = [math.exp(logit - peak) for logit in logits]
+    total = sum(odds)
+    return [each / total for each in odds]""",
+    "spline(": """\
+def spline(x):
+    i = bisect.bisect_right(KNOTS, x)
+    if i in (0, len(KNOTS)):
+        return VALUES[max(i - 1, 0)]
+    share = (x - KNOTS[i - 1]) / (KNOTS[i] - KNOTS[i - 1])
+    return VALUES[i - 1] + share * (VALUES[i] - VALUES[i - 1])""",
+}
+
+_BY_GROUP = """\
+if not (group is None or isinstance(group, str)):
+    raise ValueError(f"the group must be text or None, got {group!r}")
+if (name := (group or "").strip(" ")) in GROUPS:
+    i = GROUPS.index(name)
+    log_odds = SHIFTS[i] + SLOPES[i] * log_odds"""
+
+_ROW = """\
+scores = [checked(score) for score in scores]
+if len(scores) != len(CLASSES){astray}:
+    raise ValueError(f"there must be a score for each class{summing}, got {{scores!r}}")"""
+
+_MATRIX = {
+    "temperature": "return softmax([log(max(p, FLOOR)) / TEMPERATURE for p in scores])",
+    "isotonic": """\
+rates = [v[bisect.bisect_right(e, p)] for e, v, p in zip(EDGES, VALUES, scores)]
+total = sum(rates)
+return [rate / total if total else 1 / len(rates) for rate in rates]""",
+    "blend": """\
+bent = softmax([spline(log(p)) for p in scores])
+bent = [(1 - UNIFORM) * q + UNIFORM / len(bent) for q in bent]
+logs = [log(q) for q in bent] + [math.log1p(-q) for q in bent]
+mixed = [sum(w * x for w, x in zip(weights, logs)) for weights in MIXING]
+return softmax([own + more + shift for own, more, shift in zip(logs, mixed, SHIFTS)])""",
+}
+_TEMPERATURE_ON_LOGITS = """\
+peak = max(scores)
+return softmax([(logit - peak) / TEMPERATURE for logit in scores])"""
+
+
+def python_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
+    scale = calibrator.scale
+    if isinstance(calibrator, Calibrator):
+        given = ["score", "group"] if isinstance(calibrator, BlendByGroup) else ["score"]
+        about, lines = "The calibrated probability.", _binary(calibrator)
+    else:
+        given, about = ["scores"], "The calibrated probabilities, in the order of CLASSES."
+        lines = _matrix(calibrator)
+    body = "\n".join(lines)
+    blocks = [
+        _CHECKED.format(
+            valid=f"0 <= score <= {WHOLE[scale]}" if scale in WHOLE else "math.isfinite(score)",
+            rule=RULES[scale],
+            scaled=" / 100" * (scale == "percent"),
+        ),
+        *(code for call, code in _HELPERS.items() if call in body),
+        _function("calibrate", given, about, lines),
+        *([_decision(given, costs)] if costs else []),
+    ]
+    functions = "\n\n\n".join(blocks)
+    imports = "".join(f"import {name}\n" for name in ("bisect", "math") if f"{name}." in functions)
+    top = [heading(calibrator, "#", costs) + "\n", imports, declarations(calibrator, "{} = {}")]
+    return "\n".join(filter(None, top)) + f"\n\n{functions}\n"
+
+
+def _function(name: str, arguments: list[str], about: str, lines: list[str]) -> str:
+    body = textwrap.indent("\n".join([f'"""{about}"""', *lines]), "    ")
+    return f"def {name}({', '.join(arguments)}):\n{body}"
+
+
+def _binary(calibrator: Calibrator) -> list[str]:
+    shape, logits, lines = calibrator.map_, calibrator.logits_, ["score = checked(score)"]
+    if isinstance(shape, Steps):
+        return [*lines, "return VALUES[bisect.bisect_right(EDGES, score)]"]
+    if not isinstance(shape, Curve):
+        lines.append(f"log_odds = spline({'score' if logits else 'log(score) - log(1 - score)'})")
+    elif logits:
+        if shape.a != shape.b:
+            lines.append("tail = math.log1p(math.exp(-abs(score)))")
+        logs = "score", "(min(score, 0) - tail)", "(min(-score, 0) - tail)"
+        lines.append(f"log_odds = {curve_formula(shape, *logs)}")
+    else:
+        lines += [f"if {test}:\n    return {end}" for test, end in curve_ends(shape, "score")]
+        lines.append(f"log_odds = {curve_formula(shape, *logs_of('score', 'log'))}")
+    return [*lines, *[_BY_GROUP] * isinstance(calibrator, BlendByGroup), "return sigmoid(log_odds)"]
+
+
+def _matrix(calibrator: Recalibrator) -> list[str]:
+    body = _MATRIX[calibrator.name]
+    if not calibrator.logits_:
+        astray = f" or abs(sum(scores) - 1) > {SUM_SLACK}"
+        return [_ROW.format(astray=astray, summing=", and they must add up"), body]
+    if calibrator.name == "temperature":
+        return [_ROW.format(astray="", summing=""), _TEMPERATURE_ON_LOGITS]
+    return [_ROW.format(astray="", summing=""), "scores = softmax(scores)", body]
+
+
+def _decision(given: list[str], costs: dict[str, Cost]) -> str:
+    values = cost_arguments(costs)
+    lines = [
+        f"if {value} is None or not 0 <= {value} < math.inf:\n"
+        f'    raise ValueError(f"a cost must be finite and not negative, got {{{value}!r}}")\n'
+        f"{value} = float({value})"
+        for value in values
+    ]
+    lines += [f"{name} = {cost_formula(name, cost)}" for name, cost in costs.items()]
+    lines.append(f"probability = calibrate({', '.join(given)})")
+    lines.append("return cost_fn > 0 and probability > cost_fp / (cost_fp + cost_fn)")
+    return _function("decide", given + values, "Whether flagging is the cheaper choice.", lines)
