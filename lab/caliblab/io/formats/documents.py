@@ -12,6 +12,7 @@ from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
 from caliblab.io.formats.tables import Addition, Block, FileTable
 from caliblab.io.saving.artifact import is_artifact, read_artifact
+from caliblab.io.saving.json_edit import json_with_columns
 
 MAX_CHARACTERS = 2**27
 
@@ -188,22 +189,10 @@ class JsonTable(FileTable):
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
         values = addition.of(next(self.blocks(addition.sources, addition.text)))
-        document = json.loads(json.dumps(self._document))
-        holder = _holder(document)
-        for name, column in zip(addition.names, map(_or_null, values.T.tolist()), strict=True):
-            if isinstance(holder, list):
-                for record, value in zip(holder, column, strict=True):
-                    record[name] = value
-            elif _is_split(holder):
-                holder["columns"].append(name)
-                for row, value in zip(holder["data"], column, strict=True):
-                    row.append(value)
-            elif any(isinstance(other, list) for other in holder.values()):
-                holder[name] = column
-            else:
-                holder[name] = dict(zip(_keys(list(holder.values())), column, strict=True))
-        with text_writer(output, self.encoding) as text:
-            text.write(json.dumps(document) + "\n")
+        columns = dict(zip(addition.names, values.T, strict=True))
+        assert self.encoding
+        with self.file.text(self.encoding) as source, text_writer(output, self.encoding) as text:
+            text.write(json_with_columns(source.read(), self._document, self._holder, columns))
 
 
 def _all(values: Any, kind: type) -> bool:

@@ -27,7 +27,7 @@ def is_npy(file: File) -> bool:
     return file.head.startswith(NPY_START)
 
 
-def _load(file: File) -> NDArray[Any]:
+def load_array(file: File) -> NDArray[Any]:
     """A file on disk is mapped, not copied. Pickles are never run."""
     with damaged(file, "a NumPy array"), file.open() as stream:
         if isinstance(file.source, Path) and not file.gzipped:
@@ -40,7 +40,7 @@ class _LabelList(Table):
 
     def __init__(self, file: File, rows: int) -> None:
         if is_npy(file):
-            array = _load(file)
+            array = load_array(file)
             if array.ndim == 0 or array.size != len(array):
                 raise ReadError(f"Labels must be one column, got shape {array.shape}.")
             self._cells: list[str] = array.ravel().astype(str).tolist()
@@ -69,7 +69,7 @@ def read_arrays(
     scores: File, labels: File, choices: Choices, classes: Sequence[str] = ()
 ) -> Predictions | MulticlassPredictions:
     """A vector of scores, or a matrix whose columns are `classes`: 0, 1, 2... by default."""
-    values = _load(scores)
+    values = load_array(scores)
     if values.ndim == 0:
         raise ReadError(f"{quoted(scores.name)} holds one number, not a score for each row.")
     table = _LabelList(labels, len(values))
@@ -117,7 +117,7 @@ def write_recalibrated(
     scores: File, output: IO[bytes], calibrator: Calibrator | MatrixCalibrator
 ) -> None:
     """Write the recalibrated array, block by block. Columns are in the calibrator's order."""
-    values = _load(scores)
+    values = load_array(scores)
     if values.ndim == 0 or not values.size:
         raise ReadError(
             f"{quoted(scores.name)} must hold rows of scores, got shape {values.shape}."

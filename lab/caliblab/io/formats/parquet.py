@@ -50,7 +50,13 @@ class ParquetTable(FileTable):
         schema = self._schema
         for name in addition.names:
             schema = schema.append(pa.field(name, pa.float64()))
-        with pq.ParquetWriter(output, schema) as writer:
+        with self.file.open() as stream:
+            stored = pq.read_metadata(stream).row_group(0).to_dict()["columns"]
+        compression = stored[0]["compression"].replace("UNCOMPRESSED", "NONE")
+        int96 = any(column["physical_type"] == "INT96" for column in stored)  # Spark's timestamps
+        with pq.ParquetWriter(
+            output, schema, compression=compression, use_deprecated_int96_timestamps=int96
+        ) as writer:
             for block, batch in self._pieces(addition.sources, addition.text, None):
                 added = [pa.array(column, from_pandas=True) for column in addition.of(block).T]
                 writer.write_batch(pa.record_batch([*batch.columns, *added], schema=schema))

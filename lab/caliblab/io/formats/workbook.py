@@ -1,15 +1,11 @@
 """Excel workbooks."""
 
-import math
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from html import escape
 from typing import IO, Any
 
 import openpyxl
-from openpyxl.utils import get_column_letter
 
 from caliblab.checks import listed, quoted
 from caliblab.io.columns.choices import ReadError
@@ -24,12 +20,11 @@ from caliblab.io.formats.tables import (
     find_header,
     is_blank,
 )
+from caliblab.io.saving.workbook_edit import write_workbook
 
 MAX_UNPACKED = 2**29
 MAX_CELLS = 10_000_000
 _LAST_ROW = 2**20
-
-_ROW = re.compile(rb"<((?:\w+:)?)row\b([^<>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 
 
 class WorkbookTable(FileTable):
@@ -56,8 +51,8 @@ class WorkbookTable(FileTable):
                     f"There is no sheet {quoted(sheet)}; the sheets are {listed(self.sheets)}."
                 )
                 raise ReadError(message, ["sheet"], self.sheets)
-            self.sheet, self._part = sheet, book[sheet]._worksheet_path
-            rows, self._width = _load(book[sheet], progress)
+            self.sheet = sheet
+            rows = _load(book[sheet], progress)
         if not rows:
             raise ReadError(f"The sheet {quoted(sheet)} is empty.", ["sheet"], self.sheets)
         self._rows, self._body = list(rows), list(rows.values())
@@ -76,44 +71,13 @@ class WorkbookTable(FileTable):
         yield block_of(self._body, self._rows, numeric, text, 1.0)
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
-        """Edit the sheet's XML, since saving through openpyxl drops charts and formulas' values."""
         values = addition.of(next(self.blocks(addition.sources, addition.text))).tolist()
-        added: dict[int | None, Sequence[str | float]] = dict(zip(self._rows, values, strict=True))
-        added[self._header_row] = addition.names
-        letters = [get_column_letter(self._width + 1 + at) for at in range(len(addition.names))]
-        row = 0
-
-        def extended(match: re.Match[bytes]) -> bytes:
-            nonlocal row
-            prefix, attributes, cells = match.groups(b"")
-            numbered = re.search(rb"""\br=["'](\d+)""", attributes)
-            row = int(numbered[1]) if numbered else row + 1
-            new = zip(letters, added.get(row, ()), strict=False)
-            cells += "".join(_cell(prefix.decode(), f"{at}{row}", v) for at, v in new).encode()
-            attributes = re.sub(rb'\sspans="[^"]*"', b"", attributes)
-            return b"<%srow%s>%s</%srow>" % (prefix, attributes, cells, prefix)
-
-        extent = f'dimension ref="A1:{letters[-1]}{self._rows[-1]}"'.encode()
-        with (
-            self.file.open() as stream,
-            zipfile.ZipFile(stream) as source,
-            zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as target,
-        ):
-            for name in source.namelist():
-                with damaged(self.file, "an xlsx workbook"):
-                    content = source.read(name)
-                if name == self._part:
-                    content = re.sub(rb'dimension ref="[^"]*"', extent, content, count=1)
-                    content = _ROW.sub(extended, content)
-                target.writestr(name, content)
-
-
-def _cell(x: str, place: str, value: str | float) -> str:
-    """A cell's XML; `x` is the sheet's namespace prefix. Inline text is never a formula."""
-    if isinstance(value, str):
-        text = escape(re.sub(r"[\x00-\x1f]", " ", value))
-        return f'<{x}c r="{place}" t="inlineStr"><{x}is><{x}t>{text}</{x}t></{x}is></{x}c>'
-    return "" if math.isnan(value) else f'<{x}c r="{place}"><{x}v>{value!r}</{x}v></{x}c>'
+        cells = dict(zip(self._rows, values, strict=True))
+        if self._header_row:
+            cells[self._header_row] = addition.names
+        scores = max(addition.sources) + 1
+        with self.file.open() as stream, damaged(self.file, "an xlsx workbook"):
+            write_workbook(stream, output, str(self.sheet), scores, addition.names, cells)
 
 
 def _has_fractions(page: Any) -> bool:
@@ -121,13 +85,13 @@ def _has_fractions(page: Any) -> bool:
     return sum(any(number(cell_text(v)) % 1 > 0 for v in row if v) for row in top) >= 3
 
 
-def _load(page: Any, progress: Progress | None) -> tuple[dict[int, list[str]], int]:
-    """The rows that are not blank by their numbers, and the last column that has any cell."""
+def _load(page: Any, progress: Progress | None) -> dict[int, list[str]]:
+    """The rows that are not blank by their numbers."""
     expected = page.max_row or _LAST_ROW
     page.reset_dimensions()  # some programs state them wrongly
-    rows, cells, width = {}, 0, 0
+    rows, cells = {}, 0
     for row, values in enumerate(page.iter_rows(values_only=True), 1):
-        cells, width = cells + len(values), max(width, len(values))
+        cells += len(values)
         if cells > MAX_CELLS or row > _LAST_ROW:
             raise ReadError(f"A sheet may hold {MAX_CELLS:,} cells. Save it as CSV.")
         texts = list(map(cell_text, values))
@@ -137,4 +101,4 @@ def _load(page: Any, progress: Progress | None) -> tuple[dict[int, list[str]], i
             rows[row] = texts
         if progress and row % 4096 == 0:
             progress(min(1.0, row / expected))
-    return rows, width
+    return rows
