@@ -1,0 +1,46 @@
+import json
+from pathlib import Path
+
+from support import sample
+
+
+def write(name, seed, temperature=1):
+    y, p = sample(seed, rows=1000, temperature=temperature)
+    lines = [f"{outcome},{score:.4f}" for outcome, score in zip(y, p, strict=True)]
+    Path(name).write_text("\n".join(["outcome,probability", *lines]))
+
+
+def test_a_scheduled_job_runs_until_the_alarm(command):
+    for month in range(1, 5):
+        write(f"{month}.csv", month)
+        status, out, _ = command("monitor", "state.json", f"{month}.csv")
+        assert status == 0
+        assert out.startswith(f"No alarm after batch {month} ({month}.csv).")
+    write("5.csv", 5, temperature=2)
+    status, out, _ = command("monitor", "state.json", "5.csv", "--name", "May")
+    assert status == 1
+    assert "too extreme" in out
+    assert "since about batch 5 (May)" in " ".join(out.split())
+    write("6.csv", 6)
+    status, out, _ = command("monitor", "state.json", "6.csv", "--json")
+    assert (status, json.loads(out)["models"]["probability"]["alarm"]["since"]) == (1, 5)
+
+
+def test_a_batch_seen_before_is_refused_under_any_name_and_order(command):
+    write("first.csv", 0)
+    command("monitor", "state.json", "first.csv")
+    before = Path("state.json").read_bytes()
+    header, *lines = Path("first.csv").read_text().splitlines()
+    Path("again.csv").write_text("\n".join([header, *sorted(lines)]))
+    status, _, error = command("monitor", "state.json", "again.csv")
+    assert status == 2
+    assert "already seen these rows, as batch 1 (first.csv)" in error
+    assert Path("state.json").read_bytes() == before
+
+
+def test_swapped_arguments_overwrite_nothing(command):
+    write("first.csv", 0)
+    before = Path("first.csv").read_bytes()
+    status, _, error = command("monitor", "first.csv", "first.csv")
+    assert (status, Path("first.csv").read_bytes()) == (2, before)
+    assert "must be JSON" in error
