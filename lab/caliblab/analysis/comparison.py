@@ -1,0 +1,64 @@
+"""Two models on the rows that both scored."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.ranking import (
+    NO_COMMON_ROWS,
+    common_rows,
+    mean_difference,
+    pairings,
+    widest,
+)
+from caliblab.analysis.settings import Settings
+from caliblab.memo import memo
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.paired import Paired
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each of the `differences` is the model's raw score minus the rival's."""
+
+    rows: float
+    differences: dict[str, Interval]
+    withheld: str = ""
+
+
+@partial(memo, most=1)  # a pair is several times the size of its scores
+def _paired(analysis: Analysis, model: str, rival: str) -> list[Paired]:
+    study, other = analysis.study(model), analysis.study(rival)
+    common = study.judged & other.judged
+    own = common_rows(study, common).table(model)
+    return [Paired(table, own) for table in pairings(common_rows(other, common))]
+
+
+@partial(memo, most=1_000)
+def compare_scores(analysis: Analysis, model: str, rival: str) -> Comparison:
+    """The differences that depend on no setting. With many classes, that is the Brier score's."""
+    study, other = analysis.study(model), analysis.study(rival)
+    if not (common := study.judged & other.judged).any():
+        return Comparison(0, {}, NO_COMMON_ROWS)
+    differences = {"brier": mean_difference(study, other, lambda one: one.row_errors(RAW))}
+    if study.kind == "binary":
+        pairs = _paired(analysis, model, rival)
+        differences["log_loss"] = widest(pair.log_loss(study.eps) for pair in pairs)
+        differences["auc"] = widest(pair.auc() for pair in pairs)
+    return Comparison(common_rows(study, common).counts()[0], differences)
+
+
+def comparison_of(analysis: Analysis, model: str, rival: str, settings: Settings) -> Comparison:
+    """`compare_scores`, and with two classes the cost per 100 rows."""
+    found = compare_scores(analysis, model, rival)
+    study, other = analysis.study(model), analysis.study(rival)
+    if found.withheld or not (isinstance(study, BinaryStudy) and isinstance(other, BinaryStudy)):
+        return found
+    if study.cost_columns:
+        cost = mean_difference(study, other, lambda one: one.paid(RAW, one.costs(settings)))
+    else:
+        costs = study.costs(settings)
+        cost = widest(pair.cost(costs.fp, costs.fn) for pair in _paired(analysis, model, rival))
+    return Comparison(found.rows, found.differences | {"cost": cost})

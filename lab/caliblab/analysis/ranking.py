@@ -1,0 +1,157 @@
+"""Models in order of their Brier scores on the rows that all of them scored."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TypeVar
+
+import numpy as np
+
+from caliblab import spelling
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.study import Study
+from caliblab.arrays import Bools
+from caliblab.memo import memo
+from caliblab.predictions import Predictions
+from caliblab.table import RowValues, ScoreTable
+from caliblab.uncertainty.interval import Interval, Z, withheld_reason
+from caliblab.uncertainty.means import mean_interval
+from caliblab.uncertainty.stretches import time_blocks
+
+BLEND = "blend"
+S = TypeVar("S", bound=Study)
+# A model that would leave the others less than this share of their common rows is not ranked.
+LEAST_SHARE = 0.25
+NO_COMMON_ROWS = "The models cannot be compared: they share no row, or were pooled one by one."
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A model under `method`. `behind` is its Brier score minus the best one's.
+
+    The intervals of a ranking hold for all of its models at once (Bonferroni).
+    """
+
+    model: str
+    method: str
+    brier: float
+    behind: Interval
+    clearly_worse: bool
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`standings` run from best to worst. `withheld` says why there are none, or no intervals."""
+
+    rows: float
+    standings: tuple[Standing, ...]
+    left_out: tuple[str, ...]
+    withheld: str
+
+
+def pairings(rows: Predictions) -> list[ScoreTable]:
+    """The rows' table; with a time column, also one that lets near times depend on each other."""
+    table, time = rows.table(rows.models[0]), rows.columns.get("time")
+    return [table] if time is None else [table, table.clustered(time_blocks(time.values))]
+
+
+def widest(found: Iterable[Interval]) -> Interval:
+    """The first interval, stretched over those of the others that are not withheld."""
+    first, *others = found
+    every = [first, *(one for one in others if not math.isnan(one.low + first.low))]
+    return Interval(first.estimate, min(one.low for one in every), max(one.high for one in every))
+
+
+def _on(common: Bools, study: Study, values: RowValues) -> RowValues:
+    """Of the values of the study's rows, those of the common ones."""
+    chosen = slice(None) if (own := common[study.judged]).all() else np.flatnonzero(own)
+    return values[0][chosen], values[1][chosen]
+
+
+def _errors(study: Study, method: str, common: Bools) -> RowValues:
+    return _on(common, study, study.row_errors(method))
+
+
+def _difference(tables: list[ScoreTable], errors: RowValues, base: RowValues) -> Interval:
+    return widest(mean_interval(t, errors[0] - base[0], errors[1] - base[1]) for t in tables)
+
+
+def common_rows(study: Study, common: Bools) -> Predictions:
+    return study.rows.take(common[study.judged])
+
+
+def mean_difference(study: S, rival: S, values_of: Callable[[S], RowValues]) -> Interval:
+    """The study's mean of a value by row minus the rival's, on the rows that both scored."""
+    common = study.judged & rival.judged
+    tables = pairings(common_rows(study, common))
+    return _difference(tables, *(_on(common, one, values_of(one)) for one in (study, rival)))
+
+
+def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
+    """The models that share enough rows, and those rows."""
+    studies = map(analysis.study, analysis.names)
+    first, *others = sorted(studies, key=lambda one: (-np.count_nonzero(one.judged), one.name))
+    entrants, common = [first], first.judged
+    for study in others:
+        least = LEAST_SHARE * np.count_nonzero(common) if len(entrants) > 1 else 1
+        if np.count_nonzero(shared := common & study.judged) >= least:
+            entrants.append(study)
+            common = shared
+    return entrants, common
+
+
+@memo
+def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
+    """The models as they are, or each under the default repair, on rows that it was not fitted on."""
+    studies, common = _entrants(analysis)
+    if len(studies) < 2:
+        return Ranking(0, (), analysis.names, NO_COMMON_ROWS)
+    methods = {study: BLEND if repaired and BLEND in study.methods else RAW for study in studies}
+    rows = common_rows(studies[0], common)
+    tables = pairings(rows)
+    brier = {study: tables[0].mean(*_errors(study, methods[study], common)) for study in studies}
+    best, *others = sorted(studies, key=lambda study: (brier[study], study.name))
+    least = _errors(best, methods[best], common)
+    allowance = NormalDist().inv_cdf(1 - 0.025 / len(others)) / Z
+
+    def standing(study: Study) -> Standing:
+        behind = Interval(0.0, 0.0, 0.0)
+        if study is not best:
+            errors = _errors(study, methods[study], common)
+            behind = _difference(tables, errors, least).widened(allowance)
+        return Standing(study.name, methods[study], brier[study], behind, behind.low > 0)
+
+    left_out = tuple(name for name in analysis.names if analysis.study(name) not in methods)
+    standings = tuple(map(standing, (best, *others)))
+    return Ranking(rows.counts()[0], standings, left_out, withheld_reason(tables[0]))
+
+
+def rankings_of(analysis: Analysis) -> dict[str, Ranking] | None:
+    """Before and after repair; None with one model."""
+    if len(analysis.names) < 2:
+        return None
+    return {"raw": ranking_of(analysis, False), "repaired": ranking_of(analysis, True)}
+
+
+def rival_of(analysis: Analysis, model: str, versus: str) -> str:
+    """The model asked for, or else the best other one; "" if there is none."""
+    if versus and versus != model:
+        return versus
+    ranked = [one.model for one in ranking_of(analysis, False).standings]
+    return next((name for name in (*ranked, *analysis.names) if name != model), "")
+
+
+def better_model_sentence(analysis: Analysis, model: str) -> str:
+    """For the verdict, where another model is clearly better as it stands; otherwise ""."""
+    ranking = ranking_of(analysis, False)
+    own = next((one for one in ranking.standings if one.model == model), None)
+    if own is None or not own.clearly_worse:
+        return ""
+    best = ranking.standings[0]
+    return (
+        f"Before any repair, “{best.model}” is clearly better: its Brier score is "
+        f"{spelling.score(best.brier)} against {spelling.score(own.brier)} on "
+        f"{spelling.count(ranking.rows)} common rows."
+    )
