@@ -10,7 +10,7 @@ from PIL import Image
 
 import caliblab as cl
 from caliblab.render.axes import Axis
-from caliblab.render.figures import converted, figures_of, standalone
+from caliblab.render.figures import converter, figures_of, standalone
 from caliblab.render.plot import Plot
 from caliblab.render.view import View
 from support import sample
@@ -48,7 +48,7 @@ def test_no_figure_needs_a_stylesheet(figures):
         assert not any(word in svg for word in ("var(", "class=", "<style", "None"))
 
 
-@pytest.mark.parametrize("render", [by_librsvg, lambda svg: converted(svg, "png")])
+@pytest.mark.parametrize("render", [by_librsvg, converter("png")])
 def test_curves_are_drawn_as_lines_in_their_colours_on_white(render):
     plot = Plot("two", "Two curves", Axis("Across"), Axis("Up"))
     plot.line([0, 0.5, 1], [0, 0.9, 0.1], "m0")
@@ -73,12 +73,12 @@ def test_a_diagram_names_its_axes_and_marks(figures):
 def test_a_long_label_widens_the_file():
     plot = Plot("one", "One curve", Axis("Across"), Axis("Up"), right=20)
     plot.line([0, 1], [0, 1], "m0", "a label that runs far past the margin")
-    pixels = np.asarray(Image.open(io.BytesIO(converted(standalone(plot.svg()), "png"))))
+    pixels = np.asarray(Image.open(io.BytesIO(converter("png")(standalone(plot.svg())))))
     assert (pixels[:, -8:, :3] == 255).all()
 
 
 def test_pdf_comes_from_the_same_svg_and_names_its_extra(figures, monkeypatch):
-    assert converted(figures["reliability-raw.svg"], "pdf").startswith(b"%PDF")
+    assert converter("pdf")(figures["reliability-raw.svg"]).startswith(b"%PDF")
     monkeypatch.setitem(sys.modules, "cairosvg", None)
     with pytest.raises(ValueError, match=r"caliblab\[figures\]"):
-        converted(figures["reliability-raw.svg"], "pdf")
+        converter("pdf")

@@ -104,7 +104,7 @@ def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
 
 @memo
 def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
-    """The models as they are, or each under the default repair, on rows that it was not fitted on."""
+    """The models as they are, or each under the default repair, held out."""
     studies, common = _entrants(analysis)
     if len(studies) < 2:
         return Ranking(0, (), analysis.names, NO_COMMON_ROWS)

@@ -16,7 +16,7 @@ from caliblab.table import PooledTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.line import line_intervals, oe_interval
 from caliblab.uncertainty.random_effects import RandomEffects, random_effects
-from caliblab.uncertainty.validation import Validation, validation_of
+from caliblab.uncertainty.validation import Validation, threshold_free, validation_of
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ def risk_threshold(study: Study, settings: Settings) -> float:
 @memo
 def _counts(study: Study) -> tuple[float, float]:
     return study.rows.counts()
+
+
+def measures_of(study: Study) -> dict[str, Interval]:
+    """The slow part of the table, which no setting changes."""
+    return threshold_free(study.raw)
 
 
 def validation_table(study: Study, settings: Settings) -> Validation:

@@ -1,7 +1,7 @@
 """Axes: a range of values, its ticks, and where along it a value falls."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -89,3 +89,35 @@ class LogitAxis(Axis):
 
 def _small(digits: int) -> str:
     return f"1e−{digits}" if digits > 3 else "." + "0" * (digits - 1) + "1"
+
+
+class LogAxis(Axis):
+    """Ratios or small rates, by logarithm. It grows to end on 1, 2 or 5 times a power of 10."""
+
+    def __init__(self, title: str, low: float, high: float) -> None:
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 2)
+        steps = [digit * 10.0**power for power in powers for digit in (1, 2, 5)]
+        self.title, self.low = title, max(step for step in steps if step <= low)
+        self.high = min(step for step in steps if step >= high and step > self.low)
+        within = [step for step in steps if self.low <= step <= self.high]
+        if len(within) > 6:
+            within = [step for step in steps[::3] if step in within][:: math.ceil(len(within) / 15)]
+        self.ticks = {step: _tick_label(step) for step in within}
+
+    def fraction(self, values: Floats) -> Floats:
+        risen: Floats = np.log(values.clip(self.low, self.high) / self.low)
+        return risen / math.log(self.high / self.low)
+
+    def spaced(self, count: int) -> Floats:
+        return np.geomspace(self.low, self.high, count)
+
+
+class NameAxis(Axis):
+    """Named rows from the top down, at 0, 1, 2 and so on."""
+
+    def __init__(self, title: str, names: Sequence[str]) -> None:
+        self.title, self.low, self.high = title, -0.7, len(names) - 0.3
+        self.ticks = dict(enumerate(names))
+
+    def fraction(self, values: Floats) -> Floats:
+        return 1 - super().fraction(values)

@@ -19,6 +19,7 @@ from caliblab.uncertainty.band import Band
 
 SMALL, LARGE = 196, 362  # the side of a diagram's square
 _STRIP = 34
+_FEW_SCORES = 20  # so few may leave the curve no stretch to be drawn on
 _X, _Y = "Predicted probability", "Observed rate"
 
 
@@ -26,7 +27,7 @@ _X, _Y = "Predicted probability", "Observed rate"
 def diagram_axes(table: PooledTable, kind: str = "full", *beside: PooledTable) -> tuple[Axis, Axis]:
     """Axes over [0, 1], over nearly all of the table's scores, or on the log-odds.
 
-    Logit axes also cover the tables `beside` it.
+    Logit axes also cover the tables `beside` it. The kind "reach" runs from 0 to the top score.
     """
     if kind == "logit":
         ends = [end for each in (table, *beside) for end in score_range(each, 0.01) if 0 < end < 1]
@@ -36,6 +37,7 @@ def diagram_axes(table: PooledTable, kind: str = "full", *beside: PooledTable) -
         )
         return LogitAxis(_X, below, above), LogitAxis(_Y, below, above)
     low, high = score_range(table, 0.005) if kind == "zoom" else (0.0, 1.0)
+    high = float(table.score[-1]) if kind == "reach" else high
     high = min(1.0, max(high, low + 1e-6))
     return Axis(_X, low, high, ticks=4, nice=True), Axis(_Y, low, high, ticks=4, nice=True)
 
@@ -146,11 +148,17 @@ def smooth_diagram(
     axes: tuple[Axis, Axis],
     side: int = SMALL,
 ) -> Html:
-    plot = _square(name, f"Smooth reliability diagram: {label}", axes, side)
-    plot.key("line", style, f"{label}: smoothed rate")
+    plot = _square(name, f"Flexible calibration curve: {label}", axes, side)
+    plot.key("line", style, f"{label}: flexible curve")
+    plot.key("area", style, "95% band")
     _diagonal(plot)
     _histogram(plot, table, style)
-    if curve is not None:
-        scores = plot.x.spaced(120)
-        plot.line(scores, np.interp(scores, curve.score, curve.rate), style)
+    if curve is None:
+        return plot.svg()
+    shown = (plot.x.low <= curve.score) & (curve.score <= plot.x.high)
+    score = np.where(shown, curve.score, np.nan)
+    plot.area(score, curve.low, curve.high, style, gaps=True)
+    plot.line(score, curve.rate, style)
+    if len(table) <= _FEW_SCORES:
+        plot.dots(table.score, np.interp(table.score, curve.score, curve.rate), style, 2.5)
     return plot.svg()

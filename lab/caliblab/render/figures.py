@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from html import escape
 from xml.etree import ElementTree
 
+from caliblab.checks import check_choice
 from caliblab.render.document import report_html, stylesheet
 from caliblab.render.methods import marker_of
 from caliblab.render.view import View
 
+FORMATS = "svg", "png", "pdf"
 _FIGURE = re.compile(r'<svg data-figure="([^"]*)".*?</svg>', re.DOTALL)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _VARIABLE = re.compile(r"var\((--\w+)(?:, (.*))?\)")
@@ -50,18 +52,19 @@ def standalone(svg: str) -> str:
     return ElementTree.tostring(file, "unicode")
 
 
-def converted(svg: str, kind: str) -> bytes:
-    """A figure's file as "svg", "pdf", or "png" at four times its size: 384 dots an inch."""
+def converter(kind: str) -> Callable[[str], bytes]:
+    """What turns a figure's SVG into one of the `FORMATS`. A PNG has 384 dots an inch."""
+    check_choice(kind, "the format", FORMATS)
     if kind == "svg":
-        return svg.encode()
+        return str.encode
     try:
         import cairosvg
     except (ImportError, OSError):
         raise ValueError(
             f"{kind.upper()} needs CairoSVG and the Cairo library: pip install 'caliblab[figures]'"
         ) from None
-    convert, scale = {"png": (cairosvg.svg2png, 4), "pdf": (cairosvg.svg2pdf, 1)}[kind]
-    return bytes(convert(svg.encode(), scale=scale))
+    convert = cairosvg.svg2pdf if kind == "pdf" else partial(cairosvg.svg2png, scale=4)
+    return lambda svg: convert(svg.encode())
 
 
 def _parsed(markup: str) -> ElementTree.Element:

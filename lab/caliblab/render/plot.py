@@ -94,12 +94,18 @@ class Plot:
             else:
                 self._labels.append((float(self.down(y[drawn[-1]])[0]), label, style))
 
-    def area(self, x: Floats, low: Floats | float, high: Floats, style: str) -> None:
+    def area(
+        self, x: Floats, low: Floats | float, high: Floats, style: str, *, gaps: bool = False
+    ) -> None:
+        """It bridges a NaN, unless it is to leave `gaps`."""
         low = np.broadcast_to(low, x.shape)
-        known = ~np.isnan(x + low + high)
-        x, low, high = x[known], low[known], high[known]
-        outline = np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]])
-        self._path(self._runs(*outline), f"area {style}")
+        known = np.flatnonzero(~np.isnan(x + low + high))
+        outlines: list[str] = []
+        for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if gaps else [known]:
+            outlines += self._runs(
+                np.append(x[run], x[run[::-1]]), np.append(high[run], low[run[::-1]])
+            )
+        self._path(outlines, f"area {style}")
 
     def segments(
         self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, style: str

@@ -1,0 +1,109 @@
+"""Figures with a named row for each estimate and its interval: groups, grades and models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from caliblab import spelling
+from caliblab.analysis.grades import BackTest
+from caliblab.analysis.methods import RAW
+from caliblab.analysis.ranking import Ranking
+from caliblab.analysis.validation import Forest
+from caliblab.arrays import Floats
+from caliblab.render.axes import Axis, LogAxis, NameAxis
+from caliblab.render.html import Html
+from caliblab.render.methods import style_of
+from caliblab.render.plot import Plot
+from caliblab.render.sheet import spelled_interval, two_decimals
+from caliblab.render.tables import LIGHTS, MEASURES
+from caliblab.uncertainty.interval import Interval
+
+MOST_ROWS = 50
+_ROW_HEIGHT, _LETTER_WIDTH, _LONGEST_NAME = 20, 7.2, 16
+
+
+def _rows(name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int) -> Plot:
+    names = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
+    left, height = 14 + round(_LETTER_WIDTH * max(map(len, names))), 72 + _ROW_HEIGHT * len(names)
+    return Plot(name, about, x, NameAxis(title[:40], names), height=height, left=left, right=right)
+
+
+def _ends(intervals: Sequence[Interval]) -> Floats:
+    """The estimates, the lower ends and the upper ends."""
+    return np.array([(one.estimate, one.low, one.high) for one in intervals]).T
+
+
+def _marks(plot: Plot, ends: Floats, style: str, label: str) -> None:
+    """An estimate that is off the axis gets no dot, which would seem to lie at its end."""
+    (estimate, low, high), rows = ends, np.arange(ends.shape[1])
+    plot.segments(low, rows, high, rows, f"stem {style}")
+    inside = (plot.x.low <= estimate) & (estimate <= plot.x.high)
+    plot.dots(np.where(inside, estimate, np.nan), rows, style, 3.5)
+    plot.key("dots", style, label)
+
+
+def _margin(plot: Plot, texts: Sequence[str]) -> None:
+    for row, text in enumerate(texts):
+        plot.text(plot.x.high, row, text, dx=9, dy=4)
+
+
+def forest_figure(forest: Forest, key: str) -> Html:
+    """The largest groups' "oe_ratio" or "calibration_slope", over the summary of all groups."""
+    largest = sorted(forest.groups, key=lambda group: -group.rows)[:MOST_ROWS]
+    groups, pooled = [group for group in forest.groups if group in largest], getattr(forest, key)
+    found = [getattr(group, key) for group in groups]
+    summary = {"Average": pooled.average, "A new group": pooled.new_group} if pooled else {}
+    ends, title = _ends([*found, *summary.values()]), MEASURES[key][0]
+    if key == "oe_ratio":
+        held = ends.clip(0.1, 10)
+        x: Axis = LogAxis(title, np.nanmin(held, initial=0.9), np.nanmax(held, initial=1.1))
+    else:
+        held = ends.clip(-1, 4)
+        x = Axis(title, np.nanmin(held, initial=1), np.nanmax(held, initial=1), ticks=4, nice=True)
+    names = [*(group.name for group in groups), *summary]
+    plot = _rows(f"forest-{key}", f"{title} by group", x, forest.column, names, 140)
+    plot.rule(1)
+    _marks(plot, ends[:, : len(found)], style_of(RAW), "Group, with 95% interval")
+    if pooled:
+        (average, low, high), row = ends[:, -2], len(found)
+        half = np.array([0, 0.35, 0])
+        plot.area(np.array([low, average, high]), row - half, row + half, "solid")
+        plot.segments(pooled.new_group.low, row + 1, pooled.new_group.high, row + 1, "")
+        plot.key("area", "solid", "Random-effects average")
+        plot.key("line", "", "95% prediction interval")
+    _margin(plot, [spelled_interval(one, two_decimals) for one in (*found, *summary.values())])
+    return plot.svg()
+
+
+def grades_figure(test: BackTest) -> Html:
+    grades = test.grades[:MOST_ROWS]
+    ends = _ends([grade.observed_rate for grade in grades])
+    given = np.array([grade.mean_probability for grade in grades])
+    every = np.append(ends, given)
+    every = np.append(every[every > 0], [] if every.any() else 1.0).clip(1e-9)
+    x = LogAxis("Event rate (log scale)", every.min(), every.max())
+    about = "Each grade's observed rate against its probability"
+    plot = _rows("grades", about, x, test.column, [grade.name for grade in grades], 76)
+    rows = np.arange(len(grades))
+    plot.segments(given, rows - 0.35, given, rows + 0.35, "")
+    _marks(plot, ends, style_of(RAW), "Observed rate, with 95% interval")
+    plot.key("line", "", "Mean probability")
+    for row, grade in enumerate(grades):
+        plot.text(plot.x.high, row, LIGHTS[grade.light], grade.light, dx=9, dy=4)
+    return plot.svg()
+
+
+def ranking_figure(ranking: Ranking, repaired: bool) -> Html:
+    standings, when = ranking.standings[:MOST_ROWS], "after" if repaired else "before"
+    ends = _ends([one.behind for one in standings])
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    x = Axis(
+        "Brier score minus the best", low - (high - low) / 20, high + (high - low) / 20, ticks=4
+    )
+    about, title = f"Ranking of the models {when} repair", f"Model, {when} repair"
+    plot = _rows(f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 60)
+    plot.rule(0)
+    _marks(plot, ends, "positive" if repaired else style_of(RAW), "Difference, with 95% interval")
+    _margin(plot, [spelling.score(one.brier) for one in standings])
+    plot.write(plot.right + 9, plot.top - 2, "Brier", "title")
+    return plot.svg()

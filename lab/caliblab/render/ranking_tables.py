@@ -1,0 +1,99 @@
+"""The ranking of models and the comparison of two, in words and as sheets."""
+
+from collections.abc import Iterator, Sequence
+
+from caliblab import spelling
+from caliblab.analysis.comparison import Comparison, comparison_of
+from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.ranking import Ranking, Standing, ranking_of, rival_of
+from caliblab.analysis.settings import Settings
+from caliblab.render.glossary import SCORES
+from caliblab.render.sheet import Number, Sheet
+
+_MOST_NAMED = 5
+
+
+def _named(names: Sequence[str]) -> str:
+    quoted = [f"“{name}”" for name in names[:_MOST_NAMED]]
+    if len(names) > _MOST_NAMED:
+        quoted.append(f"{len(names) - _MOST_NAMED} more")
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+
+
+def ranking_words(ranking: Ranking, repaired: bool) -> str:
+    """Which model is best, and which cannot be told from it."""
+    if not ranking.standings:
+        return ranking.withheld
+    best, *others = ranking.standings
+    words = (
+        f"Once each model is repaired, “{best.model}” has the best Brier score."
+        if repaired
+        else f"On the {spelling.count(ranking.rows)} rows that the models share, "
+        f"“{best.model}” has the best Brier score."
+    )
+    close = [one.model for one in others if not one.clearly_worse]
+    if ranking.withheld:
+        words += f" Whether that is luck cannot be told. {ranking.withheld}"
+    elif close:
+        rest = "; the rest are clearly worse" * (len(close) < len(others))
+        words += f" {_named(close)} cannot be told from it{rest}."
+    else:
+        words += " Every other model is clearly worse."
+    if ranking.left_out and not repaired:
+        words += f" Not ranked, for sharing too few rows: {_named(ranking.left_out)}."
+    return words
+
+
+def _finding(one: Standing, ranking: Ranking) -> str:
+    return "best" if one is ranking.standings[0] else "worse" if one.clearly_worse else "unclear"
+
+
+def ranking_sheet(ranking: Ranking, repaired: bool) -> Sheet:
+    rows: list[Sequence[str | Number]] = [
+        (
+            one.model,
+            *["none" if one.method == RAW else label_of(one.method)] * repaired,
+            _finding(one, ranking),
+            Number(one.brier),
+            Number(one.behind),
+        )
+        for one in ranking.standings
+    ]
+    header = "Model", *["Repair"] * repaired, "Finding", "Brier", "Minus the best"
+    notes = (
+        "Lower is better, so a difference above 0 is a model's shortfall. The intervals are "
+        "paired, and hold for all models at once."
+    )
+    when, words = "after" if repaired else "before", ranking_words(ranking, repaired)
+    title = f"Ranking {when} repair"
+    return Sheet(f"ranking-{when}-repair", title, header, rows, words, notes, 2 + repaired)
+
+
+def comparison_sheet(model: str, rival: str, found: Comparison) -> Sheet:
+    rows: list[Sequence[str | Number]] = []
+    for key, change in found.differences.items():
+        label, better = ("Cost per 100", -1) if key == "cost" else SCORES[key][::2]
+        sign = (change.low > 0) - (change.high < 0)
+        winner = "unclear" if not sign else model if sign == better else rival
+        spell = spelling.cost if key == "cost" else spelling.score
+        rows.append((label, winner, Number(change, spell)))
+    summary = found.withheld or (
+        f"On their {spelling.count(found.rows)} common rows, before repair. A difference above 0 "
+        f"means that “{model}” has the higher value."
+    )
+    header = "Score", "Better", f"{model} minus {rival}"
+    return Sheet("versus", f"{model} against {rival}", header, rows, summary, labels=2)
+
+
+def ranking_sheets(analysis: Analysis, settings: Settings) -> Iterator[Sheet]:
+    """None with one model. Two models are compared where `versus` names one."""
+    if len(analysis.names) < 2:
+        return
+    yield ranking_sheet(ranking := ranking_of(analysis, False), False)
+    if ranking.standings:
+        yield ranking_sheet(ranking_of(analysis, True), True)
+    if settings.versus:
+        study = analysis.study(settings.model)
+        models = study.name, rival_of(analysis, study.name, settings.versus)
+        yield comparison_sheet(*models, comparison_of(analysis, *models, settings))

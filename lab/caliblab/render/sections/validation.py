@@ -1,0 +1,104 @@
+"""What a paper reports of a model: the table, the flexible curve, and the groups' forest plots."""
+
+from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.diagrams import smooth_curve_of
+from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.probability_lists import probabilities_in
+from caliblab.analysis.validation import forest_of, measures_of, risk_threshold, validation_table
+from caliblab.render.benefit import benefit_figure
+from caliblab.render.diagram import LARGE, diagram_axes, smooth_diagram
+from caliblab.render.forest import MOST_ROWS, forest_figure
+from caliblab.render.html import figure, join, lead, note, side_by_side, tag
+from caliblab.render.methods import style_of
+from caliblab.render.sheet import COMPUTING
+from caliblab.render.tables import POOLED, groups_sheet, pooled_sheet, validation_sheet
+from caliblab.render.view import Section, View
+
+_AXES = {"full": "All the scores", "zoom": "Zoom to the scores", "logit": "Logit, for rare events"}
+
+
+def _validation_table(view: View) -> str:
+    study = view.study
+    if view.later(measures_of, study) is None:
+        return COMPUTING
+    sheet = validation_sheet(study, validation_table(study, view.settings))
+    return join([sheet.html(view.live), note(sheet.summary) if sheet.summary else ""])
+
+
+def _calibration_curve(view: View) -> str:
+    study = view.study
+    curve, axes = (
+        view.later(smooth_curve_of, study, RAW),
+        diagram_axes(study.raw, view.settings.axis.replace("full", "reach")),
+    )
+    svg = smooth_diagram(
+        "calibration-curve", study.name, study.raw, curve, style_of(RAW), axes, LARGE
+    )
+    caption = (
+        "The flexible calibration curve, a restricted cubic spline in the logit, with its "
+        "pointwise 95% band. Bars show rows, on a square-root scale."
+    )
+    return figure(svg, caption)
+
+
+def _validation(view: View) -> str:
+    control = view.control
+    threshold = control.text("risk_threshold", "Risk threshold", placeholder="from the costs")
+    return join(
+        [
+            lead("The model as it is, before any repair, in the terms of a validation study."),
+            view.controls(
+                threshold if view.study.kind == "binary" else "",
+                control.select("axis", "Axes", _AXES),
+            ),
+            side_by_side(view.panel(_validation_table), view.panel(_calibration_curve)),
+        ]
+    )
+
+
+def _decision_curve(view: View) -> str:
+    study, settings = view.study_as(BinaryStudy), view.settings
+    methods = tuple(method for method in study.methods if method in (RAW, *settings.methods))
+    ends = probabilities_in(settings.risk_range, "risk_range")
+    return benefit_figure("decision-curve", study, methods, ends, risk_threshold(study, settings))
+
+
+def _decisions(view: View) -> str:
+    if view.study.kind != "binary":
+        return ""
+    repairs = {method: label_of(method) for method in view.study.methods if method != RAW}
+    controls = view.controls(
+        view.control.text("risk_range", "Range of thresholds", placeholder="such as 5%, 35%"),
+        view.control.checkboxes("methods", "Also after repair", repairs) if repairs else "",
+    )
+    return join([controls, view.panel(_decision_curve)])
+
+
+def _forest_plots(view: View) -> str:
+    if (forest := view.later(forest_of, view.study)) is None:
+        return COMPUTING
+    pooled, plots = pooled_sheet(forest), (forest_figure(forest, key) for key in POOLED)
+    cut = f"The {MOST_ROWS} largest groups are drawn; the summary is of all."
+    return join(
+        [
+            side_by_side(*map(figure, plots)),
+            note(cut) if len(forest.groups) > MOST_ROWS else "",
+            pooled.html(view.live) if pooled.rows else tag("p", pooled.summary),
+        ]
+    )
+
+
+def _validation_by_group(view: View) -> str:
+    forest = view.later(forest_of, view.study)
+    return COMPUTING if forest is None else groups_sheet(forest).html(view.live)
+
+
+def _groups(view: View) -> str:
+    if view.study.rows.groups is None:
+        return ""
+    return join([view.panel(_forest_plots), view.disclosure("Each group", _validation_by_group)])
+
+
+TABLE = Section("validation", "Validation", 10, _validation)
+DECISIONS = Section("decision-curve", "Decision curve", 30, _decisions)
+GROUPS = Section("across-groups", "Across groups", 40, _groups)

@@ -1,0 +1,107 @@
+"""A table that people hand in: one set of cells for the page, the terminal, a paper and CSV."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from caliblab import spelling
+from caliblab.render.cells import Spell
+from caliblab.render.controls import copy_button, download_button
+from caliblab.render.html import Html, join, note, table, tag
+from caliblab.uncertainty.interval import Interval
+
+COMPUTING = note(tag("span", "computing…", class_="pending"))
+
+
+def two_decimals(value: float) -> str:
+    return spelling.fixed(value, 2)
+
+
+def spelled_interval(found: Interval, spell: Spell) -> str:
+    ends = f" ({spelling.span(found.low, found.high, spell)})" if found.low < found.high else ""
+    return spell(found.estimate) + ends
+
+
+class Number(NamedTuple):
+    """Readers see it spelled, and a CSV file has all of its digits."""
+
+    value: float | Interval
+    spell: Spell = spelling.score
+
+    def __str__(self) -> str:
+        if isinstance(self.value, Interval):
+            return spelled_interval(self.value, self.spell)
+        return self.spell(self.value)
+
+
+class Sheet(NamedTuple):
+    """`name` is its file's, `summary` says what it shows, and `notes` how to read it.
+
+    The first `labels` columns name a row.
+    """
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Number]]
+    summary: str = ""
+    notes: str = ""
+    labels: int = 1
+
+    def _has_intervals(self) -> list[bool]:
+        return [
+            any(isinstance(cell, Number) and isinstance(cell.value, Interval) for cell in column)
+            for column in zip(self.header, *self.rows, strict=True)
+        ]
+
+    def spelled(self) -> list[list[str]]:
+        """The header and the rows, as they are read."""
+        headed = zip(self.header, self._has_intervals(), strict=True)
+        header = [name + " (95% CI)" * (has and "(95%" not in name) for name, has in headed]
+        rows = ([c if isinstance(c, str) else str(c) for c in row] for row in self.rows)
+        return [header, *rows]
+
+    def csv(self) -> str:
+        """An interval takes three columns, and what is undefined is left empty."""
+        wide = self._has_intervals()
+        header = [
+            name + end
+            for name, has in zip(self.header, wide, strict=True)
+            for end in (("", " low", " high") if has else ("",))
+        ]
+        rows = (
+            [f for pair in zip(r, wide, strict=True) for f in _fields(*pair)] for r in self.rows
+        )
+        return _delimited([map(_inert, header), *rows], csv.excel)
+
+    def buttons(self) -> Html:
+        """To copy it with tabs, which a word processor takes for a table, and to download it."""
+        copied = _delimited((map(_inert, row) for row in self.spelled()), csv.excel_tab)
+        download = download_button("Download CSV", f"table:{self.name}.csv")
+        return tag("div", copy_button("Copy as text", copied), download, class_="sheet-buttons")
+
+    def html(self, live: bool) -> Html:
+        header, *rows = self.spelled()
+        shown = table(self.title, header, rows, labels=self.labels)
+        return join([shown, self.buttons() if live else "", note(self.notes) if self.notes else ""])
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run text that starts as a formula does."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _fields(cell: str | Number, wide: bool) -> list[str]:
+    if isinstance(cell, str):
+        return [_inert(cell), *["", ""] * wide]
+    found = cell.value if isinstance(cell.value, Interval) else Interval(cell.value)
+    values = (found.estimate, found.low, found.high) if wide else (found.estimate,)
+    return [repr(float(v)).removesuffix(".0") if math.isfinite(v) else "" for v in values]
+
+
+def _delimited(rows: Iterable[Iterable[str]], dialect: type[csv.Dialect]) -> str:
+    text = io.StringIO()
+    csv.writer(text, dialect).writerows(rows)
+    return text.getvalue()
