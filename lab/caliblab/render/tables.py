@@ -174,3 +174,8 @@ def sheets_of(analysis: Analysis, settings: Settings, *, brief: bool = False) ->
 def tables_of(analysis: Analysis, settings: Settings) -> dict[str, str]:
     """Each sheet as CSV, by file name. Saved as "utf-8-sig", it opens whole in Excel."""
     return {f"{sheet.name}.csv": sheet.csv() for sheet in sheets_of(analysis, settings)}
+
+
+def table_of(analysis: Analysis, settings: Settings, file: str) -> str:
+    """One of `tables_of`, without the work of those after it."""
+    return next(one for one in sheets_of(analysis, settings) if f"{one.name}.csv" == file).csv()
