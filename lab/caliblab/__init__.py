@@ -10,6 +10,9 @@ _PUBLIC = {
     "analysis.settings": "Settings",
     "api": "Report analyze",
     "calibrators.beta": "Beta",
+    "calibrators.blend": "Blend",
+    "calibrators.by_group": "BlendByGroup",
+    "calibrators.matrix.blend": "MatrixBlend",
     "calibrators.isotonic": "Isotonic",
     "calibrators.platt": "Platt",
     "calibrators.prior_shift": "PriorShift",
@@ -41,7 +44,7 @@ _PUBLIC = {
     "multiclass.scores": "multiclass_scores top_label",
     "calibrators.matrix.temperature": "SoftmaxTemperature",
     "uncertainty.bins": "wilson",
-    "uncertainty.kuiper": "calibration_test",
+    "uncertainty.omnibus": "calibration_test",
     "uncertainty.summary": "compare intervals",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}

@@ -2,7 +2,10 @@ from caliblab.analysis.settings import Settings as Settings
 from caliblab.api import Report as Report
 from caliblab.api import analyze as analyze
 from caliblab.calibrators.beta import Beta as Beta
+from caliblab.calibrators.blend import Blend as Blend
+from caliblab.calibrators.by_group import BlendByGroup as BlendByGroup
 from caliblab.calibrators.isotonic import Isotonic as Isotonic
+from caliblab.calibrators.matrix.blend import MatrixBlend as MatrixBlend
 from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic as OneVsRestIsotonic
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature as SoftmaxTemperature
 from caliblab.calibrators.platt import Platt as Platt
@@ -48,7 +51,7 @@ from caliblab.multiclass.decisions import multiclass_decide as multiclass_decide
 from caliblab.multiclass.scores import multiclass_scores as multiclass_scores
 from caliblab.multiclass.scores import top_label as top_label
 from caliblab.uncertainty.bins import wilson as wilson
-from caliblab.uncertainty.kuiper import calibration_test as calibration_test
+from caliblab.uncertainty.omnibus import calibration_test as calibration_test
 from caliblab.uncertainty.summary import compare as compare
 from caliblab.uncertainty.summary import intervals as intervals
 

@@ -8,23 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from caliblab.analysis.binary.by_group import group_calibrator
 from caliblab.analysis.binary.measures import measure_of
 from caliblab.analysis.binary.report import binary_report
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.methods import RAW
+from caliblab.analysis.methods import BLEND
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS
+from caliblab.analysis.recommend import harm_of
 from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_column
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.io.arrays import array_predictions
 from caliblab.io.frames.reading import frame_predictions, is_frame
 from caliblab.multiclass.costs import CostMatrix, as_text
+from caliblab.notebook import Svg
 from caliblab.predictions import AnyPredictions
 from caliblab.render.document import report_html
 from caliblab.render.figures import figures_of
-from caliblab.render.html import tag
+from caliblab.render.html import details, join, tag
 from caliblab.render.text import report_text
 from caliblab.render.view import View
 from caliblab.serial import plain, to_json
@@ -60,17 +63,19 @@ class Report:
         return verdict_of(study, study.costs(self.settings))
 
     def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
-        """A repair fitted on all calibration rows: the recommended one unless another is named."""
+        """A repair fitted on all calibration rows: the blend, unless another is named.
+
+        The blend is given even to a model that needs none, but not if it does clear harm.
+        """
         study = self.analysis.study(model or self.settings.model)
-        if study.no_repair_reason:
-            raise ValueError(study.no_repair_reason)
-        repairs = list(study.recommendation.log_loss_changes)
-        if (method := method or study.recommendation.method) == RAW:
-            raise ValueError(
-                f"No repair is clearly better than leaving {study.name!r} as it is. "
-                f"To fit one anyway, name a method: {', '.join(repairs)}."
-            )
-        return study.calibrator(method)
+        groups = study.rows.groups
+        if self.settings.by_group and isinstance(study, BinaryStudy) and groups:
+            if method not in (None, BLEND):
+                raise ValueError(f"a repair by group is a blend, got the method {method!r}")
+            return group_calibrator(study).reading(column=study.name, group_column=groups.name)
+        if method is None and (harm := harm_of(study)):
+            raise ValueError(f"{harm} To fit a repair all the same, name its method.")
+        return study.calibrator(method or BLEND)
 
     def to_dict(self) -> dict[str, Any]:
         source = self.analysis.predictions.source
@@ -96,19 +101,23 @@ class Report:
         """One self-contained file."""
         return report_html(View(self.analysis, self.settings))
 
-    def figures(self) -> dict[str, str]:
-        """Each figure's SVG, by file name."""
-        return figures_of(View(self.analysis, self.settings))
+    def figures(self) -> dict[str, Svg]:
+        """Each figure's SVG, by file name. It shows itself in a notebook."""
+        figures = figures_of(View(self.analysis, self.settings))
+        return {name: Svg(svg) for name, svg in figures.items()}
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        # A frame keeps the report's styles and the notebook's apart.
+        # A frame keeps the report's styles and the notebook's apart. An untrusted notebook drops
+        # it, and is left with the text.
         size = "width: 100%; height: 720px; border: 0"
-        return str(
-            tag("iframe", srcdoc=self.to_html(), title="Calibration report", sandbox="", style=size)
+        frame = tag(
+            "iframe", srcdoc=self.to_html(), title="Calibration report", sandbox="", style=size
         )
+        text = details("The report as text", tag("pre", self.to_text()))
+        return str(join([tag("p", str(self.verdict)), frame, text]))
 
 
 def analyze(

@@ -109,6 +109,10 @@ class Predictions(Rows):
     def models(self) -> tuple[str, ...]:
         return tuple(self.scores)
 
+    def model(self, name: str) -> "Predictions":
+        """That model alone."""
+        return replace(self, scores={name: self.scores[name]})
+
     def _taken(self, rows: Chosen) -> dict[str, Any]:
         scores = {name: column[rows] for name, column in self.scores.items()}
         return super()._taken(rows) | {"scores": scores}
@@ -127,7 +131,7 @@ class Predictions(Rows):
 
     def table(self, model: str, rows: Chosen = slice(None)) -> ScoreTable:
         """One model's table over those of the chosen rows that it scored, which may be none."""
-        own = replace(self, scores={model: self.scores[model]}).take(rows)
+        own = self.model(model).take(rows)
         scored = ~np.isnan(own.scores[model])
         own = own.take(scored if own.weight is None else scored & (own.weight > 0))
         given, logits = own.scores[model] + 0.0, self.logits  # -0.0 becomes 0.0

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from caliblab.analysis.examples import subgroup_example
+from caliblab.analysis.finding import finding_of
 from caliblab.analysis.groups import group_study
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.slices import holm
-from caliblab.analysis.verdict import finding_of, verdict_of
+from caliblab.analysis.verdict import verdict_of
 from caliblab.metrics.binned import ece
 from caliblab.predictions import Column, Predictions
 from caliblab.serial import plain
@@ -37,20 +38,18 @@ def test_the_example_is_calibrated_overall_and_wrong_for_its_groups():
     assert [group.miscalibrated for group in study.groups] == [True] * 5 + [False]
     assert study.groups[-1].too_small
     assert study.standout == study.groups[0]
-    assert "“Partner” stands out: its probabilities are too high" in str(
-        verdict_of(model, Costs(1, 5))
-    )
+    assert "“Partner” the probabilities are too high" in str(verdict_of(model, Costs(1, 5)))
 
 
 def test_without_a_group_column_there_is_no_study():
     model = Analysis(replace(subgroup_example(), columns={})).study()
     assert group_study(model) is None
-    assert "stands out" not in str(verdict_of(model, Costs(1, 5)))
+    assert "group" not in str(verdict_of(model, Costs(1, 5)))
 
 
 def test_holm_steps_down_and_keeps_the_order():
-    assert holm(np.array([0.01, 0.04, 0.03, 0.005]), 4) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert holm(np.array([0.01, 0.5]), 10) == pytest.approx([0.1, 1])
+    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm(np.array([0.6, 0.7])) == pytest.approx([1, 1])
 
 
 def test_a_group_has_the_figures_of_its_own_scored_test_rows():
@@ -109,11 +108,19 @@ def test_a_group_without_events_is_judged_if_many_were_predicted():
     assert math.isnan(worst.gap.low)
 
 
-def test_a_group_for_every_row_is_too_small_throughout():
+def test_a_group_for_every_row_is_one_unnamed_remainder():
     y, p = sample(5, rows=500)
-    study = group_study(grouped(y, p, np.arange(len(y))))
-    assert [group.too_small for group in study.groups] == [True] * 500
-    assert study.standout is None
+    (group,) = group_study(grouped(y, p, np.arange(len(y)))).groups
+    assert (group.name, group.rows) == ("(small groups)", 500)
+
+
+def test_few_events_are_enough_if_far_fewer_were_expected():
+    y, codes = np.isin(np.arange(4000), [*range(9), 2000, 2001]), np.arange(4000) // 2000
+    found = by_name(grouped(y, np.full(4000, 0.001), codes))
+    assert (found["g0"].finding, found["g1"].finding) == (
+        "too low by 0.35 points",
+        "too small to judge",
+    )
 
 
 def test_the_calzone_subgroup_that_was_spoiled_is_named():

@@ -95,7 +95,7 @@ def test_logits_give_the_report_of_their_softmax():
 
 def test_the_verdict_tells_an_overconfident_model_from_a_calibrated_one():
     bad = model_of(*matrix_sample(4, rows=4000, temperature=2))
-    assert (bad.verdict.status, bad.verdict.repair) == ("miscalibrated", "temperature")
+    assert (bad.verdict.status, bad.verdict.repair) == ("miscalibrated", "blend")
     assert bad.methods["temperature"].parameters["T"] == pytest.approx(2, abs=0.1)
     assert bad.methods["temperature"].accuracy == bad.raw.accuracy
     good = model_of(*matrix_sample(4, rows=20_000, temperature=1))
@@ -113,7 +113,7 @@ def test_a_wrong_class_overturns_a_calibrated_top_label():
     verdict = model_of(labels, np.tile([0.6, 0.3, 0.1], (1000, 1))).verdict
     assert verdict.finding.p_value > 0.5
     assert verdict.status == "miscalibrated"
-    assert re.search("“1” are too high by 20.0|“2” are too low by 20.0", str(verdict))
+    assert re.search("“1” .* too high by 20.0|“2” .* too low by 20.0", str(verdict))
 
 
 def test_groups_are_judged_on_the_top_label():
@@ -122,7 +122,7 @@ def test_groups_are_judged_on_the_top_label():
     labels[1::6] = (labels[1::6] + 1) % 4
     report = cl.analyze(labels, matrix, groups=groups)
     assert report.models["model"].groups.standout.name == "west"
-    assert "“west” stands out" in str(report.verdict)
+    assert "group “west”" in str(report.verdict)
     assert 'id="subgroups"' in report.to_html()
 
 
@@ -201,7 +201,7 @@ def test_fit_apply_and_check_match_columns_by_name(tmp_path, monkeypatch):
     frame[sorted(names)].to_csv("new.csv", index=False)
     assert main(["fit", "old.csv", "--output", "repair.json"]) == 0
     assert main(["apply", "repair.json", "new.csv", "--output", "out.csv"]) == 0
-    wanted = MATRIX_CALIBRATORS["temperature"]().fit(matrix, labels).predict(matrix)
+    wanted = MATRIX_CALIBRATORS["blend"]().fit(matrix, labels).predict(matrix)
     added = pd.read_csv("out.csv").iloc[:, 4:]
     for name, column in zip(names, wanted.T, strict=True):
         np.testing.assert_allclose(added.filter(like=name).squeeze(), column, rtol=1e-6)

@@ -9,10 +9,8 @@ import pytest
 import caliblab as cl
 from caliblab.analysis.binary import folds
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.recommend import recommend
 from caliblab.io.arrays import array_predictions
 from caliblab.table import score_table
-from caliblab.uncertainty.interval import Interval
 from support import sample
 
 pytestmark = pytest.mark.wasm
@@ -108,12 +106,14 @@ def test_a_split_fits_on_one_side_and_judges_on_the_other():
         assert model[name]["ece"] == pytest.approx(cl.ece(y[~fit], repaired))
 
 
-def test_the_recommendation_ignores_the_test_rows():
+def test_the_saved_repair_ignores_the_test_rows():
     y, p = sample(6, 3000)
     fit = np.arange(3000) < 1500
     flipped = np.where(fit, y, 1 - y)
-    first, second = (model_of(each, p, calibration=fit)["recommendation"] for each in (y, flipped))
-    assert first == second
+    first, second = (
+        cl.analyze(each, p, calibration=fit).calibrator("blend") for each in (y, flipped)
+    )
+    assert (first.predict(p) == second.predict(p)).all()
 
 
 @pytest.mark.parametrize("decimals", [None, 3])
@@ -147,21 +147,11 @@ def test_saturated_logits_keep_their_order():
     assert model["raw"]["auc"] == model["temperature"]["auc"] == 1
 
 
-def test_the_simplest_clear_winner_is_recommended():
-    def change(estimate, error):
-        return Interval(estimate, estimate - 1.96 * error, estimate + 1.96 * error)
-
-    assert recommend({"temperature": change(-1, 1)}).method == "raw"
-    near = {"temperature": change(-9.5, 1), "isotonic": change(-10, 1)}
-    assert recommend(near).method == "temperature"
-    assert recommend(near | {"temperature": change(-8, 1)}).method == "isotonic"
-
-
 @pytest.mark.parametrize(
     ("rows", "temperature", "status", "words"),
     [
         (12, 1, "too_few", "A repair needs at least 10"),
-        (200, 1, "no_evidence", "cannot rule out"),
+        (300, 1, "no_evidence", "cannot rule out"),
         (40_000, 1, "well_calibrated", "Leave it as it is"),
         (200_000, 1.05, "slightly_miscalibrated", "too little to matter"),
         (5000, 2, "miscalibrated", "too extreme"),

@@ -9,7 +9,7 @@ from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.diagrams import smooth_curve_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.verdict import _saving_sentence
+from caliblab.analysis.worth import saving_sentence
 from caliblab.arrays import sigmoid
 from caliblab.predictions import Predictions
 from caliblab.uncertainty.interval import Interval
@@ -56,10 +56,10 @@ def test_the_smooth_curve_of_calibrated_rare_events_follows_the_diagonal():
     ("saving", "words"),
     [
         (Interval(2, 1, 3), "it saves 2.00 per 100 decisions (95% interval 1.00 to 3.00)."),
-        (Interval(-2, -3, -1), "does harm: the saving is −2.00 per 100"),
+        (Interval(-2, -3, -1), "costs more than the raw scores: the saving is −2.00 per 100"),
         (Interval(-1, -3, 2), "no clear difference: the saving is −1.00 per 100"),
         (Interval(1), "too few events to be sure"),
     ],
 )
 def test_a_saving_comes_with_its_interval(saving, words):
-    assert words in _saving_sentence(saving)
+    assert words in saving_sentence(saving)

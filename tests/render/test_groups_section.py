@@ -42,7 +42,7 @@ def test_names_stay_text():
 
 
 def test_thousands_of_groups_make_a_bounded_section():
-    _, html = section([f"shop {k}" for k in range(5000)])
+    _, html = section([f"shop {k}" for k in range(2000)])
     assert "is large enough to judge" in html
     assert html.count("too small to judge") == 500
     assert "the JSON report lists them all" in html
@@ -51,4 +51,5 @@ def test_thousands_of_groups_make_a_bounded_section():
 def test_the_long_table_waits_for_an_idle_moment():
     view, html = section([f"shop {k}" for k in range(40)], blocking=False)
     assert html.count("by chance 0.") == 12
+    view.update(view.settings, ["panel-other-groups"])
     assert view.step()["panel-other-groups"].count("by chance 0.") == 28

@@ -15,10 +15,18 @@ def _judged_on(study: Study) -> str:
         return study.no_repair_reason
     if not study.cross_fitted:
         return "Repairs are fitted on the calibration rows, and judged on the test rows alone."
+    if study.plan and study.plan.forwards:
+        how = (
+            "judged forwards: each stretch of time is repaired by a fit to the rows before it, and "
+            "the first, which has none, stays as it is"
+        )
+    else:
+        folds = "seeded folds of whole clusters" if study.plan else "seeded folds"
+        how = f"cross-fitted: each of {FOLDS} {folds} is repaired by a fit to the others"
+    saved = "all rows" if study.recent_rows is None else "the rows since calibration changed"
     return (
-        f"There are no separate calibration rows, so repairs are cross-fitted: each of {FOLDS} "
-        "seeded folds is repaired by a fit to the others. Changes in AUC and in the parts of "
-        "the Brier score are taken within folds. A saved calibrator is refitted on all rows."
+        f"There are no separate calibration rows, so repairs are {how}. Changes in AUC and in the "
+        f"parts of the Brier score are taken within folds. A saved calibrator rests on {saved}."
     )
 
 
@@ -59,7 +67,8 @@ def score_caveats(study: Study, methods: tuple[str, ...]) -> list[str]:
         f"{label_of(method)} {spelling.count(study.certain_and_wrong(method))}"
         for method in methods
     )
-    caveats = [f"Log loss clips at eps = {study.eps:.3g}. Rows certain and wrong: {wrong}."]
+    rows = "Rows" if table.squares is None else "Weight"
+    caveats = [f"Log loss clips at eps = {study.eps:.3g}. {rows} certain and wrong: {wrong}."]
     if study.class_slices:
         caveats.append(
             "ECE and MCE are those of the top label. The Brier score and its parts are summed over "
@@ -67,13 +76,15 @@ def score_caveats(study: Study, methods: tuple[str, ...]) -> list[str]:
         )
     if math.isnan(scores["auc"]):
         caveats.append("AUC is undefined, since every row has the same outcome.")
-    if "rel" in scores and not scores_repeat(study):
+    if "rel" in scores and "isotonic" in methods and not scores_repeat(study):
         caveats.append(
             "Most scores are shared by few rows, so REL and RES largely measure noise. "
             "MCB and DSC tell the same story without that fault."
         )
     weights = "" if table.squares is None else ", and take weights as importance, not as counts"
-    caveats.append(study.too_few_reason or f"Intervals assume independent rows{weights}.")
+    cluster = study.rows.columns.get("cluster")
+    units = f"clusters of “{cluster.name}”" if cluster else "rows"
+    caveats.append(study.too_few_reason or f"Intervals assume independent {units}{weights}.")
     return caveats
 
 

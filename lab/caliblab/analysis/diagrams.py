@@ -4,20 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats
 from caliblab.memo import memo
+from caliblab.metrics import corp, smooth
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
-from caliblab.metrics.corp import CorpCurve, corp_curve, corp_of
-from caliblab.metrics.smooth import SmoothCurve, smooth_curve
+from caliblab.metrics.corp import CorpCurve
+from caliblab.metrics.smooth import SmoothCurve
 from caliblab.table import PooledTable
 from caliblab.uncertainty.band import Band, bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
-
-# Narrower kernels than this draw noise, however well calibrated the model is. Rare events need
-# one as narrow as their rate, or the crowd of rows near 0 drags the curve under the diagonal.
-_LEAST_BANDWIDTH = 0.01
 
 
 class Binned(NamedTuple):
@@ -59,13 +55,13 @@ def score_range(table: PooledTable, tail: float) -> tuple[float, float]:
 
 @memo
 def corp_curve_of(study: Study, method: str) -> CorpCurve:
-    return corp_curve(study.table(method))
+    return corp.corp_curve_of(study.table(method))
 
 
 @memo
 def miscalibration_of(study: Study, method: str) -> float:
     """The MCB of the very curve that is drawn."""
-    return corp_of(study.table(method)).miscalibration
+    return corp.corp_of(study.table(method)).miscalibration
 
 
 @memo
@@ -75,7 +71,4 @@ def corp_band_of(study: Study, method: str) -> Band:
 
 @memo
 def smooth_curve_of(study: Study, method: str) -> SmoothCurve:
-    rate = study.raw.prevalence
-    least = min(_LEAST_BANDWIDTH, rate, 1 - rate)
-    bandwidth = max(diagnosis_of(study, method).smooth_ece, least)
-    return smooth_curve(study.table(method), bandwidth)
+    return smooth.smooth_curve_of(study.table(method))

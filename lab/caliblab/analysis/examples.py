@@ -33,3 +33,19 @@ def subgroup_example() -> Predictions:
             ("These customers are simulated. The model does not know their sales channel.",),
         ),
     )
+
+
+def row_cost_example() -> Predictions:
+    """A fraud model trained on balanced classes, where a miss costs the payment's amount."""
+    rng = np.random.default_rng(0)
+    amount = rng.lognormal(4, 1.3, 20_000).round(2)
+    log_odds = rng.normal(-4.2, 1.6, len(amount))
+    return Predictions(
+        scores={"Fraud model": sigmoid(log_odds + 2.5).round(4)},
+        outcome=rng.random(len(amount)) < sigmoid(log_odds),
+        columns={"cost_fn": Column("amount", amount)},
+        source=Source(
+            "A generated example with costs by row",
+            ("These payments are simulated. A missed fraud costs its amount; a review costs 10.",),
+        ),
+    )

@@ -33,13 +33,6 @@ def all_others(folds: int) -> list[list[int]]:
     return [[other for other in range(folds) if other != fold] for fold in range(folds)]
 
 
-def whole_rows(rows: Predictions, seed: int) -> Plan:
-    """Each counted row in one fold, for what needs to know the repair that a row met."""
-    ties = [column.values for column in rows.columns.values()]
-    order = np.lexsort([*ties, *rows.row_counts(), *rows.scores.values()])
-    return _by_cluster(np.argsort(order), seed)
-
-
 def _by_cluster(cluster: Indices, seed: int) -> Plan:
     present = np.flatnonzero(np.bincount(cluster))
     fold = np.zeros(present[-1] + 1, np.intp)

@@ -1,8 +1,11 @@
 """Calibration group by group: a model can be right overall and wrong for everyone."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 from caliblab.analysis.slices import (
     LEVEL,
@@ -14,10 +17,13 @@ from caliblab.analysis.slices import (
     with_ece,
 )
 from caliblab.analysis.study import Study
+from caliblab.arrays import Floats, Indices
 from caliblab.memo import memo
+from caliblab.predictions import Column, Predictions
 from caliblab.table import PooledTable
-from caliblab.uncertainty.interval import MIN_EVENTS
 from caliblab.uncertainty.size import chance_error, miscalibration_size
+
+LEAST_ROWS, REMAINDER = 10, "(small groups)"
 
 
 @dataclass(frozen=True)
@@ -34,33 +40,46 @@ class Sliced(NamedTuple):
 
     slices: tuple[Slice, ...]
     tables: dict[str, PooledTable]
-    family: int
+
+
+def _without_small_groups(column: Column, rows: Floats) -> Column:
+    """The groups, with those of a few rows as one: their names may well be identifiers."""
+    counts = np.bincount(column.values, rows, len(column.labels))
+    named = [at for at in np.flatnonzero(counts >= LEAST_ROWS) if column.labels[at] != REMAINDER]
+    position = np.full(len(column.labels), len(named))
+    position[named] = np.arange(len(named))
+    labels = (*(column.labels[at] for at in named), REMAINDER)
+    return Column(column.name, position[column.values], labels)
+
+
+def split_by(rows: Predictions, role: str) -> Iterator[tuple[str, int, Indices]]:
+    """Each label that a column holds, its position among the labels, and its rows."""
+    column = rows.columns[role]
+    if role == "group":
+        column = _without_small_groups(column, rows.row_counts()[0])
+    return ((column.labels[position], position, own) for position, own in rows_by_label(column))
 
 
 @memo
 def sliced_by(study: Study, role: str) -> Sliced:
     """The test rows by the labels of one of their columns; empty without that column."""
-    if (column := study.rows.columns.get(role)) is None:
-        return Sliced((), {}, 0)
     slices, tables = [], {}
-    for position, places in rows_by_label(column):
-        name, rows = column.labels[position], study.rows.take(places)
+    for name, position, own in split_by(study.rows, role) if role in study.rows.columns else ():
+        rows = study.rows.take(own)
         tables[name] = rows.table(study.name).pooled()
         slices.append(slice_of(name, position, *rows.counts(), tables[name]))
-    # A run of events can be what makes a slice fit to judge, so all that had the rows for it count.
-    family = sum(one.rows >= MIN_EVENTS or not one.too_small for one in slices)
-    return Sliced(ranked(slices, family), tables, family)
+    return Sliced(ranked(slices), tables)
 
 
 @memo
 def standout_group(study: Study) -> Slice | None:
     """The worst group that is worse than the whole, by enough to matter and by more than luck."""
-    groups, tables, family = sliced_by(study, "group")
+    groups, tables = sliced_by(study, "group")
 
     def stands_out(group: Slice) -> bool:
         table, excess = tables[group.name], group.size - miscalibration_size(study.raw).estimate
         noise = math.sqrt(2) * chance_error(table)
-        luck = math.erfc(excess / noise) * family if noise else 0.0
+        luck = math.erfc(excess / noise) * len(groups) if noise else 0.0
         return excess >= small_gap(study.raw.prevalence) and luck < LEVEL
 
     return next((group for group in groups if group.miscalibrated and stands_out(group)), None)
@@ -72,7 +91,7 @@ def group_study(
     """The model's groups, or the `most` worst of them; None without a group column."""
     if (column := study.rows.groups) is None:
         return None
-    (groups, tables, _), standout = sliced_by(study, "group"), standout_group(study)
+    (groups, tables), standout = sliced_by(study, "group"), standout_group(study)
 
     def binned(group: Slice) -> Slice:
         return with_ece(group, tables[group.name], bins, binning)

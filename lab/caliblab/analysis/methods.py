@@ -3,8 +3,9 @@
 from caliblab.calibrators import CALIBRATORS
 
 RAW = "raw"
+BLEND = "blend"
 DEFAULT_METHODS = (RAW, "temperature", "isotonic")
-ALL_METHODS = tuple(dict.fromkeys((*DEFAULT_METHODS, *CALIBRATORS)))
+ALL_METHODS = tuple(dict.fromkeys((*DEFAULT_METHODS, BLEND, *CALIBRATORS)))
 
 
 def label_of(method: str) -> str:

@@ -1,40 +1,82 @@
-"""Which repair, if any, the calibration rows support."""
+"""What held-out rows say of the default repair."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from caliblab.analysis.methods import RAW
+from caliblab import spelling
+from caliblab.analysis.methods import BLEND, RAW
+from caliblab.analysis.study import Study
 from caliblab.uncertainty.interval import Interval
+
+# A repair matters, for good or ill, if it changes a score or the cost by this share.
+WORTHWHILE_SHARE = 0.01
+# A simpler repair does as well if it has this much of the blend's gain in both scores.
+_AS_WELL = 0.95
+_SCORES = {"brier": "Brier score", "log_loss": "log loss"}
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """`method` is "raw" when the model is best left as it is.
-
-    `log_loss_changes` holds each repair's cross-validated change in log loss, simplest first.
-    """
+    """`method` is "raw" when the model is best left as it is. The changes are on held-out rows."""
 
     method: str
     log_loss_changes: Mapping[str, Interval]
 
 
-def recommend(changes: Mapping[str, Interval]) -> Recommendation:
-    """Among clearly better repairs, the simplest within one standard error of the best."""
-    better = {method: change for method, change in changes.items() if change.high < 0}
-    if not better:
-        return Recommendation(RAW, changes)
-    best = min(better.values(), key=lambda change: change.estimate)
-    bar = best.estimate + best.standard_error
-    return Recommendation(
-        next(m for m, change in better.items() if change.estimate <= bar), changes
-    )
+def recommendation_of(study: Study, method: str) -> Recommendation:
+    changes = {repair: study.delta_interval(repair, "log_loss") for repair in study.methods[1:]}
+    return Recommendation(method, changes)
 
 
 def shipped_method(recommendation: Recommendation, asked: str) -> str:
-    """The repair that was asked for, else the recommended one, else the best that was tried."""
-    changes = recommendation.log_loss_changes
-    if asked in changes:
-        return asked
-    if recommendation.method != RAW:
-        return recommendation.method
-    return min(changes, key=lambda method: changes[method].estimate)
+    return asked or BLEND
+
+
+def _changes(study: Study, method: str = BLEND) -> dict[str, Interval]:
+    if study.repair == RAW:
+        return {}
+    return {score: study.delta_interval(method, score) for score in _SCORES}
+
+
+def harm_of(study: Study) -> str:
+    """A sentence if the blend is clearly worse than no repair, by enough to matter; else ""."""
+    for score, change in _changes(study).items():
+        raw = study.interval(RAW, score).estimate
+        if change.low > 0 and change.estimate >= WORTHWHILE_SHARE * raw:
+            cause = "" if study.cross_fitted else " The calibration rows may differ from the rest."
+            return (
+                f"On held-out rows the blend does harm: it raises the {_SCORES[score]} from "
+                f"{spelling.score(raw)} to {spelling.score(raw + change.estimate)}.{cause}"
+            )
+    return ""
+
+
+def clearly_gains(study: Study) -> bool:
+    """Whether the blend is clearly better by one score, and not clearly worse by the other."""
+    changes = _changes(study).values()
+    return any(each.high < 0 for each in changes) and not any(each.low > 0 for each in changes)
+
+
+def gains(study: Study) -> bool:
+    """Whether both scores fell, if only by what luck could explain."""
+    changes = _changes(study).values()
+    return bool(changes) and all(each.estimate < 0 for each in changes)
+
+
+def brier_share_removed(study: Study) -> float:
+    raw = study.interval(RAW, "brier").estimate
+    return -_changes(study)["brier"].estimate / raw if raw and study.repair != RAW else 0.0
+
+
+def recommended_sentence(study: Study) -> str:
+    share, changes = brier_share_removed(study), _changes(study)
+    words = "The blend is the recommended repair: on held-out rows it "
+    if share <= 0:
+        return words + "lowers the log loss, though not the Brier score."
+    words += f"removes {spelling.percent(share)} of the squared error (the Brier score)"
+    if not changes["brier"].high < 0:
+        return words + ", though that gain is uncertain."
+    simple = _changes(study, "temperature")
+    if all(simple[score].estimate <= _AS_WELL * changes[score].estimate for score in _SCORES):
+        return words + ", and temperature scaling does as well."
+    return words + "."

@@ -8,7 +8,7 @@ from caliblab.analysis.caveats import fit_notes, score_caveats
 from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.groups import GroupStudy, group_study
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.recommend import Recommendation
+from caliblab.analysis.recommend import Recommendation, recommendation_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import Verdict, verdict_of
@@ -47,7 +47,6 @@ class Summary:
     eps: float
     cross_fitted: bool
     verdict: Verdict
-    recommendation: Recommendation
     groups: GroupStudy | None
     notes: tuple[str, ...]
 
@@ -56,6 +55,7 @@ class Summary:
 class ModelReport(Summary, Generic[M]):
     """In JSON, each entry of `methods` stands directly under the model."""
 
+    recommendation: Recommendation
     methods: Mapping[str, M]
 
     @property
@@ -64,17 +64,22 @@ class ModelReport(Summary, Generic[M]):
 
 
 def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
-    """The fields of a `Summary`, and so of any `ModelReport`."""
+    """The fields of a `Summary`."""
     shown = study.shown(settings.methods)
     return {
         "rows": study.row_count,
         "eps": study.eps,
         "cross_fitted": study.cross_fitted,
         "verdict": verdict_of(study, study.costs(settings)),
-        "recommendation": study.recommendation,
         "groups": group_study(study, settings.bins, settings.binning),
         "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),
     }
+
+
+def model_fields(study: Study, settings: Settings) -> dict[str, Any]:
+    """The fields of any `ModelReport`, but for its methods."""
+    fields = summary_fields(study, settings)
+    return fields | {"recommendation": recommendation_of(study, fields["verdict"].repair)}
 
 
 def method_fields(study: Study, method: str, settings: Settings) -> dict[str, Any]:

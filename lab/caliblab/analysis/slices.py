@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -12,13 +12,16 @@ from caliblab.metrics.binned import bin_edges, reliability_of
 from caliblab.predictions import Column
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import expected_ece
+from caliblab.uncertainty.counts import count_test, rate_interval
 from caliblab.uncertainty.interval import Interval, too_few
-from caliblab.uncertainty.kuiper import calibration_test_of
 from caliblab.uncertainty.means import mean_interval
+from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size
 from caliblab.uncertainty.weights import class_units
 
 LEVEL = 0.05
+# The top label is tested too, so the classes together get a stricter level.
+CLASS_LEVEL = 0.01
 # A gap is small under 2 points and, for rare events, under a fifth of the event rate.
 SMALL_GAP, SMALL_SHARE_OF_RATE = 0.02, 0.2
 
@@ -27,8 +30,8 @@ SMALL_GAP, SMALL_SHARE_OF_RATE = 0.02, 0.2
 class Slice:
     """One slice's scores. `gap` is the observed rate minus the mean probability.
 
-    `size` is the mean distance between probability and true rate. A slice that is `too_small` is
-    not tested, and `miscalibrated` allows for the number of slices.
+    `size` is the mean distance between probability and true rate. `miscalibrated` allows for the
+    number of slices. One that is `too_small` had only its count of events tested, and passed.
     """
 
     name: str
@@ -49,6 +52,10 @@ class Slice:
     @property
     def direction(self) -> str:
         return lean(self.gap.estimate, self.size) or "off"
+
+    @property
+    def matters(self) -> bool:
+        return self.size >= small_gap(self.observed_rate)
 
     @property
     def finding(self) -> str:
@@ -89,24 +96,23 @@ def slice_of(name: str, position: int, rows: float, events: float, table: Pooled
     mean, rate = float(table.expected_below[-1]) / table.weight, table.prevalence
     counted = Slice(name, position, rows, events, mean, rate, Interval(rate - mean))
     if not _can_be_judged(table):
-        return counted
+        (_, low, high), p_value = astuple(rate_interval(table)), count_test(table).p_value
+        gap = Interval(rate - mean, low - mean, high - mean)
+        return replace(counted, gap=gap, p_value=p_value, size=abs(gap.estimate))
     return replace(
         counted,
         gap=mean_interval(table, 1 - table.score, -table.score),
         too_small=False,
-        p_value=calibration_test_of(table, None).p_value,
+        p_value=calibration_test_of(table).p_value,
         size=miscalibration_size(table).estimate,
     )
 
 
-def holm(p_values: Floats, family: int) -> Floats:
-    """Holm's p-values, which bound the chance of even one false alarm in a family of tests.
-
-    Members of the family that were not tested count as p = 1.
-    """
+def holm(p_values: Floats) -> Floats:
+    """Holm's p-values, which bound the chance of even one false alarm among these tests."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * (family - np.arange(len(order))))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return adjusted.clip(0, 1)
 
 
@@ -116,15 +122,19 @@ def _severity(one: Slice) -> tuple[int, float, str]:
     return (2, -one.rows, one.name) if one.too_small else (1, one.p_value, one.name)
 
 
-def ranked(slices: Sequence[Slice], family: int) -> tuple[Slice, ...]:
+def ranked(slices: Sequence[Slice], level: float = LEVEL) -> tuple[Slice, ...]:
     """The slices under adjusted p-values: from worst to best, then those too small to judge."""
-    tested = [one for one in slices if not one.too_small]
-    adjusted = holm(np.array([one.p_value for one in tested]), family).tolist()
+    adjusted = holm(np.array([one.p_value for one in slices])).tolist()
     judged = [
-        replace(one, adjusted_p_value=p_value, miscalibrated=p_value < LEVEL)
-        for one, p_value in zip(tested, adjusted, strict=True)
+        replace(
+            one,
+            adjusted_p_value=p_value,
+            miscalibrated=p_value < level,
+            too_small=one.too_small and not p_value < level,
+        )
+        for one, p_value in zip(slices, adjusted, strict=True)
     ]
-    return tuple(sorted([*judged, *(one for one in slices if one.too_small)], key=_severity))
+    return tuple(sorted(judged, key=_severity))
 
 
 def with_ece(one: Slice, table: PooledTable, bins: int, binning: str) -> Slice:

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import numpy as np
 
 from caliblab.analysis.folds import Plan, plan_of
-from caliblab.analysis.methods import ALL_METHODS, DEFAULT_METHODS, RAW
-from caliblab.analysis.recommend import Recommendation, recommend
+from caliblab.analysis.methods import ALL_METHODS, BLEND, DEFAULT_METHODS, RAW
 from caliblab.analysis.settings import Costs, Settings
 from caliblab.analysis.slices import Slice
 from caliblab.arrays import Bools
@@ -79,10 +81,6 @@ class Study(ABC):
         """The repair to ship, fitted on all calibration rows."""
 
     @abstractmethod
-    def validated_change(self, method: str) -> Interval:
-        """The repair's change in log loss, cross-validated on the calibration rows alone."""
-
-    @abstractmethod
     def row_errors(self, method: str) -> RowValues:
         """The held-out squared error of each of `rows`."""
 
@@ -112,9 +110,22 @@ class Study(ABC):
     def check(self, settings: Settings) -> None:
         """Raise a `SettingError` for a setting that this study cannot take."""
 
+    @cached_property
+    def cost_columns(self) -> dict[str, float]:
+        """The roles of the columns of costs, each with its mean."""
+        columns = {role: self.rows.columns.get(role) for role in ("cost_fp", "cost_fn")}
+        return {
+            role: float(np.average(column.values, weights=self.rows.weight))
+            for role, column in columns.items()
+            if column
+        }
+
     def costs(self, settings: Settings) -> Costs:
         """The costs of a mistake on these rows; where they differ by row, their means."""
-        return settings.costs
+        costs, means = settings.costs, self.cost_columns
+        if not means:
+            return costs
+        return Costs(costs.fp * means.get("cost_fp", 1), costs.fn * means.get("cost_fn", 1))
 
     @property
     def class_slices(self) -> tuple[Slice, ...]:
@@ -159,15 +170,19 @@ class Study(ABC):
         fitted = () if self.no_repair_reason else self.repairs
         return tuple(method for method in ALL_METHODS if method == RAW or method in fitted)
 
-    def shown(self, extra: tuple[str, ...]) -> tuple[str, ...]:
-        """The default methods, the recommended one, and any others that were asked for."""
-        wanted = {*DEFAULT_METHODS, self.recommendation.method, *extra}
-        return tuple(method for method in self.methods if method in wanted)
+    @property
+    def repair(self) -> str:
+        """The default repair, whether or not it is recommended; "raw" if none can be fitted."""
+        return RAW if self.no_repair_reason else BLEND
 
-    @cached_property
-    def recommendation(self) -> Recommendation:
-        fitted = (method for method in self.repairs if method in self.methods)
-        return recommend({method: self.validated_change(method) for method in fitted})
+    @property
+    def recommendation(self) -> Any:
+        return import_module("caliblab.analysis.recommend").recommendation_of(self, self.repair)
+
+    def shown(self, extra: tuple[str, ...], *, brief: bool = False) -> tuple[str, ...]:
+        """Raw, the blend, any that were asked for and, unless `brief`, the two classic repairs."""
+        wanted = {RAW, BLEND, *extra, *(() if brief else DEFAULT_METHODS)}
+        return tuple(method for method in self.methods if method in wanted)
 
     @memo
     def reliability(self, method: str, bins: int, binning: str) -> ReliabilityTable:
@@ -177,7 +192,7 @@ class Study(ABC):
         binned = self.reliability(method, bins, binning)
         return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)
 
-    def _check_repair(self, method: str) -> None:
+    def check_repair(self, method: str) -> None:
         if self.no_repair_reason:
             raise ValueError(self.no_repair_reason)
         if method not in self.repairs:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -120,8 +120,9 @@ def decide(
     150.0
     """
     table = score_table(y_true, y_prob, sample_weight)
-    if isinstance(cost_fp, Real) and isinstance(cost_fn, Real):
-        return decision_of(table, float(cost_fp), float(cost_fn))
+    costs: tuple[Any, Any] = cost_fp, cost_fn
+    if not any(map(np.ndim, costs)):
+        return decision_of(table, *costs)
     weight = np.ones(len(table)) if sample_weight is None else as_floats(sample_weight, "weights")
     columns = []
     for name, cost in ("cost_fp", cost_fp), ("cost_fn", cost_fn):

@@ -9,18 +9,12 @@ from caliblab.multiclass.matrix import probability_columns
 from caliblab.predictions import MulticlassPredictions
 from caliblab.table import PooledTable, ScoreTable, table_of_rows
 
-take = MulticlassPredictions.take
-
 
 def present(predictions: MulticlassPredictions) -> MulticlassPredictions:
     """Without the rows of weight 0."""
     if predictions.weight is None or predictions.weight.all():
         return predictions
     return predictions.take(np.flatnonzero(predictions.weight))
-
-
-def weights(predictions: MulticlassPredictions) -> Floats:
-    return predictions.weights
 
 
 def class_tables(predictions: MulticlassPredictions, first: int = 0) -> Iterator[ScoreTable]:

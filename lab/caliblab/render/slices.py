@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from caliblab import spelling
+from caliblab.analysis.binary.by_group import GroupRepair
 from caliblab.analysis.slices import Slice
 from caliblab.render import cells
 from caliblab.render.html import Html, join, table, tag
@@ -47,3 +48,28 @@ def _row(one: Slice) -> list[str]:
 def slice_table(name: str, column: str, slices: Iterable[Slice], *, ece: bool = True) -> Html:
     header = [column, *_HEADER, *["ECE"] * ece]
     return table(name, header, (_row(one)[: len(header)] for one in slices), labels=2)
+
+
+def repair_sentence(found: GroupRepair) -> str:
+    before = sum(group.before.miscalibrated for group in found.groups)
+    after, change = sum(group.after.miscalibrated for group in found.groups), found.brier_change
+    verb = (
+        "lowers" if change.high < 0 else "raises" if change.low > 0 else "does not clearly change"
+    )
+    return (
+        f"On held-out rows, a repair for each group {verb} the Brier score "
+        f"({spelling.score(change.estimate)}; 95% interval {spelling.span(change.low, change.high)}"
+        f"). Groups with a fault: {before:,} before, {after:,} after."
+    )
+
+
+def repaired_groups(found: GroupRepair, most: int) -> tuple[list[str], list[list[str]]]:
+    """A header and rows, for a page or a terminal."""
+    rows = [
+        [
+            *(group.before.name, group.before.finding, group.after.finding),
+            *map(spelling.score, (group.brier_before, group.brier_after)),
+        ]
+        for group in found.groups[:most]
+    ]
+    return ["Group", "Before", "After", "Brier before", "Brier after"], rows

@@ -4,13 +4,18 @@ import textwrap
 from collections.abc import Sequence
 
 from caliblab import spelling
+from caliblab.analysis.binary.by_group import group_repair
+from caliblab.analysis.binary.decisions import row_threshold_sentence
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.report import Summary, summary_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.verdict import verdict_of
 from caliblab.render.glossary import SCORES, meanings_of
+from caliblab.render.slices import repair_sentence, repaired_groups
 
 _WIDTH = 88
 _MOST_GROUPS = 15
@@ -38,18 +43,22 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
 def _groups_text(study: GroupStudy) -> str:
     rows = [[study.column, "Rows", "Predicted", "Observed", "Finding"]]
     for group in study.groups[:_MOST_GROUPS]:
-        finding = "miscalibrated" if group.miscalibrated else "no evidence"
-        rates = map(spelling.score, (group.mean_probability, group.observed_rate))
-        rows.append(
-            [
-                group.name,
-                spelling.count(group.rows),
-                *rates,
-                "too small" if group.too_small else finding,
-            ]
-        )
+        rates = map(spelling.probability, (group.mean_probability, group.observed_rate))
+        rows.append([group.name, spelling.count(group.rows), *rates, group.finding])
     rest = len(study.groups) - _MOST_GROUPS
     return columns(rows) + (f"\nWorst first; the JSON holds {rest:,} more." if rest > 0 else "")
+
+
+def _binary_text(study: BinaryStudy, settings: Settings) -> list[str]:
+    parts = []
+    if settings.by_group and (found := group_repair(study)):
+        header, rows = repaired_groups(found, _MOST_GROUPS)
+        parts += [paragraph(repair_sentence(found)), columns([header, *rows])]
+    if study.cost_columns:
+        costs = study.costs(settings)
+        method = verdict_of(study, costs).repair
+        parts.append(paragraph(row_threshold_sentence(study, method, costs)))
+    return parts
 
 
 def _model_text(study: Study, settings: Settings) -> list[str]:
@@ -65,6 +74,7 @@ def _model_text(study: Study, settings: Settings) -> list[str]:
         f"{title}\n{'-' * min(len(title), _WIDTH)}\n{paragraph(str(model.verdict))}",
         columns(rows),
         *([_groups_text(model.groups)] if model.groups else []),
+        *(_binary_text(study, settings) if isinstance(study, BinaryStudy) else []),
         paragraph(" ".join(model.notes)),
     ]
 
@@ -80,7 +90,7 @@ def report_text(analysis: Analysis, settings: Settings) -> str:
         for study in studies:
             scores, repair = (
                 study.scores(RAW, settings.bins, settings.binning),
-                study.recommendation.method,
+                verdict_of(study, study.costs(settings)).repair,
             )
             named = "none" if repair == RAW else label_of(repair)
             rows.append([study.name, *(spelling.score(scores[key]) for key in keys), named])

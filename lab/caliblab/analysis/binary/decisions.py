@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from caliblab import spelling
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import score_range
+from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs
 from caliblab.arrays import Floats, dot
 from caliblab.decisions.benefit import net_benefit_of, treat_all
@@ -37,7 +39,7 @@ def thresholds_up_to(highest: float) -> Floats:
 @memo
 def useful_threshold(study: BinaryStudy) -> float:
     """Above this hardly a row is flagged. It is 1 unless the repaired scores are all small."""
-    repaired = study.table(study.recommendation.method)
+    repaired = study.table(study.repair)
     highest = max(score_range(repaired, 0.001)[1], 2 * repaired.prevalence)
     return next((top for top in (0.001, 0.01, 0.05, 0.1, 0.25) if highest <= top), 1.0)
 
@@ -106,6 +108,22 @@ def one_threshold(study: BinaryStudy, method: str, costs: Costs) -> OneThreshold
     paid = 100 * np.array(row_costs(flagged, *study.costs_by_row(costs)))
     saving = mean_interval(rows, *(paid - study.paid(method, costs)))
     return OneThreshold(costs.threshold, rows.mean(*paid), saving)
+
+
+def row_threshold_sentence(study: BinaryStudy, method: str, costs: Costs) -> str:
+    """A threshold for each row against one for all; "" unless costs differ by row."""
+    if (one := one_threshold(study, method, costs)) is None:
+        return ""
+    own, scores = study.decision(method, costs), "raw" if method == RAW else "repaired"
+    known = not math.isnan(one.saving.low)
+    interval = f" (95% interval {spelling.span(one.saving.low, one.saving.high, spelling.cost)})"
+    return (
+        f"With a threshold for each row, the {scores} scores cost "
+        f"{spelling.cost(own.observed_cost)} per 100 decisions. With one for all, set by the mean "
+        "costs, they cost "
+        f"{spelling.cost(one.observed_cost)}. The saving is {spelling.cost(one.saving.estimate)}"
+        f"{interval * known}."
+    )
 
 
 def capacity_at(study: BinaryStudy, share: float) -> Capacity:

@@ -58,6 +58,7 @@ class Deal:
         counts = np.array([self.coarse.positive, self.coarse.negative])
         whole = not table.squares and not (counts % 1).any() and counts.max() < 2**53
         self._as_counts = whole and not plan
+        self.shares_out_counts = self._as_counts and rows.weights_are_counts
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -85,7 +86,7 @@ class Deal:
         if self._plan:
             return self._plan.fold
         rows, rng = self._rows, np.random.default_rng(self._seed)
-        if rows.outcome is None or (self._as_counts and rows.weights_are_counts):
+        if rows.outcome is None or self.shares_out_counts:
             raise ValueError("this needs a row for each prediction, and these rows are counted")
         ties = [column.values for column in rows.columns.values()]
         order = np.lexsort([*ties, rows.weights, self._given])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from caliblab.analysis.binary.ambiguity import Ambiguity, ambiguity_of
+from caliblab.analysis.binary.by_group import GroupRepair, group_repair
 from caliblab.analysis.binary.comparison import paired_deltas, rival_of
 from caliblab.analysis.binary.decisions import (
     OneThreshold,
@@ -17,7 +18,7 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagnosis import Diagnosis, diagnosis_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.report import MethodReport, ModelReport, method_fields, summary_fields
+from caliblab.analysis.report import MethodReport, ModelReport, method_fields, model_fields
 from caliblab.analysis.settings import Settings
 from caliblab.decisions.capacity import Capacity
 from caliblab.decisions.cost import Decision
@@ -38,6 +39,7 @@ class BinaryMethodReport(MethodReport):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BinaryReport(ModelReport[BinaryMethodReport]):
     prevalence: float
+    group_repair: GroupRepair | None
     capacity: Capacity
     measure: Tuning
     # For another model: this model's scores minus its scores, on the rows that both scored.
@@ -61,9 +63,10 @@ def binary_report(analysis: Analysis, study: BinaryStudy, settings: Settings) ->
     deltas = paired_deltas(study, rival, study.costs(settings)) if rival else {}
     measure = measure_of(analysis, settings.formula)
     return BinaryReport(
-        **summary_fields(study, settings),
+        **model_fields(study, settings),
         methods={method: _method_report(study, method, settings) for method in study.methods},
         prevalence=study.raw.prevalence,
+        group_repair=group_repair(study) if settings.by_group else None,
         capacity=capacity_at(study, settings.capacity),
         measure=tuning_of(study, measure, study.shown(settings.methods)),
         versus={rival: deltas} if deltas else {},

@@ -1,7 +1,6 @@
 """The study of one model's scores for two classes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,7 +14,6 @@ from caliblab.analysis.binary.scores import (
     grouped_scores,
     row_scores,
 )
-from caliblab.analysis.folds import whole_rows
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.study import Study
@@ -52,17 +50,13 @@ class BinaryStudy(Study):
             from caliblab.analysis.time.filling import filling_rows
 
             early = filling_rows(data.columns["time"].values, data.weight, data.unlabelled)
-            own = replace(data, scores={name: data.scores[name]})
-            self.filling, scored = own.take(data.split(scored & early)[0]), scored & ~early
+            self.filling = data.model(name).take(data.split(scored & early)[0])
+            scored &= ~early
         super().__init__(data, name, seed, scored)
 
     @cached_property
-    def _own(self) -> Predictions:
-        return replace(self.data, scores={self.name: self.data.scores[self.name]})
-
-    @cached_property
     def rows(self) -> Predictions:
-        return self._own.take(self.judged)
+        return self.data.model(self.name).take(self.judged)
 
     @cached_property
     def _raw(self) -> PooledTable:
@@ -92,18 +86,20 @@ class BinaryStudy(Study):
         costs = self.costs(settings)
         with blaming("cost_fn"):
             cost_threshold(costs.fp, costs.fn)
+        if self.cost_columns and self.cross_fitted and self.deal.shares_out_counts:
+            raise ValueError(
+                "costs by row need a row for each prediction, or else separate calibration rows; "
+                "these rows are counted"
+            )
 
     @cached_property
     def deal(self) -> Deal:
-        """The calibration rows in folds."""
-        rows, plan = self._own.take(self.fitting), self.plan
-        if rows.weights_are_counts and self.cost_columns:
-            plan = plan or whole_rows(rows, self.seed)
-        return Deal(rows, self.calibration, self.seed, plan)
+        """The folds of cross-fitting."""
+        return Deal(self.rows, self.raw, self.seed, self.plan)
 
     @memo
     def held_out(self, method: str) -> HeldOutRepair:
-        self._check_repair(method)
+        self.check_repair(method)
         folds = self.deal.folds if self.cross_fitted else [Fold(self.calibration, self.raw)]
         return HeldOutRepair(method, folds)
 
@@ -128,35 +124,14 @@ class BinaryStudy(Study):
         """`rows` as a table, in their own order."""
         return self.rows.table(self.name)
 
-    def validated_change(self, method: str) -> Interval:
-        if self.cross_fitted:
-            return self.delta_interval(method, "log_loss")
-        return HeldOutRepair(method, self.deal.folds).loss_delta(self._losses["log_loss"])
-
     @memo
     def calibrator(self, method: str) -> Calibrator:
-        self._check_repair(method)
+        self.check_repair(method)
         if not self.cross_fitted and (fitted := self.held_out(method).calibrators[0]):
             return fitted
         recent = self.recent_rows
         table = self.raw if recent is None else self.rows.table(self.name, recent).pooled()
         return CALIBRATORS[method]().fit_table(table)
-
-    @cached_property
-    def cost_columns(self) -> dict[str, float]:
-        """The roles of the columns of costs, each with its mean."""
-        columns = {role: self.rows.columns.get(role) for role in ("cost_fp", "cost_fn")}
-        return {
-            role: float(np.average(column.values, weights=self.rows.weight))
-            for role, column in columns.items()
-            if column
-        }
-
-    def costs(self, settings: Settings) -> Costs:
-        costs, means = settings.costs, self.cost_columns
-        if not means:
-            return costs
-        return Costs(costs.fp * means.get("cost_fp", 1), costs.fn * means.get("cost_fn", 1))
 
     def costs_by_row(self, costs: Costs) -> tuple[Floats, Floats]:
         """The cost of a false positive and of a false negative on each of `rows`."""

@@ -7,7 +7,7 @@ from caliblab.analysis.binary.measures import measure_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass.decisions import aggregated
 from caliblab.analysis.multiclass.study import MatrixStudy
-from caliblab.analysis.report import MethodReport, ModelReport, method_fields, summary_fields
+from caliblab.analysis.report import MethodReport, ModelReport, method_fields, model_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.slices import Slice
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
@@ -50,4 +50,4 @@ def multiclass_report(study: MatrixStudy, settings: Settings) -> MulticlassRepor
     for one, table in zip(in_order, class_tables(study.predictions(RAW)), strict=True):
         binned = reliability_of(table, settings.bins, settings.binning)
         classes[one.name] = ClassReport(one, binned.ece, binned)
-    return MulticlassReport(**summary_fields(study, settings), methods=methods, classes=classes)
+    return MulticlassReport(**model_fields(study, settings), methods=methods, classes=classes)

@@ -9,7 +9,7 @@ import numpy as np
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass.held_out import HeldOutMatrix, RowFold, deal_folds
 from caliblab.analysis.settings import Costs, Settings, blaming
-from caliblab.analysis.slices import Slice, ranked, slice_of
+from caliblab.analysis.slices import CLASS_LEVEL, Slice, ranked, slice_of
 from caliblab.analysis.study import Study
 from caliblab.arrays import Floats, Indices, dot
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
@@ -89,15 +89,11 @@ class MatrixStudy(Study):
         return self._row_table(method).pooled()
 
     @cached_property
-    def _fitting_rows(self) -> tuple[ScoreTable, Floats]:
-        """The top label and the raw log loss of each calibration row."""
-        data = self._taken(self._fitting)
-        rows = self.row_scores(RAW) if self.cross_fitted else row_scores_of(data)
-        return data.asking(rows.confidence, rows.correct).table(self.name), rows.log_loss
-
-    @cached_property
     def no_repair_reason(self) -> str:
-        if len(self._fitting) > 1 and not withheld_reason(self._fitting_rows[0]):
+        data = self._taken(self._fitting)
+        top = self.row_scores(RAW) if self.cross_fitted else row_scores_of(data)
+        table = data.asking(top.confidence, top.correct).table(self.name)
+        if len(table) > 1 and not withheld_reason(table):
             return ""
         rows = "rows" if self.cross_fitted else "calibration rows"
         return f"A repair needs {self._enough(rows)}."
@@ -123,26 +119,19 @@ class MatrixStudy(Study):
 
     @memo
     def _held_out(self, method: str) -> HeldOutMatrix:
-        self._check_repair(method)
+        self.check_repair(method)
         whole = RowFold(self._fitting, np.arange(len(self._judged)))
         folds = self._folds if self.cross_fitted else [whole]
         return HeldOutMatrix(method, self._data, self._judged, folds)
 
     @memo
     def calibrator(self, method: str) -> MatrixCalibrator:
-        self._check_repair(method)
+        self.check_repair(method)
         if not self.cross_fitted and (fitted := self._held_out(method).calibrators[0]):
             return fitted
         recent = self.recent_rows
         rows = self._fitting if recent is None else self._fitting[recent]
         return MATRIX_CALIBRATORS[method]().fit_predictions(self._taken(rows))
-
-    def validated_change(self, method: str) -> Interval:
-        if self.cross_fitted:
-            return self.delta_interval(method, "log_loss")
-        table, before = self._fitting_rows
-        repair = HeldOutMatrix(method, self._data, self._fitting, self._folds)
-        return repair.change(table, before, row_scores_of(repair.repaired()).log_loss)
 
     @memo
     def _kept(self, method: str) -> _Kept:
@@ -179,7 +168,7 @@ class MatrixStudy(Study):
             slice_of(self.classes[k], k, rows[k], rows[k], table.pooled())
             for k, table in enumerate(class_tables(self.predictions(RAW)))
         ]
-        return ranked(slices, len(slices))
+        return ranked(slices, CLASS_LEVEL)
 
     @memo
     def unbinned_scores(self, method: str) -> dict[str, float]:

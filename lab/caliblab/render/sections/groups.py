@@ -1,12 +1,14 @@
 """Is the model right for every group?"""
 
+from caliblab.analysis.binary.by_group import group_repair
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import binned_of
-from caliblab.analysis.groups import group_study, sliced_by
+from caliblab.analysis.groups import LEAST_ROWS, group_study, sliced_by
 from caliblab.analysis.methods import RAW
 from caliblab.render.diagram import binned_diagram, diagram_axes
-from caliblab.render.html import details, join, lead, note, tag
+from caliblab.render.html import join, lead, note, table, tag
 from caliblab.render.methods import style_of
-from caliblab.render.slices import slice_name, slice_table, tally
+from caliblab.render.slices import repair_sentence, repaired_groups, slice_name, slice_table, tally
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import MIN_EVENTS
 
@@ -14,14 +16,19 @@ _DRAWN, _LISTED, _MOST_LISTED = 6, 12, 500
 _NOTE = (
     "Scores are raw. The gap is the observed rate minus the mean probability. One 95% interval in "
     "twenty misses 0 by chance, so the findings rest on p-values adjusted for the number of groups "
-    f"(Holm). A group is too small unless {MIN_EVENTS} rows of each class were seen or predicted."
+    f"(Holm). A group with fewer than {MIN_EVENTS} rows of a class, seen or predicted, has only "
+    f"its count of events tested. Those of under {LEAST_ROWS} rows are pooled, and not named."
+)
+_ON_REQUEST = (
+    "Each group gets its own curve, shrunk towards the common one, which also serves groups that "
+    "are new. The downloads then need the group column. Check that you may treat groups apart."
 )
 _TOP_LABEL = "Groups are judged on the top label: an event is a row where it was right. "
 
 
 def _worst_groups(view: View) -> str:
     study, bins = view.study, (view.settings.bins, view.settings.binning)
-    worst, (groups, tables, _) = group_study(study, *bins, _LISTED), sliced_by(study, "group")
+    worst, (groups, tables) = group_study(study, *bins, _LISTED), sliced_by(study, "group")
     assert worst is not None
     words = tally(groups, f"group of “{worst.column}”", f"groups of “{worst.column}”")
     if worst.standout:
@@ -55,14 +62,37 @@ def _other_groups(view: View) -> str:
     return join([listing, "" if len(found.groups) < _MOST_LISTED else note(cut)])
 
 
+def _repaired_groups(view: View) -> str:
+    if not view.settings.by_group:
+        return note(_ON_REQUEST) if view.live else ""
+    if reason := view.study.no_repair_reason:
+        return note(reason)
+    if (found := view.later(group_repair, view.study_as(BinaryStudy))) is None:
+        return note(tag("span", "computing…", class_="pending"))
+    header, rows = repaired_groups(found, _MOST_LISTED)
+    return join(
+        [lead(repair_sentence(found)), table("Groups before and after", header, rows, labels=3)]
+    )
+
+
+def _remedy(view: View) -> str:
+    if view.study.class_slices:
+        return note("A repair for each group needs two classes.")
+    if not (view.live or view.settings.by_group):
+        return ""
+    choice = view.control.checkboxes("by_group", "Repair", {"yes": "Repair each group by itself"})
+    return join(
+        [tag("h3", "A repair for each group"), view.controls(choice), view.panel(_repaired_groups)]
+    )
+
+
 def _layout(view: View) -> str:
     groups = view.analysis.predictions.groups
     if groups is None:
         return ""
-    worst = view.panel(_worst_groups)
-    if len(groups.labels) <= _LISTED:
-        return worst
-    return join([worst, details("The other groups", view.panel(_other_groups))])
+    worst, many = view.panel(_worst_groups), len(sliced_by(view.study, "group").slices) > _LISTED
+    others = view.disclosure("The other groups", _other_groups) if many else ""
+    return join([worst, others, _remedy(view)])
 
 
 SECTION = Section("subgroups", "Subgroups", 40, _layout)

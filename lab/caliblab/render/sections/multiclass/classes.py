@@ -15,8 +15,8 @@ from caliblab.uncertainty.interval import MIN_EVENTS
 _DRAWN, _LISTED, _MOST_LISTED = 4, 12, 1_000
 _NOTE = (
     "Each class's raw probability is judged against the rest, over all rows. The tests allow for "
-    f"the number of classes (Holm). A class is too small unless at least {MIN_EVENTS} rows of it "
-    "were seen or predicted."
+    f"the number of classes (Holm). A class with fewer than {MIN_EVENTS} rows, seen or predicted, "
+    "has only their count tested."
 )
 
 
