@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from inspect import signature
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,7 +14,8 @@ import pytest
 
 import caliblab as cl
 from caliblab.analysis.settings import SPECS
-from support import sample
+from multiclass_support import matrix_sample
+from support import ROOT, sample
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&\x1b[2J"
 
@@ -74,12 +76,59 @@ def test_every_setting_is_a_keyword():
 def test_the_calibrator_is_refitted_on_all_rows():
     y, p = sample(3, 3000)
     report = cl.analyze(y, p)
-    assert report.verdict.repair == "temperature"
-    assert report.calibrator().temperature_ == pytest.approx(
-        cl.Temperature().fit(p, y).temperature_
+    assert (report.calibrator().predict(p) == cl.Blend().fit(p, y).predict(p)).all()
+
+
+def test_several_matrices_are_compared():
+    labels, sharp = matrix_sample(0, temperature=2)
+    report = cl.analyze(labels, {"sharp": sharp, "sound": matrix_sample(0, temperature=1)[1]})
+    briers = [model.raw.brier for model in report.models.values()]
+    change = report.models["sharp"].versus["sound"]["brier"]
+    assert change.estimate == pytest.approx(briers[0] - briers[1])
+    assert change.low > 0
+    assert 'id="models"' in report.to_html()
+
+
+@pytest.mark.parametrize(
+    ("many", "option"),
+    [
+        (True, {"cost_fn": 5}),
+        (True, {"positive": 1}),
+        (True, {"methods": "platt"}),
+        (False, {"abstain_cost": 0.3}),
+        (False, {"classes": [0, 1]}),
+        (False, {"by_group": True}),
+        (False, {"period": "month"}),
+        (False, {"versus": "model"}),
+        (False, {"weights_are_counts": True}),
+    ],
+)
+def test_an_option_that_can_have_no_effect_is_refused(many, option):
+    with pytest.raises(ValueError, match=f"{min(option)}=? has no effect"):
+        cl.analyze(*(matrix_sample(0) if many else sample(0)), **option)
+
+
+def test_an_untrusted_notebook_keeps_the_verdict_and_figures_show_themselves():
+    report = cl.analyze(*sample(0))
+    without_frame = re.sub(r"(?s)<iframe.*</iframe>", "", report._repr_html_())
+    assert report.verdict.headline in without_frame
+    assert "Brier" in without_frame
+    assert all(svg._repr_svg_().startswith("<svg") for svg in report.figures().values())
+
+
+def test_every_number_of_a_version_1_report_keeps_its_place():
+    stored = json.loads((ROOT / "tests/fixtures/report_v1.json").read_text())
+    found = cl.analyze(*sample(0, 200), bins=2, groups=np.arange(200) % 2).to_dict()
+
+    def places(value, path=()):
+        items = value.items() if isinstance(value, dict) else ()
+        return {path}.union(*(places(item, (*path, key)) for key, item in items))
+
+    assert found["version"] == stored["version"]
+    assert places(stored) <= places(found)
+    assert found["models"]["model"]["raw"]["brier"] == pytest.approx(
+        stored["models"]["model"]["raw"]["brier"]
     )
-    with pytest.raises(ValueError, match="No repair is clearly better"):
-        cl.analyze(*sample(3, 3000, temperature=1)).calibrator()
 
 
 def test_names_stay_text_everywhere():

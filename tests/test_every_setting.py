@@ -25,6 +25,7 @@ ROWS = 240
 Y, P = sample(0, ROWS, decimals=2)
 LABELS, MATRIX = matrix_sample(0, rows=ROWS, classes=3)
 CYCLE = np.arange(ROWS) % 3
+DAYS = np.datetime64("2024-01-01") + np.arange(ROWS)
 COUNTED = {"sample_weight": CYCLE, "weights_are_counts": True}
 DATA = {
     "two classes": (Y, {"model": P, "other": P**2}, {}),
@@ -33,17 +34,24 @@ DATA = {
     "counted": (Y, P, COUNTED),
     "logits": (Y, 20 * (P - 0.5), {"logits": True}),
     "grouped": (Y, P, {"groups": CYCLE}),
+    "clustered": (Y, P, {"cluster": np.arange(ROWS) // 4, "groups": CYCLE}),
+    "few clusters": (Y, P, {"cluster": CYCLE}),
+    "dated and graded": (Y, P, {"time": DAYS, "grades": CYCLE}),
+    "late labels": (np.where(DAYS[-50] > DAYS, Y, np.nan), P, {"time": DAYS}),
+    "costs by row": (Y, {"model": P, "other": P**2}, {"cost_fn_column": 1 + CYCLE}),
     "one class only": (0 * Y, P, {}),
     "tiny": (Y[:3], P[:3], {}),
     "many classes": (LABELS, MATRIX, {}),
     "many, weighted and grouped": (LABELS, MATRIX, {"sample_weight": CYCLE / 4, "groups": Y}),
     "many, counted and split": (LABELS, MATRIX, COUNTED | {"calibration": Y == 1}),
+    "many, two models": (LABELS, {"model": MATRIX, "other": MATRIX[::-1]}, {}),
+    "many, dated and clustered": (LABELS, MATRIX, {"time": DAYS, "cluster": np.arange(ROWS) // 2}),
     "many logits": (*logit_sample(0, rows=ROWS, classes=3), {"logits": True}),
     "many, one class only": (0 * LABELS, MATRIX, {}),
     "many, tiny": (LABELS[:2], MATRIX[:2], {}),
 }
 # Something that each setting of free text takes, on some of the data.
-TEXTS = "other", "1", "mcc", "0 -> *: 3"
+TEXTS = "other", "1", "mcc", "0 -> *: 3", "0.1,0.4", "week"
 
 
 def texts_for(spec):

@@ -46,6 +46,7 @@ _PUBLIC = {
     "uncertainty.bins": "wilson",
     "uncertainty.omnibus": "calibration_test",
     "uncertainty.summary": "compare intervals",
+    "uncertainty.validation": "validate",
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -54,5 +54,6 @@ from caliblab.uncertainty.bins import wilson as wilson
 from caliblab.uncertainty.omnibus import calibration_test as calibration_test
 from caliblab.uncertainty.summary import compare as compare
 from caliblab.uncertainty.summary import intervals as intervals
+from caliblab.uncertainty.validation import validate as validate
 
 __version__: str

@@ -17,6 +17,7 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS
+from caliblab.analysis.ranking import rankings_of
 from caliblab.analysis.recommend import harm_of
 from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_column
 from caliblab.analysis.verdict import Verdict, verdict_of
@@ -28,6 +29,7 @@ from caliblab.predictions import AnyPredictions
 from caliblab.render.document import report_html
 from caliblab.render.figures import figures_of
 from caliblab.render.html import details, join, tag
+from caliblab.render.tables import tables_of
 from caliblab.render.text import report_text
 from caliblab.render.view import View
 from caliblab.serial import plain, to_json
@@ -53,7 +55,7 @@ class Report:
                 case BinaryStudy() as study:
                     reports[name] = binary_report(self.analysis, study, self.settings)
                 case MatrixStudy() as matrix:
-                    reports[name] = multiclass_report(matrix, self.settings)
+                    reports[name] = multiclass_report(self.analysis, matrix, self.settings)
         return reports
 
     @property
@@ -89,6 +91,7 @@ class Report:
             "source": {"title": source.title, "notes": list(source.notes), "credit": source.credit},
             "settings": {name: plain(getattr(self.settings, name)) for name in SPECS},
             "models": models,
+            "ranking": plain(rankings_of(self.analysis)),
         }
 
     def to_json(self) -> str:
@@ -100,6 +103,10 @@ class Report:
     def to_html(self) -> str:
         """One self-contained file."""
         return report_html(View(self.analysis, self.settings))
+
+    def tables(self) -> dict[str, str]:
+        """Each table to hand in as CSV, by file name."""
+        return tables_of(self.analysis, self.settings)
 
     def figures(self) -> dict[str, Svg]:
         """Each figure's SVG, by file name. It shows itself in a notebook."""

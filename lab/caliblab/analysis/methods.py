@@ -4,8 +4,8 @@ from caliblab.calibrators import CALIBRATORS
 
 RAW = "raw"
 BLEND = "blend"
-DEFAULT_METHODS = (RAW, "temperature", "isotonic")
-ALL_METHODS = tuple(dict.fromkeys((*DEFAULT_METHODS, BLEND, *CALIBRATORS)))
+DEFAULT_METHODS: tuple[str, ...] = (RAW, "temperature", "isotonic")
+ALL_METHODS: tuple[str, ...] = tuple(dict.fromkeys((*DEFAULT_METHODS, BLEND, *CALIBRATORS)))
 
 
 def label_of(method: str) -> str:

@@ -19,8 +19,9 @@ from caliblab.predictions import AnyPredictions, Predictions
 
 class Analysis:
     def __init__(self, predictions: AnyPredictions, seed: int = 0) -> None:
-        self.predictions, self.seed = predictions, seed
-        self.names = predictions.models
+        self.predictions: AnyPredictions = predictions
+        self.seed = seed
+        self.names: tuple[str, ...] = predictions.models
         self._studies: dict[str, Study] = {}
 
     def study(self, model: str = "") -> Study:

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from caliblab.analysis.caveats import fit_notes, score_caveats
+from caliblab.analysis.comparison import comparison_of
 from caliblab.analysis.diagrams import binned_of
+from caliblab.analysis.grades import Grade
 from caliblab.analysis.groups import GroupStudy, group_study
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.ranking import rival_of
 from caliblab.analysis.recommend import Recommendation, recommendation_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.validation import Forest, validation_fields
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.validation import Validation
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,6 +63,11 @@ class ModelReport(Summary, Generic[M]):
 
     recommendation: Recommendation
     methods: Mapping[str, M]
+    validation: Validation
+    validation_by_group: Forest | None
+    grades: tuple[Grade, ...]
+    # For another model: this model's scores minus its scores, on the rows that both scored.
+    versus: Mapping[str, Mapping[str, Interval]]
 
     @property
     def raw(self) -> M:
@@ -76,10 +87,16 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
     }
 
 
-def model_fields(study: Study, settings: Settings) -> dict[str, Any]:
+def model_fields(analysis: Analysis, study: Study, settings: Settings) -> dict[str, Any]:
     """The fields of any `ModelReport`, but for its methods."""
-    fields = summary_fields(study, settings)
-    return fields | {"recommendation": recommendation_of(study, fields["verdict"].repair)}
+    fields, rival = summary_fields(study, settings), rival_of(analysis, study.name, settings.versus)
+    deltas = comparison_of(analysis, study.name, rival, settings).differences if rival else {}
+    return {
+        **fields,
+        **validation_fields(study, settings),
+        "recommendation": recommendation_of(study, fields["verdict"].repair),
+        "versus": {rival: deltas} if deltas else {},
+    }
 
 
 def method_fields(study: Study, method: str, settings: Settings) -> dict[str, Any]:

@@ -106,9 +106,11 @@ class Settings:
         "", "probabilities at which grades end, such as 0.001,0.01,0.1", needs=TWO_CLASSES
     )
     risk_threshold: str = _setting(
-        "", "threshold of the validation table, if not that of the costs"
+        "", "threshold of the validation table, if not that of the costs", needs=TWO_CLASSES
     )
-    risk_range: str = _setting("", "ends of the decision curve, such as 0.05,0.35")
+    risk_range: str = _setting(
+        "", "ends of the decision curve, such as 0.05,0.35", needs=TWO_CLASSES
+    )
     seed: int = _setting(0, "seed of the folds and simulations", limits=(0, 2**31 - 1))
     # Those that a caller spelled out, for whom one that has no effect is an error.
     given: frozenset[str] = field(default=frozenset(), repr=False)

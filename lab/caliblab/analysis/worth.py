@@ -28,7 +28,7 @@ def paying_ratios(study: Study) -> tuple[float, ...]:
 
 def _ratios_sentence(paying: tuple[float, ...]) -> str:
     if not paying:
-        return "At no one ratio of costs is the saving clear."
+        return "No ratio of costs shows a clear saving on these rows."
     runs = [list(run) for pays, run in groupby(RATIOS, lambda ratio: ratio in paying) if pays]
     spans = [f"{run[0]:g}" + f" to {run[-1]:g}" * (len(run) > 1) for run in runs]
     return f"It clearly pays where a miss costs {', or '.join(spans)} times a false alarm."

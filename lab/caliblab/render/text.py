@@ -8,14 +8,15 @@ from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.decisions import row_threshold_sentence
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.groups import GroupStudy
-from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.methods import label_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.report import Summary, summary_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import verdict_of
-from caliblab.render.glossary import SCORES, meanings_of
+from caliblab.render.glossary import meanings_of
 from caliblab.render.slices import repair_sentence, repaired_groups
+from caliblab.render.tables import sheets_of
 
 _WIDTH = 88
 _MOST_GROUPS = 15
@@ -84,15 +85,8 @@ def report_text(analysis: Analysis, settings: Settings) -> str:
     parts = ["\n".join(map(paragraph, (source.title, *source.notes)))]
     for study in studies:
         parts += _model_text(study, settings)
-    if len(studies) > 1:
-        keys = "ece", "brier", "log_loss", "auc"
-        rows = [["All models, raw", *(SCORES[key].label for key in keys), "Repair"]]
-        for study in studies:
-            scores, repair = (
-                study.scores(RAW, settings.bins, settings.binning),
-                verdict_of(study, study.costs(settings)).repair,
-            )
-            named = "none" if repair == RAW else label_of(repair)
-            rows.append([study.name, *(spelling.score(scores[key]) for key in keys), named])
-        parts.append(columns(rows))
+    for sheet in sheets_of(analysis, settings, brief=True):
+        title = f"{printable(sheet.title)}\n{'-' * min(len(sheet.title), _WIDTH)}"
+        body = paragraph(sheet.summary), columns(sheet.spelled()) if sheet.rows else ""
+        parts.append("\n".join(filter(None, (title, *body))))
     return "\n\n".join(parts)

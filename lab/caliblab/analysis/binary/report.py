@@ -1,11 +1,9 @@
 """What a report adds for two classes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from caliblab.analysis.binary.ambiguity import Ambiguity, ambiguity_of
 from caliblab.analysis.binary.by_group import GroupRepair, group_repair
-from caliblab.analysis.binary.comparison import paired_deltas, rival_of
 from caliblab.analysis.binary.decisions import (
     OneThreshold,
     capacity_at,
@@ -22,7 +20,6 @@ from caliblab.analysis.report import MethodReport, ModelReport, method_fields, m
 from caliblab.analysis.settings import Settings
 from caliblab.decisions.capacity import Capacity
 from caliblab.decisions.cost import Decision
-from caliblab.uncertainty.interval import Interval
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,8 +39,6 @@ class BinaryReport(ModelReport[BinaryMethodReport]):
     group_repair: GroupRepair | None
     capacity: Capacity
     measure: Tuning
-    # For another model: this model's scores minus its scores, on the rows that both scored.
-    versus: Mapping[str, Mapping[str, Interval]]
 
 
 def _method_report(study: BinaryStudy, method: str, settings: Settings) -> BinaryMethodReport:
@@ -59,15 +54,12 @@ def _method_report(study: BinaryStudy, method: str, settings: Settings) -> Binar
 
 
 def binary_report(analysis: Analysis, study: BinaryStudy, settings: Settings) -> BinaryReport:
-    rival = rival_of(analysis, study.name, settings.versus)
-    deltas = paired_deltas(study, rival, study.costs(settings)) if rival else {}
     measure = measure_of(analysis, settings.formula)
     return BinaryReport(
-        **model_fields(study, settings),
+        **model_fields(analysis, study, settings),
         methods={method: _method_report(study, method, settings) for method in study.methods},
         prevalence=study.raw.prevalence,
         group_repair=group_repair(study) if settings.by_group else None,
         capacity=capacity_at(study, settings.capacity),
         measure=tuning_of(study, measure, study.shown(settings.methods)),
-        versus={rival: deltas} if deltas else {},
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from caliblab.analysis.binary.measures import measure_of
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.decisions import aggregated
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.report import MethodReport, ModelReport, method_fields, model_fields
@@ -38,7 +39,9 @@ class MulticlassReport(ModelReport[MatrixMethodReport]):
     classes: Mapping[str, ClassReport]
 
 
-def multiclass_report(study: MatrixStudy, settings: Settings) -> MulticlassReport:
+def multiclass_report(
+    analysis: Analysis, study: MatrixStudy, settings: Settings
+) -> MulticlassReport:
     measure = measure_of(study, settings.formula)
     methods = {
         method: MatrixMethodReport(
@@ -50,4 +53,6 @@ def multiclass_report(study: MatrixStudy, settings: Settings) -> MulticlassRepor
     for one, table in zip(in_order, class_tables(study.predictions(RAW)), strict=True):
         binned = reliability_of(table, settings.bins, settings.binning)
         classes[one.name] = ClassReport(one, binned.ece, binned)
-    return MulticlassReport(**model_fields(study, settings), methods=methods, classes=classes)
+    return MulticlassReport(
+        **model_fields(analysis, study, settings), methods=methods, classes=classes
+    )
