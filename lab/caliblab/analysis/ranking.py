@@ -20,7 +20,6 @@ from caliblab.uncertainty.interval import Interval, Z, withheld_reason
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import time_blocks
 
-BLEND = "blend"
 S = TypeVar("S", bound=Study)
 # A model that would leave the others less than this share of their common rows is not ranked.
 LEAST_SHARE = 0.25
@@ -108,7 +107,7 @@ def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
     studies, common = _entrants(analysis)
     if len(studies) < 2:
         return Ranking(0, (), analysis.names, NO_COMMON_ROWS)
-    methods = {study: BLEND if repaired and BLEND in study.methods else RAW for study in studies}
+    methods = {study: study.repair if repaired else RAW for study in studies}
     rows = common_rows(studies[0], common)
     tables = pairings(rows)
     brier = {study: tables[0].mean(*_errors(study, methods[study], common)) for study in studies}

@@ -27,7 +27,7 @@ _X, _Y = "Predicted probability", "Observed rate"
 def diagram_axes(table: PooledTable, kind: str = "full", *beside: PooledTable) -> tuple[Axis, Axis]:
     """Axes over [0, 1], over nearly all of the table's scores, or on the log-odds.
 
-    Logit axes also cover the tables `beside` it. The kind "reach" runs from 0 to the top score.
+    Logit axes also cover the tables `beside` it.
     """
     if kind == "logit":
         ends = [end for each in (table, *beside) for end in score_range(each, 0.01) if 0 < end < 1]
@@ -37,7 +37,15 @@ def diagram_axes(table: PooledTable, kind: str = "full", *beside: PooledTable) -
         )
         return LogitAxis(_X, below, above), LogitAxis(_Y, below, above)
     low, high = score_range(table, 0.005) if kind == "zoom" else (0.0, 1.0)
-    high = float(table.score[-1]) if kind == "reach" else high
+    return _linear_axes(low, high)
+
+
+def curve_axes(curve: SmoothCurve) -> tuple[Axis, Axis]:
+    """From 0 as far as the scores, the curve and its band reach."""
+    return _linear_axes(0.0, float(np.nanmax([curve.score, curve.rate, curve.high])))
+
+
+def _linear_axes(low: float, high: float) -> tuple[Axis, Axis]:
     high = min(1.0, max(high, low + 1e-6))
     return Axis(_X, low, high, ticks=4, nice=True), Axis(_Y, low, high, ticks=4, nice=True)
 
@@ -160,5 +168,6 @@ def smooth_diagram(
     plot.area(score, curve.low, curve.high, style, gaps=True)
     plot.line(score, curve.rate, style)
     if len(table) <= _FEW_SCORES:
-        plot.dots(table.score, np.interp(table.score, curve.score, curve.rate), style, 2.5)
+        rate = np.interp(table.score, curve.score, np.where(shown, curve.rate, np.nan))
+        plot.dots(table.score, np.where(rate > plot.y.high, np.nan, rate), style, 2.5)
     return plot.svg()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.grades import BackTest
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.ranking import Ranking
@@ -14,12 +13,12 @@ from caliblab.render.axes import Axis, LogAxis, NameAxis
 from caliblab.render.html import Html
 from caliblab.render.methods import style_of
 from caliblab.render.plot import Plot
-from caliblab.render.sheet import spelled_interval, two_decimals
+from caliblab.render.sheet import Number, two_decimals
 from caliblab.render.tables import LIGHTS, MEASURES
 from caliblab.uncertainty.interval import Interval
 
 MOST_ROWS = 50
-_ROW_HEIGHT, _LETTER_WIDTH, _LONGEST_NAME = 20, 7.2, 16
+_ROW_HEIGHT, _LETTER_WIDTH, _LONGEST_NAME = 20, 7.2, 20
 
 
 def _rows(name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int) -> Plot:
@@ -40,11 +39,6 @@ def _marks(plot: Plot, ends: Floats, style: str, label: str) -> None:
     inside = (plot.x.low <= estimate) & (estimate <= plot.x.high)
     plot.dots(np.where(inside, estimate, np.nan), rows, style, 3.5)
     plot.key("dots", style, label)
-
-
-def _margin(plot: Plot, texts: Sequence[str]) -> None:
-    for row, text in enumerate(texts):
-        plot.text(plot.x.high, row, text, dx=9, dy=4)
 
 
 def forest_figure(forest: Forest, key: str) -> Html:
@@ -71,7 +65,8 @@ def forest_figure(forest: Forest, key: str) -> Html:
         plot.segments(pooled.new_group.low, row + 1, pooled.new_group.high, row + 1, "")
         plot.key("area", "solid", "Random-effects average")
         plot.key("line", "", "95% prediction interval")
-    _margin(plot, [spelled_interval(one, two_decimals) for one in (*found, *summary.values())])
+    for row, one in enumerate([*found, *summary.values()]):
+        plot.text(x.high, row, str(Number(one, two_decimals)), dx=9, dy=4)
     return plot.svg()
 
 
@@ -101,9 +96,7 @@ def ranking_figure(ranking: Ranking, repaired: bool) -> Html:
         "Brier score minus the best", low - (high - low) / 20, high + (high - low) / 20, ticks=4
     )
     about, title = f"Ranking of the models {when} repair", f"Model, {when} repair"
-    plot = _rows(f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 60)
+    plot = _rows(f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 16)
     plot.rule(0)
     _marks(plot, ends, "positive" if repaired else style_of(RAW), "Difference, with 95% interval")
-    _margin(plot, [spelling.score(one.brier) for one in standings])
-    plot.write(plot.right + 9, plot.top - 2, "Brier", "title")
     return plot.svg()

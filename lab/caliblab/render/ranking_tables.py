@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from caliblab import spelling
 from caliblab.analysis.comparison import Comparison, comparison_of
-from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.ranking import Ranking, Standing, ranking_of, rival_of
 from caliblab.analysis.settings import Settings
@@ -42,6 +42,8 @@ def ranking_words(ranking: Ranking, repaired: bool) -> str:
         words += " Every other model is clearly worse."
     if ranking.left_out and not repaired:
         words += f" Not ranked, for sharing too few rows: {_named(ranking.left_out)}."
+    if repaired and (raw := [one.model for one in ranking.standings if one.method == RAW]):
+        words += f" No repair can be fitted for {_named(raw)}."
     return words
 
 
@@ -53,21 +55,22 @@ def ranking_sheet(ranking: Ranking, repaired: bool) -> Sheet:
     rows: list[Sequence[str | Number]] = [
         (
             one.model,
-            *["none" if one.method == RAW else label_of(one.method)] * repaired,
             _finding(one, ranking),
             Number(one.brier),
             Number(one.behind),
         )
         for one in ranking.standings
     ]
-    header = "Model", *["Repair"] * repaired, "Finding", "Brier", "Minus the best"
+    header = "Model", "Finding", "Brier", "Minus the best"
     notes = (
         "Lower is better, so a difference above 0 is a model's shortfall. The intervals are "
         "paired, and hold for all models at once."
     )
+    if repaired:
+        notes = "Each row is repaired by a blend that was not fitted on it."
     when, words = "after" if repaired else "before", ranking_words(ranking, repaired)
     title = f"Ranking {when} repair"
-    return Sheet(f"ranking-{when}-repair", title, header, rows, words, notes, 2 + repaired)
+    return Sheet(f"ranking-{when}-repair", title, header, rows, words, notes, labels=2)
 
 
 def comparison_sheet(model: str, rival: str, found: Comparison) -> Sheet:

@@ -19,21 +19,24 @@ def two_decimals(value: float) -> str:
     return spelling.fixed(value, 2)
 
 
-def spelled_interval(found: Interval, spell: Spell) -> str:
-    ends = f" ({spelling.span(found.low, found.high, spell)})" if found.low < found.high else ""
-    return spell(found.estimate) + ends
-
-
 class Number(NamedTuple):
     """Readers see it spelled, and a CSV file has all of its digits."""
 
     value: float | Interval
     spell: Spell = spelling.score
 
+    @property
+    def interval(self) -> Interval:
+        return self.value if isinstance(self.value, Interval) else Interval(self.value)
+
+    def parts(self) -> tuple[str, str]:
+        """The value, and its interval if it has one."""
+        found = self.interval
+        ends = f" ({spelling.span(found.low, found.high, self.spell)})"
+        return self.spell(found.estimate), ends * (found.low < found.high)
+
     def __str__(self) -> str:
-        if isinstance(self.value, Interval):
-            return spelled_interval(self.value, self.spell)
-        return self.spell(self.value)
+        return "".join(self.parts())
 
 
 class Sheet(NamedTuple):
@@ -60,8 +63,7 @@ class Sheet(NamedTuple):
         """The header and the rows, as they are read."""
         headed = zip(self.header, self._has_intervals(), strict=True)
         header = [name + " (95% CI)" * (has and "(95%" not in name) for name, has in headed]
-        rows = ([c if isinstance(c, str) else str(c) for c in row] for row in self.rows)
-        return [header, *rows]
+        return [header, *(list(map(str, row)) for row in self.rows)]
 
     def csv(self) -> str:
         """An interval takes three columns, and what is undefined is left empty."""
@@ -83,9 +85,17 @@ class Sheet(NamedTuple):
         return tag("div", copy_button("Copy as text", copied), download, class_="sheet-buttons")
 
     def html(self, live: bool) -> Html:
-        header, *rows = self.spelled()
+        header = [name.replace("(95% ", "(95%\xa0") for name in self.spelled()[0]]
+        rows = (list(map(_marked_up, row)) for row in self.rows)
         shown = table(self.title, header, rows, labels=self.labels)
         return join([shown, self.buttons() if live else "", note(self.notes) if self.notes else ""])
+
+
+def _marked_up(cell: str | Number) -> str:
+    if isinstance(cell, str):
+        return cell
+    value, ends = cell.parts()
+    return join([value, ends and tag("span", ends, class_="ends")])
 
 
 def _inert(text: str) -> str:
@@ -96,7 +106,7 @@ def _inert(text: str) -> str:
 def _fields(cell: str | Number, wide: bool) -> list[str]:
     if isinstance(cell, str):
         return [_inert(cell), *["", ""] * wide]
-    found = cell.value if isinstance(cell.value, Interval) else Interval(cell.value)
+    found = cell.interval
     values = (found.estimate, found.low, found.high) if wide else (found.estimate,)
     return [repr(float(v)).removesuffix(".0") if math.isfinite(v) else "" for v in values]
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from caliblab.checks import check_range
 from caliblab.memo import memo
 from caliblab.metrics.scores import squared_errors
+from caliblab.notebook import Tabular
 from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.curve_errors import curve_errors
 from caliblab.uncertainty.interval import Interval, withheld_reason
@@ -19,7 +20,7 @@ from caliblab.uncertainty.weights import class_sums
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validation(Tabular):
     """`rows` and `events` are counted whatever their importance, and the rest is weighted.
 
     `calibration_intercept` holds the slope at 1. `net_benefit` is at `threshold`, and NaN without

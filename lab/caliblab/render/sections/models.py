@@ -3,7 +3,7 @@
 from caliblab import spelling
 from caliblab.analysis.comparison import compare_scores, comparison_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.ranking import BLEND, ranking_of, rival_of
+from caliblab.analysis.ranking import ranking_of, rival_of
 from caliblab.analysis.study import Study
 from caliblab.render.forest import ranking_figure
 from caliblab.render.glossary import SCORES
@@ -31,7 +31,7 @@ def _ranking_before_repair(view: View) -> str:
 
 
 def _repaired_table(study: Study) -> PooledTable:
-    return study.table(BLEND if BLEND in study.methods else RAW)
+    return study.table(study.repair)
 
 
 def _ranking_after_repair(view: View) -> str:

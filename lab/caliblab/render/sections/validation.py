@@ -6,7 +6,7 @@ from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.validation import forest_of, measures_of, risk_threshold, validation_table
 from caliblab.render.benefit import benefit_figure
-from caliblab.render.diagram import LARGE, diagram_axes, smooth_diagram
+from caliblab.render.diagram import LARGE, curve_axes, diagram_axes, smooth_diagram
 from caliblab.render.forest import MOST_ROWS, forest_figure
 from caliblab.render.html import figure, join, lead, note, side_by_side, tag
 from caliblab.render.methods import style_of
@@ -26,11 +26,9 @@ def _validation_table(view: View) -> str:
 
 
 def _calibration_curve(view: View) -> str:
-    study = view.study
-    curve, axes = (
-        view.later(smooth_curve_of, study, RAW),
-        diagram_axes(study.raw, view.settings.axis.replace("full", "reach")),
-    )
+    study, kind = view.study, view.settings.axis
+    curve = view.later(smooth_curve_of, study, RAW)
+    axes = curve_axes(curve) if curve and kind == "full" else diagram_axes(study.raw, kind)
     svg = smooth_diagram(
         "calibration-curve", study.name, study.raw, curve, style_of(RAW), axes, LARGE
     )
