@@ -21,7 +21,7 @@ CALENDAR = {
 }
 _FIRST_MONDAY = 4  # in days from 1970-01-01
 # The automatic period is the shortest that gives few enough periods with rows enough in them.
-_MOST_SHOWN, _FEWEST_SHOWN, _ROWS_IN_A_PERIOD = 40, 5, 50
+_MOST_SHOWN, _FEWEST_SHOWN, _ROWS_IN_A_PERIOD = 40, 5, 100
 
 
 class Periods(NamedTuple):
@@ -65,6 +65,13 @@ def _name(start: Any, length: str) -> str:
     )
 
 
+def _distinct(time: Times) -> Times:
+    """No period is shorter than an hour, and calendar arithmetic is slow on a million times."""
+    return distinct_times(time.astype("M8[h]") if time.dtype.kind == "M" else time).astype(
+        time.dtype
+    )
+
+
 def _periods(distinct: Times, length: str) -> Periods:
     if length in CALENDAR:
         unit, count = CALENDAR[length]
@@ -88,7 +95,7 @@ def _lengths(distinct: Times) -> Iterator[str]:
 
 def choices_of(time: Times) -> list[Periods]:
     """Every usual way to cut these times that gives more periods than the one before it."""
-    distinct = distinct_times(time)
+    distinct = _distinct(time)
     choices: list[Periods] = []
     for length in _lengths(distinct):
         periods = _periods(distinct, length)
@@ -113,10 +120,11 @@ def automatic(choices: list[Periods], rows: float) -> Periods:
 
 def periods_of(time: Times, length: str) -> Periods:
     """Periods of a length that the user chose."""
+    check_period(length)
     if (length in CALENDAR) != (time.dtype.kind == "M"):
         kind = "a number, as the times are" if length in CALENDAR else ", ".join(CALENDAR)
         raise ValueError(f"period must be {AUTO} or {kind}, got {length!r}")
-    periods = _periods(distinct_times(time), length)
+    periods = _periods(_distinct(time), length)
     if len(periods.starts) > MOST_PERIODS:
         raise ValueError(
             f"there can be at most {MOST_PERIODS:,} periods, and {length!r} gives "
