@@ -1,0 +1,128 @@
+"""Is the model still calibrated, and since when not?"""
+
+import math
+
+from caliblab import spelling
+from caliblab.analysis.time.changes import ChangeReport
+from caliblab.analysis.time.periods import AUTO, CALENDAR
+from caliblab.analysis.time.timeline import (
+    Period,
+    Timeline,
+    period_choices,
+    periods_for,
+    timeline_of,
+    unlabelled_of,
+)
+from caliblab.render import cells, time_text
+from caliblab.render.costs import cost_fields
+from caliblab.render.html import join, lead, note, table, tag
+from caliblab.render.time_figures import time_figures
+from caliblab.render.view import Section, View
+from caliblab.uncertainty.interval import Interval
+
+_METHOD = (
+    "Scores are raw, and a period with too few events has no dot. One 95% interval in twenty "
+    "misses by chance, so the finding rests on one test. It tries every date, and allows for ups "
+    "and downs that pass. A fault that was always there is no change."
+)
+_TOP_LABEL = "An event is a row where the top label was right. "
+_FILLING = "Shaded periods are still filling: they lack many outcomes, and are not judged. "
+_SHIFT = (
+    "The shift is the mean score minus that of the judged rows. Where events are reported sooner "
+    "than other outcomes, the rows that still wait will hold fewer than this."
+)
+_MONITOR = "To watch new batches as they come, the command and the library have a monitor: "
+_PENDING = note(tag("span", "computing…", class_="pending"))
+
+
+def _timeline(view: View) -> Timeline | None:
+    return view.later(timeline_of, view.study, view.settings.period)
+
+
+def _when(change: ChangeReport) -> str:
+    if not change.found or change.earliest == change.latest:
+        return ""
+    return f" It may have begun at any time from {change.earliest} to {change.latest}."
+
+
+def _over_time(view: View) -> str:
+    if (timeline := _timeline(view)) is None:
+        return _PENDING
+    filling = any(period.filling for period in timeline.periods)
+    return join(
+        [
+            lead(timeline.change.sentence, _when(timeline.change)),
+            time_figures(timeline),
+            note(_TOP_LABEL if view.study.class_slices else "", _FILLING * filling, _METHOD),
+        ]
+    )
+
+
+def _ratio(interval: Interval) -> str:
+    """Without an interval it would be mostly noise."""
+    if math.isnan(interval.low):
+        return "–"
+    return cells.with_interval(time_text.ratio(interval.estimate), interval, time_text.ratio)
+
+
+def _row(period: Period, late: bool) -> list[str]:
+    start = [*time_text.counts(period, late), spelling.probability(period.mean_probability)]
+    if period.filling:
+        return [*start, tag("em", time_text.FILLING), "", "", "", ""]
+    return [
+        *start,
+        spelling.count(period.observed),
+        time_text.expected(period.expected),
+        _ratio(period.oe_ratio),
+        _ratio(period.slope),
+        cells.with_interval(spelling.score(period.brier.estimate), period.brier),
+    ]
+
+
+def _periods(view: View) -> str:
+    if (timeline := _timeline(view)) is None:
+        return _PENDING
+    late = time_text.has_late_rows(timeline)
+    header = [time_text.period_title(timeline), "Rows", *["Labelled"] * late, "Mean probability"]
+    header += ["Observed", "Expected", "O:E", "Slope", "Brier score"]
+    return table("Periods", header, (_row(period, late) for period in timeline.periods))
+
+
+def _period_options(view: View) -> dict[str, str]:
+    lengths = [each.length for each in period_choices(view.study) if len(each.starts) > 1]
+    lengths += [view.settings.period] * (view.settings.period != AUTO)
+    labels = {each: each.capitalize() if each in CALENDAR else each for each in lengths}
+    return {AUTO: f"Automatic ({periods_for(view.study, AUTO).length})"} | labels
+
+
+def _layout(view: View) -> str:
+    return join(
+        [
+            view.controls(view.control.select("period", "Period", _period_options(view))),
+            view.panel(_over_time),
+            note(_MONITOR, tag("code", "caliblab monitor"), "."),
+        ]
+    )
+
+
+def _unlabelled(view: View) -> str:
+    settings, timeline = view.settings, _timeline(view)
+    if timeline is None:
+        return _PENDING
+    outlook = unlabelled_of(view.study, settings.period, view.study.costs(settings))
+    if outlook is None:
+        return note("This model has scored none of them.")
+    header = time_text.period_title(timeline), *time_text.ESTIMATE_HEADER
+    rows = map(time_text.estimate_cells, (*outlook.periods, outlook.whole))
+    return join(
+        [lead(time_text.outlook_words(outlook)), table("Estimates", header, rows), note(_SHIFT)]
+    )
+
+
+def _unlabelled_layout(view: View) -> str:
+    return "" if view.study.filling is None else join([cost_fields(view), view.panel(_unlabelled)])
+
+
+SECTION = Section("over-time", "Over time", 45, _layout)
+UNLABELLED = Section("unlabelled", "Rows with no outcome yet", 46, _unlabelled_layout)
+PERIODS = Section("periods", "Period by period", 47, lambda view: view.panel(_periods))
