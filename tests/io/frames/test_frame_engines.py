@@ -135,6 +135,8 @@ def test_bad_input_is_refused(engine, change, options, message):
 
 @pytest.mark.parametrize("name", [*AWKWARD_NAMES, "given", "cell", "y_true"])
 def test_any_column_name_will_do(engine, name):
+    if engine is duckdb.from_arrow and duckdb.__version__.startswith("1.") and {*name} & {*'."'}:
+        pytest.skip("DuckDB 1 parses a column's name, and fails on a dot or a quote")
     frame = engine(pa.table({"y": [0, 1], name: [0.25, 0.5]}))
     assert frame_predictions(frame, "y", name).scores[name].tolist() == [0.25, 0.5]
 
