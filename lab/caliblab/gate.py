@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caliblab.analysis.binary.scores import grouped_scores, row_scores
-from caliblab.analysis.groups import sliced_by, standout_group
+from caliblab.analysis.groups import sliced_by
 from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
@@ -178,7 +178,7 @@ def _unusable(data: AnyPredictions, model: str) -> str:
 
 def _verdict_condition(study: Study, settings: Settings) -> Condition:
     verdict = verdict_of(study, study.costs(settings))
-    kept = verdict.status not in ("miscalibrated", "too_few") and standout_group(study) is None
+    kept = not verdict.matters and verdict.status != "too_few"
     return Condition(study.name, "verdict", kept, reason=str(verdict))
 
 

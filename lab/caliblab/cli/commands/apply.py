@@ -1,6 +1,7 @@
 """Add recalibrated scores to a file, with a calibrator that `fit` saved.
 
 The file keeps its format and all that it held, and needs no outcomes. Missing scores stay missing.
+The calibrator knows its column and scale, so flags are needed only where the file differs.
 
 example:
   caliblab apply calibrator.json new_scores.csv --output recalibrated.csv
@@ -8,12 +9,13 @@ example:
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 
+from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.cli import reading
-from caliblab.io.formats.npy import is_npy, write_recalibrated
-from caliblab.io.saving.calibrator_file import read_calibrator
+from caliblab.io.formats.npy import is_npy
+from caliblab.io.saving.array_edit import write_array
+from caliblab.io.saving.calibrator_file import load_calibrator
 from caliblab.io.saving.output import STANDARD_STREAM, atomic_output
 from caliblab.io.saving.rewrite import with_recalibrated_column
 
@@ -22,7 +24,7 @@ _BINARY_ENDINGS = {".xlsx", ".parquet", ".npy"}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("calibrator", metavar="CALIBRATOR", help="a calibrator saved as JSON")
-    reading.add_reading_flags(parser, without=reading.OUTCOME_FLAGS)
+    reading.add_reading_flags(parser, without=reading.OUTCOME_FLAGS - {"logits", "group"})
     reading.add_output_flag(parser)
     parser.add_argument(
         "--name",
@@ -34,10 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    calibrator, fitted_on = read_calibrator(arguments.calibrator)
+    calibrator = load_calibrator(arguments.calibrator)
     choices, piped = reading.choices_from(arguments), arguments.output == STANDARD_STREAM
     if piped and sys.stdout.isatty():
         raise ValueError("the result is a whole file: name it with --output, or redirect it")
+    if choices.group and not isinstance(calibrator, BlendByGroup):
+        raise ValueError("--group has no effect: this calibrator is the same for every group")
     names = arguments.file, arguments.output
     given, wanted = (Path(name.lower().removesuffix(".gz")).suffix for name in names)
     if given and wanted and given != wanted and {given, wanted} & _BINARY_ENDINGS:
@@ -49,11 +53,11 @@ def run(arguments: argparse.Namespace) -> int:
         atomic_output(arguments.output, [arguments.file, arguments.calibrator]) as output,
     ):
         if is_npy(file):
-            write_recalibrated(file, output, calibrator)
+            if arguments.name:
+                raise ValueError("--name has no effect on a .npy file, whose columns have none")
+            write_array(file, output, calibrator, choices)
             return 0
         table = reading.table_of(file, choices, progress)
-        if not choices.y_prob and fitted_on in table.columns:
-            choices = replace(choices, y_prob=(fitted_on,))
         gzipped = None if piped else arguments.output.lower().endswith(".gz")
         notes = with_recalibrated_column(
             table, output, calibrator, choices, progress, names=arguments.name, gzipped=gzipped

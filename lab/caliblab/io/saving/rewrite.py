@@ -1,13 +1,17 @@
 """The user's file with recalibrated scores added, and all else as it was."""
 
 import gzip
-from collections.abc import Sequence
-from typing import IO, cast
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from io import BufferedWriter
+from itertools import compress
+from typing import IO
 
 import numpy as np
 
 from caliblab.arrays import Floats
-from caliblab.calibrators.base import Calibrator
+from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Choices, ReadError
@@ -32,30 +36,30 @@ def with_recalibrated_column(
     names: Sequence[str] = (),
     gzipped: bool | None = None,
 ) -> list[str]:
-    """Write the table in its own format with a new last column, and return notes on what was done.
+    """Write the table in its own format with a new column, and return notes on what was done.
 
-    `choices.y_prob` names the score column; a multiclass calibrator finds a column for each class
-    by name, and adds one for each. Missing scores stay missing. Delimited text, JSON Lines and
-    Parquet are streamed. The output is gzipped if the input was, unless `gzipped` says otherwise.
+    The calibrator knows its columns and their scale, unless `choices` says otherwise. A multiclass
+    one finds a column for each class by name, and adds one for each. Missing scores stay missing.
+    The output is gzipped if the input was, unless `gzipped` says otherwise.
     """
     choices = choices or Choices()
-    if choices.logits and not calibrator.logits_:
-        raise ReadError("The calibrator was fitted on probabilities, not logits.", ["logits"])
     if isinstance(calibrator, MatrixCalibrator):
         sources = _class_columns(table, calibrator.classes_, choices)
     else:
-        sources = [_score_column(table, choices)]
-    rule = score_rule(calibrator.logits_, choices.percent)
+        sources = [_score_column(table, calibrator.origin_.column, choices)]
+    rule = score_rule(calibrator.logits_, choices.percent or calibrator.origin_.percent)
     columns = [Numbers(table, name, "y_prob", rule, choices) for name in sources]
-    names = _new_names(table, [column.name for column in columns], names)
-    rows = empty = 0
+    positions, sources = [c.position for c in columns], [c.name for c in columns]
+    names, groups = _new_names(table, sources, names), _group_column(table, calibrator, choices)
+    repair = calibrator.reading(percent=False)  # `Numbers` has divided by 100
+    counts: Counter[str] = Counter()
+
+    def scores_of(block: Block) -> Floats:
+        cells = zip(columns, block.numeric, strict=True)
+        return np.column_stack([column.parse(own, block.rows) for column, own in cells])
 
     def added(block: Block) -> Floats:
-        nonlocal rows, empty
-        parsed = [
-            c.parse(cells, block.rows) for c, cells in zip(columns, block.numeric, strict=True)
-        ]
-        scores = np.column_stack(parsed)
+        scores = scores_of(block)
         usable = ~np.isnan(scores).any(axis=1)
         if len(columns) > 1 and not calibrator.logits_:
             astray = usable & ~sums_to_one(scores)
@@ -64,26 +68,93 @@ def with_recalibrated_column(
                 raise ReadError(f"{row}: the probabilities do not sum to 1.", ["skip_invalid"])
             usable &= ~astray
         new = np.full_like(scores, np.nan)
-        if usable.any():
-            new[usable] = calibrator.predict(scores[usable]).reshape(-1, len(columns))
-        ragged = count_ragged(table, block, choices)
-        rows += len(scores) + ragged
-        empty += len(scores) + ragged - int(np.count_nonzero(usable))
+        if usable.any() and isinstance(repair, BlendByGroup):
+            fitted = _fitted_groups(list(compress(block.text[0], usable)), repair.groups_)
+            new[usable, 0] = repair.predict(scores[usable], fitted)
+            counts["unseen"] += fitted.count("")
+        elif usable.any():
+            new[usable] = repair.predict(scores[usable]).reshape(-1, len(columns))
+        counts["added"] += int(usable.sum())
+        counts["empty"] += int((~usable).sum()) + count_ragged(table, block, choices)
         if progress:
             progress(block.fraction)
         return new
 
-    addition = Addition([column.position for column in columns], names, added)
+    unit = 100 if calibrator.origin_.percent else 1
+    as_written = (unit * scores_of(block) for block in table.blocks(positions, ()))
+    confirm_scale(as_written, listed(sources), calibrator, choices)
+    addition = Addition(positions, names, added, groups)
     if table.file.gzipped if gzipped is None else gzipped:
-        with gzip.GzipFile("", "wb", compresslevel=4, fileobj=output, mtime=0) as zipped:
-            table.write(cast("IO[bytes]", zipped), addition)
+        with BufferedWriter(gzip.GzipFile("", "wb", 4, output, mtime=0)) as zipped:
+            table.write(zipped, addition)
     else:
         table.write(output, addition)
-    notes = [f"Added {listed(names)} from {listed(sources)}, for {counted(rows - empty)}."]
-    return notes + [f"Left empty: {counted(empty)} with no valid score."] * (empty > 0)
+    notes = {
+        "added": f"Added {listed(names)} from {listed(sources)}, for {counted(counts['added'])}.",
+        "empty": f"Left empty: {counted(counts['empty'])} with no valid score.",
+        "unseen": f"The common curve served {counted(counts['unseen'])} of groups that have none.",
+    }
+    return [note for kind, note in notes.items() if counts[kind] or kind == "added"]
 
 
-def _score_column(table: Table, choices: Choices) -> str:
+def confirm_scale(
+    blocks: Iterable[Floats], source: str, calibrator: Recalibrator, choices: Choices
+) -> None:
+    """Probabilities would pass for logits or percentages, so the user must vouch for such scores.
+
+    The first block nearly always settles it.
+    """
+    if choices.logits and not calibrator.logits_:
+        raise ReadError("The calibrator was fitted on probabilities, not logits.")
+    if calibrator.scale == "probability" or choices.logits or choices.percent:
+        return
+    scored = False
+    for scores in blocks:
+        if ((scores < 0) | (scores > 1)).any():
+            return
+        scored = scored or not np.isnan(scores).all()
+    if scored:
+        kind, field = ("logits", "logits") if calibrator.logits_ else ("percentages", "percent")
+        raise ReadError(
+            f"The calibrator takes {kind}, but every score in {source} is from 0 to 1, as a "
+            f"probability is. If they really are {kind}, say so.",
+            [field],
+        )
+
+
+def _fitted_column(table: Table, name: str, field: str) -> int:
+    try:
+        return table.position(name, field)
+    except ReadError:
+        raise ReadError(
+            f"The calibrator was fitted on the column {quoted(name)}, which is not among "
+            f"{listed(table.columns)}. If it has another name here, give that.",
+            [field],
+        ) from None
+
+
+def _group_column(table: Table, calibrator: Recalibrator, choices: Choices) -> list[int]:
+    """The group column's position, if the repair is by group."""
+    if not isinstance(calibrator, BlendByGroup):
+        return []
+    if choices.group:
+        return [table.position(choices.group, "group")]
+    if not calibrator.origin_.group_column:
+        raise ReadError("The repair is by group. Which column holds the groups?", ["group"])
+    return [_fitted_column(table, calibrator.origin_.group_column, "group")]
+
+
+def _fitted_groups(cells: Sequence[str], groups: Sequence[str]) -> list[str]:
+    """Each cell's group as the fit spelled it, or "" if that has no curve of its own."""
+    spelled = {label_key(name): name for name in groups}
+    spelled |= dict.fromkeys(("", "nan", "null"), spelled.get("(missing)", ""))
+    found = {cell: spelled.get(label_key(cell), "") for cell in set(cells)}
+    return [found[cell] for cell in cells]
+
+
+def _score_column(table: Table, fitted_on: str, choices: Choices) -> str:
+    if fitted_on and not choices.y_prob:
+        return table.columns[_fitted_column(table, fitted_on, "y_prob")]
     found = choices.y_prob or score_columns(table, choices)
     if len(found) == 2 and choices.positive is not None:
         # A column for each of two classes, as the reader found them.
@@ -120,6 +191,7 @@ def _new_names(table: Table, sources: Sequence[str], names: Sequence[str]) -> li
     new = list(names) or [name.lstrip("=+-@") + SUFFIX for name in sources]
     if len(set(new)) != len(sources):
         raise ReadError(f"Each of {listed(sources)} needs one new name, got {listed(new)}.")
-    if taken := [name for name in new if name in table.columns]:
+    # Excel and SQL do not tell names apart by their case.
+    if taken := [old for old in table.columns if old.casefold() in map(str.casefold, new)]:
         raise ReadError(f"{quoted(table.name)} already has a column {quoted(taken[0])}.")
     return new

@@ -1,0 +1,41 @@
+"""A NumPy file of scores, recalibrated."""
+
+from typing import IO
+
+import numpy as np
+
+from caliblab.calibrators.base import Calibrator
+from caliblab.calibrators.matrix.base import MatrixCalibrator
+from caliblab.checks import quoted
+from caliblab.io.columns.choices import SPECS, Choices, ReadError
+from caliblab.io.formats.files import File
+from caliblab.io.formats.npy import load_array
+from caliblab.io.saving.rewrite import confirm_scale
+
+_BLOCK_NUMBERS = 2**20
+
+
+def write_array(
+    scores: File, output: IO[bytes], calibrator: Calibrator | MatrixCalibrator, choices: Choices
+) -> None:
+    """Write the recalibrated array, block by block. Columns are in the calibrator's order."""
+    for name in SPECS.keys() - {"logits", "percent"}:
+        if getattr(choices, name):
+            raise ReadError(f"{SPECS[name].label} has no effect on a .npy file.")
+    values, name = load_array(scores), quoted(scores.name)
+    if values.ndim == 0 or not values.size or values.dtype.kind not in "biuf":
+        raise ReadError(f"{name} must hold rows of scores, got {values.dtype} {values.shape}.")
+    step = max(1, _BLOCK_NUMBERS * len(values) // values.size)
+    blocks = {start: values[start : start + step] for start in range(0, len(values), step)}
+    confirm_scale(blocks.values(), name, calibrator, choices)
+    repair = calibrator.reading(percent=choices.percent or None)
+    for start, block in blocks.items():
+        try:
+            new = np.ascontiguousarray(repair.predict(block))
+        except ValueError as error:
+            raise ReadError(f"{error}{f', counting from row {start:,}' * (start > 0)}") from None
+        if start == 0:
+            shape = len(values), *new.shape[1:]
+            header = {"descr": new.dtype.str, "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(output, header)
+        output.write(new.tobytes())
