@@ -69,7 +69,7 @@ def with_recalibrated_column(
             usable &= ~astray
         new = np.full_like(scores, np.nan)
         if usable.any() and isinstance(repair, BlendByGroup):
-            fitted = _fitted_groups(list(compress(block.text[0], usable)), repair.groups_)
+            fitted = _fitted_groups(list(compress(block.text[0], usable.flat)), repair.groups_)
             new[usable, 0] = repair.predict(scores[usable], fitted)
             counts["unseen"] += fitted.count("")
         elif usable.any():
@@ -156,12 +156,6 @@ def _score_column(table: Table, fitted_on: str, choices: Choices) -> str:
     if fitted_on and not choices.y_prob:
         return table.columns[_fitted_column(table, fitted_on, "y_prob")]
     found = choices.y_prob or score_columns(table, choices)
-    if len(found) == 2 and choices.positive is not None:
-        # A column for each of two classes, as the reader found them.
-        keys = map(label_key, class_names(found, {label_key(choices.positive)}))
-        found = [
-            c for c, key in zip(found, keys, strict=True) if key == label_key(choices.positive)
-        ]
     if len(found) != 1:
         candidates = found or table.columns
         message = (
