@@ -101,12 +101,22 @@ def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
     return entrants, common
 
 
+def _all_repaired(studies: list[Study], common: Bools) -> Bools:
+    """Without the first stretch of time, which no repair precedes, unless nothing else is left."""
+    later = common.copy()
+    for study in studies:
+        if study.plan and study.plan.forwards:
+            later[study.judged] &= study.plan.fold > 0
+    return later if later.any() else common
+
+
 @memo
 def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
     """The models as they are, or each under the default repair, held out."""
     studies, common = _entrants(analysis)
     if len(studies) < 2:
         return Ranking(0, (), analysis.names, NO_COMMON_ROWS)
+    common = _all_repaired(studies, common) if repaired else common
     methods = {study: study.repair if repaired else RAW for study in studies}
     rows = common_rows(studies[0], common)
     tables = pairings(rows)

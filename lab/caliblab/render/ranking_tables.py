@@ -27,10 +27,8 @@ def ranking_words(ranking: Ranking, repaired: bool) -> str:
         return ranking.withheld
     best, *others = ranking.standings
     words = (
-        f"Once each model is repaired, “{best.model}” has the best Brier score."
-        if repaired
-        else f"On the {spelling.count(ranking.rows)} rows that the models share, "
-        f"“{best.model}” has the best Brier score."
+        f"On {spelling.count(ranking.rows)} rows that the models share, “{best.model}” has the "
+        f"best Brier score{' once each is repaired' * repaired}."
     )
     close = [one.model for one in others if not one.clearly_worse]
     if ranking.withheld:
@@ -39,7 +37,7 @@ def ranking_words(ranking: Ranking, repaired: bool) -> str:
         rest = "; the rest are clearly worse" * (len(close) < len(others))
         words += f" {_named(close)} cannot be told from it{rest}."
     else:
-        words += " Every other model is clearly worse."
+        words += f" {'Every other model' if others[1:] else 'The other'} is clearly worse."
     if ranking.left_out and not repaired:
         words += f" Not ranked, for sharing too few rows: {_named(ranking.left_out)}."
     if repaired and (raw := [one.model for one in ranking.standings if one.method == RAW]):

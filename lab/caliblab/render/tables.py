@@ -156,9 +156,8 @@ def periods_sheet(test: BackTest) -> Sheet:
     return Sheet("grades-by-period", "Grades by period", header, rows, labels=3)
 
 
-def sheets_of(analysis: Analysis, settings: Settings, *, brief: bool = False) -> Iterator[Sheet]:
-    """The chosen model's sheets, then those of all models. `brief` leaves out the long ones."""
-    study = analysis.study(settings.model)
+def model_sheets(study: Study, settings: Settings, *, brief: bool = False) -> Iterator[Sheet]:
+    """`brief` leaves out the long ones."""
     yield validation_sheet(study, validation_table(study, settings))
     if forest := forest_of(study):
         yield pooled_sheet(forest)
@@ -168,6 +167,10 @@ def sheets_of(analysis: Analysis, settings: Settings, *, brief: bool = False) ->
         yield grades_sheet(study, test)
         if test.periods and not brief:
             yield periods_sheet(test)
+
+
+def sheets_of(analysis: Analysis, settings: Settings) -> Iterator[Sheet]:
+    yield from model_sheets(analysis.study(settings.model), settings)
     yield from ranking_sheets(analysis, settings)
 
 

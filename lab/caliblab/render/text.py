@@ -15,8 +15,10 @@ from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import verdict_of
 from caliblab.render.glossary import meanings_of
+from caliblab.render.ranking_tables import ranking_sheets
+from caliblab.render.sheet import Sheet
 from caliblab.render.slices import repair_sentence, repaired_groups
-from caliblab.render.tables import sheets_of
+from caliblab.render.tables import model_sheets
 
 _WIDTH = 88
 _MOST_GROUPS = 15
@@ -31,14 +33,22 @@ def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
-def columns(rows: Sequence[Sequence[str]]) -> str:
-    """A table whose first column is names, and the others numbers."""
+def columns(rows: Sequence[Sequence[str]], labels: int = 1) -> str:
+    """A table whose first `labels` columns are names, and the others numbers."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]).rstrip()
-        for name, *numbers in cells
-    )
+    layout = "  ".join(f"{{:{'<>'[k >= labels]}{width or ''}}}" for k, width in enumerate(widths))
+    return "\n".join(layout.format(*row).rstrip() for row in cells)
+
+
+def _headed(title: str, *lines: str) -> str:
+    title = printable(title)
+    return "\n".join([title, "-" * min(len(title), _WIDTH), *filter(None, lines)])
+
+
+def _sheet_text(sheet: Sheet) -> str:
+    cells = columns(sheet.spelled(), sheet.labels) if sheet.rows else ""
+    return _headed(sheet.title, paragraph(sheet.summary), cells)
 
 
 def _groups_text(study: GroupStudy) -> str:
@@ -70,9 +80,8 @@ def _model_text(study: Study, settings: Settings) -> list[str]:
     for key, meaning in meanings_of(scores[0]).items():
         rows.append([meaning.label, *(spelling.score(each[key]) for each in scores)])
     rows.append(["Cost per 100", *map(spelling.cost, costs)])
-    title = f"{printable(study.name)} ({spelling.count(model.rows)} rows)"
     return [
-        f"{title}\n{'-' * min(len(title), _WIDTH)}\n{paragraph(str(model.verdict))}",
+        _headed(f"{study.name} ({spelling.count(model.rows)} rows)", paragraph(str(model.verdict))),
         columns(rows),
         *([_groups_text(model.groups)] if model.groups else []),
         *(_binary_text(study, settings) if isinstance(study, BinaryStudy) else []),
@@ -83,10 +92,8 @@ def _model_text(study: Study, settings: Settings) -> list[str]:
 def report_text(analysis: Analysis, settings: Settings) -> str:
     source, studies = analysis.predictions.source, list(map(analysis.study, analysis.names))
     parts = ["\n".join(map(paragraph, (source.title, *source.notes)))]
+    parts += map(_sheet_text, ranking_sheets(analysis, settings))
     for study in studies:
         parts += _model_text(study, settings)
-    for sheet in sheets_of(analysis, settings, brief=True):
-        title = f"{printable(sheet.title)}\n{'-' * min(len(sheet.title), _WIDTH)}"
-        body = paragraph(sheet.summary), columns(sheet.spelled()) if sheet.rows else ""
-        parts.append("\n".join(filter(None, (title, *body))))
+    parts += map(_sheet_text, model_sheets(analysis.study(settings.model), settings, brief=True))
     return "\n\n".join(parts)

@@ -17,7 +17,6 @@ from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
 from caliblab.io.saving.output import STANDARD_STREAM, atomic_output
 from caliblab.render.figures import FORMATS, converter
-from caliblab.render.tables import tables_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     files: dict[Path, bytes] = {}
     for name, svg in report.figures().items() if arguments.figures else ():
         files[Path(arguments.figures, name).with_suffix(f".{kind}")] = convert(svg)
-    for name, text in tables_of(report.analysis, settings).items() if arguments.tables else ():
+    for name, text in report.tables().items() if arguments.tables else ():
         files[Path(arguments.tables, name)] = text.encode("utf-8-sig")
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
