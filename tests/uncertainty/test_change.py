@@ -57,6 +57,12 @@ def test_shocks_that_pass_are_no_change():
     assert sum(shocked(seed).found for seed in range(12)) <= 2
 
 
+def test_shocks_may_dwarf_the_noise_of_the_rows():
+    rates = np.random.default_rng(0).uniform(0.2, 0.4, (12, 8))
+    tables = (ScoreTable(np.full(8, 0.3), 1e9 * rate, np.full(8, 1e9)) for rate in rates)
+    assert sum(change_test(table, np.arange(8.0)).found for table in tables) <= 1
+
+
 def test_patients_who_stay_for_months_are_no_change():
     def alarms(clustered):
         found = 0
@@ -103,9 +109,9 @@ def test_constant_and_certain_scores_can_be_tested(scores):
 
 def test_too_little_is_withheld_with_the_reason():
     score, outcome, day = world(5)
-    assert "40 rows of each class" in change_in(score[:80], outcome[:80], day[:80]).withheld
+    assert "32 rows of each class" in change_in(score[:80], outcome[:80], day[:80]).withheld
     few = change_in(score, outcome, day // 200)
-    assert "5 different times" in few.withheld
+    assert "4 different times" in few.withheld
     assert not few.found
 
 

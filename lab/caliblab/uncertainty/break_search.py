@@ -5,6 +5,7 @@ process of unknown size and persistence. A break adds a step or a ramp. The stat
 likelihood ratio over all dates (Quandt, 1960), and a parametric bootstrap gives its p-value.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,7 @@ import numpy as np
 
 from caliblab.arrays import Floats, Indices
 
-# The shocks' variance, in units of the noise's, and their correlation from one block to the next.
-# What lasts longer than this is no passing shock, but a change.
-_SHOCK_VARIANCES = 3.0 ** np.arange(-1, 7)
+# The shocks' correlation from one block to the next. What lasts longer is a change.
 _PERSISTENCES = (0.0, 0.35, 0.7)
 _DRAWS = 1_199
 _PLAUSIBLE = 7.35  # twice the log-likelihood that a 95% set for a date spans (Siegmund, 1988)
@@ -45,7 +44,9 @@ class _Model:
     def __init__(self, series: Series, shapes: Floats) -> None:
         lags = np.abs(series.blocks[:, None] - series.blocks)
         unit = np.median(np.diag(series.noise))
-        shocks = [unit * size * rho**lags for size in _SHOCK_VARIANCES for rho in _PERSISTENCES]
+        # The shocks' variance runs from a third of the noise's to well past that of the series.
+        sizes = unit * 3.0 ** np.arange(-1, 3 + math.log(1 + series.values.var() / unit, 3))
+        shocks = [size * rho**lags for size in sizes for rho in _PERSISTENCES]
         self.roots = np.linalg.cholesky(series.noise + np.array([0 * lags, *shocks]))
         whiten = np.linalg.inv(self.roots)
         constant = whiten.sum(axis=2, keepdims=True)

@@ -14,11 +14,12 @@ from caliblab.arrays import Floats, Indices, dot, sigmoid
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.break_search import Series, search_breaks
+from caliblab.uncertainty.clusters import widest
 from caliblab.uncertainty.interval import effective_events
 from caliblab.uncertainty.stretches import Times, stretches
 
 LEVEL = 0.05
-_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 30
+_FEWEST_BLOCKS, _MOST_BLOCKS = 4, 30
 _EVENTS_IN_A_BLOCK = 8  # of the rarer class, so that a block's sum is about normal
 _STRETCHES = 1024  # the dates that a change can be given
 _CELLS_PER_LOGIT = 4
@@ -80,7 +81,7 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     spread = rate * (1 - rate)
     information = table.total * spread
     residual = table.positive - table.total * rate
-    offset = _centred(cell, residual, information)
+    offset = _means(cell, residual, information)
     squares = table.squared_weights
     variance = (squares[0] + squares[1]) * spread
     # Weights that depend on the outcome make the residuals wider or narrower than p(1 − p) says.
@@ -88,7 +89,7 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     return _Residuals(logit, residual - information * offset[cell], information, variance)
 
 
-def _centred(codes: Indices, sums: Floats, weights: Floats) -> Floats:
+def _means(codes: Indices, sums: Floats, weights: Floats) -> Floats:
     """For each code, the total of `sums` over that of `weights`."""
     return np.bincount(codes, sums) / np.maximum(np.bincount(codes, weights), 1e-300)
 
@@ -102,15 +103,13 @@ def _series(
     usable = known > 1e-9 * np.bincount(block, rows.information)
     if np.count_nonzero(usable) < _FEWEST_BLOCKS:
         return None
-    estimate = _centred(block, score, information)
+    estimate = _means(block, score, information)
     noise = np.diag(np.bincount(block, rows.variance * lever**2))
     if cluster is not None:
         cell = cluster % _MOST_CLUSTERS * len(known) + block
         sums = np.bincount(cell, score, _MOST_CLUSTERS * len(known))
         sums = sums.reshape(-1, len(known))[: cluster.max() + 1]
-        # Clusters may add to the noise of independent rows in any direction, and never take away.
-        excess, directions = np.linalg.eigh(sums.T @ sums - noise)
-        noise += directions * excess.clip(0) @ directions.T
+        noise = widest(noise, sums.T @ sums)
     noise = noise[np.ix_(usable, usable)] / np.outer(known[usable], known[usable])
     return Series(np.flatnonzero(usable), estimate[usable], noise)
 
@@ -145,7 +144,7 @@ def change_test(table: ScoreTable, time: Times, cluster: Indices | None = None) 
             f"over at least {_FEWEST_BLOCKS} different times."
         )
     block = block_of_stretch[stretch]
-    tilt = rows.logit - _centred(block, rows.information * rows.logit, rows.information)[block]
+    tilt = rows.logit - _means(block, rows.information * rows.logit, rows.information)[block]
     levers, series = [], []
     for lever in (np.ones(len(table)), tilt):
         if found := _series(rows, lever, block, cluster):
