@@ -10,7 +10,7 @@ import numpy as np
 from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
-from caliblab.analysis.time.periods import AUTO, Periods, automatic, choices_of, periods_of
+from caliblab.analysis.time.timeline import periods_for
 from caliblab.memo import memo
 from caliblab.predictions import Column, Predictions
 from caliblab.uncertainty.counts import count_test, mean_probability, rate_interval
@@ -85,13 +85,6 @@ def _grade_column(study: Study, edges: tuple[float, ...]) -> Column | None:
         return study.rows.columns.get("grade")
     names = tuple(f"{low:.10g} to {high:.10g}" for low, high in pairwise((0, *edges, 1)))
     return Column("Probability", np.searchsorted(edges, study.rows.table(study.name).score), names)
-
-
-def periods_for(study: Study, length: str) -> Periods:
-    time = study.rows.columns["time"].values
-    if length == AUTO:
-        return automatic(choices_of(time), study.row_count)
-    return periods_of(time, length)
 
 
 @memo
