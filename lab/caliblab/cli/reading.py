@@ -1,16 +1,17 @@
 """The flags, progress bars and error hints of every command that reads a user's file."""
 
 import argparse
+import shlex
 import shutil
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from caliblab.checks import quoted
-from caliblab.io.columns.choices import SEVERAL, SPECS, Choices, ReadError, Spec
-from caliblab.io.columns.joining import joined
+from caliblab.io.columns.calibration_file import joined
+from caliblab.io.columns.choices import SEVERAL, SPECS, Answer, Choices, ReadError, Spec
 from caliblab.io.formats.files import File, Progress
 from caliblab.io.formats.npy import is_npy, read_arrays
 from caliblab.io.reader import (
@@ -25,13 +26,12 @@ from caliblab.io.saving.output import STANDARD_STREAM
 # The reader's choices, and the further files that only a command takes by name.
 _FLAGS = SPECS | {
     "calibration_file": Spec("", "a second file with the same columns, to fit repairs on", "FILE"),
-    "labels": Spec("", "the labels of a .npy file, as .npy or one to a line", "FILE"),
-    "calibration_labels": Spec("", "the labels of a .npy calibration file", "FILE"),
+    "labels": Spec("", "the outcomes, if they are in a second file", "FILE"),
+    "calibration_labels": Spec("", "likewise for the calibration file", "FILE"),
     "classes": Spec("", "the classes of a .npy matrix's columns, in order", "NAME"),
 }
 # Those that mean nothing for a file of scores alone.
 OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "percent", "missing", "skip_invalid", "sheet", "encoding"}
-_TABLE_FLAGS = [field for field, spec in SPECS.items() if spec.holds]
 _FILES = ("file", "calibration_file", "labels", "calibration_labels")
 
 
@@ -59,6 +59,8 @@ def add_reading_flags(
         kind: dict[str, Any] = (
             {"metavar": spec.placeholder} if spec.placeholder else {"action": "store_true"}
         )
+        if spec.options:
+            kind = {"choices": spec.options}
         if field in (*SEVERAL, "classes"):
             kind |= {"nargs": "+", "action": "extend", "default": []}
         group.add_argument(_flag(field), help=spec.about, **kind)
@@ -93,24 +95,29 @@ def read_file(arguments: argparse.Namespace) -> Reading:
         )
         if first is None:
             raise ValueError("the file's name is empty")
+        if second_labels and not second:
+            raise ValueError("--calibration-labels has no effect without --calibration-file")
         if is_npy(first):
-            if given := [_flag(field) for field in _TABLE_FLAGS if getattr(arguments, field, None)]:
-                raise ValueError(f"{given[0]} is for tables, and a .npy file has no named columns")
-            if choices.percent:
-                raise ValueError("--percent is for tables: divide a .npy file's scores by 100")
             predictions = read_arrays(first, _needed(labels, "labels"), choices, arguments.classes)
             if second:
                 second_labels = _needed(second_labels, "calibration_labels")
                 fitting = read_arrays(second, second_labels, choices, arguments.classes)
                 predictions = joined(predictions, fitting)
             return Reading(predictions, choices)
-        if labels or second_labels or arguments.classes:
-            raise ValueError("--labels and --classes go with a .npy file; a table has --y-true")
+        if arguments.classes:
+            raise ValueError("--classes goes with a .npy file: a table's columns have names")
+        if any(file and is_npy(file) for file in (labels, second_labels)):
+            raise ValueError("a table's outcomes must come in a table, not in a .npy file")
         progress = stack.enter_context(progress_bar("Reading"))
-        reading = read_predictions(table_of(first, choices, progress), choices, progress)
-        if second:
-            table = table_of(second, Choices(encoding=choices.encoding), progress)
-            reading = with_calibration_rows(reading, table, progress)
+
+        def further(file: File | None) -> FileTable | None:
+            return table_of(file, Choices(encoding=choices.encoding), progress) if file else None
+
+        table, outcomes = table_of(first, choices, progress), further(labels)
+        reading = read_predictions(table, choices, progress, labels=outcomes)
+        if fitting_table := further(second):
+            outcomes = further(second_labels) or outcomes
+            reading = with_calibration_rows(reading, fitting_table, progress, labels=outcomes)
         return reading
 
 
@@ -128,23 +135,37 @@ def table_of(file: File, choices: Choices, progress: Progress | None) -> FileTab
 
 @contextmanager
 def opened(path: str) -> Iterator[File]:
-    """A file that can be read twice. A pipe is first copied to a private, nameless file."""
-    if path != STANDARD_STREAM and Path(path).is_file():
+    """A file that can be read twice. Anything else is first copied to a private, nameless file."""
+    piped = path == STANDARD_STREAM
+    if not piped and Path(path).is_file():
         yield File(Path(path), Path(path).name)
         return
     import tempfile
 
-    with ExitStack() as stack:
-        try:
-            piped = path == STANDARD_STREAM
-            source = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
-        except OSError as error:
-            raise type(error)(f"cannot read {path!r}: {error.strerror}") from None
-        if Path(path).is_char_device() and not piped:
-            raise ValueError(f"cannot read {path!r}: it is a device")
-        copy = stack.enter_context(tempfile.TemporaryFile())
-        shutil.copyfileobj(source, copy)
+    with tempfile.TemporaryFile() as copy:
+        if piped:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        else:
+            _copy(Path(path), copy)
         yield File(copy, "standard input" if piped else Path(path).name)
+
+
+def _copy(path: Path, copy: IO[bytes]) -> None:
+    """A named pipe, or a folder of Parquet parts."""
+    if path.is_dir() and any(any(path.glob(f"{top}*.parquet")) for top in ("", "*=*/**/")):
+        if find_spec("pyarrow") is None:
+            raise ValueError("Parquet needs an extra: pip install 'caliblab[parquet]'")
+        from caliblab.io.formats.parquet import merge_parts
+
+        merge_parts(path, copy)
+    elif path.is_char_device():
+        raise ValueError(f"cannot read {str(path)!r}: it is a device")
+    else:
+        try:
+            with path.open("rb") as source:
+                shutil.copyfileobj(source, copy)
+        except OSError as error:
+            raise type(error)(f"cannot read {str(path)!r}: {error.strerror}") from None
 
 
 @contextmanager
@@ -162,16 +183,37 @@ def progress_bar(title: str) -> Iterator[Progress | None]:
 
 @contextmanager
 def naming_flags(arguments: argparse.Namespace) -> Iterator[None]:
-    """Add to the reader's errors the flags that would resolve them."""
+    """Add to the reader's errors the commands, or else the flags, that would resolve them."""
     try:
         yield
     except ReadError as error:
-        hints = [_hint(field, error) for field in error.fields if field in arguments]
-        raise ValueError(f"{error}" + f"\nSee {' or '.join(hints)}." * bool(hints)) from None
+        answers = [each for each in error.answers if all(f in arguments for f in each.changes)]
+        lines = [line for answer in answers for line in _command(answer, arguments)]
+        if not lines:
+            hints = [_hint(field) for field in error.fields if field in arguments]
+            lines = [f"See {' or '.join(hints)}."] * bool(hints)
+        raise ValueError("\n".join([str(error), *lines])) from None
 
 
-def _hint(field: str, error: ReadError) -> str:
-    if field == error.fields[0] and len(error.candidates) == 1:
-        # With "=", a value such as -1e3 is not taken for a flag.
-        return f"{_flag(field)}={quoted(error.candidates[0])}"
+def _hint(field: str) -> str:
     return " ".join(filter(None, [_flag(field), _FLAGS[field].placeholder]))
+
+
+def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
+    """What an answer means, and the command as it was typed with that answer added."""
+    words = ["caliblab", *arguments.words]
+    for field, value in answer.changes.items():
+        given = getattr(arguments, field)
+        values = [v for v in value if v not in given] if field in SEVERAL else [value]
+        if value is True:
+            words.append(_flag(field))
+        elif any(each.startswith("-") for each in values):  # else -999 could pass for a flag
+            words += [f"{_flag(field)}={each}" for each in values]
+        elif value != given:
+            words += [_flag(field), *values]
+    meaning = answer.meaning + f" ({answer.values})" * bool(answer.values)
+    return f"  {_printable(meaning)}:", f"    {_printable(shlex.join(words))}"
+
+
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

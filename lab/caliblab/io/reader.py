@@ -1,20 +1,22 @@
 """The one reader behind the page and the commands: from a file to predictions."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from caliblab.checks import quoted
 from caliblab.io.columns.assembly import Assembly
-from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.columns.joining import joined
-from caliblab.io.columns.roles import resolve
+from caliblab.io.columns.calibration_file import apart, joined
+from caliblab.io.columns.choices import SPECS, Choices, ReadError
+from caliblab.io.columns.label_file import LabelledTable
 from caliblab.io.formats.delimited import DelimitedTable
 from caliblab.io.formats.documents import ArtifactTable, open_json
 from caliblab.io.formats.files import NPY_START, File, Progress
 from caliblab.io.formats.tables import FileTable, Table
-from caliblab.predictions import MulticlassPredictions, Predictions
+from caliblab.io.formats.vectors import with_vectors_unpacked
+from caliblab.predictions import AnyPredictions
 
 __all__ = [
     "Choices",
@@ -27,12 +29,21 @@ __all__ = [
     "with_calibration_rows",
 ]
 
-_OTHER_FORMATS = {
+_OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     NPY_START: "a NumPy array, which the caliblab command reads beside a file of labels",
     b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook: save it as xlsx, with no password",
     b"BZh9": "packed with bzip2: unpack it, or use gzip",
     b"\xfd7zXZ": "packed with xz: unpack it, or use gzip",
     b"\x28\xb5\x2f\xfd": "packed with zstd: unpack it, or use gzip",
+    b"%PDF": "a PDF document: export the table behind it as CSV",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*"): (
+        "an image: export the table behind it as CSV"
+    ),
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "a pickle, which is never run: save the table as CSV or Parquet"
+    ),
+    b"ARROW1": "a Feather file: save it as CSV or Parquet",
+    b"SQLite format": "a database: export the table as CSV",
 }
 
 
@@ -40,10 +51,12 @@ _OTHER_FORMATS = {
 class Reading:
     """Predictions, and the choices that gave them with all that the reader settled filled in."""
 
-    predictions: Predictions | MulticlassPredictions
+    predictions: AnyPredictions
     choices: Choices
-    # Chosen columns that turned out to hold no score, and so are not among the models.
-    unscored: tuple[str, ...] = ()
+    # Columns that may be meant as models and are not judged, each with the reason.
+    passed_over: Mapping[str, str] = field(default_factory=dict)
+    # The scores were worked out from a predicted label and its confidence: no column holds them.
+    from_confidence: bool = False
 
 
 def open_table(
@@ -57,6 +70,14 @@ def open_table(
     """A file's columns and first rows. Content decides the format. A stream must be seekable."""
     source = Path(source) if isinstance(source, str) else source
     file = File(source, name or (source.name if isinstance(source, Path) else "Your predictions"))
+    table = _table_of(file, progress, sheet, encoding)
+    Choices(encoding=encoding).refuse(["encoding"] * (not table.encoding), "the file is not text")
+    return with_vectors_unpacked(table)
+
+
+def _table_of(
+    file: File, progress: Progress | None, sheet: str | None, encoding: str | None
+) -> FileTable:
     if file.head.startswith(b"PK\x03\x04"):
         from caliblab.io.formats.workbook import WorkbookTable
 
@@ -80,41 +101,76 @@ def open_table(
 
 
 def read_predictions(
-    table: Table, choices: Choices | None = None, progress: Progress | None = None
+    table: Table,
+    choices: Choices | None = None,
+    progress: Progress | None = None,
+    *,
+    labels: Table | None = None,
 ) -> Reading:
-    """Read a table, settling what `choices` leaves open if that is plain. It can be read again."""
+    """Read a table, settling what `choices` leaves open if that is plain. It can be read again.
+
+    `labels` is a second table, which holds the outcomes.
+    """
     choices = choices or Choices()
-    reopened = choices.sheet not in (None, table.sheet) or choices.encoding not in (
-        None,
-        table.encoding,
-    )
-    if reopened and isinstance(table, FileTable):
+    same = choices.sheet in (None, table.sheet) and choices.encoding in (None, table.encoding)
+    if not same and isinstance(table, FileTable):
         source, name = table.file.source, table.file.name
         table = open_table(source, name, progress, sheet=choices.sheet, encoding=choices.encoding)
     if isinstance(table, ArtifactTable):
-        scores = list(table.predictions.scores.items())
-        chosen = dict(scores[table.position(name, "y_prob")] for name in choices.y_prob)
-        whole = table.predictions
-        if chosen and whole.source.default_model not in chosen:
-            whole = replace(whole, source=replace(whole.source, default_model=""))
-        whole = replace(whole, scores=chosen or whole.scores)
-        return Reading(whole, Choices(y_prob=tuple(whole.scores)))
-    assembly = Assembly(table, resolve(table, choices), progress)
-    predictions = assembly.predictions()
-    return Reading(
-        predictions, replace(assembly.choices, sheet=table.sheet), tuple(assembly.unscored)
-    )
+        if labels:
+            raise ReadError("An artifact holds its own outcomes, so it takes no second file.")
+        return _read_artifact(table, choices)
+    key = None
+    if labels:
+        table = LabelledTable(table, labels, choices)
+        key = table.key
+    else:
+        choices.refuse(["id"], "there is no second file of outcomes to join")
+    try:
+        # The key may also be the cluster, so it is given no role.
+        assembly = Assembly(table, replace(choices, id=None), progress)
+        predictions = apart(assembly.predictions())
+    except ReadError as error:
+        raise (
+            ReadError(f"{table.flaw} {error}", error.fields, error.candidates, error.answers)
+            if table.flaw
+            else error
+        ) from None
+    settled = replace(assembly.choices, sheet=table.sheet, id=key)
+    return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)
+
+
+def _read_artifact(table: ArtifactTable, choices: Choices) -> Reading:
+    choices.refuse([name for name in SPECS if name != "y_prob"], "an artifact has a fixed layout")
+    whole = table.predictions
+    scores = list(whole.scores.items())
+    chosen = dict(scores[table.position(name, "y_prob")] for name in choices.y_prob)
+    if chosen and whole.source.default_model not in chosen:
+        whole = replace(whole, source=replace(whole.source, default_model=""))
+    whole = replace(whole, scores=chosen or whole.scores)
+    return Reading(whole, Choices(y_prob=tuple(whole.scores)))
 
 
 def with_calibration_rows(
-    reading: Reading, table: Table, progress: Progress | None = None
+    reading: Reading,
+    table: Table,
+    progress: Progress | None = None,
+    *,
+    labels: Table | None = None,
 ) -> Reading:
     """Add a second file, with the same columns, as the rows on which repairs are fitted."""
-    choices = replace(reading.choices, split="", calibration=None, group="", sheet=None)
-    choices = replace(choices, weight=choices.weight or "", predicted=choices.predicted or "")
+    first = reading.choices
+    # It need not hold the columns that only serve to judge.
+    held = {*table.columns, *(labels.columns if labels else ())}
+    optional = [name for name, spec in SPECS.items() if spec.role]
+    changes: dict[str, Any] = {name: "" for name in optional if getattr(first, name) not in held}
+    changes |= {"split": "", "calibration": None, "sheet": None, "encoding": None}
+    changes |= {"weight": first.weight or "", "predicted": first.predicted or ""}
+    changes |= {"date_order": None} if "time" in changes else {}
+    choices = replace(first, id=first.id if labels else None, **changes)
     try:
-        second = read_predictions(table, choices, progress)
+        second = read_predictions(table, choices, progress, labels=labels)
     except ReadError as error:
         message = f"In the calibration file {quoted(table.name)}: {error}"
-        raise ReadError(message, error.fields, error.candidates) from None
+        raise ReadError(message, error.fields, error.candidates, error.answers) from None
     return replace(reading, predictions=joined(reading.predictions, second.predictions))

@@ -11,8 +11,9 @@ import pandas as pd
 from caliblab.arrays import Bools, Floats
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.collecting import Labels, count_ragged
-from caliblab.io.formats.cells import MISSING, TRUTH, label_key, numbers, trimmed
+from caliblab.io.columns.collecting import count_ragged
+from caliblab.io.columns.contents import Labels, TextContents
+from caliblab.io.formats.cells import TRUTH, label_key, numbers, trimmed
 from caliblab.io.reader import Table, open_table
 from caliblab.predictions import Source
 from caliblab.training.dataset import Dataset
@@ -26,13 +27,15 @@ def _holds_numbers(table: Table, position: int) -> bool:
     return bool(np.isfinite(values).sum() >= np.isinf(values).sum())
 
 
-def _read_features(table: Table, labels: Labels, wanted: list[int]) -> tuple[pd.DataFrame, int]:
+def _read_features(
+    table: Table, labels: TextContents, wanted: list[int]
+) -> tuple[pd.DataFrame, int]:
     """One pass, which fills `labels` too. Also counts the cells that should have been numbers."""
     numeric = [at for at in wanted if _holds_numbers(table, at)]
     text = [at for at in wanted if at not in numeric]
     floats: dict[int, list[Floats]] = {at: [] for at in numeric}
     words: dict[int, list[Sequence[str]]] = {at: [] for at in text}
-    for block in table.blocks(numeric, [labels.position, *text]):
+    for block in table.blocks(numeric, [table.position(labels.name, "target"), *text]):
         count_ragged(table, block, Choices())
         labels.add(block.text[0])
         for at, cells in zip(numeric, block.numeric, strict=True):
@@ -41,7 +44,6 @@ def _read_features(table: Table, labels: Labels, wanted: list[int]) -> tuple[pd.
             )
         for at, names in zip(text, block.text[1:], strict=True):
             words[at].append(names)
-    labels.finish()
     columns: dict[int, object] = {at: [trimmed(c) for c in chain(*words[at])] for at in text}
     unreadable = 0
     for at in numeric:
@@ -61,9 +63,7 @@ def _outcome(labels: Labels, named: str | None, negative: bool) -> tuple[Bools, 
         holds = f"{quoted(labels.name)} holds {listed([labels.spelled(key) for key in keys])}"
         asked = "" if named is None else f", and no {quoted(named)}"
         raise ValueError(f"{holds}{asked}: name one with --positive or --negative")
-    # Beside a single other label, such as "fraud", "none" is a label and not a gap.
-    blank = {""} if len(keys) < 2 else MISSING
-    labelled = labels.among([key, *labels.keys.keys() - blank])
+    labelled = labels.among([key, *keys])
     meaning = f"A row is positive where {labels.name} is {'not ' * negative}{labels.spelled(key)}."
     return labels.among([key]) != negative, labelled, meaning
 
@@ -78,10 +78,12 @@ def read_labelled_csv(
 ) -> Dataset:
     """Every column but `target` and `drop` is a feature. Rows without a label are left out."""
     table = open_table(path)
-    labels = Labels(table, target, "target", Choices())
-    unwanted = {labels.position, *(table.position(name, "drop") for name in drop)}
+    position = table.position(target, "target")
+    contents = TextContents(table.columns[position], table.decimal, Choices())
+    unwanted = {position, *(table.position(name, "drop") for name in drop)}
     wanted = [at for at in range(len(table.columns)) if at not in unwanted]
-    features, unreadable = _read_features(table, labels, wanted)
+    features, unreadable = _read_features(table, contents, wanted)
+    labels = contents.labels
     if not (features.nunique() > 1).any():
         raise ValueError(f"{quoted(path.name)} needs a column to predict from, but none varies")
     outcome, labelled, meaning = _outcome(labels, negative or positive, bool(negative))

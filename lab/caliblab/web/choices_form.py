@@ -1,125 +1,175 @@
 """The form that shows how a file is read, and the `Choices` that it sends back."""
 
+import json
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import asdict
 from typing import Any
 
-from caliblab.io.columns.choices import COLUMN_CHOICES, SEVERAL, SPECS
+from caliblab.io.columns.choices import COLUMN_CHOICES, SEVERAL, SPECS, Answer
 from caliblab.io.reader import Choices, ReadError, Table
 from caliblab.render.html import Html, table, tag
 
-_SWITCHES = [name for name, spec in SPECS.items() if not spec.placeholder]
-_TEXTS = [name for name in SPECS if name not in (*COLUMN_CHOICES, *SEVERAL, *_SWITCHES)]
-# A label belongs to the column that it was chosen for.
-_DEPENDS_ON = {"positive": "y_true", "calibration": "split"}
+_USUAL = ("y_true", "positive", "group", "time", "cluster", "split", "y_prob")
+# A choice belongs to the columns that it was made for.
+_DEPENDS_ON = {
+    "positive": ("y_true", "y_prob", "predicted"),
+    "predicted": ("y_true", "y_prob"),
+    "above": ("y_true",),
+    "blank": ("y_true",),
+    "calibration": ("split",),
+    "date_order": ("time",),
+}
 _PREVIEW_COLUMNS = 12
+_FILTER_FROM = 20
 
 
 def choices_from(form: Sequence[tuple[str, str]]) -> Choices:
-    """In a menu of columns, "" leaves the choice to the reader, and "=name" makes it."""
+    """The controls' values. The ticked answer counts unless a control was changed instead."""
     sent = dict(form)
-    chosen: dict[str, Any] = {name: sent[name][1:] for name in COLUMN_CHOICES if sent.get(name)}
-    chosen |= {name: sent[name] for name in _TEXTS if sent.get(name)}
-    chosen |= {name: name in sent for name in _SWITCHES}
-    for label, column in _DEPENDS_ON.items():
-        untouched = sent.get(label) == sent.get(f"was_{label}")
-        if untouched and sent.get(column) != sent.get(f"was_{column}"):
-            chosen.pop(label, None)
-    scores = tuple(value for name, value in form if name == "y_prob")
-    return Choices(y_prob=scores, missing=tuple(sent.get("missing", "").split()), **chosen)
+    chosen = {name: _received(name, [v for key, v in form if key == name]) for name in SPECS}
+    shown = chosen | _with_tuples(sent.get("shown", "{}"))
+    changed = {name for name in SPECS if _differs(chosen[name], shown[name])}
+    for name, columns in _DEPENDS_ON.items():
+        if name not in changed and changed.intersection(columns):
+            chosen[name] = None
+    if not changed:
+        chosen = shown | _with_tuples(sent.get("answer", "{}"))
+    return Choices(**chosen)
 
 
-class _Fields:
+def _received(name: str, values: list[str]) -> Any:
+    """In a menu of columns, "" leaves the choice to the reader, and "=name" makes it."""
+    if not SPECS[name].placeholder:
+        return bool(values)
+    if name == "missing":
+        return tuple(filter(None, map(str.strip, ";".join(values).split(";"))))
+    if name in SEVERAL:
+        return tuple(values)
+    return values[-1][name in COLUMN_CHOICES :] if any(values) else None
+
+
+def _with_tuples(text: str) -> dict[str, Any]:
+    return {name: tuple(v) if name in SEVERAL else v for name, v in json.loads(text).items()}
+
+
+def _differs(value: Any, other: Any) -> bool:
+    """Ticked boxes come back in the file's order."""
+    return bool(set(value) != set(other) if isinstance(value, tuple) else value != other)
+
+
+class _Controls:
     def __init__(self, prefix: str, choices: Choices, question: ReadError | None) -> None:
         self._prefix, self._choices = prefix, choices
-        self.asked = question.fields if question else ()
-        self._candidates = question.candidates if question else ()
+        self.asked = question.fields if question and not question.answers else ()
 
-    def value(self, name: str) -> str:
-        value = getattr(self._choices, name)
+    def of(self, name: str, columns: Sequence[str], sheets: Sequence[str]) -> Html:
+        spec, value = SPECS[name], getattr(self._choices, name)
+        if not spec.placeholder:
+            box = tag("input", type="checkbox", name=name, checked=value)
+            return tag("div", tag("label", box, spec.label), class_="field choices switch")
         if name in COLUMN_CHOICES:
-            return "" if value is None else f"={value}"
-        return " ".join(value) if name == "missing" else value or ""
+            options = {"": "Automatic"} | ({} if name == "y_true" else {"=": "None"})
+            options |= {f"={column}": column for column in columns}
+            return self._menu(name, options, "" if value is None else f"={value}")
+        if spec.holds:
+            return self._boxes(name, columns, value)
+        if known := spec.options or (sheets if name == "sheet" else ()):
+            return self._menu(name, {"": "Automatic"} | {each: each for each in known}, value or "")
+        if name == "missing":
+            return self._field(name, "input", value="; ".join(value), placeholder="-999; not known")
+        return self._field(name, "input", value=value or "")
 
     def _classes(self, name: str) -> str:
         return "field asked" if name in self.asked else "field"
 
-    def _labelled(self, name: str, element: str, *options: str, **attributes: str) -> Html:
-        key = f"{self._prefix}-{name}"
-        control = tag(element, *options, id=key, name=name, **attributes)
-        return tag(
-            "div", tag("label", SPECS[name].label, for_=key), control, class_=self._classes(name)
-        )
+    def _field(self, name: str, element: str, *options: str, **attributes: str) -> Html:
+        key, kind = f"{self._prefix}-{name}", {"type": "text"} if element == "input" else {}
+        control = tag(element, *options, id=key, name=name, **kind, **attributes)
+        label = tag("label", SPECS[name].label, for_=key)
+        return tag("div", label, control, class_=self._classes(name))
 
-    def menu(self, name: str, options: dict[str, str]) -> Html:
-        chosen = self.value(name)
-        items = (
-            tag("option", text, value=key, selected=key == chosen) for key, text in options.items()
-        )
-        return self._labelled(name, "select", *items)
+    def _menu(self, name: str, options: dict[str, str], chosen: str) -> Html:
+        items = (tag("option", text, value=v, selected=v == chosen) for v, text in options.items())
+        return self._field(name, "select", *items)
 
-    def column(self, name: str, columns: Sequence[str]) -> Html:
-        """A menu of columns, which the likely ones lead if this is the question."""
-        likely = self._candidates if self.asked[:1] == (name,) else ()
-        options = {"": "Choose…" if likely else "Automatic"}
-        options |= {f"={column}": column for column in likely if column in columns}
-        options |= {} if name == "y_true" else {"=": "None"}
-        return self.menu(name, options | {f"={each}": each for each in columns})
-
-    def text(self, name: str, candidates: Sequence[str] = ()) -> Html:
-        if self.asked[:1] == (name,) and name != "missing":
-            candidates = self._candidates
-        if candidates:
-            return self.menu(name, {"": "Choose…"} | {each: each for each in candidates})
-        return self._labelled(name, "input", type="text", value=self.value(name))
-
-    def switch(self, name: str) -> Html:
-        box = tag("input", type="checkbox", name=name, checked=getattr(self._choices, name))
-        return tag("div", tag("label", box, SPECS[name].label), class_="field choices switch")
-
-    def scores(self, columns: Sequence[str]) -> Html:
-        chosen = self._choices.y_prob
-        box = partial(tag, "input", type="checkbox", name="y_prob")
-        boxes = (tag("label", box(value=each, checked=each in chosen), each) for each in columns)
-        classes = f"{self._classes('y_prob')} choices"
-        return tag("fieldset", tag("legend", SPECS["y_prob"].label), *boxes, class_=classes)
+    def _boxes(self, name: str, columns: Sequence[str], chosen: Sequence[str]) -> Html:
+        parts = [tag("legend", SPECS[name].label)]
+        if len(columns) > _FILTER_FROM:
+            hint = "Filter the columns"
+            parts.append(
+                tag("input", type="search", data_filter=True, aria_label=hint, placeholder=hint)
+            )
+        ticked = set(chosen)
+        for column in columns:
+            box = tag("input", type="checkbox", name=name, value=column, checked=column in ticked)
+            parts.append(tag("label", box, column))
+        return tag("fieldset", *parts, class_=f"{self._classes(name)} choices")
 
 
 def choices_form(
-    which: str, file: Table | None, choices: Choices, question: ReadError | None
+    which: str,
+    file: Table | None,
+    choices: Choices,
+    question: ReadError | None,
+    joined: Sequence[str] = (),
 ) -> Html:
-    """`which` is "shown" for the analysed file, and "refused" for one that is waiting."""
-    fields, columns = _Fields(which, choices, question), file.columns if file else ()
-    controls = {"y_prob": fields.scores(columns)}
-    controls |= {name: fields.column(name, columns) for name in COLUMN_CHOICES}
-    for name in (*_TEXTS, "missing"):
-        controls[name] = fields.text(name, file.sheets if file and name == "sheet" else ())
-    controls |= {name: fields.switch(name) for name in _SWITCHES}
-    first = fields.asked or ("y_true", "positive", "group", "split", "weight", "y_prob")
-    main = [controls.pop(name) for name in first if name in controls]
-    before = (
-        tag("input", type="hidden", name=f"was_{name}", value=fields.value(name))
-        for pair in _DEPENDS_ON.items()
-        for name in pair
-    )
+    """`which` is "shown" for the analysed file, and "refused" for one that is waiting.
+
+    `joined` has the columns of a second file, of outcomes.
+    """
+    builder = _Controls(which, choices, question)
+    columns = list(dict.fromkeys([*(file.columns if file else ()), *joined]))
+    idle = {"id": not joined, "sheet": not (choices.sheet or (file and file.sheets))}
+    controls = {
+        name: builder.of(name, columns, file.sheets if file else ())
+        for name in SPECS
+        if not idle.get(name)
+    }
+    submit: list[str] = [tag("button", "Analyse", type="submit", class_="primary")]
+    if question and question.answers:
+        main = _answers(question.answers)
+    else:
+        first = [controls.pop(name) for name in builder.asked or _USUAL if name in controls]
+        main = tag("div", *first, class_="controls")
+    if question and "labels" in question.fields and not joined:
+        submit += [
+            " ",
+            tag("button", "Add a file of outcomes", type="button", data_add_labels=True),
+        ]
     more = tag("div", *controls.values(), class_="controls"), _preview(file)
     return tag(
         "form",
-        tag("div", *main, class_="controls"),
+        main,
         tag("details", tag("summary", "More choices, and the first rows"), *more),
-        *before,
-        tag("p", tag("button", "Analyse", type="submit", class_="primary")),
+        tag("input", type="hidden", name="shown", value=json.dumps(asdict(choices))),
+        tag("p", *submit),
         data_file=which,
     )
+
+
+def _answers(answers: Sequence[Answer]) -> Html:
+    """The likeliest is ticked."""
+    options = (
+        tag(
+            "label",
+            tag(
+                "input",
+                type="radio",
+                name="answer",
+                value=json.dumps(dict(each.changes)),
+                checked=not at,
+            ),
+            tag("strong", each.meaning),
+            " ",
+            tag("small", each.values),
+        )
+        for at, each in enumerate(answers)
+    )
+    return tag("fieldset", *options, class_="answers", aria_label="Possible answers")
 
 
 def _preview(file: Table | None) -> str:
     if not (file and file.preview):
         return ""
     rows = ([cell[:40] for cell in row[:_PREVIEW_COLUMNS]] for row in file.preview)
-    return table(
-        "First rows",
-        [name or "(no name)" for name in file.columns[:_PREVIEW_COLUMNS]],
-        rows,
-        labels=0,
-    )
+    return table("First rows", list(file.columns[:_PREVIEW_COLUMNS]), rows, labels=0)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from caliblab.io.formats.documents import ArtifactTable
+from caliblab.io.formats.files import Progress
 from caliblab.io.reader import (
     FileTable,
     ReadError,
@@ -20,7 +21,9 @@ from caliblab.web.limits import MAX_SCORES, TOO_LARGE
 
 
 class Upload:
-    """The shell puts the predictions in `folder` as "0", and any calibration file as "1"."""
+    """The shell puts the files in `folder`: predictions as "0", and where `names` has a name for
+    them, calibration rows as "1" and outcomes as "2".
+    """
 
     reading: Reading
 
@@ -28,19 +31,30 @@ class Upload:
         self._folder, self.names = folder, names
         self._choices = choices_from(form)
         self.table: FileTable | None = None
+        self._labels: FileTable | None = None
 
     def read(self, progress: Callable[[str, float], None]) -> AnyPredictions:
         report, choices = partial(progress, f"Reading {self.names[0]}"), self._choices
-        opened = {"sheet": choices.sheet, "encoding": choices.encoding}
-        self.table = open_table(self._folder / "0", self.names[0], report, **opened)
-        self.table.most_numbers = MAX_SCORES
-        self.reading = read_predictions(self.table, choices, report)
+        self.table = self._open(0, report, choices.sheet)
+        assert self.table is not None
+        self._labels = self._open(2, report)
+        self.reading = read_predictions(self.table, choices, report, labels=self._labels)
         self._choices = self.reading.choices
-        if len(self.names) > 1:
-            second = open_table(self._folder / "1", self.names[1], report)
-            second.most_numbers = MAX_SCORES
-            self.reading = with_calibration_rows(self.reading, second, report)
+        if second := self._open(1, report):
+            self.reading = with_calibration_rows(self.reading, second, report, labels=self._labels)
         return self.reading.predictions
+
+    def _open(self, at: int, report: Progress, sheet: str | None = None) -> FileTable | None:
+        if not any(self.names[at : at + 1]):
+            return None
+        path, encoding = self._folder / str(at), self._choices.encoding
+        table = open_table(path, self.names[at], report, sheet=sheet, encoding=encoding)
+        table.most_numbers = MAX_SCORES
+        return table
+
+    def _form(self, which: str, question: ReadError | None) -> Html:
+        joined = self._labels.columns if self._labels else ()
+        return choices_form(which, self.table, self._choices, question, joined)
 
     def summary(self) -> Html:
         assert self.table is not None
@@ -48,7 +62,7 @@ class Upload:
         told = tag("p", tag("strong", source.title), " · ", " ".join(source.notes))
         if isinstance(self.table, ArtifactTable):
             return tag("div", told, class_="card")
-        form = choices_form("shown", self.table, self._choices, None)
+        form = self._form("shown", None)
         change = details("Change how the file is read, or split it into groups", form)
         return tag("div", told, change, class_="card")
 
@@ -59,6 +73,6 @@ class Upload:
         reason = TOO_LARGE if isinstance(error, MemoryError) else str(error)
         parts = [tag("p", title, " ", reason, role="alert")]
         if question or self.table:
-            parts.append(choices_form("refused", self.table, self._choices, question))
+            parts.append(self._form("refused", question))
         standing = note("The results below are still those of the earlier data.")
         return tag("div", join(parts), standing, class_="card refused")

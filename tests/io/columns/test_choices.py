@@ -29,7 +29,6 @@ def notes(reading):
         ("kind,p_not_spam / not spam,.9 / spam,.2", ["p_not_spam"], [1, 0]),
         ("kind,p_fraud / none,.1 / fraud,.8", ["p_fraud"], [0, 1]),
         ("kind,p_café / cafe\u0301,.9 / tea,.2", ["p_café"], [1, 0]),
-        ("y,prob_no / No,.9 / Yes,.2", ["prob_no"], [1, 0]),
         ("y,p / 0,.1 / 0,.2", ["p"], [0, 0]),
         ("y,p / 1,1 / 0,0 / 0,1", ["p"], [1, 0, 0]),
         ("y,p / 1,.3", ["p"], [1]),
@@ -39,7 +38,7 @@ def notes(reading):
         ("y,prob_neg,prob_pos / 0,.8,.2 / 1,.3,.7", ["prob_pos"], [0, 1]),
         ("true,pred,top1_prob / 0,0,.9 / 1,2,.4 / 2,1,.5", ["top1_prob"], [1, 0, 0]),
         ("true,pred,score / a,a,.9 / b,c,.4 / c,b,.5", ["score"], [1, 0, 0]),
-        ("true,pred,confidence / 0,0,.9 / 1,0,.6 / 1,1,.5", ["confidence"], [1, 0, 1]),
+        ("true,pred,confidence / 0,0,.9 / 1,0,.6 / 1,1,.5", ["confidence"], [0, 1, 1]),
     ],
 )
 def test_plain_columns_are_found(read, text, models, outcome):
@@ -56,7 +55,9 @@ def test_plain_columns_are_found(read, text, models, outcome):
     [
         ("a,b,p / 1,0,.9 / 0,1,.2", "y_true", ("a", "b"), "a"),
         ("y,p / cat,.9 / dog,.2", "positive", ("cat", "dog"), "cat"),
-        ("y,p / 2,.9 / 1,.2", "positive", ("1", "2"), "2"),
+        ("y,p / 2,.9 / 1,.2", "positive", ("2", "1"), "2"),
+        ("y,prob_no / No,.9 / Yes,.2", "positive", ("No", "Yes"), "No"),
+        ("y,p_ham,p_spam / spam,.1,.9 / ham,.8,.2", "positive", ("spam", "ham"), "spam"),
         ("y,a,b / 1,.9,.1 / 0,.2,.8", "y_prob", ("a", "b"), ("a",)),
         ("y,pred,score / 1,1,.9 / 0,0,.8", "predicted", ("pred", ""), ""),
         ("y,p / 1,.9 / 0,.2 / 0,-999", "missing", ("-999",), ("-999",)),
@@ -95,7 +96,7 @@ def test_errors_name_the_line_in_the_editor(read, bad, column):
 def test_missing_values_are_left_out_for_each_model_and_counted(read):
     reading = read(lines("y,a,b,c / 1,.9,NA, / 0,.2,.1, / ,.5,.5, / 1,.7,.6,"), y_prob=tuple("abc"))
     assert [len(reading.predictions.table(model).score) for model in "ab"] == [3, 2]
-    for sentence in ("1 row with no 'y'", "for 'b': 1 row", "'c' holds no scores"):
+    for sentence in ("1 row with no 'y'", "for 'b': 1 row", "no scores: 'c'"):
         assert sentence in notes(reading)
 
 

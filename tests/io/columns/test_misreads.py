@@ -63,7 +63,7 @@ def test_the_positive_label_picks_its_column_of_predict_proba():
 def test_a_column_on_another_scale_is_not_offered_to_be_thinned(read):
     with pytest.raises(ReadError) as refusal:
         read("died,risk\n0,0.4\n0,7.5\n1,31.2\n1,64\n")
-    assert refusal.value.fields == ("percent", "logits", "y_prob")
+    assert refusal.value.fields == ("percent", "y_prob")
 
 
 def test_a_limit_in_percent_cannot_pass_unnoticed(command, tmp_path):

@@ -123,7 +123,7 @@ def test_quotes_are_read_as_the_csv_module_reads_them():
 
 
 def test_progress_rises_to_one_and_the_table_can_be_read_again():
-    table = open_table(io.BytesIO(b"y,p,q\n" + b"1,0.5,0.1\n0,0.25,0.2\n" * 60_000))
+    table = open_table(io.BytesIO(b"y,p,q\n" + b"1,0.5,0.2\n0,0.25,0.1\n" * 60_000))
     seen = []
     read_predictions(table, progress=seen.append)
     assert len(seen) > 1
@@ -184,6 +184,6 @@ def test_bombs_are_refused(read, monkeypatch):
         read(gzip.compress(b"y,p\n" + b"1,0.5\n" * 10**7))
     monkeypatch.setattr(workbook, "MAX_UNPACKED", 2**20)
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", b" " * 2**21)
+        archive.writestr("xl/workbook.xml", b" " * 2**21)
     with pytest.raises(ReadError, match="may unpack to"):
         read(stream.getvalue())

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         limits,
         verdict=arguments.verdict,
         method=arguments.method,
-        passed_over=dict.fromkeys(reading.unscored, "it holds no scores"),
+        passed_over=reading.passed_over,
     )
     print(result.to_json() if arguments.json else result)
     return 0 if result else FAILED

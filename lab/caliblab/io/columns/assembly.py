@@ -1,4 +1,4 @@
-"""Put a table's chosen columns together as predictions, with notes on what was done."""
+"""From a table and the user's choices to predictions, with notes on what was done."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,165 +6,214 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats
+from caliblab.arrays import Bools, Floats, sigmoid
 from caliblab.checks import counted, listed, quoted
-from caliblab.io.columns.choices import SPECS, Choices, ReadError
-from caliblab.io.columns.collecting import AMOUNT, Labels, Numbers, Scan, score_rule
-from caliblab.io.columns.outcomes import (
-    binary_outcome,
-    calibration_rows,
-    class_indices,
-    groups_of,
-    top_label_outcome,
-)
-from caliblab.io.columns.roles import are_shares
-from caliblab.io.columns.vocabulary import class_names, words
-from caliblab.io.formats.cells import TRUTH, label_key
-from caliblab.io.formats.dates import DateError, times_of_texts
+from caliblab.io.columns import optional, outcomes
+from caliblab.io.columns.candidates import named_choices, wanted_columns
+from caliblab.io.columns.choices import SPECS, Choices, ReadError, question
+from caliblab.io.columns.collecting import AMOUNT, SKIP, Scan, score_rule
+from caliblab.io.columns.contents import Labels
+from caliblab.io.columns.layout import Layout
+from caliblab.io.columns.splits import calibration_rows
+from caliblab.io.formats.dates import Times
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Table
 from caliblab.multiclass.inputs import sums_to_one
-from caliblab.predictions import Column, MulticlassPredictions, Predictions, Source
+from caliblab.predictions import (
+    AnyPredictions,
+    Column,
+    MulticlassPredictions,
+    Predictions,
+    Source,
+    Unlabelled,
+)
 
 
 class Assembly:
-    """Reads the columns of resolved choices. `choices` then also holds the labels it settled."""
+    """After `predictions`, its attributes are those of a `Reading`."""
 
     def __init__(self, table: Table, choices: Choices, progress: Progress | None) -> None:
-        rule = score_rule(choices.logits, choices.percent)
-        scores = [Numbers(table, name, "y_prob", rule, choices) for name in choices.y_prob]
-        named = choices.columns()
-        amounts = {
-            field: Numbers(table, name, field, AMOUNT, choices)
-            for field, name in named.items()
+        choices = named_choices(table, choices)
+        self.table, self._rule = table, score_rule(choices.logits, choices.percent)
+        self._scan = scan = Scan(table, choices, wanted_columns(table, choices), progress)
+        self._amounts = {
+            field: scan.numbers(name, AMOUNT)
+            for field, name in choices.columns().items()
             if SPECS[field].holds == "amounts"
         }
-        self.labels = {
-            field: Labels(table, name, field, choices)
-            for field, name in named.items()
-            if field not in amounts
-        }
-        numeric = [*scores, *amounts.values()]
-        self.scan = Scan(table, choices, numeric, list(self.labels.values()), progress)
-        self.table, self.choices = table, choices
-        self.scores = {column.name: column.take() for column in scores}
-        self.invalid = {column.name: column.invalid for column in scores}
-        self.amounts = {field: column.take() for field, column in amounts.items()}
-        self.counts = bool(choices.rows or (choices.weight and choices.weights_are_counts))
-        if self.counts:
-            self.scan.sizes = np.nan_to_num(
-                self.amounts["rows" if choices.rows else "weight"], nan=1
-            )
-        for field, column in amounts.items():
-            reason = f"with no valid {quoted(column.name)}"
-            self.scan.leave_out(np.isnan(self.amounts[field]), reason)
-        self.unscored: list[str] = []
-        if time := self.labels.get("time"):
-            try:
-                self.amounts["time"] = times_of_texts(time.names)[time.codes]
-            except DateError as error:
-                raise ReadError(f"Column {quoted(time.name)}: {error}.", ["time"]) from None
-            self.scan.leave_out(np.isnan(self.amounts["time"]), f"with no {quoted(time.name)}")
-        self.calibration: Bools | None = None
-        if "split" in self.labels:
-            self.calibration, value = calibration_rows(self.scan, self.labels["split"])
-            self.choices = replace(choices, calibration=value)
+        self._weight = self._amounts.get("rows", self._amounts.get("weight"))
+        if self._weight is not None and (choices.rows or choices.weights_are_counts):
+            scan.sizes = np.nan_to_num(self._weight, nan=1)
+        self._layout = Layout(scan)
+        self.choices, self.passed_over = self._layout.choices, self._layout.passed_over
+        self.from_confidence = False
+        self._refuse_idle_choices()
+        if len(scan.kept) * len(self.choices.y_prob) > table.most_numbers:
+            raise MemoryError(f"the limit is {table.most_numbers:,} numbers")
+        self._calibration: Bools | None = None
+        if self.choices.split:
+            self._calibration, value = calibration_rows(scan, self._labels(self.choices.split))
+            self.choices = replace(self.choices, calibration=value)
+        self._times = self._read_times()
+        # Rows that lack nothing so far may yet be waiting for their outcome and its cost.
+        self._awaited = scan.kept.copy()
+        for field, values in self._amounts.items():
+            scan.leave_out(np.isnan(values), f"with no valid {quoted(getattr(choices, field))}")
 
-    def predictions(self) -> Predictions | MulticlassPredictions:
-        if self.choices.rows:
-            return self._counted()
-        labels = self.labels["y_true"]
-        if "predicted" in self.labels:
-            predicted = self.labels["predicted"]
+    def _refuse_idle_choices(self) -> None:
+        asked, settled = self._scan.choices, self.choices
+        asked.refuse(["calibration"] * (not settled.split), "no column splits the rows")
+        asked.refuse(["weights_are_counts"] * (not settled.weight), "no column holds weights")
+        if self._layout.classes:
+            asked.refuse(["positive", "predicted"], "each of the classes has its own score")
+
+    def _labels(self, name: str) -> Labels:
+        labels = self._scan.contents[name].labels
+        if labels.merged:
+            self._scan.notes.append(f"In {quoted(name)}, {listed(labels.merged)} are read as one.")
+        return labels
+
+    def _read_times(self) -> Times | None:
+        scan, name, times = self._scan, self.choices.time, None
+        if name:
+            times = optional.times_of(scan, name)
+            scan.leave_out(np.isnan(times), f"with no {quoted(name)}")
+        elif name is None and (found := optional.unasked_times(scan, self._layout.free)):
+            name, times = found
+            self.choices = replace(self.choices, time=name)
+        if name:
+            scan.notes.append(f"The time is {quoted(name)}.")
+        else:
+            scan.choices.refuse(["date_order"], "no column holds times")
+        return times
+
+    def predictions(self) -> AnyPredictions:
+        labels = self._layout.labels
+        if labels and labels.merged:
+            self._scan.notes.append(
+                f"In {quoted(labels.name)}, {listed(labels.merged)} are read as one."
+            )
+        if labels and self._layout.classes:
+            return self._multiclass(labels, self._layout.classes)
+        values = {c.name: self._scan.numbers(c.name, self._rule) for c in self._layout.scores}
+        if labels is None:
+            return self._counted(values)
+        if self.choices.predicted:
+            return self._from_confidence(labels, self._labels(self.choices.predicted), values)
+        return self._two_labels(labels, values)
+
+    def _two_labels(self, labels: Labels, values: dict[str, Floats], how: str = "") -> Predictions:
+        scan = self._scan
+        outcome, positive = outcomes.binary_outcome(scan, labels, self.choices.positive, values)
+        if scan.choices.positive is None:
+            outcomes.confirm_positive(scan, labels, outcome, values)
+        self.choices = replace(self.choices, positive=positive)
+        meaning = f"The outcome is {quoted(labels.name)}, with {quoted(positive)} as positive.{how}"
+        predictions = self._binary(meaning, values, outcome=outcome)
+        return replace(predictions, unlabelled=self._unlabelled(labels, values, predictions.models))
+
+    def _from_confidence(
+        self, labels: Labels, predicted: Labels, values: dict[str, Floats]
+    ) -> Predictions:
+        scan, right = self._scan, outcomes.same_labels(labels, predicted)
+        outcomes.keep_named(scan, predicted)
+        known = labels.among(labels.present())
+        if not (right & known).any() and len(labels.codes) > 20:
+            message = f"{quoted(predicted.name)} never equals {quoted(labels.name)}."
+            raise ReadError(message, ["predicted", "y_true"])
+        if max(len(labels.counts), len(predicted.counts)) > 2:
+            scan.choices.refuse(["positive"], "a row is positive where the prediction is right")
+            outcomes.keep_named(scan, labels)
             meaning = (
                 f"a row is positive where {quoted(predicted.name)} equals {quoted(labels.name)}"
             )
-            outcome = top_label_outcome(self.scan, labels, predicted)
-            return self._binary(f"Top-label problem: {meaning}.", outcome=outcome)
-        classes, positive = self._classes(labels), self.choices.positive
-        if len(classes) > 2 or (classes and self.choices.logits):
-            return self._multiclass(labels, classes)
-        if classes:
-            positive = self._positive_side(classes)
-        outcome, positive = binary_outcome(self.scan, labels, positive)
-        self.choices = replace(self.choices, positive=positive)
-        meaning = f"The outcome is {quoted(labels.name)}, with {quoted(positive)} as positive."
-        return self._binary(meaning, outcome=outcome)
-
-    def _classes(self, labels: Labels) -> list[str]:
-        """The class of each score column, if together they are one model."""
-        present = set(labels.present())
-        names = class_names(list(self.scores), present)
-        keys = [label_key(name) for name in names]
-        matched = present.intersection(keys)
-        if len(set(keys)) < max(2, len(keys)) or 2 * len(matched) <= len(present):
-            return []
-        if len(matched) > 2:
-            return names
-        # Without more to go on, model_0 and model_1 would pass for the classes of a 0/1 outcome.
-        if self.choices.logits:
-            stem = self.choices.y_prob[0].removesuffix(names[0])
-            return names if not keys[0].isdigit() or words(stem) <= {"logit", "logits"} else []
-        return names if are_shares([values[:1000] for values in self.scores.values()]) else []
-
-    def _positive_side(self, classes: list[str]) -> str:
-        """Of a column for each of two classes, keep the positive one's."""
-        keys = [label_key(name) for name in classes]
-        side = int(TRUTH.get(keys[1], False) or keys == ["1", "2"])
-        if self.choices.positive is not None:
-            if label_key(self.choices.positive) not in keys:
-                message = f"The classes are {listed(classes)}, not {quoted(self.choices.positive)}."
-                raise ReadError(message, ["positive"], classes)
-            side = keys.index(label_key(self.choices.positive))
-        other = self.choices.y_prob[1 - side]
-        del self.scores[other]
-        self.scan.notes.append(f"{quoted(other)} is the same model's score for the other class.")
-        return classes[side]
-
-    def _counted(self) -> Predictions:
-        positives, rows = self.amounts["positives"], self.amounts["rows"]
-        at = self.scan.reject(positives > rows, "with more positives than rows")
-        if at is not None:
-            place = self.scan.place(at, self.choices.positives)
-            message = f"{place}: {positives[at]:g} positives cannot come of {rows[at]:g} rows."
-            raise ReadError(message, ["skip_invalid", "positives", "rows"])
-        names = quoted(str(self.choices.positives)), quoted(str(self.choices.rows))
-        return self._binary(
-            "The table is pre-counted: {} out of {}.".format(*names), positives=positives
+            return self._binary(f"Top-label problem: {meaning}.", values, outcome=right)
+        self.choices = replace(
+            self.choices, positive=outcomes.positive_of(labels, self.choices.positive)
         )
+        says_yes = outcomes.means(predicted, str(self.choices.positive))
+        for name, confidence in values.items():
+            values[name] = np.where(says_yes, confidence, (not self.choices.logits) - confidence)
+        self.from_confidence = True
+        how = (
+            f" The confidence in {quoted(predicted.name)} is turned into that label's probability."
+        )
+        return self._two_labels(labels, values, how)
 
-    def _binary(self, meaning: str, **observed: Any) -> Predictions:
-        kept = self._kept()
-        scores = {name: values[kept] for name, values in self.scores.items()}
-        for name, values in list(scores.items()):
-            if np.isnan(values).all():
-                del scores[name]
-                self.unscored.append(name)
-                self.scan.notes.append(f"{quoted(name)} holds no scores and is left out.")
-            elif absent := self.scan.count(np.isnan(self.scores[name])):
-                kind = "missing or invalid" if self.invalid[name] else "missing"
-                note = f"Left out for {quoted(name)}: {counted(absent)} whose score is {kind}."
-                self.scan.notes.append(note)
-        if not scores:
+    def _counted(self, values: dict[str, Floats]) -> Predictions:
+        positives, rows = self._amounts["positives"], self._amounts["rows"]
+        at = self._scan.reject(positives > rows, "with more positives than rows")
+        if at is not None:
+            place = self._scan.place(at, self.choices.positives)
+            message = f"{place}: {positives[at]:g} positives cannot come of {rows[at]:g} rows."
+            raise question(message, [SKIP], "positives", "rows")
+        names = quoted(str(self.choices.positives)), quoted(str(self.choices.rows))
+        meaning = "The table is pre-counted: {} out of {}.".format(*names)
+        return self._binary(meaning, values, positives=positives)
+
+    def _binary(self, meaning: str, values: dict[str, Floats], **observed: Any) -> Predictions:
+        scan, kept, judged = self._scan, self._kept(), {}
+        for name, column in values.items():
+            if np.isnan(column[kept]).all():
+                self.passed_over[name] = "it holds no scores"
+                continue
+            judged[name] = column[kept]
+            if absent := scan.count(np.isnan(column)):
+                kind = "missing or invalid" if self.choices.skip_invalid else "missing"
+                scan.notes.append(
+                    f"Left out for {quoted(name)}: {counted(absent)} whose score is {kind}."
+                )
+        if not judged:
             message = f"No row has both an outcome and a score in {listed(self.choices.y_prob)}."
-            raise ReadError(message, ["y_prob", "logits"], self.table.columns)
+            raise ReadError(message, ["y_prob"], self.table.columns)
+        if "outcome" in observed and self._seeks_cluster():
+            first = values[next(iter(judged))]
+            self._find_cluster(
+                observed["outcome"] - (sigmoid(first) if self.choices.logits else first)
+            )
         kind = "Logits" if self.choices.logits else "Probabilities"
-        shared = self._shared(kept, f"{meaning} {kind} are in {listed(list(scores))}.")
-        return Predictions(scores=scores, **{k: v[kept] for k, v in observed.items()}, **shared)
+        shared = self._shared(kept, f"{meaning} {kind} are in {listed(list(judged))}.")
+        return Predictions(scores=judged, **{k: v[kept] for k, v in observed.items()}, **shared)
+
+    def _unlabelled(
+        self, labels: Labels, values: dict[str, Floats], models: tuple[str, ...]
+    ) -> Unlabelled | None:
+        if self._times is None:
+            return None
+        rows = self._awaited & ~labels.among(labels.present())
+        rows &= ~np.logical_and.reduce([np.isnan(values[model]) for model in models])
+        if self._calibration is not None:
+            rows &= ~self._calibration
+        if self._weight is not None:
+            rows &= self._weight > 0
+        weight = None if self._weight is None else self._weight[rows]
+        found = Unlabelled(
+            {model: values[model][rows] for model in models}, self._times[rows], weight
+        )
+        return found if rows.any() else None
 
     def _multiclass(self, labels: Labels, classes: list[str]) -> MulticlassPredictions:
-        indices = class_indices(self.scan, labels, classes)
+        scan, name = self._scan, Path(self.table.name).stem
+        indices = outcomes.class_indices(scan, labels, classes)
         matrix = np.empty((len(indices), len(classes)))
-        for at, name in enumerate(self.choices.y_prob):
-            matrix[:, at] = self.scores.pop(name)
-        self.scan.leave_out(np.isnan(matrix.max(axis=1)), "with no valid score for some class")
+        for at, column in enumerate(self.choices.y_prob):
+            matrix[:, at] = scan.numbers(column, self._rule)
+        unscored = np.isnan(matrix.max(axis=1))
+        if 2 * scan.count(unscored) > scan.count(scan.kept):
+            self.passed_over[name] = "most of its scores are missing"
+        scan.leave_out(unscored, "with no valid score for some class")
         if not self.choices.logits:
-            row = self.scan.reject(~sums_to_one(matrix), "whose probabilities do not sum to 1")
+            astray = ~sums_to_one(matrix)
+            row = scan.reject(astray, "whose probabilities do not sum to 1")
             if row is not None:
-                total = matrix[row].sum()
-                message = f"{self.scan.place(row)}: the probabilities sum to {total:.4g}, not 1."
-                raise ReadError(message, ["y_prob", "skip_invalid", "logits"], self.table.columns)
+                message = (
+                    f"{scan.place(row)}: the probabilities sum to {matrix[row].sum():.4g}, not 1."
+                )
+                raise question(message, [SKIP] * (2 * scan.count(astray) < len(astray)), "y_prob")
         kept = self._kept()
+        if self._seeks_cluster():
+            right = matrix.argmax(axis=1) == indices
+            self._find_cluster(right - (0.0 if self.choices.logits else 1.0) * matrix.max(axis=1))
         meaning = (
             f"The true class is {quoted(labels.name)}. One model's "
             f"{'logits' if self.choices.logits else 'probabilities'} are in "
@@ -174,46 +223,67 @@ class Assembly:
             matrix=matrix[kept],
             labels=indices[kept],
             classes=tuple(classes),
-            name=Path(self.table.name).stem,
+            name=name,
             **self._shared(kept, meaning),
         )
 
+    def _seeks_cluster(self) -> bool:
+        return self.choices.cluster is None and self._scan.sizes is None
+
+    def _find_cluster(self, residual: Floats) -> None:
+        cluster = optional.cluster_column(self._scan, self._layout.free, residual)
+        self.choices = replace(self.choices, cluster=cluster)
+
     def _kept(self) -> Bools | slice:
-        kept = self.scan.kept
-        counting = kept & (weight > 0) if (weight := self._weight()) is not None else kept
-        if not counting.any():
-            raise ReadError(" ".join(["No row with any weight is left.", *self.scan.notes]))
+        kept = self._scan.kept
+        if not (kept if self._weight is None else kept & (self._weight > 0)).any():
+            raise ReadError(
+                " ".join(["No row with any weight is left.", *self.table.notes, *self._scan.notes])
+            )
         return slice(None) if kept.all() else kept
 
-    def _column(self, field: str, kept: Bools | slice) -> Column:
-        if field in self.amounts:
-            return Column(getattr(self.choices, field), self.amounts[field][kept])
-        return groups_of(self.labels[field], kept)
-
-    def _weight(self) -> Floats | None:
-        return self.amounts.get("rows", self.amounts.get("weight"))
+    def _column(self, field: str, name: str, kept: Bools | slice) -> Column:
+        match SPECS[field].holds:
+            case "amounts":
+                return Column(name, self._amounts[field][kept])
+            case "times" if self._times is not None:
+                return Column(name, self._times[kept])
+            case "identifiers":
+                codes = optional.clusters_of(self._scan.contents[name], kept, self.choices.missing)
+                self._scan.notes.append(optional.cluster_note(column := Column(name, codes)))
+                return column
+        return optional.groups_of(self._labels(name), kept)
 
     def _shared(self, kept: Bools | slice, meaning: str) -> dict[str, Any]:
         """The fields that binary and multiclass predictions have in common."""
-        choices, weight = self.choices, self._weight()
-        notes = [meaning, *self.table.notes, *self.scan.notes]
+        choices = self.choices
+        columns = {
+            role: self._column(field, name, kept)
+            for field, name in choices.columns().items()
+            if (role := SPECS[field].role)
+        }
+        notes = [meaning, *self.table.notes, *self._scan.notes]
         if choices.percent:
             notes.append("The scores are read as percentages.")
         if choices.weight:
             kind = "counts of rows" if choices.weights_are_counts else "weights"
             notes.append(f"{quoted(choices.weight)} holds {kind}.")
-        used = {*choices.y_prob, *choices.columns().values()}
+        for reason in dict.fromkeys(self.passed_over.values()):
+            names = [
+                n
+                for n, why in self.passed_over.items()
+                if why == reason and n in self.table.columns
+            ]
+            notes += [f"Not judged, as {reason}: {listed(names)}."] * bool(names)
+        used = choices.named() | set(self.passed_over)
         if unused := [name for name in self.table.columns if name not in used]:
             notes.append(f"Not used: {listed(unused)}.")
+            notes += optional.time_offer(self.table, unused) * (choices.time is None)
         return {
-            "weight": None if weight is None else weight[kept],
-            "weights_are_counts": self.counts,
-            "calibration": None if self.calibration is None else self.calibration[kept],
-            "columns": {
-                SPECS[field].role: self._column(field, kept)
-                for field in choices.columns()
-                if SPECS[field].role
-            },
+            "weight": None if self._weight is None else self._weight[kept],
+            "weights_are_counts": self._scan.sizes is not None,
+            "calibration": None if self._calibration is None else self._calibration[kept],
+            "columns": columns,
             "logits": choices.logits,
             "source": Source(self.table.name, tuple(notes)),
         }

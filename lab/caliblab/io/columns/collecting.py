@@ -1,34 +1,47 @@
-"""Read the chosen columns of a table into arrays, checking each value on the way."""
+"""One pass over a table, the checks on its numbers, and the account of rows that are left out."""
 
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from caliblab.arrays import Bools, Floats
 from caliblab.checks import counted, listed, quoted
-from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.formats.cells import MISSING, TRUTH, label_key, number, numbers, trimmed
+from caliblab.io.columns.choices import Answer, Choices, ReadError, question
+from caliblab.io.columns.contents import (
+    Contents,
+    NumberContents,
+    TextContents,
+    parsed,
+    spelled_number,
+)
+from caliblab.io.formats.cells import number, trimmed
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Block, Table
 
-MAX_LABELS = 100_000
-_LARGEST = sys.float_info.max
+SKIP = Answer("Leave out such rows", {"skip_invalid": True})
+# A column that nobody named is given up once it holds this many bytes of text.
+_MOST_UNASKED_TEXT = 2**28
 
 
 class Rule(NamedTuple):
     low: float
     high: float
     wanted: str
+    # A value this far outside is a rounding error, even in single precision.
+    slack: float = 0.0
+
+    def strays(self, values: Floats) -> Bools:
+        return (values < self.low - self.slack) | (values > self.high + self.slack)
 
 
-PROBABILITY = Rule(0, 1, "a probability from 0 to 1")
-PERCENT = Rule(0, 100, "a percentage from 0 to 100")
-LOGIT = Rule(-_LARGEST, _LARGEST, "a finite logit")
-AMOUNT = Rule(0, 1e100, "a weight or count from 0 to 1e100")
+PROBABILITY = Rule(0, 1, "a probability from 0 to 1", 1e-6)
+PERCENT = Rule(0, 100, "a percentage from 0 to 100", 1e-4)
+LOGIT = Rule(-sys.float_info.max, sys.float_info.max, "a finite logit")
+AMOUNT = Rule(0, 1e100, "a weight, count or cost from 0 to 1e100")
 
 
 def score_rule(logits: bool, percent: bool) -> Rule:
@@ -37,147 +50,127 @@ def score_rule(logits: bool, percent: bool) -> Rule:
     return LOGIT if logits else PERCENT if percent else PROBABILITY
 
 
+def checked(
+    values: Floats, rule: Rule, choices: Choices, locate: Callable[[int], tuple[str, str]]
+) -> Floats:
+    """The values on their final scale. `locate` gives a row's place and its cell, for an error."""
+    if ((values < rule.low) | (values > rule.high)).any():
+        invalid = rule.strays(values)
+        if invalid.any() and not choices.skip_invalid:
+            at = int(invalid.argmax())
+            raise _refusal(values, at, rule, choices, *locate(at))
+        values = np.where(invalid, np.nan, values.clip(rule.low, rule.high))
+    return values / 100 if rule is PERCENT else values
+
+
+def _refusal(
+    values: Floats, at: int, rule: Rule, choices: Choices, where: str, cell: str
+) -> ReadError:
+    cell = trimmed(cell).removesuffix(".0")
+    message = f"{where}: {quoted(cell)} is not {rule.wanted}."
+    if math.isinf(values[at]):
+        if math.isfinite(number(cell)):
+            return ReadError(f"{message} Its comma could mark decimals or thousands: leave it out.")
+        return question(message, [as_missing([cell], choices), SKIP])
+    finite = values[np.isfinite(values)]
+    strays = finite[rule.strays(finite)]
+    codes, share = np.unique(strays), len(strays) / len(finite)
+    # Leaving out most rows would keep only the percentages that pass for probabilities.
+    answers = [SKIP] * (share <= 0.05)
+    if rule is PROBABILITY:
+        message += " Logits must be declared, and so must percentages without a % sign."
+    if len(codes) <= 2 and share <= 0.5:
+        answers = [as_missing(list(map(spelled_number, codes)), choices), SKIP]
+    elif rule is PROBABILITY:
+        answers = other_scale(finite) + answers
+    others = ["missing"] if rule is AMOUNT else ["y_prob"] + ["logits"] * (not answers)
+    return question(message, answers, *others)
+
+
+def other_scale(finite: Floats, **changes: object) -> list[Answer]:
+    """The declaration that would make scores of these numbers, if there is one."""
+    low, high = finite.min(), finite.max()
+    if low >= 0 and 1.5 < high <= 100:
+        return [Answer("The scores are percentages", changes | {"percent": True})]
+    if -1000 < low < 0 and (low < -1 or high > 2) and high < 1000:
+        return [Answer("The scores are logits", changes | {"logits": True})]
+    return []
+
+
+def as_missing(codes: Sequence[str], choices: Choices) -> Answer:
+    return Answer(f"Take {listed(codes)} as missing", {"missing": (*choices.missing, *codes)})
+
+
 class Numbers:
-    """A numeric column. Missing values are NaN, and so are invalid ones if those are skipped."""
+    """A numeric column that is checked block by block, and never held."""
 
     def __init__(self, table: Table, name: str, field: str, rule: Rule, choices: Choices) -> None:
         self.position = table.position(name, field)
         self.name = table.columns[self.position]
-        self.invalid = 0
         self._table, self._rule, self._choices = table, rule, choices
-        self._parts: list[Floats] = []
 
     def parse(self, cells: Floats | Sequence[str], rows: Sequence[int]) -> Floats:
-        decimal, rule = self._table.decimal, self._rule
-        if rule is PERCENT and not isinstance(cells, np.ndarray):
-            cells = [cell.replace("%", "") for cell in cells]
-        values = cells + 0.0 if isinstance(cells, np.ndarray) else numbers(cells, decimal)
-        for code in self._choices.missing:
-            if np.isfinite(value := number(code, decimal)):
-                values[values == value] = np.nan
-            elif not isinstance(cells, np.ndarray):
-                unread = np.flatnonzero(np.isinf(values)).tolist()
-                values[[at for at in unread if label_key(cells[at]) == label_key(code)]] = np.nan
-        invalid = (values < rule.low) | (values > rule.high)
-        if invalid.any():
-            if not self._choices.skip_invalid:
-                at = int(invalid.argmax())
-                raise self._refusal(str(cells[at]), values, at, rows[at])
-            self.invalid += int(np.count_nonzero(invalid))
-            values[invalid] = np.nan
-        return values / 100 if rule is PERCENT else values
-
-    def add(self, cells: Floats | Sequence[str], rows: Sequence[int]) -> None:
-        self._parts.append(self.parse(cells, rows))
-
-    def take(self) -> Floats:
-        """The whole column, which this object then lets go of."""
-        parts, self._parts = self._parts, []
-        return np.concatenate(parts)
-
-    def _refusal(self, cell: str, values: Floats, at: int, row: int) -> ReadError:
-        cell, value = trimmed(cell).removesuffix(".0"), float(values[at])
-        message = (
-            f"{place(self._table, row, self.name)}: {quoted(cell)} is not {self._rule.wanted}."
+        """Missing values are NaN, and so are invalid ones if those are skipped."""
+        return checked(
+            parsed(cells, self._table.decimal, self._choices),
+            self._rule,
+            self._choices,
+            lambda at: (place(self._table, rows[at], self.name), str(cells[at])),
         )
-        fields = ["missing", "skip_invalid"]
-        if self._rule is PROBABILITY and np.isfinite(value):
-            message += " Logits must be declared, and so must percentages without a % sign."
-            scales = ["percent"] * (1 < value <= 100) + ["logits"]
-            # Leaving out most rows would keep only the percentages that pass for probabilities.
-            if len(set(values[(values < 0) | (values > 1)].tolist())) > max(2, len(values) // 20):
-                return ReadError(message, [*scales, "y_prob"])
-            fields += scales
-        elif np.isfinite(number(cell)) and not np.isfinite(value):
-            message += " Its comma could mark decimals or thousands: save it without one."
-        return ReadError(message, fields, [cell])
-
-
-class Labels:
-    """A column of labels: row i holds `names[codes[i]]`, whose one spelling is in `keys`."""
-
-    codes: NDArray[np.int32]
-
-    def __init__(self, table: Table, name: str, field: str, choices: Choices) -> None:
-        self.position = table.position(name, field)
-        self.name = table.columns[self.position]
-        self.names: list[str] = []
-        self.keys: dict[str, int] = {}
-        self.declared_missing = {label_key(code) for code in choices.missing}
-        self._field = field
-        self._spellings: dict[str, int] = {}
-        self._parts: list[NDArray[np.int32]] = []
-
-    def add(self, cells: Sequence[str]) -> None:
-        for cell in sorted(set(cells).difference(self._spellings)):
-            code = self._spellings[cell] = self.keys.setdefault(label_key(cell), len(self.keys))
-            if code == len(self.names):
-                self.names.append(trimmed(cell))
-        if len(self._spellings) > MAX_LABELS:
-            limit = f"{MAX_LABELS:,} different values at most"
-            raise ReadError(f"Column {quoted(self.name)} may hold {limit}.", [self._field])
-        self._parts.append(np.fromiter(map(self._spellings.get, cells), np.int32, len(cells)))
-
-    def finish(self) -> None:
-        self.codes, self._parts = np.concatenate(self._parts), []
-
-    def merged(self) -> list[str]:
-        """An example of names that differ only in case, if any do: they might be two classes."""
-        for cell, code in self._spellings.items():
-            key, pair = label_key(cell), [self.names[code], trimmed(cell)]
-            if pair[0] != pair[1] and key not in TRUTH and key not in MISSING and not key.isdigit():
-                return pair
-        return []
-
-    def present(self) -> list[str]:
-        """The keys that are no mark for a missing value."""
-        return [key for key in self.keys if key not in MISSING and key not in self.declared_missing]
-
-    def spelled(self, key: str) -> str:
-        return self.names[self.keys[key]]
-
-    def among(self, keys: Sequence[str]) -> Bools:
-        wanted = set(keys)
-        return np.array([key in wanted for key in self.keys], dtype=bool)[self.codes]
 
 
 class Scan:
-    """One pass over a table, and the account of which rows are left out of it, and why."""
+    """The `contents` of the wanted columns, and which rows are `kept`, with `notes` on the rest."""
 
-    # How many of the user's rows each row of a pre-counted table stands for.
+    # How many of the user's rows each row stands for, where the table is counted.
     sizes: Floats | None = None
 
     def __init__(
         self,
         table: Table,
         choices: Choices,
-        numeric: Sequence[Numbers],
-        text: Sequence[Labels],
-        progress: Progress | None,
+        as_numbers: Mapping[str, bool],
+        progress: Progress | None = None,
     ) -> None:
         self.table, self.choices = table, choices
         self.notes: list[str] = []
+        self.contents: dict[str, Contents] = {
+            name: (NumberContents if numeric else TextContents)(name, table.decimal, choices)
+            for name, numeric in as_numbers.items()
+        }
         self._rows: list[Sequence[int]] = []
-        ragged = numbers_read = 0
-        for block in table.blocks([c.position for c in numeric], [c.position for c in text]):
+        numeric = [name for name in as_numbers if as_numbers[name]]
+        text = [name for name in as_numbers if not as_numbers[name]]
+        unasked = set(text) - {*choices.columns().values(), *choices.y_prob}
+        positions = ([table.position(name, "") for name in names] for names in (numeric, text))
+        ragged = 0
+        for block in table.blocks(*positions):
             ragged += count_ragged(table, block, choices)
-            numbers_read += len(block.rows) * len(numeric)
-            if numbers_read > table.most_numbers:
-                raise MemoryError(f"the limit is {table.most_numbers:,} numbers")
-            for column, cells in zip(numeric, block.numeric, strict=True):
-                column.add(cells, block.rows)
-            for labels, names in zip(text, block.text, strict=True):
-                labels.add(names)
+            for name, cells in zip(numeric + text, [*block.numeric, *block.text], strict=True):
+                if (contents := self.contents.get(name)) is not None:
+                    contents.add(cells)
+                    if name in unasked and contents.size > _MOST_UNASKED_TEXT:
+                        del self.contents[name]
+                        self.notes.append(f"{quoted(name)} is too large to be looked at unasked.")
+            if sum(each.size for each in self.contents.values()) > 40 * table.most_numbers:
+                raise MemoryError("the columns that could be scores do not fit")
             rows = block.rows
             self._rows.append(rows if isinstance(rows, range) else np.array(rows).data)
             if progress:
                 progress(block.fraction)
-        for labels in text:
-            labels.finish()
-            if merged := labels.merged():
-                self.notes.append(f"In {quoted(labels.name)}, {listed(merged)} are read as one.")
         self.kept = np.ones(sum(map(len, self._rows)), dtype=bool)
+        if not self.kept.size:
+            raise ReadError(f"{quoted(table.name)} holds no row that lines up with its header.")
         self._note(ragged, "whose cells do not line up with the header")
+
+    def numbers(self, name: str, rule: Rule) -> Floats:
+        contents = self.contents[name]
+        return checked(
+            contents.numbers(),
+            rule,
+            self.choices,
+            lambda at: (self.place(at, name), contents.cell(at)),
+        )
 
     def leave_out(self, rows: Bools, reason: str) -> None:
         self._note(self.count(rows), reason)
@@ -211,9 +204,9 @@ def place(table: Table, row: int, column: str | None = None) -> str:
 
 def count_ragged(table: Table, block: Block, choices: Choices) -> int:
     if block.ragged and not choices.skip_invalid:
-        raise ReadError(
+        raise question(
             f"{place(table, block.ragged[0])} does not have the {len(table.columns)} cells of the "
             "header. A cell that holds the delimiter, such as a decimal comma, needs quotes.",
-            ["skip_invalid"],
+            [SKIP],
         )
     return len(block.ragged)

@@ -1,80 +1,195 @@
-"""From a column of labels to outcomes, classes, a split or groups."""
+"""From a column of labels to outcomes or classes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.arrays import Bools, Indices
+from caliblab.arrays import Bools, Floats, Indices
 from caliblab.checks import listed, quoted
-from caliblab.io.columns.choices import ReadError
-from caliblab.io.columns.collecting import Labels, Scan
-from caliblab.io.columns.vocabulary import FITTING, TESTING, TRAINING, bears, side_named
-from caliblab.io.formats.cells import TRUTH, label_key
-from caliblab.predictions import Column
+from caliblab.io.columns.choices import Answer, Choices, ReadError, question
+from caliblab.io.columns.collecting import SKIP, Rule, Scan, as_missing
+from caliblab.io.columns.contents import Labels, spelled_number
+from caliblab.io.columns.evidence import link
+from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.vocabulary import bears, side_named, words
+from caliblab.io.formats.cells import TRUTH, alike, label_key, number
+
+_ANY_AMOUNT = Rule(-1e300, 1e300, "a number")
 
 
-def binary_outcome(scan: Scan, labels: Labels, positive: str | None) -> tuple[Bools, str]:
+def outcome_labels(scan: Scan, column: Profile) -> Labels:
+    """The column's labels, once an amount has been cut and a blank has been explained."""
+    choices, name = scan.choices, column.name
+    if choices.above is not None:
+        if not math.isfinite(cut := number(choices.above)):
+            raise ReadError(f"The cut must be a number, got {quoted(choices.above)}.", ["above"])
+        amounts = scan.numbers(name, _ANY_AMOUNT)
+        scan.notes.append(f"{quoted(name)} counts as 1 above {spelled_number(cut)}, and else as 0.")
+        labels = Labels(name, ["0", "1", ""], np.where(np.isnan(amounts), 2, amounts > cut))
+    else:
+        labels = column.labels
+    present = labels.present()
+    blank = ~labels.among(present)
+    if choices.blank == "negative":
+        scan.notes.append(f"A blank in {quoted(name)} is a negative outcome.")
+        yes = label_key(choices.positive or "1")
+        others = [key for key in present if not alike(key, yes)]
+        negative = others[0] if others and (others != present or others[0] in TRUTH) else "0"
+        names = [*labels.names, negative]
+        return Labels(name, names, np.where(blank, len(names) - 1, labels.codes), choices.missing)
+    if choices.blank is None and len(present) == 1 and TRUTH.get(present[0], True) and blank.any():
+        label = labels.spelled(present[0])
+        raise question(
+            f"Column {quoted(name)} holds only {quoted(label)} and blanks. What does a blank mean?",
+            [
+                Answer("A negative outcome", {"blank": "negative", "positive": label}),
+                Answer("The outcome is not known", {"blank": "missing"}),
+            ],
+        )
+    return labels
+
+
+def ask_if_amount(column: Profile, choices: Choices) -> None:
+    """An outcome of many numbers, where the scores are of one event, needs a cut."""
+    if choices.above or column.sides or column.span is None or column.contents.has_at_most(3):
+        return
+    amounts = column.contents.numbers()
+    cuts = dict.fromkeys([0.0] * bool(column.span[0] <= 0) + [float(np.nanmedian(amounts))])
+    answers = [
+        Answer(f"Positive if above {cut:g}", {"above": spelled_number(cut)}, f"{share:.0%} of rows")
+        for cut in cuts
+        if (share := np.mean(amounts > cut))
+    ]
+    message = (
+        f"Column {quoted(column.name)} holds amounts ({column.first_values()}). Above which is an "
+        "outcome positive?"
+    )
+    raise question(message, answers, "above", "y_true")
+
+
+def positive_of(labels: Labels, positive: str | None) -> str:
+    """The chosen label, or else yes, true or 1, also as in `Class1`. With 1 and 2 it asks."""
+    keys = labels.present()[:2]
+    if positive is not None:
+        usual = [key for key in keys if alike(key, label_key(positive))]
+    elif all(key.isdigit() for key in keys) and "0" not in keys:
+        usual = []
+    else:
+        usual = [key for key in keys if TRUTH.get(key, "1" in words(key))]
+    if len(usual) != 1:
+        raise which_positive(labels, keys[::-1])  # events are usually the rarer
+    return labels.spelled(usual[0])
+
+
+def means(labels: Labels, label: str) -> Bools:
+    """Where a column holds this label, or another word for the same yes or no."""
+    return labels.among([key for key in labels.keys if alike(key, label_key(label))])
+
+
+def which_positive(labels: Labels, keys: Sequence[str], lead: str = "") -> ReadError:
+    """`keys` has the likeliest first."""
+    counts = labels.counts
+    holds = f"Column {quoted(labels.name)} holds {_names(labels, sorted(keys))}."
+    answers = [
+        Answer(
+            labels.spelled(k), {"positive": labels.spelled(k)}, f"{counts.get(k, 0):,} of the rows"
+        )
+        for k in keys
+    ]
+    return question(f"{lead or holds} Which label is the positive one?", answers, "y_prob")
+
+
+def binary_outcome(
+    scan: Scan, labels: Labels, positive: str | None, scores: dict[str, Floats]
+) -> tuple[Bools, str]:
     """Whether each row is positive, and the positive label as the file spells it."""
-    counts = np.bincount(labels.codes)
-    keys = sorted(labels.present(), key=lambda key: (-counts[labels.keys[key]], key))
-    if len(keys) == 1 and keys[0] not in TRUTH:
-        # Beside "fraud" alone, "none" is the other label and not a missing one.
-        keys += [key for key in ("none", "-") if key in set(labels.keys) - labels.declared_missing]
+    keys = labels.present()
     if not keys:
         raise ReadError(f"Column {quoted(labels.name)} holds no labels.", ["y_true"])
-    yes, no = _sides(labels, keys, positive, scan.choices.y_prob)
+    yes, no = _sides(labels, keys, positive, scores)
     _keep_labels(scan, labels, keys, yes + no, f"a third label beside {_names(labels, no + yes)}")
     return labels.among(yes), labels.spelled(yes[0]) if yes else positive or "1"
 
 
 def _sides(
-    labels: Labels, keys: list[str], positive: str | None, scores: Sequence[str]
+    labels: Labels, keys: list[str], positive: str | None, scores: dict[str, Floats]
 ) -> tuple[list[str], list[str]]:
     """The positive and the negative keys. `keys` has the commonest first."""
     wanted = None if positive is None else label_key(positive)
     known = [key for key in keys if key in TRUTH]
-    if wanted is None and len(scores) == 1:
-        # A digit in a name such as model_0 is no label.
-        borne = [k for k in keys[:2] if bears(scores[0], k) and (k not in TRUTH or len(k) > 1)]
-        borne = [key for key in borne if not key.lstrip("-").isdigit()]
-        borne = [k for k in borne if not any(k != other and bears(other, k) for other in borne)]
-        wanted = borne[0] if len(borne) == 1 else None
     plain = len(known) == len(keys) or len({TRUTH[key] for key in known}) == 2
-    if plain and wanted is None and len(scores) == 1 and side_named(scores[0]) is False:
-        raise ReadError(
-            f"{quoted(scores[0])} is named like the probability of the negative label. "
-            f"Which label of {quoted(labels.name)} is it the probability of?",
-            ["positive", "y_prob"],
-            map(labels.spelled, sorted(keys)),
-        )
     if plain and (wanted is None or (wanted in TRUTH and (TRUTH[wanted] or "-1" not in keys))):
         # Beside 0 and 1, -1 is a third label.
         known = [key for key in known if key != "-1" or "0" not in known]
         side = wanted is None or TRUTH[wanted]
         return [k for k in known if TRUTH[k] == side], [k for k in known if TRUTH[k] != side]
-    if wanted in keys:
+    if wanted is None:
+        # A digit in a name such as model_0 is no label.
+        borne = [k for k in keys[:2] if all(bears(s, k) for s in scores) and not k.isdigit()]
+        borne = [k for k in borne if not any(k != other and bears(other, k) for other in borne)]
+        wanted = borne[0] if len(borne) == 1 else None
+    many = sum(labels.counts[key] for key in keys[:2]) < 0.9 * sum(labels.counts.values())
+    if wanted in keys and not (many and len(labels.codes) > 20):
         return [wanted], [key for key in keys if key != wanted][:1]
-    names = [labels.spelled(key) for key in sorted(keys)]
-    holds = f"Column {quoted(labels.name)} holds {listed(names)}"
-    if positive is not None:
-        raise ReadError(f"{holds}, and no {quoted(positive)}.", ["positive"], names)
-    if len(keys) > 2:
+    first = next(iter(scores.values()))
+    holds = f"Column {quoted(labels.name)} holds {_names(labels, sorted(keys))}"
+    if positive is not None and wanted not in keys:
+        lead = f"{holds}, and no {quoted(positive)}."
+        raise which_positive(labels, _by_mean_score(labels, keys[:2], first), lead)
+    if many:
         raise ReadError(
             f"{holds}. An outcome has two labels, unless each class has a score column that bears "
             "its name, or a column holds the predicted label.",
-            ["positive", "missing", "y_true", "y_prob", "predicted"],
-            names,
+            ["y_true", "y_prob", "predicted", "missing"],
         )
-    raise ReadError(f"{holds}. Which label is the positive one?", ["positive"], names)
+    raise which_positive(labels, _by_mean_score(labels, keys[:2], first))
 
 
-def top_label_outcome(scan: Scan, labels: Labels, predicted: Labels) -> Bools:
-    for column in (labels, predicted):
-        real = column.present() + [key for key in ("none",) if key not in column.declared_missing]
-        scan.leave_out(~column.among(real), f"with no {quoted(column.name)}")
-    as_true = np.array([labels.keys.get(key, -1) for key in predicted.keys], dtype=np.int32)
-    right: Bools = as_true[predicted.codes] == labels.codes
-    return right
+def _by_mean_score(labels: Labels, keys: list[str], score: Floats) -> list[str]:
+    return sorted(keys, key=lambda key: -link(score, labels.among([key]).astype(float)).correlation)
+
+
+def confirm_positive(scan: Scan, labels: Labels, outcome: Bools, scores: dict[str, Floats]) -> None:
+    """Ask about scores that fall as the outcome rises, or are named for its negative label."""
+    events = np.where(scan.kept, outcome, np.nan)
+    links = {name: link(score, events, scan.sizes) for name, score in scores.items()}
+    contrary = [
+        name
+        for name, each in links.items()
+        if (each.correlation < 0 if each.clear else side_named(name) is False)
+    ]
+    sides = [labels.codes[scan.kept & side] for side in (~outcome, outcome)]
+    if not contrary or not all(map(len, sides)):
+        return
+    no, yes = (labels.names[codes.min()] for codes in sides)
+    other = [Answer(f"Of {quoted(no)}", {"positive": no})]
+    if upright := tuple(name for name in scores if name not in contrary):
+        other = [] if scan.choices.y_prob else [Answer("Leave it out", {"y_prob": upright})]
+    sign = "is higher" if links[contrary[0]].clear else "is named as if it were higher"
+    raise question(
+        f"{quoted(contrary[0])} {sign} where {quoted(labels.name)} is {quoted(no)} than where it "
+        f"is {quoted(yes)}. Which label is it the probability of?",
+        [*other, Answer(f"Of {quoted(yes)}, all the same", {"positive": yes})],
+    )
+
+
+def same_labels(labels: Labels, other: Labels) -> Bools:
+    """Where two columns agree. Yes and 1 do, if neither column has other labels."""
+    sided = all(len(each.counts) < 3 and set(each.counts) <= set(TRUTH) for each in (labels, other))
+    meanings: dict[object, int] = {}
+
+    def recoded(column: Labels) -> Indices:
+        keys = (TRUTH.get(key, key) if sided else key for key in column.keys)
+        return np.array([meanings.setdefault(key, len(meanings)) for key in keys])[column.codes]
+
+    return np.asarray(recoded(labels) == recoded(other))
+
+
+def keep_named(scan: Scan, labels: Labels) -> None:
+    """Leave out rows with no label. Among classes, "none" is one."""
+    real = labels.present() + [key for key in ("none",) if key not in labels.declared_missing]
+    scan.leave_out(~labels.among(real), f"with no {quoted(labels.name)}")
 
 
 def class_indices(scan: Scan, labels: Labels, classes: Sequence[str]) -> Indices:
@@ -90,47 +205,16 @@ def _keep_labels(
     if set(labels.keys) <= set(valid):
         return
     scan.leave_out(~labels.among(present), f"with no {quoted(labels.name)}")
-    at = scan.reject(~labels.among(valid), f"whose {quoted(labels.name)} is {fault}")
-    if at is not None:
-        name = labels.names[labels.codes[at]]
-        message = f"{scan.place(at, labels.name)}: {quoted(name)} is {fault}."
-        raise ReadError(message, ["missing", "skip_invalid"], [name])
+    others = ~labels.among(valid)
+    if (at := scan.reject(others, f"whose {quoted(labels.name)} is {fault}")) is None:
+        return
+    name = labels.names[labels.codes[at]]
+    # As a code for missing, a number such as 0.5 would take real scores with it.
+    answers = [as_missing([name], scan.choices)] * (not 0 <= number(name) <= 1) + [SKIP]
+    if set(valid) == {"0", "1"} and 1 < number(name) < 9:
+        answers.insert(0, Answer("Anything above 0 is positive", {"above": "0"}))
+    raise question(f"{scan.place(at, labels.name)}: {quoted(name)} is {fault}.", answers)
 
 
-def _names(labels: Labels, keys: list[str]) -> str:
+def _names(labels: Labels, keys: Sequence[str]) -> str:
     return listed([labels.spelled(key) for key in keys])
-
-
-def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | None]:
-    """The rows on which repairs are fitted, and the value that marks them."""
-    keys, asked = sorted(split.present()), scan.choices.calibration
-    holds = f"The split column {quoted(split.name)} holds {_names(split, keys) or 'nothing'}"
-    if asked is None and len(keys) < 2:
-        scan.notes.append(f"{holds} alone, so it does not split the rows.")
-        return None, None
-    kinds = FITTING if asked is None else [{label_key(asked)}]
-    fitting = next(filter(None, ([key for key in keys if key in kind] for kind in kinds)), [])
-    if len(fitting) != 1 or len(keys) < 2:
-        message = f"{holds}. Which marks the rows to fit repairs on, leaving others to judge them?"
-        raise ReadError(message, ["calibration", "split"], map(split.spelled, keys))
-    others = [key for key in keys if key not in fitting]
-    judged = (
-        [k for k in others if k in TESTING] or [k for k in others if k not in TRAINING] or others
-    )
-    scan.leave_out(~split.among(fitting + judged), f"with another value of {quoted(split.name)}")
-    scan.notes.append(
-        f"Repairs are fitted where {quoted(split.name)} is {_names(split, fitting)}, and all "
-        f"figures are for {_names(split, judged)}."
-    )
-    return split.among(fitting), split.spelled(fitting[0])
-
-
-def groups_of(labels: Labels, kept: Bools | slice) -> Column:
-    """Groups in order of name. Rows without one form a group: "NA" may well be a region."""
-    blank = {"", "nan", "null", *labels.declared_missing}
-    names = ["(missing)" if key in blank else labels.spelled(key) for key in labels.keys]
-    codes = labels.codes[kept]
-    ordered = sorted({names[code] for code in np.flatnonzero(np.bincount(codes))})
-    positions = {name: at for at, name in enumerate(ordered)}
-    recoded = np.array([positions.get(name, 0) for name in names], dtype=np.intp)[codes]
-    return Column(labels.name, recoded, tuple(ordered))

@@ -86,6 +86,11 @@ def decimal_mark(cells: Iterable[str]) -> str:
     return max(".,", key=marks.count) if marks else ""
 
 
+def alike(key: str, other: str) -> bool:
+    """Whether two label keys are the same, or words for the same yes or no."""
+    return key == other or (key in TRUTH and TRUTH[key] is TRUTH.get(other))
+
+
 def label_key(cell: str) -> str:
     """One spelling for all the ways to write a label.
 
@@ -96,7 +101,7 @@ def label_key(cell: str) -> str:
     whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0*(?:e\+?0+)?)?", text)
     if whole:
         return whole[1]
-    # NumPy's `savetxt` writes class 12 as 1.200000000000000000e+01.
-    if re.fullmatch(r"\d\.\d+e\+0\d", text) and float(text).is_integer():
+    # NumPy's `savetxt` writes class 12 as 1.200000000000000000e+01, and a decimal 0 may be 0E-9.
+    if re.fullmatch(r"-?\d(\.\d+)?e[-+]\d\d?", text) and float(text).is_integer():
         return str(int(float(text)))
     return text

@@ -90,9 +90,8 @@ class DelimitedTable(FileTable):
                 if records is None:
                     lines[:] = map(_extended, lines, map(self.delimiter.__add__, cells))
                 for record, new in zip(records or (), cells, strict=False):
-                    gap = self._gap(record)
-                    line, tail = lines[record.last], self.delimiter * max(1, gap) + new
-                    lines[record.last] = _extended(line, tail, self.delimiter * (1 - gap))
+                    tail = self.delimiter * self._gap(record) + new
+                    lines[record.last] = _extended(lines[record.last], tail)
                 text.write("".join(lines))
 
     def _gap(self, record: Record) -> int:
@@ -133,6 +132,10 @@ class DelimitedTable(FileTable):
                     done += len(lines)
                     continue
                 records = list(_records(lines, self.delimiter, done, _quoted_lines(stream)))
+                for record in records:
+                    self._refuse_stray_quote(
+                        lines[record.first : record.last + 1], done + record.first
+                    )
                 ragged = [done + r.first + 1 for r in records if not self._lines_up(r.cells)]
                 records = [record for record in records if self._lines_up(record.cells)]
                 body, starts = [r.cells for r in records], [done + r.first + 1 for r in records]
@@ -161,16 +164,30 @@ class DelimitedTable(FileTable):
                     return {at: c.tolist() if kinds[at] == "O" else c for at, c in found.items()}
         return None
 
+    def _refuse_stray_quote(self, lines: list[str], done: int) -> None:
+        """A quoted cell may span lines, but not lines that are whole rows by themselves."""
+        if len(lines) < 2:
+            return
+        first = map(number, self.sample[0])
+        numeric = [at for at, value in enumerate(first) if math.isfinite(value)]
+        rows = (line.replace('"', "").split(self.delimiter) for line in lines)
+        full = (row for row in rows if len(row) >= len(self.columns))
+        if sum(not any(math.isinf(number(row[at])) for at in numeric) for row in full) > 1:
+            raise ReadError(
+                f"Line {done + 1} opens a quote that only line {done + len(lines)} closes, so the "
+                "rows between would be lost in one cell. Remove the quote, or close it."
+            )
+
     def _lines_up(self, cells: list[str]) -> bool:
         """Empty cells at the end may be left off, unless nothing shows which ones they are."""
-        width = len(self.columns)
-        return len(cells) == width if self.delimiter == " " else is_blank(cells[width:])
+        spare = len(self.columns) - len(cells)
+        return spare == 0 or (spare > 0 and self.delimiter != " ")
 
 
-def _extended(line: str, cells: str, surplus: str = "") -> str:
-    """The line with cells added before its end, in place of any surplus delimiters."""
+def _extended(line: str, cells: str) -> str:
+    """The line with cells added before its end."""
     content = line.rstrip("\r\n")
-    return content.removesuffix(surplus) + cells + line[len(content) :]
+    return content + cells + line[len(content) :]
 
 
 def _more_lines(stream: IO[str]) -> Iterator[str]:

@@ -21,7 +21,7 @@ _SMALL_ENOUGH = 64 * 2**20
 _HEAD = 2**18
 BLOCK_SIZE = 2**19
 # A table has too little prose to tell one code page from another, so only Excel's is tried.
-_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 class File:
@@ -72,7 +72,8 @@ class File:
     def encoding(self) -> str:
         import chardet
 
-        return chardet.detect(self.head, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+        found = chardet.detect(self.head, include_encodings=_ENCODINGS)["encoding"]
+        return "utf-8" if found in (None, "ascii") else str(found)  # the rest may not be ASCII
 
     def chunk(self, text: IO[str], size: int = BLOCK_SIZE) -> str:
         """The next whole lines, about `size` characters in all."""

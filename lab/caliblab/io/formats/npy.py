@@ -3,24 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.calibrators.base import Calibrator
-from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.checks import as_scores, counted, listed, quoted
-from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.columns.collecting import Labels, Scan
-from caliblab.io.columns.outcomes import binary_outcome, class_indices
+from caliblab.io.columns.choices import SPECS, Choices, ReadError
+from caliblab.io.columns.collecting import Scan
+from caliblab.io.columns.outcomes import binary_outcome, class_indices, confirm_positive
 from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.files import NPY_START, File, damaged, split_lines
 from caliblab.io.formats.tables import Block, Table
 from caliblab.multiclass.inputs import as_classes, as_matrix
 from caliblab.predictions import MulticlassPredictions, Predictions, Source
-
-_BLOCK_CELLS = 2**20
 
 
 def is_npy(file: File) -> bool:
@@ -69,14 +65,21 @@ def read_arrays(
     scores: File, labels: File, choices: Choices, classes: Sequence[str] = ()
 ) -> Predictions | MulticlassPredictions:
     """A vector of scores, or a matrix whose columns are `classes`: 0, 1, 2... by default."""
+    usable = "positive", "logits", "missing", "skip_invalid"
+    choices.refuse(
+        [name for name in SPECS if name not in usable],
+        "a .npy file holds probabilities or logits, in no named columns",
+    )
     values = load_array(scores)
     if values.ndim == 0:
         raise ReadError(f"{quoted(scores.name)} holds one number, not a score for each row.")
     table = _LabelList(labels, len(values))
-    column = Labels(table, table.columns[0], "y_true", choices)
-    scan = Scan(table, choices, [], [column], None)
+    scan = Scan(table, choices, {table.columns[0]: False})
+    column = scan.contents[table.columns[0]].labels
     name = Path(scores.name).stem
     if values.ndim == 1 or values.shape[1] == 1:
+        if classes:
+            raise ReadError("One score for each row has no classes to name.", ["positive"])
         vector = as_scores(values, choices.logits, quoted(scores.name))
     else:
         matrix = as_matrix(values, choices.logits, quoted(scores.name))
@@ -90,6 +93,7 @@ def read_arrays(
             message = f"The labels are {listed(column.names)}. Which class is each column's?"
             raise ReadError(message, ["classes"], column.names)
         if len(names) > 2 or choices.logits:
+            choices.refuse(["positive"], "each of the classes has its own score")
             indices = class_indices(scan, column, names)
             kept = slice(None) if scan.kept.all() else scan.kept
             note = f"The columns are the classes {listed(names)}, in that order."
@@ -104,31 +108,12 @@ def read_arrays(
         choices = replace(choices, positive=choices.positive or names[1])
         side = int(label_key(str(choices.positive)) != label_key(names[0]))
         vector = matrix[:, side].astype(np.float64)
-    outcome, positive = binary_outcome(scan, column, choices.positive)
+    outcome, positive = binary_outcome(scan, column, choices.positive, {name: vector})
+    if choices.positive is None:
+        confirm_positive(scan, column, outcome, {name: vector})
     return Predictions(
         scores={name: vector[scan.kept]},
         outcome=outcome[scan.kept],
         logits=choices.logits,
         source=Source(scores.name, (f"The positive label is {quoted(positive)}.", *scan.notes)),
     )
-
-
-def write_recalibrated(
-    scores: File, output: IO[bytes], calibrator: Calibrator | MatrixCalibrator
-) -> None:
-    """Write the recalibrated array, block by block. Columns are in the calibrator's order."""
-    values = load_array(scores)
-    if values.ndim == 0 or not values.size:
-        raise ReadError(
-            f"{quoted(scores.name)} must hold rows of scores, got shape {values.shape}."
-        )
-    step = max(1, _BLOCK_CELLS * len(values) // values.size)
-    for start in range(0, len(values), step):
-        try:
-            block = np.ascontiguousarray(calibrator.predict(values[start : start + step]))
-        except ValueError as error:
-            raise ReadError(f"{error}{f', counting from row {start:,}' * (start > 0)}") from None
-        if start == 0:
-            header = {"descr": block.dtype.str, "fortran_order": False, "shape": values.shape}
-            np.lib.format.write_array_header_1_0(output, header)
-        output.write(block.tobytes())

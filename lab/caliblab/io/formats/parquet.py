@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from caliblab.arrays import Floats
+from caliblab.checks import quoted
+from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import File, damaged
 from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
@@ -22,7 +25,7 @@ class ParquetTable(FileTable):
             source = pq.ParquetFile(stream)
             self._schema, self._length = source.schema_arrow, source.metadata.num_rows
             sample = [
-                [cell_text(value) for value in record.values()]
+                list(map(_text, record.values()))
                 for batch in islice(source.iter_batches(SAMPLE_ROWS), 1)
                 for record in batch.to_pylist()
             ]
@@ -62,6 +65,20 @@ class ParquetTable(FileTable):
                 writer.write_batch(pa.record_batch([*batch.columns, *added], schema=schema))
 
 
+def merge_parts(folder: Path, output: IO[bytes]) -> None:
+    """Write as one file the parts that Spark leaves in a folder, with its partitions as columns."""
+    from pyarrow import dataset
+
+    try:
+        parts = dataset.dataset(folder, format="parquet", partitioning="hive")
+        with pq.ParquetWriter(output, parts.schema) as writer:
+            for batch in parts.to_batches(batch_size=_BATCH_ROWS, fragment_readahead=1):
+                writer.write_batch(batch)
+    except (pa.ArrowException, OSError) as error:
+        reason = quoted(str(error))
+        raise ReadError(f"{quoted(folder.name)} is no folder of Parquet parts: {reason}") from None
+
+
 def _numbers(column: Any) -> Floats | list[str]:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         values: Floats = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
@@ -69,7 +86,16 @@ def _numbers(column: Any) -> Floats | list[str]:
     return _texts(column)
 
 
+def _text(value: Any) -> str:
+    """Spark's vectors are structs: dense ones, of type 1, hold all of their values."""
+    if isinstance(value, dict) and value.keys() == {"type", "size", "indices", "values"}:
+        return str(value["values"]) if value["type"] == 1 else "a sparse vector"
+    return cell_text(value)
+
+
 def _texts(column: Any) -> list[str]:
+    if pa.types.is_nested(column.type):
+        return list(map(_text, column.to_pylist()))
     texts: list[str] = (
         column.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False).tolist()
     )

@@ -49,6 +49,10 @@ class Table(ABC):
     sheet: str | None = None
     encoding: str | None = None
     row_word = "row"
+    # What is wrong with the file, if that is likely to be the real cause of any refusal.
+    flaw = ""
+    # The columns that come from a second file, of outcomes.
+    joined: tuple[str, ...] = ()
     # Reading stops at this many numbers, for a door that has less memory than a machine.
     most_numbers = math.inf
 

@@ -2,13 +2,14 @@
 
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import openpyxl
 
 from caliblab.checks import listed, quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.formats.cells import cell_text, number
 from caliblab.io.formats.files import File, Progress, damaged
 from caliblab.io.formats.tables import (
@@ -28,13 +29,14 @@ _LAST_ROW = 2**20
 
 
 class WorkbookTable(FileTable):
-    """One sheet: the one that was chosen, or else the first with a column of fractions."""
+    """One sheet: the one that was chosen, or else the only one with a column of fractions."""
 
     def __init__(self, file: File, sheet: str | None, progress: Progress | None) -> None:
         self.file = file
         with file.open() as stream, damaged(file, "an xlsx workbook"), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not needed
             with zipfile.ZipFile(stream) as archive:
+                _refuse_other_zips(file.name, archive.namelist())
                 unpacked = sum(member.file_size for member in archive.infolist())
             if unpacked > MAX_UNPACKED:
                 raise ReadError(
@@ -44,8 +46,7 @@ class WorkbookTable(FileTable):
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
             self.sheets = tuple(page.title for page in book.worksheets)
             if sheet is None:
-                shown = [page for page in book.worksheets if page.sheet_state == "visible"]
-                sheet = next(filter(_has_fractions, shown), shown[0]).title
+                sheet = _only_sheet([p for p in book.worksheets if p.sheet_state == "visible"])
             elif sheet not in self.sheets:
                 message = (
                     f"There is no sheet {quoted(sheet)}; the sheets are {listed(self.sheets)}."
@@ -53,6 +54,7 @@ class WorkbookTable(FileTable):
                 raise ReadError(message, ["sheet"], self.sheets)
             self.sheet = sheet
             rows = _load(book[sheet], progress)
+            unsaved = _unsaved_formulas(stream, sheet, rows)
         if not rows:
             raise ReadError(f"The sheet {quoted(sheet)} is empty.", ["sheet"], self.sheets)
         self._rows, self._body = list(rows), list(rows.values())
@@ -66,6 +68,12 @@ class WorkbookTable(FileTable):
             notes.append(f"The sheet is {quoted(sheet)}, of {listed(self.sheets)}.")
         width = max(map(len, self._body), default=0)
         super().__init__(file.name, header + [""] * (width - len(header)), self._body, notes)
+        if names := [self.columns[at] for at in unsaved if at < len(self.columns)]:
+            self.flaw = (
+                f"The formulas in {listed(names)} have no saved values. Open the workbook in a "
+                "spreadsheet program, and save it again."
+            )
+            self.notes.append(self.flaw)
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         yield block_of(self._body, self._rows, numeric, text, 1.0)
@@ -78,6 +86,47 @@ class WorkbookTable(FileTable):
         scores = max(addition.sources) + 1
         with self.file.open() as stream, damaged(self.file, "an xlsx workbook"):
             write_workbook(stream, output, str(self.sheet), scores, addition.names, cells)
+
+
+def _refuse_other_zips(name: str, members: list[str]) -> None:
+    if "xl/workbook.xml" in members:
+        return
+    kind = f"a zip archive of {listed(members, 3)}: unpack it, and open the table in it"
+    if "content.xml" in members:
+        kind = "an OpenDocument file: save it as xlsx or CSV"
+    elif "[Content_Types].xml" in members:
+        kind = "an Office file, but no xlsx workbook: save the table as xlsx or CSV"
+    elif members and all(member.endswith(".npy") for member in members):
+        kind = "a NumPy archive (.npz): save the scores and the labels each with numpy.save"
+    raise ReadError(f"{quoted(name)} is {kind}.")
+
+
+def _only_sheet(shown: list[Any]) -> str:
+    possible = sorted(filter(_has_fractions, shown), key=lambda page: -(page.max_row or 0))
+    if len(possible) > 1:
+        answers = [
+            Answer(
+                page.title,
+                {"sheet": page.title},
+                ", ".join(map(cell_text, next(page.values)[:6]))[:60],
+            )
+            for page in possible
+        ]
+        names = listed([page.title for page in possible])
+        raise question(f"Which sheet holds the predictions? {names} could.", answers)
+    return str((possible or shown)[0].title)
+
+
+def _unsaved_formulas(stream: IO[bytes], sheet: str, rows: dict[int, list[str]]) -> list[int]:
+    """The columns that are empty but for formulas, as a script leaves them."""
+    top = list(rows.values())[:SAMPLE_ROWS]
+    filled = Counter(at for row in top for at, cell in enumerate(row) if cell)
+    if not (empty := [at for at in range(max(filled, default=-1) + 1) if filled[at] < 2]):
+        return []
+    page = openpyxl.load_workbook(stream, read_only=True, keep_links=False)[sheet]
+    cells = (enumerate(row) for row in page.iter_rows(max_row=200, values_only=True))
+    found = {at for row in cells for at, value in row if str(value).startswith("=")}
+    return [at for at in empty if at in found]
 
 
 def _has_fractions(page: Any) -> bool:

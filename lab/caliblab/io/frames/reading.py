@@ -111,8 +111,8 @@ def _read(native: Any, choices: "Choices", classes: list[str] | None) -> AnyPred
         table = FrameTable(frame.rename(dict(zip(given, names, strict=True))), [note])
         choices = replace(choices, y_prob=tuple(names))
     reading = read_predictions(table, choices)
-    if reading.unscored:
-        raise ValueError(f"column {quoted(reading.unscored[0])} holds no scores")
+    if empty := [name for name in choices.y_prob if name in reading.passed_over]:
+        raise ValueError(f"column {quoted(empty[0])} holds no scores")
     if classes is not None and len(reading.predictions.models) > 1:
         raise ValueError(f"{listed(classes)} are not the classes of {quoted(str(choices.y_true))}")
     return reading.predictions

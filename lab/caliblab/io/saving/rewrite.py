@@ -16,7 +16,7 @@ from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Choices, ReadError
 from caliblab.io.columns.collecting import Numbers, count_ragged, place, score_rule
-from caliblab.io.columns.roles import score_columns
+from caliblab.io.columns.scores import score_columns
 from caliblab.io.columns.vocabulary import class_names
 from caliblab.io.formats.cells import label_key
 from caliblab.io.formats.files import Progress

@@ -1,0 +1,71 @@
+"""Columns that belong together: a score for each class, or an outcome for each."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from caliblab.checks import listed
+from caliblab.io.columns.choices import Choices, question
+from caliblab.io.columns.collecting import SKIP, Scan
+from caliblab.io.columns.contents import Labels
+from caliblab.io.columns.evidence import are_shares
+from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.vocabulary import class_sets, differing_parts, words
+from caliblab.io.formats.cells import label_key
+
+# One model's columns, and the class of each.
+ClassColumns = dict[Profile, str]
+
+
+def class_models(
+    columns: Sequence[Profile], labels: Collection[str], choices: Choices
+) -> list[ClassColumns]:
+    """Each set of columns that bear these label keys and are one model."""
+    by_name, models = {column.name: column for column in columns}, []
+    for names in class_sets(by_name, labels):
+        whole = {by_name[name]: label for name, label in names.items()}
+        seen = {column: label for column, label in whole.items() if label_key(label) in labels}
+        if choices.logits:
+            first, label = next(iter(seen.items()))
+            # Else model_0 and model_1 would pass for the classes of a 0/1 outcome.
+            stem = words(first.name) - words(label)
+            if len(seen) > 2 or not label.isdigit() or stem <= {"logit", "logits"}:
+                models.append(whole if stem or choices.y_prob else seen)
+            continue
+        shares = (each for each in (whole, seen) if are_shares([c.values for c in each]))
+        if found := next(shares, None):
+            models.append(found)
+        elif len(seen) > 2 and all(column.graded for column in seen):
+            models.append(whole if choices.y_prob else seen)  # to be refused for its sums
+    return models
+
+
+def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> list[Profile]:
+    """A 0/1 column for each of the scores, in their order, of which one is 1 in each row."""
+    if len(scores) < 2 or not are_shares([score.values for score in scores]):
+        return []
+    classes = [label_key(part) for part in differing_parts([score.name for score in scores])]
+    flags = {column.name: column for column in free if column.in_range and not column.graded}
+    for names in class_sets(flags, set(classes)):
+        by_class = {label_key(label): flags[name] for name, label in names.items()}
+        found = [by_class[key] for key in dict.fromkeys(classes) if key in by_class]
+        if len(found) == len(scores) and are_shares([column.values for column in found]):
+            return found
+    return []
+
+
+def one_hot_labels(scan: Scan, columns: Sequence[str]) -> Labels:
+    """The class whose column holds 1."""
+    ones, zeros, codes = (np.zeros(len(scan.kept), np.intp) for _ in range(3))
+    for at, name in enumerate(columns):
+        labels = scan.contents[name].labels
+        marked = labels.among(["1", "true"])
+        ones += marked
+        zeros += labels.among(["0", "false"])
+        codes[marked] = at
+    scan.leave_out(ones + zeros == 0, "with no outcome")
+    row = scan.reject((ones != 1) | (ones + zeros < len(columns)), "with no single true class")
+    if row is not None:
+        message = f"{scan.place(row)}: one of {listed(columns)} must be 1, and the others 0."
+        raise question(message, [SKIP], "class_outcomes")
+    return Labels(" / ".join(columns), differing_parts(columns), codes)

@@ -1,0 +1,190 @@
+"""All the cells of one column, which can be seen as numbers or as labels."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+from numpy.typing import NDArray
+
+from caliblab.arrays import Bools, Floats, Indices
+from caliblab.checks import quoted
+from caliblab.io.columns.choices import Choices, ReadError
+from caliblab.io.formats.cells import MISSING, TRUTH, label_key, number, numbers, trimmed
+
+MAX_LABELS = 100_000
+
+
+def parsed(cells: Floats | Sequence[str], decimal: str, choices: Choices) -> Floats:
+    """The cells as numbers: NaN where one is missing, and infinite where it is no number."""
+    if isinstance(cells, np.ndarray):
+        values = cells + 0.0
+    else:
+        values = numbers([c.replace("%", "") for c in cells] if choices.percent else cells, decimal)
+    for code in choices.missing:
+        if np.isfinite(value := number(code, decimal)):
+            values[values == value] = np.nan
+        elif not isinstance(cells, np.ndarray):
+            unread = np.flatnonzero(np.isinf(values)).tolist()
+            values[[at for at in unread if label_key(cells[at]) == label_key(code)]] = np.nan
+    return values
+
+
+def spelled_number(value: float) -> str:
+    return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
+
+
+class Labels:
+    """Row i holds `names[codes[i]]`. `keys` gives the code of each label's one spelling."""
+
+    def __init__(
+        self, name: str, spellings: Sequence[str], codes: Indices, missing: Collection[str] = ()
+    ) -> None:
+        self.name = name
+        self.names: list[str] = []
+        self.keys: dict[str, int] = {}
+        self.declared_missing = set(map(label_key, missing))
+        # Two names that differ only in case, if there are any: they might be two classes.
+        self.merged: list[str] = []
+        recoded = np.empty(len(spellings), np.int32)
+        for at in sorted(range(len(spellings)), key=spellings.__getitem__):
+            key, text = label_key(spellings[at]), trimmed(spellings[at])
+            recoded[at] = code = self.keys.setdefault(key, len(self.keys))
+            if code == len(self.names):
+                self.names.append(text)
+            elif text != self.names[code] and not (key in TRUTH or key in MISSING or key.isdigit()):
+                self.merged = [self.names[code], text]
+        self.codes = recoded[codes]
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The rows of each key that is no mark for a missing value, the commonest first."""
+        counts = np.bincount(self.codes, minlength=len(self.keys)).tolist()
+        keys = self.keys.keys() - MISSING - self.declared_missing
+        if len(keys) == 1 and not keys <= TRUTH.keys():
+            # Beside "fraud" alone, "none" is the other label and not a missing one.
+            keys |= {"none", "-"}.intersection(self.keys) - self.declared_missing
+        ordered = sorted(keys, key=lambda key: (-counts[self.keys[key]], key))
+        return {key: counts[self.keys[key]] for key in ordered}
+
+    def present(self) -> list[str]:
+        return list(self.counts)
+
+    def spelled(self, key: str) -> str:
+        return self.names[self.keys[key]]
+
+    def among(self, keys: Collection[str]) -> Bools:
+        wanted = set(keys)
+        return np.array([key in wanted for key in self.keys], dtype=bool)[self.codes]
+
+
+class Contents(ABC):
+    """Filled block by block. Either kind gives the same numbers and labels, at a different cost."""
+
+    def __init__(self, name: str, decimal: str, choices: Choices) -> None:
+        self.name, self.decimal, self._choices = name, decimal, choices
+        self._parts: list[NDArray[np.generic]] = []
+        self.size = 0  # about how many bytes are held
+
+    @abstractmethod
+    def add(self, cells: Floats | Sequence[str]) -> None: ...
+
+    @abstractmethod
+    def cell(self, row: int) -> str: ...
+
+    @abstractmethod
+    def numbers(self) -> Floats:
+        """As `parsed` gives them. The array must not be changed."""
+
+    @abstractmethod
+    def distinct(self) -> tuple[list[str], Indices]:
+        """The different cells, and which of them each row holds."""
+
+    @abstractmethod
+    def has_at_most(self, different: int) -> bool: ...
+
+    @cached_property
+    def labels(self) -> Labels:
+        if not self.has_at_most(MAX_LABELS):
+            limit = f"{MAX_LABELS:,} different values at most"
+            raise ReadError(f"Column {quoted(self.name)} may hold {limit}.")
+        return Labels(self.name, *self.distinct(), self._choices.missing)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._parts))
+
+    def _whole(self) -> NDArray[np.generic]:
+        if len(self._parts) > 1:
+            self._parts = [np.concatenate(self._parts)]
+        return self._parts[0]
+
+
+class NumberContents(Contents):
+    """Numbers, and by row the few cells that are none."""
+
+    def __init__(self, name: str, decimal: str, choices: Choices) -> None:
+        super().__init__(name, decimal, choices)
+        self._rows = 0
+        self.texts: dict[int, str] = {}
+
+    def add(self, cells: Floats | Sequence[str]) -> None:
+        values = parsed(cells, self.decimal, self._choices)
+        for at in np.flatnonzero(np.isinf(values)).tolist():
+            self.texts[self._rows + at] = str(cells[at])
+        # A table may have hundreds of flags, any of which could be the outcome.
+        is_flag = ((values == 0) | (values == 1)).all()
+        self._parts.append(values.astype(np.uint8) if is_flag else values)
+        self._rows += len(values)
+        self.size += self._parts[-1].nbytes
+
+    def cell(self, row: int) -> str:
+        return self.texts.get(row) or spelled_number(float(self._whole()[row]))
+
+    def numbers(self) -> Floats:
+        return self._whole().astype(np.float64, copy=False)
+
+    def distinct(self) -> tuple[list[str], Indices]:
+        values = np.unique(self._whole())
+        codes = np.searchsorted(values, self._whole())
+        if not self.texts:
+            return list(map(spelled_number, values.tolist())), codes
+        texts = {text: len(values) + at for at, text in enumerate(set(self.texts.values()))}
+        codes[list(self.texts)] = [texts[text] for text in self.texts.values()]
+        spellings = [*map(spelled_number, values.tolist()), *texts]
+        used, codes = np.unique(codes, return_inverse=True)
+        return [spellings[at] for at in used], codes
+
+    def has_at_most(self, different: int) -> bool:
+        whole = self._whole()
+        if len(np.unique(whole[: 2 * different])) > different:
+            return False
+        return len(np.unique(whole)) + max(0, len(set(self.texts.values())) - 1) <= different
+
+
+class TextContents(Contents):
+    """Each different cell once, and a code for each row."""
+
+    def __init__(self, name: str, decimal: str, choices: Choices) -> None:
+        super().__init__(name, decimal, choices)
+        self._codes: dict[object, int] = defaultdict(count().__next__)
+
+    def add(self, cells: Floats | Sequence[str]) -> None:
+        known = len(self._codes)
+        self._parts.append(np.fromiter(map(self._codes.__getitem__, cells), np.int32, len(cells)))
+        self.size += self._parts[-1].nbytes + 100 * (len(self._codes) - known)
+
+    def cell(self, row: int) -> str:
+        spellings, codes = self.distinct()
+        return spellings[int(codes[row])]
+
+    def numbers(self) -> Floats:
+        spellings, codes = self.distinct()
+        return parsed(spellings, self.decimal, self._choices)[codes]
+
+    def distinct(self) -> tuple[list[str], Indices]:
+        return list(map(str, self._codes)), self._whole().astype(np.intp)
+
+    def has_at_most(self, different: int) -> bool:
+        return len(self._codes) <= different

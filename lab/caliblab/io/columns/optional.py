@@ -1,0 +1,142 @@
+"""The columns that stay with the rows: groups, grades, clusters and times."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from caliblab.arrays import Bools, Floats, Indices
+from caliblab.checks import counted, listed, quoted
+from caliblab.io.columns.candidates import TIME_NAMES
+from caliblab.io.columns.choices import Answer, ReadError, question
+from caliblab.io.columns.collecting import Scan, as_missing
+from caliblab.io.columns.contents import Contents, Labels, NumberContents
+from caliblab.io.columns.evidence import design_effect
+from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.vocabulary import is_identifier
+from caliblab.io.formats.cells import MISSING
+from caliblab.io.formats.dates import DateError, Times, times_of_numbers, times_of_texts
+from caliblab.io.formats.tables import Table
+from caliblab.predictions import Column
+
+NO_GROUP = "(missing)"
+# Fewer values than this name models or sites, which are better seen as groups.
+_FEWEST_CLUSTERS = 20
+_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-./](\d\d?|[A-Za-z]{3})[-./]\d{2,4})(?!\d)")
+
+
+def groups_of(labels: Labels, kept: Bools | slice) -> Column:
+    """Groups in order of name. Rows without one form a group: "NA" may well be a region."""
+    blank = {"", "nan", "null", *labels.declared_missing}
+    names = [NO_GROUP if key in blank else labels.spelled(key) for key in labels.keys]
+    codes = labels.codes[kept]
+    ordered = sorted({names[code] for code in np.flatnonzero(np.bincount(codes))})
+    positions = {name: at for at, name in enumerate(ordered)}
+    recoded = np.array([positions.get(name, 0) for name in names], dtype=np.intp)[codes]
+    return Column(labels.name, recoded, tuple(ordered))
+
+
+def clusters_of(contents: Contents, kept: Bools | slice, missing: Sequence[str]) -> Indices:
+    """Codes from 0 in the order of the identifiers. A row with none is a cluster by itself."""
+    if isinstance(contents, NumberContents) and not contents.texts:
+        keys = contents.numbers()[kept]
+    else:
+        spellings, codes = contents.distinct()
+        names = list(map(str.strip, spellings))
+        ranks = {name: at for at, name in enumerate(sorted(set(names)))}
+        absent = MISSING.union(map(str.casefold, missing))
+        keys = np.array([np.nan if n.casefold() in absent else ranks[n] for n in names])[
+            codes[kept]
+        ]
+    return np.unique(keys, return_inverse=True, equal_nan=False)[1]
+
+
+def cluster_column(scan: Scan, free: Sequence[Profile], residual: Floats) -> str | None:
+    """Of the identifiers whose rows move together, the one that matters most."""
+    rows, effects = scan.kept & ~np.isnan(residual), {}
+    for column in free:
+        if is_identifier(column.name) and column.contents.has_at_most(len(rows) - 10):
+            codes = clusters_of(column.contents, rows, scan.choices.missing)
+            if codes.size and codes.max() + 1 >= _FEWEST_CLUSTERS:
+                effects[column.name] = design_effect(residual[rows], codes)
+    return max(
+        (name for name in effects if effects[name] > 1), key=effects.__getitem__, default=None
+    )
+
+
+def cluster_note(cluster: Column) -> str:
+    clusters = counted(int(cluster.values.max()) + 1, "cluster")
+    return f"Rows that share a {quoted(cluster.name)} are not taken as independent ({clusters})."
+
+
+def times_of(scan: Scan, name: str) -> Times:
+    contents, choices = scan.contents[name], scan.choices
+    if isinstance(contents, NumberContents) and not contents.texts:
+        return times_of_numbers(contents.numbers())
+    spellings, codes = contents.distinct()
+    if choices.missing:
+        spellings = ["" if cell.strip() in choices.missing else cell for cell in spellings]
+    day_first = None if choices.date_order is None else choices.date_order == "dmy"
+    try:
+        return times_of_texts(spellings, day_first, contents.decimal)[codes]
+    except DateError as error:
+        if error.swappable:
+            orders = [
+                Answer("Day first, as in 31/12", {"date_order": "dmy"}),
+                Answer("Month first, as in 12/31", {"date_order": "mdy"}),
+            ]
+            # The part that stands for the day takes more values.
+            days = [
+                len(set(part))
+                for part in zip(
+                    *(re.findall(r"\d+", s) for s in spellings if _DATE.match(s)), strict=False
+                )
+            ]
+            orders = orders[:: -1 if days[1:] and days[1] > days[0] else 1]
+            orders.append(Answer("Do without a time column", {"time": ""}))
+            raise question(f"In column {quoted(name)}, {error}. Which is it?", orders) from None
+        at = spellings.index(error.cell) if error.cell in spellings else None
+        where = (
+            f"Column {quoted(name)}"
+            if at is None
+            else scan.place(int((codes == at).argmax()), name)
+        )
+        raise question(
+            f"{where}: {error}.",
+            [as_missing([error.cell], choices)] * (at is not None and len(spellings) > 2),
+            "time",
+        ) from None
+
+
+def unasked_times(scan: Scan, free: Sequence[Profile]) -> tuple[str, Times] | None:
+    """A column called just `date` or `timestamp`, if taking it costs no rows."""
+    named = [column.name for column in free if column.name.casefold() in TIME_NAMES]
+    for name in sorted(named, key=str.casefold)[:1]:
+        try:
+            times = times_of(scan, name)
+        except ReadError as error:
+            if "date_order" in error.fields:
+                raise
+            scan.notes.append(f"{quoted(name)} is not taken as the time. {error}")
+            continue
+        known = times[scan.kept]
+        if absent := scan.count(np.isnan(times)):
+            scan.notes.append(
+                f"{quoted(name)} is not taken as the time: {counted(absent)} would be lost."
+            )
+        elif known.size and known.min() < known.max():
+            return name, times
+    return None
+
+
+def time_offer(table: Table, unused: Sequence[str]) -> list[str]:
+    """Any other date may be one of birth, so it is only offered."""
+    cells = {
+        name: [row[table.position(name, "time")] for row in table.sample[:20]] for name in unused
+    }
+    dated = [
+        n for n in unused if n.casefold() not in TIME_NAMES and any(map(_DATE.match, cells[n]))
+    ]
+    return [f"To follow calibration over time, choose a time column: {listed(dated)}."] * bool(
+        dated
+    )

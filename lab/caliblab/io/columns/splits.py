@@ -1,0 +1,107 @@
+"""Which rows are judged, and which are for fitting repairs. Training rows are neither, unasked."""
+
+from collections.abc import Collection, Sequence
+
+from caliblab.arrays import Bools
+from caliblab.checks import listed, quoted
+from caliblab.io.columns.choices import Answer, question
+from caliblab.io.columns.collecting import Scan
+from caliblab.io.columns.contents import Labels
+from caliblab.io.columns.profile import FEW_LABELS, Profile
+from caliblab.io.columns.vocabulary import words
+from caliblab.io.formats.cells import TRUTH, label_key
+
+_KINDS = {
+    "train": {"train", "training", "trn"},
+    "calibration": {"calibration", "calibrate", "calib", "cal"},
+    "validation": {"validation", "validate", "valid", "val", "dev"},
+    "test": {"test", "testing", "holdout", "eval", "evaluation", "oot"},
+}
+_SPLIT = {"split", "set", "subset", "partition"}
+_NO_SPLIT = Answer("Judge all rows, with no split", {"split": ""})
+
+
+def _kind(label: str) -> str | None:
+    found = [kind for kind, names in _KINDS.items() if words(label) & names]
+    return found[0] if len(found) == 1 else None
+
+
+def names_side(name: str) -> str | None:
+    """The kind of row that a flag such as `is_train` marks. A bare `test` may be a diagnosis."""
+    kind, rest = _kind(name), words(name) - _KINDS["train"] - _KINDS["test"]
+    marks = rest <= {"is", "in", "flag"} | _SPLIT and (rest or kind == "train")
+    return kind if marks else None
+
+
+def _kinds(name: str, keys: Collection[str]) -> dict[str, str | None]:
+    if (marked := names_side(name)) and set(keys) <= set(TRUTH):
+        other = "test" if marked == "train" else "train"
+        return {key: marked if TRUTH[key] else other for key in keys}
+    return {key: "calibration" if key == "fit" else _kind(key) for key in keys}
+
+
+def could_be_split(name: str, keys: Collection[str]) -> bool:
+    """Whether a column with these label keys divides rows as a model's makers do."""
+    kinds = set(_kinds(name, keys).values())
+    named = bool(words(name) & _SPLIT and kinds - {None})
+    return named or len(kinds - {None}) > 1 or kinds in ({"train"}, {"test"})
+
+
+def split_column(free: Sequence[Profile], counted: bool) -> str | None:
+    few = [column for column in free if column.contents.has_at_most(FEW_LABELS)]
+    found = [c for c in few if could_be_split(c.name, c.labels.present())]
+    found = found or [c for c in few if counted and c.name == "split"]
+    if len(found) > 1:
+        answers = [Answer(c.name, {"split": c.name}, c.first_values()) for c in found]
+        names = listed([column.name for column in found])
+        raise question(f"Which column splits the rows? {names} could.", [*answers, _NO_SPLIT])
+    return found[0].name if found else None
+
+
+def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | None]:
+    """The rows on which repairs are fitted and their value, if any. Unused rows are left out."""
+    kinds = _kinds(split.name, sorted(split.present()))
+
+    def of(*wanted: str | None) -> list[str]:
+        return [key for key, kind in kinds.items() if kind in wanted and key not in fitting]
+
+    def names(keys: Collection[str]) -> str:
+        return listed([split.spelled(key) for key in keys]) or "nothing"
+
+    fitting: list[str] = []
+    asked = scan.choices.calibration
+    if asked is not None:
+        fitting = [key for key in kinds if key == label_key(asked)]
+    elif of("test", "validation", None):
+        fitting = of("calibration") or of("validation") * bool(of("test"))
+    judged = of("test") or of("validation", "calibration", None) or of("train") * bool(asked)
+    unknown = len(judged) > 1 and not fitting and len(of(None)) == len(kinds)
+    holds = f"The split column {quoted(split.name)} holds {names(kinds)}"
+    if not judged and asked is None and kinds:
+        message = f"{holds} alone, and a model flatters itself on the rows that it was trained on."
+        raise question(message, [_NO_SPLIT])
+    if unknown or (asked is not None and not (fitting and judged)):
+        answers = [
+            Answer(f"Fit on {names([key])}", {"calibration": split.spelled(key)})
+            for key, kind in kinds.items()
+            if kind not in ("train", "test") and len(kinds) > 1
+        ]
+        message = f"{holds}. Which marks the rows to fit repairs on, leaving others to judge them?"
+        raise question(message, answers or [_NO_SPLIT] * (asked is None), "calibration", "split")
+    if len(kinds) < 2 and (not kinds or split.among(judged).all()):
+        scan.notes.append(f"{holds} alone, so it does not split the rows.")
+        return None, None
+    if trained := [key for key in of("train") if key not in judged]:
+        reason = f"where {quoted(split.name)} is {names(trained)}, which the model has seen"
+        scan.leave_out(split.among(trained), reason)
+    scan.leave_out(~split.among(fitting + judged), f"with another value of {quoted(split.name)}")
+    if not fitting:
+        scan.notes.append(
+            f"All figures are for {names(judged)}, on which repairs are cross-fitted."
+        )
+        return None, None
+    scan.notes.append(
+        f"Repairs are fitted where {quoted(split.name)} is {names(fitting)}, and all figures are "
+        f"for {names(judged)}."
+    )
+    return split.among(fitting), split.spelled(fitting[0]) if len(fitting) == 1 else None
