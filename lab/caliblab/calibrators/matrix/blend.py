@@ -23,7 +23,7 @@ _COMMON_SLOPE, _OWN_SLOPE = 1.5, 0.5
 # Those that the evidence weighs: of a mixing weight times the number of classes, around 0.7.
 _MATRIX_SPREADS = 2.0 ** np.arange(-5, 5)
 _SPREAD_BELIEF = -4 * np.log(_MATRIX_SPREADS / 0.7) ** 2
-_SHIFT_SPREADS = np.array([0.02, 0.15, 0.6, 2.5])  # of a class's shift, where there is no mixing
+_SHIFT_SPREADS = np.array([0.02, 0.15, 0.6, 2.5])  # of a class's shift, fitted on all rows
 _RANKS = 24
 _CELLS = 44  # each half a unit of log-odds wide, from −14 up
 _MOST_MIXED_CLASSES = 32  # more would need more entries than rows can tell
@@ -72,25 +72,27 @@ class MatrixBlend(MatrixCalibrator):
         sample = _sample(data)
         self.curve_ = _common_curve(sample)
         self.uniform_ = _UNIFORM_ROWS / (rows + 1)
-        if len(data.classes) > _MOST_MIXED_CLASSES:
-            self.shifts_, self.mixing_ = _shifts(self._bent(data.matrix, data.logits), data), ()
-        else:
-            bent = np.vstack([block for _, block in self._bent(sample.matrix, data.logits)])
+        self.shifts_, self.mixing_ = np.zeros(len(data.classes)), ()
+        if len(data.classes) <= _MOST_MIXED_CLASSES:
+            bent = np.vstack([block for _, block in self._mapped(sample.matrix, data.logits)])
             self.shifts_, self.mixing_ = _matrix_scaling(bent, sample)
+        if not self.mixing_ or sample is not data:  # a rare class needs all of its rows
+            self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits), data)
 
-    def _bent(self, matrix: Matrix, logits: bool) -> Iterator[tuple[slice, Floats]]:
+    def _mapped(self, matrix: Matrix, logits: bool) -> Iterator[tuple[slice, Floats]]:
         for rows, block in probability_blocks(matrix, logits):
             with np.errstate(divide="ignore"):
                 bent = _softmax(np.interp(np.log(block), self.curve_.knots, self.curve_.values))
-            yield rows, (1 - self.uniform_) * bent + self.uniform_ / matrix.shape[1]
-
-    def write(self, matrix: Matrix, out: Matrix) -> None:
-        limits = np.finfo(out.dtype)
-        for rows, bent in self._bent(matrix, self.logits_):
+            bent = (1 - self.uniform_) * bent + self.uniform_ / matrix.shape[1]
             log = np.log(bent)
             if self.mixing_:
                 log += np.hstack([log, np.log1p(-bent)]) @ np.transpose(self.mixing_)
-            out[rows] = _softmax(log + self.shifts_).clip(limits.tiny, 1 - limits.epsneg)
+            yield rows, _softmax(log + self.shifts_)
+
+    def write(self, matrix: Matrix, out: Matrix) -> None:
+        limits = np.finfo(out.dtype)
+        for rows, block in self._mapped(matrix, self.logits_):
+            out[rows] = block.clip(limits.tiny, 1 - limits.epsneg)
 
     def parameters(self) -> dict[str, float]:
         return {"terms": len(self.curve_.knots) - 1 + len(self.shifts_) + np.size(self.mixing_)}
@@ -100,9 +102,7 @@ class MatrixBlend(MatrixCalibrator):
         check_range(self.uniform_, "uniform", 1e-12, 1)
         width = len(self.classes_)
         if len(self.shifts_) != width or [*map(len, self.mixing_)] not in ([], [2 * width] * width):
-            raise ValueError(
-                "each class must have one shift, and two mixing weights for each class"
-            )
+            raise ValueError("each class must have one shift, and two mixing weights per class")
         largest = np.abs(np.append(self.shifts_, self.mixing_)).max()
         check_range(largest, "the size of a shift or of a mixing weight", 0, 1e6)
 
@@ -199,17 +199,19 @@ def _matrix_scaling(bent: Floats, data: MulticlassPredictions) -> tuple[Floats, 
     return terms[:, 0] - terms[:, 1:] @ centre, tuple(terms[:, 1:])
 
 
-def _shifts(bent: Iterable[tuple[slice, Floats]], data: MulticlassPredictions) -> Floats:
+def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions) -> Floats:
     """Each class's shift against the rest, from one pass that tallies its log-odds in cells."""
     width, weight = len(data.classes), data.weights
     positive, total, expected = tallies = np.zeros((3, width * _CELLS))
-    for rows, block in bent:
+    for rows, block in blocks:
         cell = (2 * log_odds(block, logits=False) + 28).clip(0, _CELLS - 1).astype(np.intp)
         cell += _CELLS * np.arange(width)
         np.add.at(positive, cell[np.arange(len(block)), data.labels[rows]], weight[rows])
         np.add.at(total, cell.ravel(), weight[rows].repeat(width))
         np.add.at(expected, cell.ravel(), (weight[rows, None] * block).ravel())
     positive, total, expected = tallies.reshape(3, width, _CELLS)
-    offset = log_odds((expected + 1e-30) / (total + 2e-30), logits=False)
+    offset = log_odds(expected / np.where(total > 0, total, 1), logits=False).clip(-40, 40)
     precision = _SHIFT_SPREADS[:, None, None, None] ** -2
-    return pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))[:, 0]
+    shifts = pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))
+    # The rest move too, so a class takes only the part of its shift that they do not.
+    return shifts[:, 0] * (1 - positive.sum(axis=1) / positive.sum())
