@@ -1,0 +1,180 @@
+"""`CalibratedClassifier`, and the plain calibrators inside scikit-learn's tools."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import log_loss
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    RepeatedStratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_predict,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted
+
+import caliblab as cl
+from caliblab.calibrators import CALIBRATORS
+from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
+from caliblab.sklearn import CalibratedClassifier
+from multiclass_support import matrix_sample
+from support import sample
+
+
+def data(classes=2, rows=900):
+    X, y = make_classification(
+        rows, 12, n_informative=4, n_redundant=6, n_classes=classes, random_state=0
+    )
+    return X, np.array(["no", "yes", "maybe", "never"])[y]
+
+
+def expected_failures(estimator):
+    why = "weights express importance, so a weight of 2 is not as much evidence as two rows"
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    return {} if estimator.weights_are_counts else dict.fromkeys(checks, why)
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(
+    [
+        CalibratedClassifier(LogisticRegression(), cv=3),
+        CalibratedClassifier(RidgeClassifier(), cv=3, ensemble=False, weights_are_counts=True),
+    ],
+    expected_failed_checks=expected_failures,
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_it_repairs_naive_bayes_and_its_calibrator_is_the_whole_repair(classes, tmp_path):
+    X, y = data(classes, 3000)
+    fitted, new = CalibratedClassifier(GaussianNB()).fit(X[:2000], y[:2000]), X[2000:]
+    raw = GaussianNB().fit(X[:2000], y[:2000]).predict_proba(new)
+    assert log_loss(y[2000:], fitted.predict_proba(new)) < 0.95 * log_loss(y[2000:], raw)
+    assert fitted.report_.verdict.repair == "blend"
+    cl.save_calibrator(fitted.calibrator_, tmp_path / "c.json")
+    deployed = cl.load_calibrator(tmp_path / "c.json").predict(fitted.estimator_.predict_proba(new))
+    expected = pickle.loads(pickle.dumps(fitted)).predict_proba(new)
+    np.testing.assert_array_equal(deployed, expected[:, 1] if classes == 2 else expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "response"), [(GaussianNB(), "predict_proba"), (SVC(), "decision_function")]
+)
+def test_the_repair_is_fitted_on_out_of_fold_scores(model, response):
+    X, y = data()
+    scores, logits = cross_val_predict(model, X, y, method=response), response != "predict_proba"
+    expected = cl.Platt().fit(scores, y == "yes", logits=logits)
+    fitted = CalibratedClassifier(model, "platt", ensemble=False).fit(X, y)
+    whole = getattr(model.fit(X, y), response)(X)
+    np.testing.assert_allclose(fitted.predict_proba(X)[:, 1], expected.predict(whole))
+
+
+def test_a_frozen_estimator_is_not_refitted_and_may_know_more_classes():
+    X, y = data(3)
+    model, kept = GaussianNB().fit(X[:300], y[:300]), y != "maybe"
+    fitted = CalibratedClassifier(FrozenEstimator(model)).fit(X[kept], y[kept])
+    expected = cl.MatrixBlend().fit(model.predict_proba(X[kept]), y[kept], classes=model.classes_)
+    np.testing.assert_allclose(fitted.predict_proba(X), expected.predict(model.predict_proba(X)))
+    with pytest.raises(ValueError, match="does not know the labels 'never'"):
+        fitted.fit(*data(4))
+
+
+@pytest.mark.parametrize("cv", [5, GroupKFold(3)])
+def test_groups_stay_whole(cv):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 3)).repeat(5, axis=0), rng.integers(2, size=100).repeat(5)
+    order = rng.permutation(500)
+    memorising = CalibratedClassifier(KNeighborsClassifier(1), cv=cv)
+    fitted = memorising.fit(X[order], y[order], groups=order // 5)
+    assert fitted.predict_proba(X).max() < 0.7
+
+
+@pytest.mark.parametrize(
+    ("cv", "rows"), [(TimeSeriesSplit(2), 600), (RepeatedStratifiedKFold(random_state=0), 900)]
+)
+def test_each_tested_row_counts_once(cv, rows):
+    X, y = data()
+    fitted = CalibratedClassifier(GaussianNB(), cv=cv).fit(X, y)
+    assert fitted.calibrator_.origin_.rows == rows
+    assert isinstance(fitted.estimator_, GaussianNB) == (rows < 900)
+
+
+def test_weights_reach_a_pipelines_model_and_the_repair():
+    X, y = data()
+    X, weight = pd.DataFrame(X).add_prefix("x"), np.where(y == "yes", 1.0, 9.0)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    fitted = CalibratedClassifier(model).fit(X, y, weight)
+    for probability in (fitted.predict_proba(X), fitted.estimator_.predict_proba(X)):
+        assert np.average(probability[:, 1], weights=weight) == pytest.approx(0.1, abs=0.01)
+    assert fitted.feature_names_in_[0] == "x0"
+    with pytest.warns(UserWarning, match="KNeighborsClassifier takes no weights"):
+        CalibratedClassifier(KNeighborsClassifier()).fit(X, y, weight)
+
+
+def test_costs_choose_the_cheapest_class():
+    X, y = data()
+    fitted = CalibratedClassifier(GaussianNB(), cost_fp=1, cost_fn=9).fit(X, y)
+    assert ((fitted.predict(X) == "yes") == (fitted.predict_proba(X)[:, 1] > 0.1)).all()
+    assert fitted.report_.settings.cost_fn == 9
+    X, y = data(3)
+    fitted = CalibratedClassifier(GaussianNB(), cost_matrix="yes -> *: 20").fit(X, y)
+    weighed = fitted.predict_proba(X) * np.where(fitted.classes_ == "yes", 20, 1)
+    assert (fitted.predict(X) == fitted.classes_[weighed.argmax(axis=1)]).all()
+
+
+@pytest.mark.parametrize(
+    ("classes", "options", "message"),
+    [
+        (2, {"method": "sigmoid"}, "method must be one of temperature, prior_shift"),
+        (3, {"method": "beta"}, "method must be one of temperature, isotonic, blend"),
+        (2, {"cost_fn": 5}, "needs both"),
+        (3, {"cost_fp": 1, "cost_fn": 5}, "for two classes"),
+        (4, {"estimator": SVC(decision_function_shape="ovo")}, "one-against-one"),
+        (2, {"estimator": SVC(kernel="precomputed")}, "precomputed kernel"),
+    ],
+)
+def test_refusals(classes, options, message):
+    with pytest.raises(ValueError, match=message):
+        CalibratedClassifier(**{"estimator": GaussianNB()} | options).fit(*data(classes, 200))
+
+
+@pytest.mark.parametrize("kind", [*CALIBRATORS.values(), *MATRIX_CALIBRATORS.values()])
+def test_a_plain_calibrator_works_in_scikit_learns_tools(kind):
+    y, X = sample(0) if kind in CALIBRATORS.values() else matrix_sample(0)
+    X = np.column_stack([1 - X, X]) if X.ndim == 1 else X
+    with pytest.raises(NotFittedError):
+        check_is_fitted(kind())
+    check_is_fitted(fitted := kind().fit(X, y))
+    pipeline = make_pipeline(FunctionTransformer(), kind()).fit(X, y)
+    np.testing.assert_array_equal(pipeline.predict(X), fitted.predict(X))
+    first = kind().fit(X[len(y) // 2 :], y[len(y) // 2 :]).predict(X[:1])
+    np.testing.assert_allclose(cross_val_predict(kind(), X, y, cv=2)[:1], first)
+    assert -1 < GridSearchCV(kind(), {}).fit(X, y).best_score_ < 0
+
+
+def test_a_search_finds_the_prevalence_that_a_model_was_trained_on():
+    y, p = sample(1, 4000, temperature=1, prevalence_shift=-2)
+    balanced = cl.PriorShift(source=y.mean(), target=0.5).predict(p)
+    search = GridSearchCV(cl.PriorShift(), {"source": [0.1, 0.5, 0.9]}).fit(balanced, y)
+    assert search.best_params_ == {"source": 0.5}
+
+
+def test_the_core_does_not_import_scikit_learn():
+    code = "import sys, caliblab; caliblab.Blend().fit([1], [1]); print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
