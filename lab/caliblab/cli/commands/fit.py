@@ -1,65 +1,99 @@
 """Fit a calibrator, and save it as JSON or as stand-alone code.
 
 It is fitted on the calibration rows, or on all rows if there is no split. The verdict on the model
-goes to standard error.
+goes to standard error. Unless a method is named, nothing is saved if held-out rows show clear harm.
 
 examples:
   caliblab fit predictions.csv --output calibrator.json
   caliblab fit predictions.csv --y-prob forest --method isotonic --output calibrate.sql
+  caliblab fit predictions.csv --group site --by-group --output calibrate.py
+  caliblab fit loans.csv --cost-fp 5000 --cost-fn 0.45*balance --decide --output decide.sql
 """
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from caliblab.analysis.settings import Settings
 from caliblab.calibrators import CALIBRATORS
 from caliblab.checks import listed, quoted
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
 from caliblab.io.export import LANGUAGES, calibrator_code
-from caliblab.io.saving.calibrator_file import calibrator_json
+from caliblab.io.saving.calibrator_file import FORMAT, calibrator_json
 from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
-from caliblab.predictions import Predictions
+from caliblab.predictions import AnyPredictions, Predictions
 from caliblab.render.text import paragraph
+
+_TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".npy", ".gz"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--method", choices=CALIBRATORS, help="the repair; by default the recommended one")
+    add("--method", choices=CALIBRATORS, help="the repair; by default the blend")
     add_output_flag(parser)
     add("--format", choices=["json", *LANGUAGES], help="by default from OUT's ending, or json")
-    add("--dialect", choices=DIALECTS, default="standard", help="how SQL quotes a column's name")
-    add_reading_flags(parser, without=["group"])
-    add_settings_flags(parser, "cost_fp", "cost_fn", "seed")
+    add("--dialect", choices=DIALECTS, default="standard", help="the engine that runs the SQL")
+    add("--decide", action="store_true", help="have the code also decide, at the given costs")
+    add_reading_flags(parser, without=["grade"])
+    add_settings_flags(parser, "cost_fp", "cost_fn", "by_group", "seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings, ending = settings_from(arguments), Path(arguments.output).suffix.lower()
+    settings, output = settings_from(arguments), Path(arguments.output)
     by_ending = {f".{short}": language for language, short in LANGUAGES.items()}
-    language = arguments.format or by_ending.get(ending, "json")
-    with atomic_output(arguments.output, input_paths(arguments)) as output:
-        predictions, column = replace(read_file(arguments).predictions, columns={}), ""
-        if isinstance(predictions, Predictions):
-            column, *others = predictions.scores
-            if others:
-                models = listed(list(predictions.scores))
-                raise ValueError(
-                    f"a calibrator is for one model: choose from {models} with --y-prob"
-                )
+    language = arguments.format or by_ending.get(output.suffix.lower(), "json")
+    if arguments.dialect != "standard" and language != "sql":
+        raise ValueError(f"--dialect is for SQL, and has no effect on {language}")
+    if arguments.decide and language == "json":
+        raise ValueError("--decide is for code: name a .py, .js or .sql file, or give --format")
+    with atomic_output(arguments.output, input_paths(arguments)) as stream:
+        _check_not_data(output)
+        reading = read_file(arguments)
+        predictions, choices = reading.predictions, reading.choices
+        model, *others = predictions.models
+        if others:
+            models = listed(predictions.models)
+            raise ValueError(f"a calibrator is for one model: choose from {models} with --y-prob")
+        costs = _costs(predictions, settings) if arguments.decide else {}
         report = report_with_progress(predictions, settings)
         said = (*predictions.source.notes, str(report.verdict))
         print(*map(paragraph, said), sep="\n", file=sys.stderr)
-        if arguments.method is None and report.verdict.repair == "raw":
-            raise ValueError("no repair is recommended; --method fits one all the same")
-        calibrator = report.calibrator(arguments.method)
+        column = model if isinstance(predictions, Predictions) else ""
+        calibrator = report.calibrator(arguments.method).reading(column, percent=choices.percent)
         if language == "json":
-            text = calibrator_json(calibrator, column)
+            text = calibrator_json(calibrator)
         else:
-            text = calibrator_code(calibrator, language, column, dialect=arguments.dialect)
-        output.write(text.encode())
+            text = calibrator_code(calibrator, language, dialect=arguments.dialect, **costs)
+        stream.write(text.encode())
     fitted = f"Fitted: {calibrator.label}{f' on {quoted(column)}' * bool(column)}."
     print(paragraph(f"{fitted} {calibrator.caveat()}"), file=sys.stderr)
     return 0
+
+
+def _check_not_data(output: Path) -> None:
+    head = b""
+    if output.is_file():
+        with output.open("rb") as stream:
+            head = stream.read(1000).lstrip()
+    is_other_json = head.startswith((b"[", b'{"', b"{\n")) and FORMAT.encode() not in head
+    if is_other_json or output.suffix.lower() in _TABLE_ENDINGS:
+        raise ValueError(
+            f"{str(output)!r} is a file for data, and fit writes a calibrator: name a new .json, "
+            ".py, .js or .sql file. To add recalibrated scores to a table, use apply"
+        )
+
+
+def _costs(predictions: AnyPredictions, settings: Settings) -> dict[str, Any]:
+    if not isinstance(predictions, Predictions):
+        raise ValueError("--decide is for two classes")
+    names = {role: column.name for role, column in predictions.columns.items()}
+    if settings.costs.assumed and not names.keys() & {"cost_fp", "cost_fn"}:
+        raise ValueError("--decide needs your costs: give --cost-fp and --cost-fn")
+    return {
+        "cost_fp": (settings.cost_fp, names.get("cost_fp", "")),
+        "cost_fn": (settings.cost_fn, names.get("cost_fn", "")),
+    }
