@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from caliblab.calibrators import CALIBRATORS, Beta, Isotonic, Platt, PriorShift
+from caliblab.calibrators import CALIBRATORS, Beta, Blend, Isotonic, Platt, PriorShift
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.metrics.floors import Floors
 from support import sample
@@ -40,6 +40,8 @@ def calibrators():
         for kind, scores in inputs.items()
     } | {
         "given prevalences": PriorShift(source=0.5, target=0.01),
+        "blend of one row": Blend().fit([0.3], [1]),
+        "blend on huge logits": Blend().fit(inputs["logits"] * 1e4, y, logits=True),
         "one step": Isotonic().fit([0.3, 0.6], [1, 0]),
         "many steps": many_steps(4000),
         "flat": with_map(Platt, Curve(0.0, 0.0, -0.3)),

@@ -1,38 +1,69 @@
 import json
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
 
+import caliblab as cl
 from caliblab.calibrators import Isotonic, Temperature
+from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
 from caliblab.io.export import calibrator_code
-from caliblab.io.sql_text import sql_number
+from caliblab.io.sql_text import sql_name, sql_number
 from export_support import AWKWARD_NAMES, bad_scores, calibrators, check_sql, hard_scores
+from multiclass_support import logit_sample, softmax
+from support import sample
 
 CASES = calibrators()
 each_case = pytest.mark.parametrize("calibrator", CASES.values(), ids=CASES)
 
 
-def in_python(code):
+def in_python(code, function="calibrate"):
     names = {}
     exec(code, names)
-    return names["calibrate"]
+    return names[function]
 
 
-def in_node(jobs):
+def in_node(jobs, call="calibrate(score)"):
     """For each pair of code and scores, the results, with the error's name for a refusal."""
     script = "".join(
         f"{{\n{code}\nconsole.log(JSON.stringify({json.dumps(scores)}.map((score) => {{"
-        "try { return calibrate(score); } catch (error) { return error.name; } })));\n}\n"
+        f"try {{ return {call}; }} catch (error) {{ return error.name; }} }})));\n}}\n"
         for code, scores in jobs
     )
     done = subprocess.run(["node"], input=script, text=True, capture_output=True, check=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def in_scripts(calibrator, rows, function="calibrate", **options):
+    """What Python and JavaScript give for each row of arguments; None for a refusal."""
+    call = in_python(calibrator_code(calibrator, "python", **options), function)
+
+    def tried(row):
+        with suppress(ValueError):
+            return call(*row)
+
+    code = calibrator_code(calibrator, "javascript", **options)
+    (results,) = in_node([(code, rows)], f"{function}(...score)")
+    return [*map(tried, rows)], [None if each == "RangeError" else each for each in results]
+
+
+def everywhere(calibrator, columns, function="calibrate", **options):
+    """The results of all three languages, with SQL on two engines, for columns by name."""
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    query = calibrator_code(calibrator, "sql", **options)
+    duckdb.register("predictions", pa.table(columns))
+    with closing(sqlite3.connect(":memory:")) as database:
+        names = ", ".join(sql_name(name, "standard") for name in columns)
+        database.execute(f"CREATE TABLE predictions ({names})")
+        database.executemany(f"INSERT INTO predictions VALUES (?{', ?' * len(rows[0][1:])})", rows)
+        found = [[row[-1] for row in each.execute(query).fetchall()] for each in (database, duckdb)]
+    return [*in_scripts(calibrator, rows, function, **options), *found]
 
 
 def in_sqlite(query, values, column="score"):
@@ -121,3 +152,72 @@ def test_sqlite_does_not_take_an_absent_column_for_text():
 def test_refusals(arguments, message):
     with pytest.raises(ValueError, match=message):
         calibrator_code(*arguments)
+
+
+@pytest.mark.parametrize("name", ["platt on full", "isotonic on rounded", "blend on rounded"])
+def test_percentages_are_taken_as_they_are(name):
+    percents = [0, 0.85, 10, 30, 70, 99.9, 100]
+    expected = [*CASES[name].predict(np.divide(percents, 100)), None, None]
+    calibrator = CASES[name].reading("risk %", percent=True)
+    assert calibrator.predict(percents).tolist() == expected[:-2]
+    for results in everywhere(calibrator, {"risk %": [*percents, 101, -1]}):
+        assert results == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("logits", [False, True])
+def test_groups_stay_text_and_unseen_ones_get_the_common_curve(logits):
+    names = [*AWKWARD_NAMES, "007", "7", "__proto__"]
+    y, p = sample(0, 3000)
+    code = np.arange(3000) % len(names)
+    fitted = BlendByGroup().fit(p ** (1 + code), y, groups=np.take(names, code), logits=logits)
+    groups = [*names, " 7 ", "unseen", "constructor", "", None]
+    expected = fitted.predict([0.3] * len(groups), groups)
+    assert len(set(expected)) == len(names) + 1
+    calibrator = fitted.reading("p", group_column="order")
+    for results in everywhere(calibrator, {"p": [0.3] * len(groups), "order": groups}):
+        assert results == pytest.approx(expected, rel=0, abs=1e-12)
+    assert in_scripts(calibrator, [[0.3, 7.0], [None, "7"]]) == ([None] * 2, [None] * 2)
+
+
+def test_a_decision_at_one_threshold_leaves_a_tie_unflagged():
+    calibrator = Isotonic().fit([0.1] + [0.4] * 6 + [0.9], [0, 1, 0, 0, 0, 0, 0, 1])
+    scores = {"score": [0.1, 0.4, 0.9, None]}
+    for results in everywhere(calibrator, scores, "decide", cost_fp=1, cost_fn=5):
+        assert results == [False, False, True, None]
+
+
+def test_a_decision_at_each_rows_costs():
+    calibrator = CASES["blend on full"]
+    even = 30 * (1 / calibrator.predict([0.3])[0] - 1) / 0.45
+    columns = {
+        "score": [0.3] * 6,
+        "review": [30, 30, 0, 0, 30, -1],
+        "the balance": [1.001 * even, 0.999 * even, 1, 0, None, 5],
+    }
+    costs = {"cost_fp": "review", "cost_fn": (0.45, "the balance")}
+    for results in everywhere(calibrator, columns, "decide", **costs):
+        assert results == [True, False, True, False, None, None]
+
+
+@pytest.mark.parametrize("kind", MATRIX_CALIBRATORS.values())
+@pytest.mark.parametrize(("scale", "classes"), [("logit", 4), ("percent", 4), ("probability", 40)])
+def test_many_classes_in_python_and_javascript(kind, scale, classes):
+    labels, logits = logit_sample(0, classes=classes)
+    names = np.array([*AWKWARD_NAMES, *map(str, range(40))][:classes])
+    scores = logits if scale == "logit" else softmax(logits).round(4)
+    fitted = kind().fit(scores, names[labels], classes=names, logits=scale == "logit")
+    rows = np.vstack([scores[:30], np.eye(classes)[0] * (2000 if scale == "logit" else 1)])
+    if scale == "percent":
+        fitted, rows = fitted.reading(percent=True), 100 * rows
+    bad = [[rows[0, 1:].tolist()], [[None] * classes]]
+    for results in in_scripts(fitted, [[row] for row in rows.tolist()] + bad):
+        np.testing.assert_allclose(results[:-2], fitted.predict(rows), rtol=0, atol=1e-12)
+        assert results[-2:] == [None, None]
+
+
+@pytest.mark.parametrize("language", ["python", "javascript", "sql"])
+def test_code_says_where_it_came_from(language):
+    calibrator = CASES["blend on full"].reading("risk", percent=True)
+    top = "".join(calibrator_code(calibrator, language).splitlines()[:4])
+    for fact in ("400 rows", calibrator.origin_.date, cl.__version__, "percentage", '"risk"'):
+        assert fact in top

@@ -4,6 +4,7 @@ import copy
 import datetime
 import math
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -196,11 +197,13 @@ class Calibrator(Recalibrator):
 
 def positive_column(y_prob: ArrayLike, logits: bool) -> ArrayLike:
     """The second of `predict_proba`'s two columns; any other scores as they are."""
-    if logits or np.shape(y_prob)[1:] != (2,):
-        return y_prob
-    from caliblab.multiclass.inputs import named_matrix
+    # Whatever is not such a pair is refused later, as a column.
+    with suppress(ValueError):
+        if not logits and np.shape(y_prob)[1:] == (2,):
+            from caliblab.multiclass.inputs import named_matrix
 
-    return named_matrix(y_prob, [0, 1], logits)[0][:, 1]
+            return named_matrix(y_prob, [0, 1], logits)[0][:, 1]
+    return y_prob
 
 
 def effective_rows(table: ScoreTable) -> float:

@@ -1,4 +1,5 @@
 import copy
+import datetime
 import json
 import math
 import random
@@ -6,6 +7,7 @@ import random
 import numpy as np
 import pytest
 
+from caliblab import __version__
 from caliblab.calibrators import Temperature
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.io.saving.calibrator_file import (
@@ -18,7 +20,11 @@ from export_support import AWKWARD_NAMES, calibrators, hard_scores
 from support import ROOT
 
 CASES = calibrators()
-FIXTURES = ROOT / "tests" / "fixtures" / "calibrators_v1"
+FIXTURES = {
+    f"{'v2_' * (version == 2)}{path.stem}": path
+    for version in (1, 2)
+    for path in (ROOT / "tests" / "fixtures" / f"calibrators_v{version}").iterdir()
+}
 ROWS = [[0.8, 0.2, 0.0], [0.25, 0.25, 0.5]]
 
 
@@ -35,7 +41,7 @@ def parse_calibrator(tmp_path):
 
 
 def fixture(name):
-    return json.loads((FIXTURES / f"{name}.json").read_text())
+    return json.loads(FIXTURES[name].read_text())
 
 
 @pytest.mark.parametrize("calibrator", CASES.values(), ids=CASES)
@@ -81,15 +87,44 @@ def test_a_file_survives_an_editor(tmp_path, encoding):
         ("venn_abers", [0.95], [0.75]),
         ("multiclass_temperature", [[4 / 6, 1 / 6, 1 / 6]], [[0.5, 0.25, 0.25]]),
         ("multiclass_isotonic", ROWS, [[0.75, 0.25, 0], [0.25, 0.25, 0.5]]),
+        ("isotonic", [math.nextafter(0.4, 0)], [0]),
+        (
+            "v2_blend_on_percent",
+            [0, 50, 75, 100],
+            [1 / (1 + math.e**2), 0.5, 0.75, 1 / (1 + math.e**-2)],
+        ),
+        ("v2_multiclass_blend", [[0.2, 0.8]], [[0.5, 0.5]]),
     ],
 )
-def test_version_1_files_keep_their_meaning(name, scores, expected):
-    loaded = load_calibrator(FIXTURES / f"{name}.json")
+def test_stored_files_keep_their_meaning(name, scores, expected):
+    loaded = load_calibrator(FIXTURES[name])
     np.testing.assert_allclose(loaded.predict(scores), expected, rtol=0, atol=1e-12)
 
 
+def test_a_file_by_group_keeps_its_meaning():
+    loaded = load_calibrator(FIXTURES["v2_blend_by_group"])
+    assert (loaded.scale, loaded.origin_.group_column) == ("logit", "site")
+    found = loaded.predict([math.log(3)] * 3, ["007", "north", "7"])
+    assert found == pytest.approx([0.9, 0.5, 0.75])
+
+
+@pytest.mark.parametrize("name", sorted(FIXTURES))
+def test_a_stored_file_is_saved_again_without_loss(name, parse_calibrator):
+    text = calibrator_json(load_calibrator(FIXTURES[name]))
+    stored = {k: v for k, v in fixture(name).items() if k not in ("version", "logits")}
+    assert stored.items() <= json.loads(text).items()
+    assert calibrator_json(parse_calibrator(text)) == text
+
+
+def test_a_file_says_how_it_was_fitted():
+    fitted = Temperature().fit([0.2, 0.4, 0.9], [0, 1, 1]).reading("risk", percent=True)
+    saved = json.loads(calibrator_json(fitted))
+    assert (saved["column"], saved["scale"], saved["rows"]) == ("risk", "percent", 3)
+    assert (saved["date"], saved["caliblab"]) == (str(datetime.date.today()), __version__)
+
+
 def test_venn_abers_keeps_its_interval():
-    loaded = load_calibrator(FIXTURES / "venn_abers.json")
+    loaded = load_calibrator(FIXTURES["venn_abers"])
     np.testing.assert_allclose(loaded.predict_interval([0.95]), [[2 / 3, 1]])
 
 
@@ -127,6 +162,11 @@ CURVE = fixture("temperature")["map"]
         ("multiclass_temperature", {"classes": ["a", "a"]}, "named once"),
         ("multiclass_temperature", {"temperature": 0}, "temperature must be"),
         ("multiclass_temperature", {"floor": 0.9}, "floor must be"),
+        ("v2_blend_on_percent", {"scale": "odds"}, "scale must be one of"),
+        ("v2_blend_on_percent", {"map": {"knots": [0, 1], "values": [1, 0]}}, "must not fall"),
+        ("v2_blend_by_group", {"groups": ["a", "a"]}, "named once"),
+        ("v2_blend_by_group", {"slopes": [1, -1]}, "a slope must be"),
+        ("v2_multiclass_blend", {"mixing": [[0, 0], [0, 0]]}, "two mixing weights"),
         ("multiclass_temperature", {"extra": 1}, "must have the keys"),
     ],
 )
@@ -182,7 +222,7 @@ def mutated(document, rng):
     return json.dumps(document)
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.iterdir()))
+@pytest.mark.parametrize("name", sorted(FIXTURES))
 def test_fuzzing_gives_probabilities_or_a_short_refusal(name, parse_calibrator):
     rng, document, refusals = random.Random(name), fixture(name), []
     for _ in range(600):
@@ -192,7 +232,9 @@ def test_fuzzing_gives_probabilities_or_a_short_refusal(name, parse_calibrator):
             refusals.append(str(error))
             continue
         classes = len(getattr(loaded, "classes_", ()))
-        results = loaded.predict(np.eye(classes) if classes else hard_scores(loaded))
+        scores = np.eye(classes) if classes else hard_scores(loaded)
+        groups = [["007"] * len(scores)] * hasattr(loaded, "groups_")
+        results = loaded.reading(percent=False).predict(scores, *groups)
         assert ((results >= 0) & (results <= 1)).all()
     assert 200 < len(refusals) < 600
     assert all(len(message) < 300 and message.isprintable() for message in refusals)

@@ -76,8 +76,7 @@ class MatrixBlend(MatrixCalibrator):
         if len(data.classes) <= _MOST_MIXED_CLASSES:
             bent = np.vstack([block for _, block in self._mapped(sample.matrix, data.logits)])
             self.shifts_, self.mixing_ = _matrix_scaling(bent, sample)
-        if not self.mixing_ or sample is not data:  # a rare class needs all of its rows
-            self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits), data)
+        self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits), data)
 
     def _mapped(self, matrix: Matrix, logits: bool) -> Iterator[tuple[slice, Floats]]:
         for rows, block in probability_blocks(matrix, logits):
@@ -155,7 +154,7 @@ def _common_curve(data: MulticlassPredictions) -> Spline:
 
     rough = np.linalg.inv(precision + np.eye(len(pieces)) * weight.sum() / 50)
     slopes = np.exp(minimise(cost, np.zeros(len(pieces)), lambda pull: rough @ pull))
-    return Spline(knots, -np.append(0, (slopes * np.diff(knots))[::-1].cumsum())[::-1])
+    return Spline(knots, np.append(-(slopes * np.diff(knots))[::-1].cumsum()[::-1], 0.0))
 
 
 def _log_sum_exp(logit: Floats) -> tuple[Floats, Floats]:
@@ -200,7 +199,10 @@ def _matrix_scaling(bent: Floats, data: MulticlassPredictions) -> tuple[Floats, 
 
 
 def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions) -> Floats:
-    """Each class's shift against the rest, from one pass that tallies its log-odds in cells."""
+    """Each class's shift against the rest, from one pass that tallies its log-odds in cells.
+
+    After mixing, this mends what that left: a rare class, or one that was very far off.
+    """
     width, weight = len(data.classes), data.weights
     positive, total, expected = tallies = np.zeros((3, width * _CELLS))
     for rows, block in blocks:

@@ -87,10 +87,6 @@ def load_calibrator(path: StrPath) -> AnyCalibrator:
         raise ValueError(f"cannot load {str(path)!r}: {error!s:.200}") from None
 
 
-def read_calibrator(path: StrPath) -> tuple[AnyCalibrator, str]:
-    return (calibrator := load_calibrator(path)), calibrator.origin_.column
-
-
 def _fitted_types(kind: type[Recalibrator]) -> dict[str, Any]:
     """The attributes that are a method's own; the header holds those that all have."""
     hints, shared = get_type_hints(kind), get_type_hints(Recalibrator)
@@ -168,4 +164,4 @@ def _restored(stored: Any, name: str, hint: Any) -> Any:
         return tuple(_restored(item, f"each of {name}", get_args(hint)[0]) for item in stored)
     finite = not isinstance(stored, float) or math.isfinite(stored)
     _require(isinstance(stored, hint) and finite, f"{name} must be {_PLAIN_TYPES[hint]}", stored)
-    return stored
+    return stored + 0.0 if isinstance(stored, float) else stored  # -0.0 becomes 0.0
