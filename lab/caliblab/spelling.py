@@ -1,7 +1,6 @@
 """Numbers as readers see them, in sentences, tables and terminals."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -35,13 +34,16 @@ def threshold(value: float, *scores: "Floats") -> str:
     """With enough digits that the printed number splits each sorted column as `value` does."""
 
     def splits(at: float) -> list[tuple[int, int]]:
-        return [(bisect_left(column, at), bisect_right(column, at)) for column in scores]
+        return [
+            (int(each.searchsorted(at)), int(each.searchsorted(at, "right"))) for each in scores
+        ]
 
     if not math.isfinite(value):
         return probability(value)
     spelled = probability(value).replace("−", "-").replace(",", "")
     longer = (f"{value:.{digits}g}" for digits in range(3, 18))
-    exact = next(text for text in chain([spelled], longer) if splits(float(text)) == splits(value))
+    wanted = splits(value)
+    exact = next(text for text in chain([spelled], longer) if splits(float(text)) == wanted)
     return exact.replace("-", "−", value < 0)
 
 

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.browser import chromium, served
 from playwright.sync_api import expect
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS / 2)
 
 
@@ -33,12 +33,14 @@ def problems():
 
 
 @pytest.fixture
-def new_page(browser, site_url, problems):
+def new_page(browser, problems):
     """Make a watched blank page in a fresh context, for tests that must act before it loads."""
-    origin, contexts = urljoin(site_url, "/"), []
+    origins, contexts = [], []
 
     def watch_request(request):
-        if not request.url.removeprefix("blob:").startswith((origin, "data:", "file:")):
+        if request.is_navigation_request():
+            origins.append(urljoin(request.url, "/"))
+        if not request.url.removeprefix("blob:").startswith((*origins[:1], "data:", "file:")):
             problems.append(f"request to {request.url}")
 
     def watch_console(message):

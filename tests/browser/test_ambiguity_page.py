@@ -17,7 +17,8 @@ def expect_mass(page, mass, rows):
     expect(page.locator("#panel-ambiguity-lead")).to_contain_text(f"{mass * rows:,.0f} of {rows:,}")
 
 
-def test_dragging_delta_moves_the_band_and_its_numbers(lab):
+def test_dragging_delta_moves_the_band_and_its_numbers(open_lab):
+    lab = open_lab("v=1&view=ambiguity")
     y, p = default_model()
     slider, band = lab.get_by_label("Band half-width"), lab.locator("#panel-band-figure .band")
     slider.scroll_into_view_if_needed()
@@ -39,4 +40,4 @@ def test_dragging_delta_moves_the_band_and_its_numbers(lab):
     expect_mass(lab, cl.compute_AAMass(y, p, delta, f1_threshold(y, p)), len(y))
     lab.get_by_label("Band centre").select_option("cost")
     expect_mass(lab, cl.compute_AAMass(y, p, delta, 1 / 6), len(y))
-    lab.wait_for_url(f"**/#v=1&delta={delta}&center=cost")
+    lab.wait_for_url(f"**/#v=1&delta={delta}&center=cost&view=ambiguity")

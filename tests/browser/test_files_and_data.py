@@ -160,7 +160,7 @@ def test_a_long_form_has_a_filter(lab, tmp_path):
 @pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "brotli", "lz4"])
 def test_parquet_gives_what_the_same_rows_give_as_text(lab, tmp_path, compression):
     day = datetime.date(2024, 3, 1)
-    columns = {"y": Y == 1, "p": P, "group": ['a, "b"', "Łódź"] * 300, "noted": [day, None] * 300}
+    columns = {"y": Y == 1, "p": P, "shop": ['a, "b"', "Łódź"] * 300, "noted": [day, None] * 300}
     frame = pl.DataFrame(columns | {"tags": [[1, 2]] * 600})
     frame.write_parquet(
         path := tmp_path / "mine.parquet", compression=compression, row_group_size=250
@@ -171,6 +171,7 @@ def test_parquet_gives_what_the_same_rows_give_as_text(lab, tmp_path, compressio
     back = pl.read_csv(download(lab, "Recalibrated file"), try_parse_dates=True)
     assert back.select(*columns).equals(frame.select(*columns))
     assert json.loads(back["tags"][0]) == ["1", "2"]
+    read_with_groups(lab)
     open_view(lab, "Groups")
     expect(lab.locator("main")).to_contain_text("Łódź")
 

@@ -3,13 +3,15 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from page_support import open_view
 from support import sample
 
 
 def test_the_example_is_right_overall_and_wrong_for_its_groups(lab):
-    expect(lab.locator("#subgroups")).to_have_count(0)
+    expect(lab.get_by_role("navigation")).not_to_contain_text("Groups")
     lab.get_by_role("combobox", name="Data", exact=True).select_option("subgroups")
     expect(lab.locator("#verdict")).to_contain_text("“Partner” stands out")
+    open_view(lab, "Groups")
     expect(lab.locator("#subgroups figure")).to_have_count(5)
     rows = lab.get_by_role("table", name="Groups, worst first").get_by_role("row")
     expect(rows.nth(1)).to_contain_text("Partner")
@@ -26,7 +28,8 @@ def test_a_file_is_grouped_by_the_chosen_column(lab, tmp_path):
     lab.get_by_text("Change how the file is read").click()
     lab.get_by_label("Group column").select_option("shop")
     lab.get_by_role("button", name="Analyse", exact=True).click()
+    expect(lab.locator("#verdict")).to_contain_text("“<b>7”")
+    open_view(lab, "Groups")
     expect(lab.locator("#subgroups")).to_contain_text("1 of the 20 groups of “shop”")
-    expect(lab.locator("#verdict")).to_contain_text("“<b>7” stands out")
     lab.get_by_text("The other groups").click()
     expect(lab.get_by_role("table", name="The other groups").get_by_role("row")).to_have_count(9)

@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from caliblab.measures.thresholds import best_threshold
+from page_support import open_view
 from support import sample
 
 
@@ -11,13 +12,14 @@ def box(page):
 
 
 def test_a_formula_goes_from_typing_to_the_decision_study(lab):
+    open_view(lab, "Measures")
     section, picker = lab.locator("#measures"), lab.get_by_label("Built-in measure")
     expect(section).to_contain_text("2·tp / (2·tp + fp + fn)")
 
     picker.select_option("recall")
     expect(box(lab)).to_have_value("recall")
     expect(section).to_contain_text("at its best when every row is flagged")
-    expect(section.get_by_role("button")).to_have_count(0)
+    expect(section.get_by_role("button", name="Use these")).to_have_count(0)
 
     picker.select_option("mcc")
     expect(section).to_contain_text("Not decomposable")
@@ -32,16 +34,14 @@ def test_a_formula_goes_from_typing_to_the_decision_study(lab):
     section.get_by_role("button", name="Use these costs").click()
     expect(lab.get_by_label("False-negative cost")).to_have_value("9")
     expect(lab.locator("#decision .lead")).to_contain_text("0.1000")
-    expect(lab.locator("#decision h2")).to_be_in_viewport()
 
 
 def test_a_bad_formula_in_a_link_is_shown_in_place_and_breaks_nothing(open_lab):
-    page = open_lab(urlencode({"formula": "tp/<img src=x>", "bins": 7}))
+    page = open_lab(urlencode({"formula": "tp/<img src=x>", "bins": 7, "view": "measures"}))
     section = page.locator("#measures")
     expect(section.locator("mark")).to_have_text("<")
     expect(section.locator("img, table")).to_have_count(0)
     expect(page.get_by_label("Bins", exact=True)).to_have_value("7")
-    expect(page.locator("#decision table")).to_be_visible()
 
     box(page).fill("for + f0.5 - precison")
     expect(section.locator("mark")).to_have_text("precison")
@@ -56,5 +56,7 @@ def test_the_threshold_for_a_users_file_is_the_librarys(open_lab, tmp_path):
     path.write_text("label,score\n" + "".join(f"{a},{b}\n" for a, b in zip(y, p, strict=True)))
     page = open_lab("formula=mcc")
     page.get_by_label("Predictions file").set_input_files(path)
+    expect(page.locator("#source")).to_contain_text("scores.csv")
+    open_view(page, "Measures")
     threshold = best_threshold(y, p, "mcc").threshold
     expect(page.locator("#measures .lead")).to_contain_text(f"above {threshold:.4f}. On held-out")

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from caliblab.multiclass.decisions import multiclass_decide
 from caliblab.multiclass.scores import multiclass_scores
 from multiclass_support import matrix_sample
+from page_support import open_view
 
 
 def open_matrix(page, folder, classes):
@@ -19,7 +20,7 @@ def open_matrix(page, folder, classes):
     ]
     (folder / "many.csv").write_text("\n".join(lines))
     page.get_by_label("Predictions file").set_input_files(folder / "many.csv")
-    expect(page.locator("#classes")).to_contain_text(f"{len(classes)} classes")
+    expect(page.locator("#verdict")).to_contain_text(f"{len(classes)} classes")
     return labels, matrix
 
 
@@ -32,11 +33,17 @@ def test_a_multiclass_file_is_scored_costed_and_shipped(lab, tmp_path):
     labels, matrix = open_matrix(lab, tmp_path, classes)
     brier = multiclass_scores(labels, matrix).brier
     expect(lab.get_by_role("table", name="Scores")).to_contain_text(f"{brier:.4f}")
+    open_view(lab, "Measures")
+    lab.get_by_label("Built-in measure").select_option("label_accuracy")
+    right = (matrix.argmax(axis=1) == labels).mean()
+    expect(lab.locator("#measures .lead")).to_contain_text(f"class is right: that is {right:.1%}")
     expect(lab.get_by_role("table", name="Aggregations").get_by_role("row")).to_have_count(5)
 
+    open_view(lab, "Classes")
     lab.get_by_label("Class", exact=True).select_option("<b>high")
     expect(lab.locator("#panel-one-class")).to_contain_text("“<b>high” against the rest")
 
+    open_view(lab, "Overview")
     lab.get_by_label("Cost of choosing low when it is mid").fill("7")
     lab.get_by_label("Cost of abstaining", exact=True).fill("0.4")
     costs = 1 - np.eye(4)

@@ -178,7 +178,7 @@ def properties_of(function: Function, seed: int = 0, tol: float = 1e-8) -> Infer
     bar = tol + scale.dust
     skew_change, tn_change = (float(np.fmax.reduce(np.abs(c[steady]))) for c in (skew, tn))
     raised, lowered = (int(np.count_nonzero(sign * correction > bar)) for sign in (1, -1))
-    flaw = "mixed" if 3 * min(raised, lowered) > max(raised, lowered) else ""
+    flaw = "mixed" if 10 * min(raised, lowered) > max(raised, lowered) else ""
     flaw = "blind" if np.fmax.reduce(np.abs(correction)) <= bar else flaw
     rows = np.random.default_rng(seed).permutation(len(values))[: max(len(values) // 2, 8)]
     linear, residual = _fit(counts, values, rows, tol)

@@ -70,6 +70,11 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in re.split(r"[;\n]", text) if line.strip()]
 
 
+def _numbers_in(line: str) -> list[str]:
+    """Commas part the numbers, unless spaces do: "0 0,5" is refused, and not read as 0, 0 and 5."""
+    return re.split(r"\s*,\s*" if re.fullmatch(r"[^\s,]*(\s*,\s*[^\s,]*)+", line) else r"\s+", line)
+
+
 def _number(value: float | str) -> float:
     try:
         return float(value)
@@ -90,7 +95,7 @@ def _as_array(costs: ArrayLike) -> Floats:
 def _from_square(costs: ArrayLike, count: int) -> Floats:
     rule = f"the cost matrix must have {count} rows of {count} numbers, one for each class"
     if isinstance(costs, str):
-        rows = [list(map(_number, line.replace(",", " ").split())) for line in _lines(costs)]
+        rows = [list(map(_number, _numbers_in(line))) for line in _lines(costs)]
         if len(rows) == 1 and len(rows[0]) == count * count:
             return np.reshape(rows, (count, count))
         if uneven := [row for row in rows if len(row) != count]:

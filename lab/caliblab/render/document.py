@@ -8,8 +8,6 @@ from caliblab.render.sections import Chapter, chapters_of
 from caliblab.render.view import Section, View
 
 _GENERAL = "colours", "figures", "article"
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_FIGURE = re.compile(r'<svg data-figure="([^"]*)"(.*?>)(.*?</svg>)', re.DOTALL)
 _FIGURE_START = re.compile(r'<svg data-figure="([^"]*)"[^>]* aria-label="([^"]*)"')
 
 
@@ -76,15 +74,3 @@ def report_html(view: View) -> str:
     contents = tag("nav", *links, aria_label="Contents")
     header = tag("header", tag("h1", "Calibration report"), tag("p", title, note), contents)
     return article(f"Calibration report: {title}", header, sections)
-
-
-def figures_of(view: View, html: str = "") -> dict[str, str]:
-    """Every figure of the report, or of `html`, as an SVG file, by a safe name."""
-    style = f"<style>{stylesheet('colours', 'figures')}</style>"
-    figures: dict[str, str] = {}
-    for name, attributes, content in _FIGURE.findall(html or _whole(view)):
-        safe = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
-        safe += f"-{len(figures)}" if f"{safe}.svg" in figures else ""
-        opening = f'<svg xmlns="http://www.w3.org/2000/svg"{attributes}'
-        figures[f"{safe}.svg"] = _NOT_XML.sub("\ufffd", opening + style + content)
-    return figures

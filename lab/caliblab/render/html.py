@@ -11,6 +11,9 @@ class Html(str):
 
     __slots__ = ()
 
+    def _repr_html_(self) -> str:
+        return str(self)
+
 
 def _markup(part: str) -> str:
     return part if isinstance(part, Html) else escape(part)

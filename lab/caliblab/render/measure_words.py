@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from caliblab import spelling
 from caliblab.analysis.binary.measures import Tuning
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.measures.measure import CELLS, BinaryMeasure, Coefficients, Linear
 from caliblab.measures.thresholds import BayesRule, needs_best, ratio_form, threshold_form
@@ -145,7 +146,12 @@ def bayes(measure: BinaryMeasure, rule: BayesRule | None) -> str:
     )
 
 
-def best(tuning: Tuning, cross_fitted: bool) -> str:
+def _threshold(tuning: Tuning, study: BinaryStudy, method: str) -> str:
+    tables = [study.table(method), study.calibration] if method == RAW else [study.table(method)]
+    return spelling.threshold(tuning.methods[method].threshold, *(each.score for each in tables))
+
+
+def best(tuning: Tuning, study: BinaryStudy) -> str:
     """The threshold that the search found for the raw scores, or why it is of no use."""
     raw = tuning.methods[RAW]
     if math.isnan(raw.threshold):
@@ -155,36 +161,36 @@ def best(tuning: Tuning, cross_fitted: bool) -> str:
             f"The optimum is degenerate: this measure {_DEGENERATE[tuning.degenerate]}, so it "
             "cannot choose a threshold by itself."
         )
-    found = f"Flag raw scores above {spelling.probability(raw.threshold)}."
+    found = f"Flag raw scores above {_threshold(tuning, study, RAW)}."
     if math.isnan(raw.on_test):
         return f"{found} That gives {value(raw.on_calibration)} on the rows that it was chosen on."
-    rows = "held-out" if cross_fitted else "test"
+    rows = "held-out" if study.cross_fitted else "test"
     against = "" if math.isnan(raw.at_half) else f", against {value(raw.at_half)} at 0.5"
     return f"{found} On {rows} rows the measure is then {value(raw.on_test)}{against}."
 
 
-def how_tuned(tuning: Tuning, cross_fitted: bool) -> str:
+def how_tuned(tuning: Tuning, study: BinaryStudy) -> str:
     method = (
         "The best threshold is searched for on all rows, which flatters it. For the held-out "
         "value, each fifth of the rows uses a threshold found on the others."
-        if cross_fitted
+        if study.cross_fitted
         else "The best threshold is searched for on the calibration rows, then tried on test rows."
     )
     bayes = " The Bayes threshold does as well only where the probabilities are calibrated."
     gaps = " A value is undefined where the formula is, or where too few rows can be held out."
-    undefined = any("undefined" in row for row in tuning_table(tuning, cross_fitted)[1].values())
+    undefined = any("undefined" in row for row in tuning_table(tuning, study)[1].values())
     return method + bayes * bool(tuning.bayes) + gaps * undefined
 
 
-def tuning_table(tuning: Tuning, cross_fitted: bool) -> tuple[list[str], dict[str, list[str]]]:
+def tuning_table(tuning: Tuning, study: BinaryStudy) -> tuple[list[str], dict[str, list[str]]]:
     """The headers, and each method's cells."""
-    chosen, judged = ("All rows", "Held-out") if cross_fitted else ("Calibration", "Test")
+    chosen, judged = ("All rows", "Held-out") if study.cross_fitted else ("Calibration", "Test")
     columns = {"on_calibration": f"On {chosen.lower()}", "on_test": f"On {judged.lower()}"}
     if tuning.bayes:
         columns["at_bayes_threshold"] = f"{judged} at Bayes"
     columns["at_half"] = f"{judged} at 0.5"
     cells = {
-        method: [spelling.probability(row.threshold), *(value(getattr(row, c)) for c in columns)]
+        method: [_threshold(tuning, study, method), *(value(getattr(row, c)) for c in columns)]
         for method, row in tuning.methods.items()
     }
     return ["Scores", "Best threshold", *columns.values()], cells

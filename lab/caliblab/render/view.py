@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.settings import SPECS, Settings
+from caliblab.analysis.settings import SPECS, Costs, Settings
 from caliblab.analysis.study import Study
 from caliblab.render.controls import Controls
 from caliblab.render.html import Html, join, tag
@@ -58,6 +58,7 @@ class View:
         self.analysis = analysis
         self.settings = settings
         self.live = live
+        self.rewritable = False  # whether the page has a file to give back with a new column
         self._blocking = blocking
         self._panels: dict[str, _Panel] = {}
         self._disclosures: dict[str, Draw] = {}
@@ -78,7 +79,16 @@ class View:
     @property
     def methods(self) -> tuple[str, ...]:
         """Those that are shown, the raw scores first."""
-        return self.study.shown(self.settings.methods)
+        return self.study.shown(self.settings.methods, brief=not self.is_lesson)
+
+    @property
+    def is_lesson(self) -> bool:
+        """An artifact, such as Adult, is there to compare the classic repairs."""
+        return bool(self.analysis.predictions.source.default_model)
+
+    @property
+    def costs(self) -> Costs:
+        return self.study.costs(self.settings)
 
     @property
     def control(self) -> Controls:

@@ -9,14 +9,15 @@ from pathlib import PurePath
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from caliblab.analysis.recommend import shipped_method
 from caliblab.analysis.settings import SettingError, Settings
 from caliblab.api import Report
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.saving.calibrator_file import calibrator_json
 from caliblab.io.saving.rewrite import with_recalibrated_column
-from caliblab.render.document import figures_of, lay_out, report_html
+from caliblab.render.document import lay_out, report_html
+from caliblab.render.figures import figures_of
 from caliblab.render.sections import Chapter
+from caliblab.render.tables import table_of
 from caliblab.render.view import View
 from caliblab.web.upload import Upload
 
@@ -53,12 +54,16 @@ class Download:
             wanted = escape(kind.removeprefix("figure:"))
             start = shown.index(f'<svg data-figure="{wanted}"')
             return next(iter(figures_of(self._view, shown[start:]).items()))
-        model = self._view.study.name
-        if kind in ("json", "repair"):  # The verdict's button gives the repair that it names.
-            calibrator = self._calibrator(chosen=kind == "json")
-            return "calibrator.json", calibrator_json(calibrator, model)
-        name = f"calibrator.{LANGUAGES[kind].lstrip('.')}"
-        return name, calibrator_code(self._calibrator(), kind, model)
+        if kind.startswith("table:"):  # With the mark, Excel reads it as UTF-8.
+            name = kind.removeprefix("table:")
+            return name, "\ufeff" + table_of(self._view.analysis, self._view.settings, name)
+        if kind == "repair":  # The verdict's button gives the repair that the verdict names.
+            return "calibrator.json", calibrator_json(self._calibrator(ship=""))
+        if kind == "json":
+            return "calibrator.json", calibrator_json(self._calibrator())
+        return f"calibrator.{LANGUAGES[kind].lstrip('.')}", calibrator_code(
+            self._calibrator(), kind
+        )
 
     def _report(self) -> Report:
         analysis, settings = self._view.analysis, self._view.settings
@@ -68,9 +73,14 @@ class Download:
             self.remark = f"The formula cannot be read, so the file has {Settings.formula} instead."
             return Report(analysis, replace(settings, formula=Settings.formula))
 
-    def _calibrator(self, chosen: bool = True) -> Any:
-        study, ship = self._view.study, self._view.settings.ship if chosen else ""
-        return study.calibrator(shipped_method(study.recommendation, ship))
+    def _calibrator(self, **changes: Any) -> Any:
+        settings = replace(self._view.settings, formula=Settings.formula, **changes)
+        calibrator = Report(self._view.analysis, settings).calibrator(settings.ship or None)
+        if self._view.study.kind != "binary":
+            return calibrator
+        reading = self._upload.reading if self._upload else None
+        column = "" if reading and reading.from_confidence else self._view.study.name
+        return calibrator.reading(column=column, percent=bool(reading and reading.choices.percent))
 
     def _recalibrated(self, output: IO[bytes], progress: Callable[[float], None]) -> str:
         upload, study = self._upload, self._view.study
@@ -79,6 +89,9 @@ class Download:
         choices = upload.reading.choices
         if study.kind == "binary":
             choices = replace(choices, y_prob=(study.name,))
-        with_recalibrated_column(upload.table, output, self._calibrator(), choices, progress)
+        notes = with_recalibrated_column(
+            upload.table, output, self._calibrator(), choices, progress
+        )
+        self.remark = " ".join(notes)
         # Parquet reaches Python as CSV.
         return "recalibrated-" + re.sub(r"(?i)\.(parquet|pq)$", ".csv", upload.names[0])

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from caliblab.analysis.settings import SPECS, Settings
 from caliblab.render.sections import CHAPTERS, OVERVIEW
+from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
 
 VERSION = "1"
-EXAMPLES = {"adult": "UCI Adult", "subgroups": "Subgroup example"}
-DEFAULT_EXAMPLE = "adult"
 NAMING = tuple(name for name, spec in SPECS.items() if spec.metadata.get("names_data"))
 # A link may also be a bare anchor, such as #decision.
 _ANCHORS = {chapter.id: chapter.id for chapter in CHAPTERS} | {
@@ -27,13 +26,15 @@ class Link(NamedTuple):
     complaints: list[str]
 
 
-def link_fields(settings: Settings, chapter: str, example: str | None) -> dict[str, str]:
-    """What differs from the defaults. For a user's file, nothing that could name its contents."""
-    defaults = Settings().texts()
+def link_fields(
+    settings: Settings, chapter: str, example: str | None, starting: Mapping[str, str]
+) -> dict[str, str]:
+    """What differs from how the data start. For a user's file, nothing about its contents."""
+    defaults = Settings().texts() | dict(starting)
     fields = {
         name: text
         for name, text in settings.texts().items()
-        if text != defaults[name] and (example or name not in NAMING)
+        if text != defaults[name] and (example or name not in (*NAMING, *starting))
     }
     if example not in (None, DEFAULT_EXAMPLE):
         fields["data"] = str(example)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.io.saving.artifact import read_artifact
-from caliblab.predictions import AnyPredictions
 from caliblab.render.document import lay_out, with_figure_buttons
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import OVERVIEW, chapters_of
 from caliblab.render.view import View, reason
-from caliblab.web.links import DEFAULT_EXAMPLE, NAMING, link_fields, read_link
+from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
+from caliblab.web.links import NAMING, link_fields, read_link
 from caliblab.web.sidebar import navigation, sidebar
 from caliblab.web.typed import explained, settings_from
 
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 Reply = dict[str, Any]
 Texts = Mapping[str, str]
 _NONE: Texts = {}
-_NO_NAMES = dict.fromkeys(NAMING, "")
+_DEFAULTS = Settings().texts()
+_OF_THE_DATA = *NAMING, "by_group", "period"  # the settings that other data cannot take over
 
 
 class Data(NamedTuple):
@@ -34,6 +35,13 @@ class Data(NamedTuple):
     id: str
     analysis: Analysis
     upload: "Upload | None" = None
+
+    @property
+    def starting(self) -> dict[str, str]:
+        """The settings that start otherwise on these data. Beside a column, a cost is a factor."""
+        columns = self.analysis.predictions.columns
+        factors = {role: "1" for role in ("cost_fp", "cost_fn") if role in columns}
+        return factors if self.upload else factors | dict(EXAMPLES[self.id].texts)
 
 
 class Session:
@@ -75,10 +83,12 @@ class Session:
     def follow_link(self, fields: Texts, texts: Texts = _NONE, built: bool = False) -> Reply:
         """`built` means that the page still shows the default view that was built into it."""
         example, wanted, complaints = read_link(fields)
-        if self.data and self.data.upload:  # A link cannot name anything in the reader's file.
-            data, wanted = self.data, wanted | {name: texts.get(name, "") for name in NAMING}
+        if self.data and self.data.upload:  # A link says nothing about the reader's file.
+            own = *NAMING, *self.data.starting
+            data, wanted = self.data, wanted | {name: texts[name] for name in own if name in texts}
         else:
             data = self._example(example, wanted)
+        wanted = data.starting | wanted
         settings, problems = settings_from(wanted, Settings(), data.analysis)
         reply = self._show(data, wanted | settings.texts())
         if built and not reply["link"]:
@@ -101,7 +111,7 @@ class Session:
         return {"fragments": fragments, "link": self._link(), "problems": problems}
 
     def open_example(self, data: str, texts: Texts, names: Texts = _NONE) -> Reply:
-        return self._show(self._example(data, texts), self._carried(texts, names))
+        return self._replace(self._example(data, texts), texts, names)
 
     def open_file(
         self,
@@ -123,7 +133,7 @@ class Session:
                 self._progress("Sorting the scores", done / len(analysis.names))
                 analysis.study(name)
             self._progress("Trying the repairs", 1.0)
-            reply = self._show(Data(data, analysis, upload), self._carried(texts, names))
+            reply = self._replace(Data(data, analysis, upload), texts, names)
         except Exception as error:
             known = (
                 error if isinstance(error, ValueError | MemoryError) else ValueError(reason(error))
@@ -152,18 +162,15 @@ class Session:
     def _example(self, name: str, texts: Texts) -> Data:
         if self.data and (self.data.id, self.data.analysis.seed) == (name, _seed(texts)):
             return self.data
-        return Data(name, Analysis(self._predictions(name), _seed(texts)))
+        default = name == DEFAULT_EXAMPLE
+        predictions = read_artifact(json.loads(self._adult)) if default else EXAMPLES[name].made()
+        return Data(name, Analysis(predictions, _seed(texts)))
 
-    def _predictions(self, example: str) -> AnyPredictions:
-        if example == DEFAULT_EXAMPLE:
-            return read_artifact(json.loads(self._adult))
-        from caliblab.analysis.examples import subgroup_example
-
-        return subgroup_example()
-
-    def _carried(self, texts: Texts, names: Texts) -> Texts:
+    def _replace(self, data: Data, texts: Texts, names: Texts) -> Reply:
         """Other data start at the overview. The same data, read again, keep names and view."""
-        return {**texts, **_NO_NAMES, **(names or {"view": OVERVIEW.id})}
+        stale = *_OF_THE_DATA, *(self.data.starting if self.data else ())
+        fresh = {name: _DEFAULTS[name] for name in stale} | data.starting
+        return self._show(data, {**texts, **fresh, **(names or {"view": OVERVIEW.id})})
 
     def _as_before(self, texts: Texts) -> Reply:
         """A Python that was started again, and cannot have its file back, shows the example."""
@@ -171,9 +178,11 @@ class Session:
 
     def _show(self, data: Data, texts: Texts) -> Reply:
         """The whole page at once, so that no result ever stands under another's name."""
-        before = self.view.settings.updated(_NO_NAMES) if self.data else Settings()
+        blank = {name: _DEFAULTS[name] for name in _OF_THE_DATA}
+        before = self.view.settings.updated(blank) if self.data else Settings()
         settings, problems = settings_from(texts, before, data.analysis)
         view = View(data.analysis, settings, live=True, blocking=self._blocking)
+        view.rewritable = bool(data.upload and not data.upload.reading.from_confidence)
         fragments = {
             "source": data.upload.summary() if data.upload else Html(),
             "sidebar": sidebar(view, None if data.upload else data.id),
@@ -183,12 +192,12 @@ class Session:
         fragments |= self._open_chapter(texts.get("view", ""))
         in_use = settings.texts()
         # What was typed stays in its box, with its problem. A name that the data lack is dropped.
-        typed = {name: problem for name, problem in problems.items() if name not in NAMING}
+        typed = {name: problem for name, problem in problems.items() if name not in blank}
         return {
             "fragments": fragments,
             "values": {name: in_use[name] for name in in_use.keys() - typed.keys()}
             | {"view": self._chapter.id, "open": ""},
-            "reset": NAMING,
+            "reset": [*_OF_THE_DATA, *data.starting],
             "link": self._link(),
             "problems": explained(typed, settings),
         }
@@ -205,7 +214,8 @@ class Session:
         settings = self.view.settings
         if settings.model == self.view.analysis.study().name:
             settings = replace(settings, model="")
-        return link_fields(settings, self._chapter.id, None if self.data.upload else self.data.id)
+        example = None if self.data.upload else self.data.id
+        return link_fields(settings, self._chapter.id, example, self.data.starting)
 
 
 def _seed(texts: Texts) -> int:

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from caliblab.render.html import Html, join, link_to, tag
 from caliblab.render.sections import Chapter
 from caliblab.render.view import View
-from caliblab.web.links import EXAMPLES
+from caliblab.web.examples import EXAMPLES
 
 
 def sidebar(view: View, example: str | None) -> Html:
     """The shell adds the reader's own file to the menu of examples."""
     analysis, control = view.analysis, view.control
     options = (
-        tag("option", text, value=key, selected=key == example) for key, text in EXAMPLES.items()
+        tag("option", each.title, value=key, selected=key == example)
+        for key, each in EXAMPLES.items()
     )
     data = tag("label", "Data", for_="example"), tag("select", *options, id="example")
     about = tag("small", analysis.predictions.source.notes[0]) if example else ""

@@ -47,8 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
         for name in predictions.models:
             study = BinaryStudy(predictions, name, settings.seed)
             tunings[name] = tuning_of(study, measure, study.shown(settings.methods))
-            parts += _model_text(name, measure, tunings[name], study.cross_fitted)
-        parts.append(paragraph(words.how_tuned(tunings[name], study.cross_fitted)))
+            parts += _model_text(name, measure, tunings[name], study)
+        parts.append(paragraph(words.how_tuned(tunings[name], study)))
     else:
         parts.append(paragraph(words.bayes(measure, bayes_rule(measure))))
     print(_json(measure, tunings) if arguments.json else "\n\n".join(filter(None, parts)))
@@ -75,8 +75,8 @@ def _properties_text(measure: BinaryMeasure) -> list[str]:
     return [title, *lines]
 
 
-def _model_text(name: str, measure: BinaryMeasure, tuning: Tuning, cross_fitted: bool) -> list[str]:
-    header, cells = words.tuning_table(tuning, cross_fitted)
-    answer = f"{name}: {words.best(tuning, cross_fitted)} {words.bayes(measure, tuning.bayes)}"
+def _model_text(name: str, measure: BinaryMeasure, tuning: Tuning, study: BinaryStudy) -> list[str]:
+    header, cells = words.tuning_table(tuning, study)
+    answer = f"{name}: {words.best(tuning, study)} {words.bayes(measure, tuning.bayes)}"
     rows = [[label_of(method), *row] for method, row in cells.items()]
     return [paragraph(answer), columns([header, *rows])]

@@ -1,17 +1,20 @@
 """Method, Data and Limitations."""
 
-from caliblab.analysis.slices import LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
-from caliblab.analysis.verdict import OVERTURNING_LEVEL, WORTHWHILE_SHARE
+from caliblab.analysis.finding import WIDE_GAP
+from caliblab.analysis.recommend import WORTHWHILE_SHARE
+from caliblab.analysis.slices import CLASS_LEVEL, LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
 from caliblab.render.html import bullets, details, join, note, tag
 from caliblab.render.view import Section, View
 
 _VERDICT = (
     "A model is calibrated if, of the rows to which it gives 20%, one in five is positive, and so "
-    "on for every probability. The verdict tests that with the range of the running sum of outcome "
-    f"minus probability (Kuiper's statistic), at the {LEVEL:.0%} level. A fault matters if the "
-    f"average gap reaches {100 * SMALL_GAP:g} points (for rare events, {SMALL_SHARE_OF_RATE:.0%} "
-    f"of the event rate), or if the repair removes {WORTHWHILE_SHARE:.0%} of the Brier score or of "
-    "your cost. “Well calibrated” means that the rows also rule out a gap of that size."
+    "on for every probability. The verdict tests many shapes of fault at once, at the "
+    f"{LEVEL:.0%} level. A fault matters if the average gap reaches {100 * SMALL_GAP:g} points "
+    f"(for rare events, {SMALL_SHARE_OF_RATE:.0%} of the event rate), if a range of scores is "
+    f"clearly out by {100 * WIDE_GAP:g} points, or if the repair removes {WORTHWHILE_SHARE:.0%} of "
+    "the Brier score or of your cost. “Well calibrated” means that the rows also rule out an "
+    "average gap of that size. The repair is the blend, and it is recommended only where a fault "
+    "matters and held-out rows gain by it."
 )
 _SCORES = (
     "Uniform bins are (a, b], and quantile bins keep ties together. Brier = REL − RES + UNC groups "
@@ -21,7 +24,7 @@ _SCORES = (
 )
 _MANY_CLASSES = (
     "With many classes the verdict is on the top label, and each class is also tested against the "
-    f"rest. One whose gap matters, and that fails at the {OVERTURNING_LEVEL:.0%} level after "
+    f"rest. One whose gap matters, and that fails at the {CLASS_LEVEL:.0%} level after "
     "Holm's adjustment, overturns a clean verdict. The Brier score and its parts are summed over "
     "classes. Of classes that tie, the one whose column comes first is chosen. Unlike "
     "scikit-learn, we match columns to classes by name, and never take rounded rows for logits."
@@ -35,11 +38,11 @@ _SCIKIT_LEARN = (
     "is fixed by the number type.",
 )
 _LIMITATIONS = (
-    "Everything here describes these rows. If the population shifts, calibration shifts with it.",
-    "Intervals assume independent rows. Repeated patients or days make them too narrow.",
+    "Everything here describes these rows. Calibration shifts with time: give a time column.",
+    "Intervals assume independent rows. If patients or customers repeat, give a cluster column.",
     "A model that is calibrated overall can be wrong for every subgroup: give a group column.",
     "ECE and MCE depend on the bins, and are above 0 by chance alone.",
-    "Recalibration cannot improve a ranking, and the costs are taken as equal for every row.",
+    "Recalibration cannot improve a ranking: for that you need a better model.",
 )
 
 

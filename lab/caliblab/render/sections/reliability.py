@@ -13,6 +13,7 @@ from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.diagram import (
+    SMALL,
     bin_name,
     binned_diagram,
     corp_diagram,
@@ -21,17 +22,18 @@ from caliblab.render.diagram import (
 )
 from caliblab.render.html import Html, join, note, table, tag
 from caliblab.render.methods import method_name, style_of
+from caliblab.render.rows import weights_note
 from caliblab.render.view import Section, View
 
 _TOP_LABEL = "The top label is a row's most probable class; an event is a row where it was right."
+_LARGE = 280  # the largest diagram that a laptop's first screen holds under the verdict
 _BARS = " Bars show rows, on a square-root scale."
 _CAPTIONS = {
     "binned": "Each dot is a bin, sized by its rows; below the diagonal, events are rarer than "
     "predicted. A calibrated model's dots stay in the grey band 95% of the time.",
     "corp": "The curve is the isotonic fit, which needs no bins. At each score, a calibrated "
     "model's curve stays in the grey band 95% of the time.",
-    "smooth": "The curve is the observed rate under a Gaussian kernel at least as wide as the "
-    "smooth ECE.",
+    "smooth": "The curve is a restricted cubic spline through the outcomes, with its 95% band.",
 }
 
 
@@ -39,21 +41,22 @@ def _diagram(view: View, study: Study, method: str) -> tuple[Html, str]:
     """A method's diagram, and the figure that sums it up."""
     settings, rows, style = view.settings, study.table(method), style_of(method)
     about = f"reliability-{method}", label_of(method), rows
+    side = _LARGE if method == RAW or len(view.methods) == 2 else SMALL
     # Logit axes are shared, for comparison. Zoomed ones cannot be: a repair may shrink every score.
     beside = map(study.table, view.methods) if settings.axis == "logit" else ()
     axes = diagram_axes(rows, settings.axis, *beside)
     if settings.diagram == "corp":
         band = view.later(corp_band_of, study, method)
         summary = f"MCB {spelling.score(miscalibration_of(study, method))}"
-        svg = corp_diagram(*about, corp_curve_of(study, method), band, style, axes)
+        svg = corp_diagram(*about, corp_curve_of(study, method), band, style, axes, side)
         return svg, summary + ("" if band else ", computing the band…")
     if settings.diagram == "smooth":
         curve = view.later(smooth_curve_of, study, method)
         error = spelling.score(diagnosis_of(study, method).smooth_ece) if curve else "computing…"
-        return smooth_diagram(*about, curve, style, axes), f"Smooth ECE {error}"
+        return smooth_diagram(*about, curve, style, axes, side), f"Smooth ECE {error}"
     binned = binned_of(rows, settings.bins, settings.binning)
     ece, chance = map(spelling.score, (binned.reliability.ece, binned.ece_if_calibrated))
-    return binned_diagram(*about[:2], binned, style, axes), f"ECE {ece}; by chance {chance}"
+    return binned_diagram(*about[:2], binned, style, axes, side), f"ECE {ece}; by chance {chance}"
 
 
 def _remarks(view: View) -> str:
@@ -65,7 +68,7 @@ def _remarks(view: View) -> str:
         left = {m: len(study.reliability(m, settings.bins, "quantile").count) for m in view.methods}
         fewer = [f"{label_of(m)} has {bins}" for m, bins in left.items() if bins < settings.bins]
         return f" Bins merge where tied scores fill them: {', '.join(fewer)}." if fewer else ""
-    rows = study.reliability(study.recommendation.method, settings.bins, "uniform").count
+    rows = study.reliability(study.repair, settings.bins, "uniform").count
     if settings.bins > 2 and rows.max() > 0.9 * rows.sum():
         return " One bin holds nearly all rows: try quantile binning with logit axes."
     return ""
@@ -76,9 +79,7 @@ def _diagrams(view: View) -> str:
     figures: list[str] = []
     for method in view.methods:
         svg, summary = _diagram(view, study, method)
-        chosen = method == study.recommendation.method and not study.no_repair_reason
-        badge: str = tag("span", "recommended", class_="badge") if chosen else ""
-        title = tag("figcaption", method_name(method), badge, tag("small", summary))
+        title = tag("figcaption", method_name(method), tag("small", summary))
         figures.append(tag("figure", title, svg))
     caption = note(_CAPTIONS[view.settings.diagram], _BARS, _remarks(view))
     if len(figures) <= 2:
@@ -104,14 +105,15 @@ def _bin_table(view: View) -> str:
     settings = view.settings
     study = view.study
     methods = view.methods
-    return _bins_of({m: study.reliability(m, settings.bins, settings.binning) for m in methods})
+    tables = {m: study.reliability(m, settings.bins, settings.binning) for m in methods}
+    return join([_bins_of(tables), weights_note(study)])
 
 
 def _layout(view: View) -> str:
     control = view.control
     kinds = {"binned": "Binned", "corp": "CORP (no bins)", "smooth": "Smooth"}
     axes = {"full": "0 to 1", "zoom": "Zoom to the scores", "logit": "Logit, for rare events"}
-    usual = {*view.study.shown(())} - {view.study.recommendation.method} | {RAW}
+    usual = view.study.shown((), brief=not view.is_lesson)
     others = {m: label_of(m) for m in view.study.methods if m not in usual}
     return join(
         [

@@ -4,19 +4,15 @@ import math
 from functools import lru_cache
 
 from caliblab import spelling
-from caliblab.analysis.caveats import fit_notes, score_caveats
+from caliblab.analysis.caveats import fit_notes, score_caveats, scores_repeat
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.recommend import Recommendation
-from caliblab.analysis.study import Study
 from caliblab.render import cells
 from caliblab.render.glossary import DIAGNOSES, Meaning, meanings_of, term
-from caliblab.render.html import Html, join, lead, note, table, tag
+from caliblab.render.html import join, lead, note, table, tag
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import Interval
-
-_MOST_DISTINCT = 0.5  # as a share of the rows
 
 
 @lru_cache(maxsize=256)
@@ -36,10 +32,11 @@ def _score_cell(value: float, raw: float | None, better: int, *intervals: Interv
     return join([shown, tag("div", change, class_="change")])
 
 
-def _meanings(study: Study) -> dict[str, Meaning]:
+def _meanings(view: View) -> dict[str, Meaning]:
     """Murphy's parts group rows by identical score, so they need scores that repeat."""
+    study = view.study
     meanings = meanings_of({"ece", "mce", *study.unbinned_scores(RAW)})
-    if len(study.raw) > _MOST_DISTINCT * study.row_count:
+    if not (scores_repeat(study) or view.is_lesson):
         return {key: meaning for key, meaning in meanings.items() if key not in ("rel", "res")}
     return meanings
 
@@ -48,7 +45,7 @@ def _score_table(view: View) -> str:
     study, methods = view.study, view.methods
     scores = {m: study.scores(m, view.settings.bins, view.settings.binning) for m in methods}
     rows = []
-    for key, meaning in _meanings(study).items():
+    for key, meaning in _meanings(view).items():
         row: list[str] = [term(meaning)]
         for method in methods:
             job = study.interval if method == RAW else study.delta_interval
@@ -104,27 +101,22 @@ def _diagnosis_table(view: View) -> str:
     return table("Diagnosis", ["Statistic", *map(method_name, methods)], rows)
 
 
-def _recommendation_table(recommendation: Recommendation) -> Html:
-    rows = [
-        (
-            method_name(method),
-            cells.delta_with_interval(change.estimate, change),
-            "recommended" if method == recommendation.method else "",
-        )
-        for method, change in recommendation.log_loss_changes.items()
-    ]
-    rule = note(
-        "Cross-validated on the calibration rows alone. Among the repairs whose whole interval "
-        "lies below 0, the simplest within one standard error of the best is chosen."
-    )
-    return join([table("Choice of repair", ["Repair", "Change in log loss", "Choice"], rows), rule])
-
-
-def _repair_choice(view: View) -> str:
+def _every_repair(view: View) -> str:
     study = view.study
     if study.no_repair_reason:
         return note(study.no_repair_reason)
-    return _recommendation_table(study.recommendation)
+
+    def cell(method: str, score: str) -> str:
+        change = view.later(study.delta_interval, method, score)
+        return cells.delta_with_interval(change.estimate, change) if change else "computing…"
+
+    rows = [(method_name(m), cell(m, "log_loss"), cell(m, "brier")) for m in study.methods[1:]]
+    why = note(
+        "Each is judged on held-out rows. The best of many is partly the luckiest, so the advice "
+        "does not pick from this table: it is the blend, or no repair."
+    )
+    header = "Repair", "Change in log loss", "Change in Brier score"
+    return join([table("Every repair", header, rows), why])
 
 
 def _layout(view: View) -> str:
@@ -132,7 +124,7 @@ def _layout(view: View) -> str:
         [
             *map(view.panel, (_score_lead, _score_table, _score_notes)),
             view.disclosure("Slope, intercept and other diagnoses", _diagnosis_table),
-            view.disclosure("How the repair was chosen", _repair_choice),
+            view.disclosure("Every repair, side by side", _every_repair),
         ]
     )
 

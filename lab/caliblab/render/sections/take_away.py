@@ -1,12 +1,14 @@
 """What a reader can leave with. The page's `web/downloads.py` makes the files."""
 
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.recommend import shipped_method
+from caliblab.analysis.recommend import harm_of
+from caliblab.analysis.verdict import verdict_of
 from caliblab.render.controls import download_button
 from caliblab.render.html import Html, join, lead, note, tag
 from caliblab.render.view import Section, View
 
-_CALIBRATOR = {"json": "JSON", "python": "Python", "javascript": "JavaScript", "sql": "SQL"}
+_CALIBRATOR = {"json": "JSON", "python": "Python", "javascript": "JavaScript"}
+_OWN_FILE = {"recalibrated": "Recalibrated file"}
 _RESULTS = {"report": "Report (HTML)", "figures": "Figures (SVG)", "results": "Results (JSON)"}
 
 
@@ -23,21 +25,26 @@ def _row(title: str, kinds: dict[str, str], *others: str) -> Html:
     )
 
 
+def _about(view: View) -> str:
+    study, settings = view.study, view.settings
+    rows = "all rows" if study.cross_fitted else "the calibration rows"
+    rows = rows if study.recent_rows is None else "the rows since the change"
+    words = f"The calibrator is the {label_of(settings.ship or study.repair)} fit to {rows}"
+    if settings.by_group and study.rows.groups:
+        return f"{words}, with a curve for each group."
+    unneeded = verdict_of(study, view.costs).repair == RAW
+    return words + ", although no repair is recommended" * unneeded + "."
+
+
 def _shipped(view: View) -> str:
     study = view.study
     if study.no_repair_reason:
         return lead(study.no_repair_reason)
-    method = shipped_method(study.recommendation, view.settings.ship)
-    advice = "."
-    if study.recommendation.method == RAW:
-        advice = ", although the advice is to leave this model as it is."
-    rows = "all rows" if view.analysis.predictions.calibration is None else "the calibration rows"
-    forms = _CALIBRATOR if study.kind == "binary" else {"json": "JSON"}
+    if not (view.settings.ship or view.settings.by_group) and (harm := harm_of(study)):
+        return lead(harm, " To take a repair all the same, choose it by name.")
+    forms = _CALIBRATOR | {"sql": "SQL"} if study.kind == "binary" else _CALIBRATOR
     return join(
-        [
-            lead(f"The calibrator is the {label_of(method)} fit to {rows}{advice}"),
-            _row("Calibrator", forms | {"recalibrated": "Recalibrated file"}),
-        ]
+        [lead(_about(view)), _row("Calibrator", forms | (_OWN_FILE if view.rewritable else {}))]
     )
 
 
@@ -45,12 +52,10 @@ def _layout(view: View) -> str:
     if not view.live:
         return ""
     repairs = {method: label_of(method) for method in view.study.methods[1:]}
+    menu = view.control.select("ship", "Repair to ship", {"": "The default"} | repairs)
     return join(
         [
-            view.controls(
-                view.control.select("ship", "Repair to ship", {"": "The best one"} | repairs)
-            ),
-            view.panel(_shipped),
+            tag("div", view.panel(_shipped), view.controls(menu), class_="shipping"),
             _row("Results", _RESULTS, tag("button", "Copy link", type="button", id="copy-link")),
             note("Files are made on this machine. A link holds the settings, never your data."),
         ]

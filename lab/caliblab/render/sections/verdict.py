@@ -4,12 +4,13 @@ import math
 
 from caliblab import spelling
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.render.cells import Spell
 from caliblab.render.controls import download_button
-from caliblab.render.html import join, tag, tiles
+from caliblab.render.html import Html, join, lead, link_to, tag, tiles
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import Interval
@@ -47,8 +48,10 @@ def _repair(verdict: Verdict, costs: str) -> list[Tile]:
 
 
 def _about_costs(study: Study, costs: Costs) -> str:
+    if {"cost_fp", "cost_fn"} & study.rows.columns.keys():
+        return "at each row's own costs"
     if not study.class_slices:
-        return f"a false alarm costs {costs.fp:g}, a miss {costs.fn:g}"
+        return "if " * costs.assumed + f"a false alarm costs {costs.fp:g}, a miss {costs.fn:g}"
     mistakes = "your cost matrix" if costs.matrix else "each mistake costs 1"
     return mistakes + (f", abstaining {costs.abstain}" if costs.abstain else "")
 
@@ -62,8 +65,25 @@ def _about_rows(study: Study) -> str:
     return f"{rate} positive by weight"
 
 
+def _pointing(sentence: str, chapter: str | None) -> Html:
+    """A sentence, with a link to where it can be followed up."""
+    link = join(["See ", link_to(chapter, chapter.capitalize()), ". "]) if chapter else ""
+    return join([sentence, " ", link])
+
+
+def _better_model(view: View) -> str:
+    sentence = view.later(_sentence_on_models, view.analysis, view.study.name)
+    return tag("p", _pointing(sentence, "models") if sentence else "", class_="note rival")
+
+
+def _sentence_on_models(analysis: Analysis, model: str) -> str:
+    from caliblab.analysis.ranking import better_model_sentence  # not on the page's way to start
+
+    return better_model_sentence(analysis, model)
+
+
 def _verdict(view: View) -> str:
-    study, costs = view.study, view.settings.costs
+    study, costs = view.study, view.costs
     verdict = verdict_of(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
     figures = tiles(judged, _gap(verdict), *_repair(verdict, _about_costs(study, costs)))
@@ -73,10 +93,15 @@ def _verdict(view: View) -> str:
     return join(
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
-            tag("p", " ".join(verdict.sentences), class_="lead"),
+            lead(*(_pointing(each, verdict.pointers.get(each)) for each in verdict.sentences)),
             tag("div", figures, download if offered else "", class_="summary"),
         ]
     )
 
 
-SECTION = Section("verdict", "Verdict", 10, lambda view: view.panel(_verdict))
+def _layout(view: View) -> str:
+    rivals = len(view.analysis.names) > 1
+    return join([view.panel(_verdict), view.panel(_better_model) if rivals else ""])
+
+
+SECTION = Section("verdict", "Verdict", 10, _layout)

@@ -1,6 +1,7 @@
 """Where the model is guessing, and what is left if those rows go to a person."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -15,15 +16,17 @@ from caliblab.render.ambiguity_figures import (
     models_figure,
     profile_figure,
 )
+from caliblab.render.costs import cost_boxes
 from caliblab.render.glossary import Meaning, term
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
 from caliblab.render.methods import method_name
+from caliblab.render.rows import are_weights, share_of_rows
 from caliblab.render.view import Section, View
 from caliblab.table import PooledTable
 
 _CENTERS = {"half": "0.5", "f1": "t*, the best F1", "cost": "The cost threshold"}
 _CAVEATS = (
-    "Each row is decided by its side of the band. So the cost “on all” is the one under Decision "
+    "Each row is decided by its side of the band. So the cost “on all” is the overview's "
     "only if the band is centred on the cost threshold; around 0.5, a repair can raise it. The "
     "person's time and mistakes are not counted, and t* is found on these same rows. The measures "
     "are from Kian Maleki (2026), “The Ambiguity Range Framework”."
@@ -43,41 +46,40 @@ def _study(view: View) -> BinaryStudy:
 
 def _tables(view: View) -> dict[str, PooledTable]:
     study = _study(view)
-    return {method: study.table(method) for method in study.shown(view.settings.methods)}
+    return {method: study.table(method) for method in view.methods}
 
 
-def _brief(probability: float) -> str:
-    spelled = spelling.probability(probability)
+def _brief(rows: PooledTable, probability: float) -> str:
+    spelled = spelling.threshold(probability, rows.score)
     return spelled if "e" in spelled else spelled.rstrip("0").rstrip(".")
 
 
 def _ambiguity_lead(view: View) -> str:
     settings, rows = view.settings, _study(view).raw
-    band = ambiguity.band_of(rows, settings.delta, settings)
+    band = ambiguity.band_of(rows, settings.delta, settings, view.costs)
     found = band.referral
-    sent = f"{spelling.count(found.referred)} of {spelling.count(rows.weight)} rows"
     rest = "That leaves nothing for the model to decide."
     if found.decided:
         rest = (
             f"On the rest the model errs {spelling.percent(found.error_rate)} of the time, and "
             f"costs {spelling.cost(found.cost)} per 100. Deciding every row at "
-            f"{_brief(band.center)} gives an error rate of "
+            f"{_brief(rows, band.center)} gives an error rate of "
             f"{spelling.percent(found.unaided_error_rate)} and a cost of "
             f"{spelling.cost(found.unaided_cost)}."
         )
     if settings.center == "f1" and not rows.positives:
         rest += " With no positive rows there is no t*, so the band stays around 0.5."
     return lead(
-        f"Send the raw scores from {_brief(found.low)} to {_brief(found.high)} to a person, and "
-        "that is ",
-        tag("strong", f"{sent} ({spelling.percent(band.aa_mass)})"),
+        f"Send the raw scores from {_brief(rows, found.low)} to {_brief(rows, found.high)} "
+        "to a person, and that is ",
+        tag("strong", share_of_rows(view.study, found.referred, band.aa_mass)),
         f". {rest}",
     )
 
 
 def _band_figure(view: View) -> str:
     study = _study(view)
-    band = ambiguity.band_of(study.raw, view.settings.delta, view.settings)
+    band = ambiguity.band_of(study.raw, view.settings.delta, view.settings, view.costs)
     svg = band_figure(study.reliability(RAW, _HISTOGRAM_BINS, "uniform"), band)
     return figure(svg, "Left of the band a row is called negative, and right of it positive.")
 
@@ -85,16 +87,18 @@ def _band_figure(view: View) -> str:
 def _profile_figure(view: View) -> str:
     tables = _tables(view)
     profiles = {
-        method: ambiguity.profile(rows, ambiguity.center_of(rows, view.settings))
+        method: ambiguity.profile(rows, ambiguity.center_of(rows, view.settings, view.costs))
         for method, rows in tables.items()
     }
-    masses = {method: ambiguity.mass(rows, view.settings) for method, rows in tables.items()}
+    masses = {
+        method: ambiguity.mass(rows, view.settings, view.costs) for method, rows in tables.items()
+    }
     caption = "The ambiguity profile. An overconfident model hides doubt that a repair brings out."
     return figure(profile_figure(profiles, view.settings.delta, masses), caption)
 
 
 def _band_row(view: View, rows: PooledTable) -> list[str]:
-    band = ambiguity.band_of(rows, view.settings.delta, view.settings)
+    band = ambiguity.band_of(rows, view.settings.delta, view.settings, view.costs)
     found, at_best = band.referral, band.aa_mass_at_f1_threshold
     rest = [cells.undefined("no rows left")] * 2
     if found.decided:
@@ -109,7 +113,7 @@ def _band_row(view: View, rows: PooledTable) -> list[str]:
         cells.with_interval(spelling.score(band.aa_mass), band.aa_mass_interval),
         spelling.count(found.referred),
         *rest,
-        spelling.span(found.low, found.high, _brief),
+        spelling.span(found.low, found.high, partial(_brief, rows)),
         spelling.score(at_best) if rows.positives else cells.undefined(_NO_POSITIVES),
     ]
 
@@ -117,7 +121,7 @@ def _band_row(view: View, rows: PooledTable) -> list[str]:
 def _band_table(view: View) -> str:
     header = (
         Meaning("AA_Mass", "share, 95% interval"),
-        Meaning("To a person", "rows"),
+        Meaning("To a person", "weight" if are_weights(view.study) else "rows"),
         Meaning("Error rate", "on the rest"),
         Meaning("Cost per 100", "of the rest"),
         Meaning("Band", "ends included"),
@@ -164,7 +168,7 @@ def _area_row(view: View, rows: PooledTable) -> list[str]:
             spelling.score(ambiguity.aa_pr(rows)), view.later(ambiguity.aa_pr_range, rows)
         ),
         cells.with_interval("…" if aa_f is None else spelling.score(aa_f), aa_f_range),
-        spelling.probability(ambiguity.best_threshold(rows)),
+        spelling.threshold(ambiguity.best_threshold(rows), rows.score),
         *spread,
     ]
 
@@ -188,7 +192,7 @@ def _models_by_mass(view: View) -> str:
         return note("AUC is undefined, since the rows hold one class only.")
     names = list(tables)
     aucs = np.array([ambiguity.auc(rows) for rows in tables.values()])
-    masses = np.array([ambiguity.mass(rows, view.settings) for rows in tables.values()])
+    masses = np.array([ambiguity.mass(rows, view.settings, view.costs) for rows in tables.values()])
     words = "Models that rank equally well can differ in mass, though none here does."
     if pair := ambiguity.lookalikes(aucs, masses):
         less, more = pair
@@ -223,6 +227,7 @@ def _layout(view: View) -> str:
         view.controls(
             control.slider("delta", "Band half-width δ", 0.01, 0.5, 0.01),
             control.select("center", "Band centre", _CENTERS),
+            *cost_boxes(view),
         ),
         view.panel(_ambiguity_lead),
         side_by_side(view.panel(_band_figure), view.panel(_profile_figure)),

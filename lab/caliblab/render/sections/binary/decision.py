@@ -12,6 +12,7 @@ from caliblab.render.costs import cost_fields
 from caliblab.render.html import figure, join, lead, link_to, note, side_by_side, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.plot import Plot
+from caliblab.render.rows import weights_note
 from caliblab.render.view import Section, View
 
 _COLUMNS = (
@@ -27,33 +28,51 @@ _COLUMNS = (
 
 
 def _decision_lead(view: View) -> str:
-    costs = view.settings.costs
-    raw = view.study_as(BinaryStudy).decision(RAW, costs)
+    study, costs = view.study_as(BinaryStudy), view.costs
+    if study.cost_columns:
+        return lead(decisions.row_threshold_sentence(study, study.repair, costs))
+    raw = study.decision(RAW, costs)
+    threshold = spelling.threshold(raw.threshold, *(study.table(m).score for m in view.methods))
     return lead(
         f"If a false alarm costs {costs.fp:g} and a miss {costs.fn:g}, flag a row when its "
         "probability is above the threshold of ",
-        tag("strong", spelling.probability(raw.threshold)),
+        tag("strong", threshold),
         f". The raw model expects that to cost {spelling.cost(raw.expected_cost)} per 100 "
         f"decisions; on the outcomes it costs {spelling.cost(raw.observed_cost)}.",
     )
 
 
 def _cost_figure(view: View) -> str:
-    study, methods, costs = view.study_as(BinaryStudy), view.methods, view.settings.costs
+    study, methods, costs = view.study_as(BinaryStudy), view.methods, view.costs
     threshold, (thresholds, curves) = costs.threshold, decisions.cost_curves(study, methods, costs)
     x = Axis("Threshold", 0, thresholds[-1])
     y = Axis("Observed cost per 100", 0, 1.1 * max(c.max() for c in curves.values()), nice=True)
     plot = Plot("cost", "Observed cost against the threshold", x, y, right=100)
-    plot.rule(threshold, "your threshold")
+    plot.rule(threshold, "at the mean costs" if study.cost_columns else "your threshold")
     for method, curve in curves.items():
         plot.line(thresholds, curve, style_of(method), label_of(method))
     for method in methods:
         plot.dots(threshold, study.decision(method, costs).observed_cost, style_of(method))
-    return figure(plot.svg(), "A calibrated model's cost is lowest at your threshold.")
+    caption = "A calibrated model's cost is lowest at your threshold."
+    if study.cost_columns:
+        caption = "The lines use one threshold for all rows; the markers, each row's own."
+    return figure(plot.svg(), caption)
+
+
+def _from_score(study: BinaryStudy, start: float, stated: float) -> str:
+    """The saved repair as a threshold on raw scores. Cross-fitted rows were repaired by others."""
+    if math.isnan(start):
+        return "no such score"
+    raw = study.raw
+    flagged = spelling.count(float(raw.between(int(raw.given.searchsorted(start)), len(raw)).total))
+    differs = (
+        tag("small", f"refitted: flags {flagged}") if flagged != spelling.count(stated) else ""
+    )
+    return join([spelling.threshold(start, raw.given), differs])
 
 
 def _decision_row(view: View, study: BinaryStudy, method: str) -> list[str]:
-    costs = view.settings.costs
+    costs = view.costs
     decision, raw = study.decision(method, costs), study.decision(RAW, costs)
     counts = decision.predicted_positive, decision.false_positives, decision.false_negatives
     interval = decisions.cost_with_interval(study, method, costs)
@@ -67,14 +86,17 @@ def _decision_row(view: View, study: BinaryStudy, method: str) -> list[str]:
         return [*row, "", ""]
     change = decision.observed_cost - raw.observed_cost
     paired = study.cost_delta(method, costs)
-    start = decisions.raw_threshold(study, method, costs)
-    from_score = "no such score" if math.isnan(start) else spelling.probability(start)
+    from_score = _from_score(study, decisions.raw_threshold(study, method, costs), counts[0])
     return [*row, cells.delta_with_interval(change, paired, spelling.cost), from_score]
 
 
 def _decision_table(view: View) -> str:
     study, methods = view.study_as(BinaryStudy), view.methods
-    return table("Decisions", _COLUMNS, [_decision_row(view, study, method) for method in methods])
+    rows = [_decision_row(view, study, method) for method in methods]
+    last = -1 if study.cost_columns else None  # Then no one raw score parts the rows.
+    return join(
+        [table("Decisions", _COLUMNS[:last], (row[:last] for row in rows)), weights_note(study)]
+    )
 
 
 def _layout(view: View) -> str:

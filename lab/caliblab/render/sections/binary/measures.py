@@ -28,8 +28,8 @@ def _answer(view: View, study: BinaryStudy, measure: BinaryMeasure, tuning: Tuni
     rule, button = tuning.bayes, ""
     if view.live and rule and not tuning.degenerate and rule.cost_fp + rule.cost_fn < MAX_COST:
         costs = {"cost_fp": words.cost(rule.cost_fp), "cost_fn": words.cost(rule.cost_fn)}
-        button = tag("p", set_button("Use these costs in the decision study", "decision", **costs))
-    answer = lead(words.best(tuning, study.cross_fitted), " ", words.bayes(measure, rule))
+        button = tag("p", set_button("Use these costs in the overview", "overview", **costs))
+    answer = lead(words.best(tuning, study), " ", words.bayes(measure, rule))
     name = measure_name(measure) if measure.note or not view.live else ""
     return join([name, answer, button])
 
@@ -53,11 +53,9 @@ def _figure(study: BinaryStudy, measure: BinaryMeasure, tuning: Tuning) -> str:
 
 
 def _table(study: BinaryStudy, tuning: Tuning) -> str:
-    header, cells = words.tuning_table(tuning, study.cross_fitted)
+    header, cells = words.tuning_table(tuning, study)
     rows = [[method_name(method), *row] for method, row in cells.items()]
-    return join(
-        [table("Thresholds", header, rows), note(words.how_tuned(tuning, study.cross_fitted))]
-    )
+    return join([table("Thresholds", header, rows), note(words.how_tuned(tuning, study))])
 
 
 def _measure_results(view: View) -> str:
@@ -65,7 +63,7 @@ def _measure_results(view: View) -> str:
     if measure is None:
         return ""
     study = view.study_as(BinaryStudy)
-    tuning = tuning_of(study, measure, study.shown(view.settings.methods))
+    tuning = tuning_of(study, measure, view.methods)
     return join(
         [
             _answer(view, study, measure, tuning),

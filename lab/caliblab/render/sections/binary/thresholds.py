@@ -7,10 +7,12 @@ from caliblab.analysis.binary import decisions
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.render.axes import Axis
+from caliblab.render.benefit import benefit_figure
 from caliblab.render.costs import cost_fields
 from caliblab.render.html import figure, join, note, side_by_side, tag
 from caliblab.render.methods import style_of
 from caliblab.render.plot import Plot
+from caliblab.render.rows import are_weights, share_of_rows
 from caliblab.render.view import Section, View
 
 
@@ -28,53 +30,42 @@ def _murphy_figure(view: View) -> str:
 
 
 def _benefit_figure(view: View) -> str:
-    study, methods = view.study_as(BinaryStudy), view.methods
-    highest, prevalence = decisions.useful_threshold(study), study.raw.prevalence
-    thresholds, curves = decisions.benefit_curves(
-        study, methods, decisions.thresholds_up_to(highest)[:-1]
-    )
-    y = Axis("Net true positives per row", -0.2 * prevalence, prevalence, nice=True)
-    x = Axis("Threshold", 0, highest)
-    plot = Plot("net-benefit", "Net benefit against the threshold", x, y, left=48, right=100)
-    plot.line(thresholds, 0 * thresholds, "guide")
-    plot.text(0, 0, "Treat none", dx=5, dy=-5)
-    plot.line(thresholds, curves[decisions.TREAT_ALL], "guide", "Treat all", inside=True)
-    for method in methods:
-        plot.line(thresholds, curves[method], style_of(method), label_of(method))
-    caption = "A model is worth using at the thresholds where it lies above both dashed lines."
-    return figure(plot.svg(), caption)
+    study = view.study_as(BinaryStudy)
+    return benefit_figure("net-benefit", study, view.methods, (), view.costs.threshold)
 
 
 def _benefit_at_threshold(view: View) -> str:
-    study, threshold = view.study_as(BinaryStudy), view.settings.costs.threshold
+    study, threshold = view.study_as(BinaryStudy), view.costs.threshold
     if threshold == 1:
         return tag("p", "Net benefit is undefined at a threshold of 1.")
-    repair = study.recommendation.method
+    repair = study.repair
     found = decisions.benefit_curves(study, (RAW, repair), np.array([threshold])).values
     raw, repaired, all_treated = (
         spelling.score(found[m][0]) for m in (RAW, repair, decisions.TREAT_ALL)
     )
-    after = "" if repair == RAW else f" ({repaired} after {label_of(repair)} recalibration)"
+    after = "" if repair == RAW else f" ({repaired} after the repair)"
     return tag(
         "p",
-        f"At your threshold the net benefit is {raw}{after}, against "
-        f"{all_treated} for treating all.",
+        f"At the threshold of these costs, {spelling.probability(threshold)}, the net benefit is "
+        f"{raw}{after}, against {all_treated} for treating all.",
     )
 
 
 def _capacity(view: View) -> str:
     share = view.settings.capacity
-    found = decisions.capacity_at(view.study_as(BinaryStudy), share)
-    opening = f"If you can review {spelling.percent(share)} of the rows, "
+    study = view.study_as(BinaryStudy)
+    found = decisions.capacity_at(study, share)
+    whole = "weight" if are_weights(study) else "rows"
+    opening = f"If you can review {spelling.percent(share)} of the {whole}, "
     if not found.flagged:
         return tag("p", opening, "no threshold fits: more rows than that share the highest score.")
     return tag(
         "p",
         opening,
         "take the raw scores from ",
-        tag("strong", spelling.probability(found.threshold)),
-        f" up. That is {spelling.count(found.flagged)} rows "
-        f"({spelling.percent(found.share_flagged)}), of which {spelling.percent(found.precision)} "
+        tag("strong", spelling.threshold(found.threshold, study.raw.given)),
+        f" up. That is {share_of_rows(study, found.flagged, found.share_flagged)}, "
+        f"of which {spelling.percent(found.precision)} "
         f"are positive, and it finds {spelling.percent(found.recall)} of all positives.",
     )
 

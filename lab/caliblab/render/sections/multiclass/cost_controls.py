@@ -30,7 +30,7 @@ def _boxes(view: View) -> Html:
 
 def _rules(view: View) -> Html:
     if not view.live:
-        return note(f"Costs: {view.settings.costs.matrix or 'each mistake costs 1'}.")
+        return note(f"Costs: {view.costs.matrix or 'each mistake costs 1'}.")
     first, second = view.study_as(MatrixStudy).classes[:2]
     example = f"{first} -> {second}: 5\n{second} -> *: 2"
     hint = note(

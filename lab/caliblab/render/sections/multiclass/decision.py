@@ -12,6 +12,7 @@ from caliblab.render.axes import Axis
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.plot import Plot
+from caliblab.render.rows import weights_note
 from caliblab.render.sections.multiclass.cost_controls import cost_controls
 from caliblab.render.view import Section, View
 
@@ -27,7 +28,7 @@ _COLUMNS = (
 
 
 def _decision_lead(view: View) -> str:
-    study, costs = view.study_as(MatrixStudy), view.settings.costs
+    study, costs = view.study_as(MatrixStudy), view.costs
     raw = study.decision(RAW, costs)
     abstain = costs.abstain
     rule = "the class of least expected cost" if costs.matrix else "the most probable class"
@@ -40,8 +41,8 @@ def _decision_lead(view: View) -> str:
 
 
 def _abstaining_figure(view: View) -> str:
-    study, costs = view.study_as(MatrixStudy), view.settings.costs
-    prices, curves = abstaining_curves(study, study.methods, costs.matrix)
+    study, costs = view.study_as(MatrixStudy), view.costs
+    prices, curves = abstaining_curves(study, view.methods, costs.matrix)
     x = Axis("Cost of abstaining", 0, prices[-1])
     y = Axis("Observed cost per 100", 0, max(curve.max() for curve in curves.values()), nice=True)
     plot = Plot("abstaining", "Observed cost against the cost of abstaining", x, y, right=100)
@@ -69,8 +70,9 @@ def _row(study: MatrixStudy, method: str, costs: Costs) -> list[str]:
 
 
 def _decision_table(view: View) -> str:
-    study, costs = view.study_as(MatrixStudy), view.settings.costs
-    return table("Decisions", _COLUMNS, [_row(study, m, costs) for m in study.methods])
+    study, costs = view.study_as(MatrixStudy), view.costs
+    rows = [_row(study, method, costs) for method in view.methods]
+    return join([table("Decisions", _COLUMNS, rows), weights_note(study)])
 
 
 def _layout(view: View) -> str:

@@ -2,6 +2,7 @@
 
 import math
 
+from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass.decisions import aggregated, indicators
 from caliblab.analysis.multiclass.study import MatrixStudy
@@ -24,6 +25,10 @@ _AVERAGES = {
     "weighted": Meaning("Weighted", "classes by their rows"),
     "exemplar": Meaning("Exemplar", "mean over rows"),
 }
+_NOT_ACCURACY = (
+    " A wrong row still earns a true negative in all classes but two, so this is not the share of "
+    "rows whose class is right: that is {}."
+)
 
 
 def _cell(value: float) -> str:
@@ -34,21 +39,25 @@ def _measure_results(view: View) -> str:
     measure, study = usable_measure(view), view.study_as(MatrixStudy)
     if measure is None:
         return ""
-    values = {method: aggregated(study, method, measure) for method in study.methods}
+    values = {method: aggregated(study, method, measure) for method in view.methods}
     rows = [
         [term(meaning), *(_cell(found[average]) for found in values.values())]
         for average, meaning in _AVERAGES.items()
     ]
     answer = lead(
-        f"The raw model scores {words.value(values[RAW]['micro'])} with all counts pooled, and "
-        f"{words.value(values[RAW]['macro'])} when every class has an equal say."
+        "Each class is counted against the rest. So counted, the raw model scores "
+        f"{words.value(values[RAW]['micro'])} with all counts pooled, and "
+        f"{words.value(values[RAW]['macro'])} when every class has an equal say.",
+        _NOT_ACCURACY.format(spelling.percent(study.unbinned_scores(RAW)["accuracy"]))
+        if measure.tn_dependent_at_zero
+        else "",
     )
     caveats = note(
         "Each row is given its most probable class, which temperature never changes. A class or "
         "row on which the measure is undefined is left out. With every row wrong, the micro value "
         f"would be {words.value(indicators(study, RAW).floor(measure))}."
     )
-    results = table("Aggregations", ["Average", *map(method_name, values)], rows)
+    results = table("Aggregations", ["One against the rest", *map(method_name, values)], rows)
     pair = side_by_side(measure_properties(view), tag("div", results, caveats))
     return join([measure_name(measure), answer, pair])
 
