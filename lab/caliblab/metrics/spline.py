@@ -107,6 +107,22 @@ def _maximise(
     return coefficients, information
 
 
+def _filling(fitted: PooledTable, basis: Floats, unit: float) -> Floats:
+    """The sandwich's: the scatter that is seen, or where that is less, the one to be expected."""
+    prior = np.eye(basis.shape[1]) / _PRIOR_SPREAD**2
+    expected: Floats = (basis.T * (null_variance(fitted) / unit / unit)) @ basis + prior
+    if not (fitted.squares or fitted.clusters):
+        return expected
+    scores = basis.T * (1 - fitted.score), basis.T * -fitted.score
+    seen, alone = (
+        covariance(table, *scores) * (fitted.weight / unit) ** 2 + prior
+        for table in (fitted, fitted.clustered(None))
+    )
+    # The geometric mean of the design effects.
+    effect = np.exp((np.linalg.slogdet(seen)[1] - np.linalg.slogdet(alone)[1]) / len(prior))
+    return widest(effect * expected, seen)
+
+
 @memo
 def spline_fit(table: PooledTable) -> SplineFit:
     """The fit, to narrow strata at their mean logits."""
@@ -121,11 +137,6 @@ def spline_fit(table: PooledTable) -> SplineFit:
     coefficients, information = _maximise(basis, strata.positive / unit, strata.total / unit, prior)
     if withheld_reason(table):
         return SplineFit(floors, knots, coefficients, np.full_like(information, np.nan))
-    # The sandwich, whose filling is at least what the fitted rates lead one to expect.
-    rate = sigmoid(basis @ coefficients)
-    seen = covariance(strata, basis.T * (1 - rate), basis.T * -rate) * (table.weight / unit) ** 2
-    expected = (basis.T * (null_variance(strata.moved(rate)) / unit / unit)) @ basis
-    filling = widest(expected, seen) if table.squares or table.clusters else expected
     bread = np.linalg.inv(information)
-    filling = filling + np.eye(len(knots)) / _PRIOR_SPREAD**2
+    filling = _filling(strata.moved(sigmoid(basis @ coefficients)), basis, unit)
     return SplineFit(floors, knots, coefficients, bread @ filling @ bread)

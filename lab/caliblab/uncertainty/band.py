@@ -32,7 +32,7 @@ def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPL
     """The pointwise band of the CORP curve, with outcomes drawn from the probabilities."""
     check_count(resamples, "resamples", 39, MAX_RESAMPLES)
     cuts = strata_cuts(table, _PARTS)
-    mean, _, count, total = chance_between(table, cuts, 1.0)
+    mean, _, count, total = chance_between(table, cuts, design_effects(table, cuts)[0])
     mean = mean.clip(table.score[cuts[:-1]], table.score[cuts[1:] - 1])  # undoes rounding
     count = count.round().clip(1, 1e15)
     rng = np.random.default_rng(seed)

@@ -58,8 +58,9 @@ def design_effects(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
     scaled, student = jackknifed(positive * (1 - rate) - negative * rate, total)
     seen = ratio((scaled**2).sum(axis=0), squares[0] * (1 - rate) ** 2 + squares[1] * rate**2)
     worst = ratio((total**2).sum(axis=0), squares.sum(axis=0))
-    seen = np.where(np.count_nonzero(total, axis=0) < 3, worst, seen)
-    return np.fmax(np.fmin(seen, worst), 1), np.fmax(np.fmin(seen * student**2, worst), 1)
+    seen = np.where(np.count_nonzero(total, axis=0) < 3, worst, np.fmin(seen, worst))
+    allowed = np.minimum(seen * student**2, 1 + (worst - 1) * student**2)
+    return np.fmax(seen, 1), np.fmax(allowed, 1)
 
 
 def rates_between(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
@@ -76,7 +77,7 @@ def bin_intervals(table: PooledTable, edges: Floats) -> tuple[Floats, Floats]:
     """
     cuts = bin_cuts(table, edges)
     rate, count = rates_between(table, cuts)
-    count = count / design_effects(table, cuts)[1]
+    count = np.maximum(count / design_effects(table, cuts)[1], np.minimum(count, 1))
     low, high = wilson(rate * count, count)
     lone = -math.log(0.95)
     return (

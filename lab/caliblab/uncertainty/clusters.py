@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices
+from caliblab.arrays import Floats, Indices, dot
 from caliblab.table import Clusters, PooledTable, ScoreTable
 
 Z = 1.959963984540054
@@ -53,14 +53,39 @@ def jackknifed(deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
     return scaled, student_factor(1 / largeness - 1)
 
 
+def _squared_terms(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
+    positive, negative = table.squared_weights
+    return dot(positive, if_positive**2) + dot(negative, if_negative**2)
+
+
 def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
     """How many times clusters multiply the variance of a sum whose terms should average 0."""
     if table.clusters is None:
         return 1.0
-    positive, negative = table.squared_weights
-    alone = float((positive * if_positive**2 + negative * if_negative**2).sum())
+    alone = _squared_terms(table, if_positive, if_negative)
     together = float((cluster_sums(table.clusters, if_positive, if_negative) ** 2).sum())
     return max(1.0, together / alone) if alone else 1.0
+
+
+def cluster_factors(
+    table: ScoreTable, if_positive: Floats, if_negative: Floats, mean: float
+) -> tuple[float, float]:
+    """How many times clusters multiply the variance of a mean, and the size of an unseen event.
+
+    With these, an interval for independent rows serves for clusters (Korn and Graubard, 1998). The
+    event is one in a large cluster, which takes as many rows along as the correlation implies.
+    """
+    if (clusters := table.clusters) is None:
+        return 1.0, 1.0
+    deviations, weight = (if_positive - mean, if_negative - mean), clusters.weight
+    scaled, student = jackknifed(cluster_sums(clusters, *deviations), weight)
+    alone, share = _squared_terms(table, *deviations), weight / table.weight
+    # Rows that all have one value show no correlation, so clusters are taken to move as one.
+    worst = dot(weight, weight) / float(sum(map(np.sum, table.squared_weights)))
+    effect = max(1.0, dot(scaled, scaled) / alone if alone else worst)
+    large = dot(share**2, share) / dot(share, share) ** 2
+    allowed = max(1.0, effect * float(student) ** 2)
+    return allowed, max(allowed, 1 + (effect - 1) * large)
 
 
 def sums_between(clusters: Clusters, cuts: Indices, values: Floats) -> Floats:

@@ -9,8 +9,8 @@ import numpy as np
 
 from caliblab.arrays import Floats, Indices, dot
 from caliblab.table import PooledTable, ScoreTable, concatenate
+from caliblab.uncertainty.clusters import cluster_factors
 from caliblab.uncertainty.interval import Interval, effective_events, score_reach, too_few
-from caliblab.uncertainty.means import allowing_for_clusters
 from caliblab.uncertainty.weights import class_sums, class_units, heavy_units
 
 # A fold's raw table, its repaired scores row by row, and whether those never fall.
@@ -32,12 +32,16 @@ def kinds_interval(
     unit = np.array([[max(units)] for units in zip(*map(heavy_units, tables), strict=True)])
     pull = values - mean
     seen_unit = np.minimum(squares / np.where(weight > 0, weight, np.inf), unit)
-    down, up = score_reach(squares * pull**2, unit * pull, seen_unit * pull)
-    alone = Interval(mean, mean - down / total, mean + up / total)
-    if tables[0].clusters is None:
-        return alone
-    by_row = np.broadcast_to(values, weight.shape).take(kind_of_rows(), axis=1)
-    return allowing_for_clusters(alone, concatenate(tables), *by_row)
+    effect = lump = 1.0
+    if tables[0].clusters:
+        if_positive, if_negative = np.broadcast_to(values, weight.shape).take(
+            kind_of_rows(), axis=1
+        )
+        effect, lump = cluster_factors(concatenate(tables), if_positive, if_negative, mean)
+    down, up = score_reach(
+        effect * squares * pull**2, lump * unit * pull, effect * seen_unit * pull
+    )
+    return Interval(mean, mean - down / total, mean + up / total)
 
 
 def with_rest(table: ScoreTable, kinds: Floats) -> Floats:

@@ -8,7 +8,7 @@ from caliblab.arrays import Floats, blocks, dot
 from caliblab.metrics.scores import auc_of
 from caliblab.table import PooledTable, ScoreTable
 from caliblab.table import RowValues as RowValues
-from caliblab.uncertainty.clusters import cluster_sums, jackknifed
+from caliblab.uncertainty.clusters import cluster_factors
 from caliblab.uncertainty.interval import Interval, score_reach, withheld_reason
 from caliblab.uncertainty.weights import cubed_weights, heavy_units
 
@@ -45,29 +45,11 @@ def mean_interval(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
         return Interval(table.mean(*table.seen(if_positive, if_negative)))
     if withheld_reason(table):
         return Interval(mean)
-    alone = _tail_interval(table, mean, *_tail_moments(table, (if_positive, if_negative), mean))
-    return allowing_for_clusters(alone, table, if_positive, if_negative)
-
-
-def _tail_interval(table: ScoreTable, mean: float, second: Floats, third: Floats) -> Interval:
+    second, third = _tail_moments(table, (if_positive, if_negative), mean)
     step = np.array([1, -1]) * third / np.where(second > 0, second, 1)
-    down, up = score_reach(second, step, step)
+    effect, lump = cluster_factors(table, if_positive, if_negative, mean)
+    down, up = score_reach(second * effect, step * lump, step * effect)
     return Interval(mean, mean - down / table.weight, mean + up / table.weight)
-
-
-def allowing_for_clusters(
-    alone: Interval, table: ScoreTable, if_positive: Floats, if_negative: Floats
-) -> Interval:
-    """Extend a mean's interval for independent rows to that with clusters as the observations."""
-    if (clusters := table.clusters) is None:
-        return alone
-    mean = alone.estimate
-    deviations = cluster_sums(clusters, if_positive, if_negative) - mean * clusters.weight
-    scaled, student = jackknifed(deviations, clusters.weight)
-    tails = np.maximum(np.outer([student, -student], scaled), 0)
-    squared = tails * tails
-    found = _tail_interval(table, mean, squared.sum(axis=1), (squared * tails).sum(axis=1))
-    return Interval(mean, min(alone.low, found.low), max(alone.high, found.high))
 
 
 def auc_influence(table: PooledTable) -> RowValues:
