@@ -16,14 +16,11 @@ from caliblab.metrics.ambiguity import (
     threshold_widths,
 )
 from caliblab.table import PooledTable, RowValues
+from caliblab.uncertainty.clusters import student_factor
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves, with_rest
 from caliblab.uncertainty.means import mean_interval, undefined
 from caliblab.uncertainty.weights import class_sums, class_units
-
-# The areas hang on the positives with high scores. Where those are few, influences understate the
-# spread, so they are widened by an amount that simulation chose and that fades with more of them.
-_WIDENING = 0.6
 
 
 def _half_open_band(delta: float, center: float) -> tuple[float, float]:
@@ -63,8 +60,9 @@ def _shortfall_influence(
     step = prevalence * 1e-4
     drift = value * (chance(prevalence + step) - chance(prevalence - step)) / (2 * step)
     centre = min(max(value, 0.0), 1.0)
+    # The areas hang on the positives with high scores, so those are Student's degrees of freedom.
     high_positives = dot(table.positive, table.score) / class_units(table)[0]
-    scale = (1 + _WIDENING / math.sqrt(high_positives + 0.5)) / room
+    scale = float(student_factor(high_positives)) / room
     if_positive, if_negative = (
         centre + scale * (drift * (outcome - prevalence) - table.weight * slope)
         for outcome, slope in zip((1, 0), area_slopes, strict=True)
