@@ -45,12 +45,14 @@ def jackknifed(deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """Clusters' deviations from a mean, scaled so that their squares add up to its variance.
 
     Clusters run along the first axis. This is the delete-one-cluster jackknife (MacKinnon, Nielsen
-    and Webb, 2023). With it comes `student_factor`, for as many equal clusters as these are worth.
+    and Webb, 2023). With it comes `student_factor`, for Satterthwaite's degrees of freedom if a
+    cluster's variance grows as its weight does, or as its square, whichever gives fewer.
     """
     share = weight / np.maximum(weight.sum(axis=0), 1e-300)
-    largeness = (share**2).sum(axis=0).clip(1e-12, 1)
-    scaled = deviations * np.sqrt(1 - largeness) / np.maximum(1 - share, 1e-9)
-    return scaled, student_factor(1 / largeness - 1)
+    squares = share * share
+    second, fourth = (power.sum(axis=0).clip(1e-50, 1) for power in (squares, squares * squares))
+    scaled = deviations * np.sqrt(1 - second) / np.maximum(1 - share, 1e-9)
+    return scaled, student_factor(np.minimum(1 / second - 1, second**2 / fourth))
 
 
 def _squared_terms(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
