@@ -28,7 +28,7 @@ def refused(message):
         (Y, np.ma.array(P, mask=[True, False]), None, "got nan at position 0"),
         (Y, [0.2, 10**400], None, "y_prob must hold numbers"),
         (Y, [0.2, 1j], None, "y_prob must hold real numbers, got complex128"),
-        (Y, [P, P], None, "got shape (2, 2); pass the positive class's column"),
+        (Y, [[0.2, 0.3, 0.5]] * 2, None, "got shape (2, 3); pass the positive class's column"),
         (Y, [[0.2], P], None, "y_prob must hold numbers"),
         (Y, 0.5, None, "y_prob must be one-dimensional, got shape ()"),
         ([1, 2], P, None, "0 and 1, -1 and 1, or booleans, got 2 at position 1"),

@@ -11,6 +11,7 @@ from caliblab.calibrators import CALIBRATORS
 from caliblab.decisions.capacity import capacity_threshold
 from caliblab.decisions.diagram import murphy_diagram
 from caliblab.metrics.line import spiegelhalter
+from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm
@@ -19,7 +20,7 @@ GRID = np.linspace(0, 1, 21)
 
 
 def repaired(kind, y, p, sample_weight=None):
-    return kind().fit(p, y, sample_weight).predict(GRID)
+    return kind().fit_table(score_table(y, p, sample_weight)).predict(GRID)
 
 
 STATISTICS = {
@@ -41,7 +42,14 @@ STATISTICS = {
     "murphy_diagram": partial(murphy_diagram, thresholds=GRID),
     "capacity_threshold": partial(capacity_threshold, share=0.2),
 } | {name: partial(repaired, kind) for name, kind in CALIBRATORS.items()}
-COUNT_ROWS = {"reliability_table", "spiegelhalter", "decide", "capacity_threshold", "venn_abers"}
+COUNT_ROWS = {
+    "reliability_table",
+    "spiegelhalter",
+    "decide",
+    "capacity_threshold",
+    "venn_abers",
+    "blend",
+}
 
 
 def numbers(name, y, p, weight=None):

@@ -92,6 +92,8 @@ def as_codes(values: ArrayLike, name: str) -> Indices:
     column = np.asarray(values)
     if column.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, got shape {column.shape}")
+    if column.dtype.kind == "U" and "nan" in column:  # NumPy spells out a NaN among text
+        column = np.asarray(values, object)
     try:
         identifiers, codes = np.unique(column, return_inverse=True)
         if (identifiers == identifiers).all() and None not in identifiers[:1].tolist():

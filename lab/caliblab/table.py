@@ -21,6 +21,7 @@ from caliblab.arrays import (
     sort_with_flags,
 )
 from caliblab.checks import as_codes, as_outcomes, as_scores, as_weights, check_lengths
+from caliblab.members import Clusters
 
 # What each row scores if it is positive, and if it is negative.
 RowValues = tuple[Floats, Floats]
@@ -32,47 +33,6 @@ class Sums(NamedTuple):
     total: Floats
     positive: Floats
     expected: Floats
-
-
-@dataclass(eq=False)
-class Clusters:
-    """The members of a table's rows: the observations behind them, each with its cluster's code.
-
-    They come in the table's order, `count` of them for each row.
-    """
-
-    count: Indices
-    code: Indices
-    positive: Floats
-    negative: Floats
-
-    @cached_property
-    def rank(self) -> Indices:
-        """The codes, renumbered so that every cluster has a member."""
-        present = np.bincount(self.code) > 0
-        return self.code if present.all() else (np.cumsum(present) - 1)[self.code]
-
-    @cached_property
-    def weight(self) -> Floats:
-        """Each cluster's weight, by rank."""
-        return np.bincount(self.rank, self.positive + self.negative).astype(np.float64)
-
-    @cached_property
-    def holding(self) -> tuple[int, int]:
-        """How many clusters hold a positive, and how many a negative."""
-        positive, negative = (np.bincount(self.rank, w) for w in (self.positive, self.negative))
-        return int(np.count_nonzero(positive)), int(np.count_nonzero(negative))
-
-    def spread(self, values: Floats) -> Floats:
-        """Each member's value, from its row's."""
-        return values if len(values) == len(self.code) else values.repeat(self.count)
-
-    def take(self, rows: Indices | slice) -> "Clusters":
-        count, members = self.count[rows], rows
-        if len(self.code) > len(self.count):
-            moves = (self.count.cumsum()[rows] - count.cumsum()).repeat(count)
-            members = np.arange(len(moves)) + moves
-        return Clusters(count, self.code[members], self.positive[members], self.negative[members])
 
 
 @dataclass(eq=False)
@@ -177,10 +137,8 @@ class ScoreTable:
 
     def clustered(self, codes: Indices | None) -> Self:
         """The same rows, each in the cluster with its code; None makes them independent."""
-        if codes is None:
-            return replace(self, clusters=None)
-        count, codes = np.ones(len(self), np.intp), codes.astype(np.intp, copy=False)
-        return replace(self, clusters=Clusters(count, codes, self.positive, self.negative))
+        clusters = None if codes is None else Clusters.of(codes, self.positive, self.total)
+        return replace(self, clusters=clusters)
 
     def moved(self, score: Floats) -> Self:
         """`rescored` by a strictly rising map, which makes no ties even where floats round."""
@@ -312,7 +270,7 @@ def concatenate(tables: Sequence[ScoreTable]) -> ScoreTable:
         return tables[0]
     logits = [table.logit for table in tables if table.logit is not None]
     squares = [table.squares for table in tables if table.squares]
-    members = [(c.count, c.code, c.positive, c.negative) for t in tables if (c := t.clusters)]
+    clusters = [table.clusters for table in tables if table.clusters]
     return ScoreTable(
         np.concatenate([table.score for table in tables]),
         np.concatenate([table.positive for table in tables]),
@@ -321,5 +279,5 @@ def concatenate(tables: Sequence[ScoreTable]) -> ScoreTable:
         (np.concatenate([s[0] for s in squares]), np.concatenate([s[1] for s in squares]))
         if squares
         else None,
-        Clusters(*map(np.concatenate, zip(*members, strict=True))) if members else None,
+        clusters[0].joined(*clusters[1:]) if clusters else None,
     )

@@ -25,7 +25,7 @@ def test_corp_compares_three_forecasts(score, loss):
 
 
 def test_corp_curve_lists_blocks():
-    curve = corp_curve(score_table([0, 1, 0, 0, 1], [0.1, 0.3, 0.5, 0.5, 0.9]).pooled())
+    curve = corp_curve([0, 1, 0, 0, 1], [0.1, 0.3, 0.5, 0.5, 0.9])
     expected = [[0.1, 0.3, 0.9], [0.1, 0.5, 0.9], [0, 1 / 3, 1], [1, 3, 1]]
     assert np.array(astuple(curve)).tolist() == expected
 

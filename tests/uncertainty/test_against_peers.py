@@ -32,9 +32,7 @@ def test_the_bin_band_holds_the_binomial(score, rows):
 def test_small_p_values_are_never_liberal(score, rows):
     counts = np.arange(rows + 1)
     counts = counts[stats.binom.pmf(counts, rows, score) > 1e-15]
-    p_values = np.array(
-        [calibration_test_of(one_score(score, k, rows), None).p_value for k in counts]
-    )
+    p_values = np.array([calibration_test_of(one_score(score, k, rows)).p_value for k in counts])
     for level in (0.05, 1e-3, 1e-6, 1e-9):
         assert stats.binom.pmf(counts, rows, score)[p_values <= level].sum() <= level
 

@@ -100,3 +100,11 @@ def test_size_recovers_a_known_gap():
     size = miscalibration_size(pooled(y, p))
     assert size.low < truth < size.high
     assert size.estimate == pytest.approx(truth, abs=0.004)
+
+
+def test_size_is_never_under_a_clear_mean_error():
+    for seed in range(20):
+        _, p = sample(seed, rows=4000, temperature=1)
+        p = p.clip(0.1, 0.9)
+        y = np.random.default_rng(seed + 99).random(len(p)) < p + 0.04
+        assert miscalibration_size(pooled(y, p)).estimate >= abs(np.mean(y - p)) - 1e-12

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import Floats, Indices, dot, ratio, run_starts
 from caliblab.checks import check_choice, check_count
+from caliblab.notebook import Tabular
 from caliblab.table import PooledTable, ScoreTable, Sums, score_table
 
 BINNINGS = ("uniform", "quantile")
@@ -15,7 +16,7 @@ MAX_BINS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class ReliabilityTable:
+class ReliabilityTable(Tabular):
     """One entry for each bin `(lower, upper]`. An empty bin has count 0 and NaN means."""
 
     lower: Floats

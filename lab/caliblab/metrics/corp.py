@@ -9,6 +9,7 @@ from caliblab.arrays import EPSILON, Floats
 from caliblab.checks import check_choice, check_range
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.metrics.scores import brier_of, log_loss_of
+from caliblab.notebook import Tabular
 from caliblab.table import PooledTable, ScoreTable, score_table
 
 SCORES = ("brier", "log_loss")
@@ -24,7 +25,7 @@ class Corp:
 
 
 @dataclass(frozen=True, eq=False)
-class CorpCurve:
+class CorpCurve(Tabular):
     """For each isotonic block: its lowest and highest probability, observed rate and weight."""
 
     lower: Floats
@@ -38,9 +39,6 @@ def corp_curve_of(table: PooledTable) -> CorpCurve:
     fitted = table.merged(starts)
     upper = table.score[np.append(starts[1:], len(table)) - 1]
     return CorpCurve(fitted.score, upper, fitted.positive / fitted.total, fitted.total)
-
-
-corp_curve = corp_curve_of
 
 
 def corp_of(table: PooledTable, score: str = "brier", eps: float = EPSILON) -> Corp:
@@ -76,3 +74,14 @@ def corp(
     Corp(miscalibration=0.0625, discrimination=0.25, uncertainty=0.25)
     """
     return corp_of(score_table(y_true, y_prob, sample_weight, logits=logits).pooled(), score, eps)
+
+
+def corp_curve(
+    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> CorpCurve:
+    """The data behind the CORP reliability diagram: an isotonic fit, block by block.
+
+    >>> corp_curve([0, 1, 0, 1], [0.1, 0.3, 0.5, 0.9]).rate
+    array([0. , 0.5, 1. ])
+    """
+    return corp_curve_of(score_table(y_true, y_prob, sample_weight).pooled())

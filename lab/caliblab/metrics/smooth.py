@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from caliblab.arrays import Floats, run_starts, sigmoid
 from caliblab.metrics.spline import spline_fit
+from caliblab.notebook import Tabular
 from caliblab.table import PooledTable, ScoreTable, score_table
 from caliblab.uncertainty.interval import Z
 
@@ -24,7 +25,7 @@ _NEAR = 0.05  # the curve is drawn up to this far from a row
 
 
 @dataclass(frozen=True, eq=False)
-class SmoothCurve:
+class SmoothCurve(Tabular):
     """The true rate at each score, as estimated, with its pointwise 95% band.
 
     All three are NaN where no row is near, and the band is if intervals are withheld.
@@ -118,8 +119,22 @@ def smooth_curve_of(table: PooledTable) -> SmoothCurve:
     return SmoothCurve(score, *(sigmoid(log_odds + side) for side in (0, -reach, reach)))
 
 
-def smooth_curve(table: PooledTable, bandwidth: float) -> SmoothCurve:
-    return smooth_curve_of(table)
+def smooth_curve(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    weights_are_counts: bool = False,
+    cluster: ArrayLike | None = None,
+) -> SmoothCurve:
+    """The flexible calibration curve and its band, from the lowest score to the highest.
+
+    >>> smooth_curve([0, 0, 0, 1] * 500, [0.5] * 2000).rate.round(2)
+    array([0.25])
+    """
+    importance = not weights_are_counts
+    table = score_table(y_true, y_prob, sample_weight, importance=importance, cluster=cluster)
+    return smooth_curve_of(table.pooled())
 
 
 def smooth_ece(

@@ -8,7 +8,7 @@ from caliblab.arrays import Floats, run_starts, sigmoid
 from caliblab.memo import memo
 from caliblab.metrics.floors import Floors
 from caliblab.table import PooledTable, ScoreTable
-from caliblab.uncertainty.clusters import covariance, widest
+from caliblab.uncertainty.clusters import covariance, residual_effect, widest
 from caliblab.uncertainty.interval import effective_rows, withheld_reason
 from caliblab.uncertainty.strata import strata_cuts, stratum_sums
 from caliblab.uncertainty.weights import class_units, null_variance
@@ -129,7 +129,7 @@ def spline_fit(table: PooledTable) -> SplineFit:
     floors, cuts = Floors.of(table), strata_cuts(table, _PARTS)
     strata = table.merged(cuts[:-1])
     logit = stratum_sums(table.total * _logits(table, floors), cuts) / strata.total
-    knots = _knots(strata, logit, min(effective_rows(table)))
+    knots = _knots(strata, logit, min(effective_rows(table)) / residual_effect(table))
     basis = _basis(logit, knots)
     # The prior is weighed against rows, so weights are put in rows, up to what floats can resolve.
     unit = max(min(class_units(table)), table.weight / 1e12)

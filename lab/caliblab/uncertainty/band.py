@@ -39,7 +39,7 @@ def consistency_band(table: PooledTable, seed: int = 0, resamples: int = RESAMPL
     rates = rng.binomial(count.astype(np.int64), mean, (resamples, len(mean))) / count
     low, high = _isotonic_range(rates, total)
     if table.clusters:  # the wild bootstrap: a cluster's residuals keep or flip their sign
-        residuals = residuals_between(table, table.clusters, cuts)
+        residuals = residuals_between(table.clusters, cuts, mean)
         signs = rng.choice([-1.0, 1.0], (resamples, len(residuals)))
         wild = _isotonic_range(mean + signs @ residuals / total, total).clip(0, 1)
         low, high = np.minimum(low, wild[0]), np.maximum(high, wild[1])

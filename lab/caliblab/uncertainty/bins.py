@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.arrays import Floats, Indices, ratio
+from caliblab.memo import memo
 from caliblab.metrics.binned import bin_cuts
 from caliblab.table import PooledTable
-from caliblab.uncertainty.clusters import jackknifed, sums_between
+from caliblab.uncertainty.clusters import jackknifed, weights_between
 from caliblab.uncertainty.interval import Z
 from caliblab.uncertainty.weights import class_sums, heavy_units, variance_below
 
@@ -46,11 +47,15 @@ def design_effects(table: PooledTable, cuts: Indices) -> tuple[Floats, Floats]:
 
     Then the same for an interval, which must also allow for the clusters being few.
     """
-    if (clusters := table.clusters) is None:
+    return _design_effects(table, tuple(cuts.tolist()))
+
+
+@memo
+def _design_effects(table: PooledTable, places: tuple[int, ...]) -> tuple[Floats, Floats]:
+    cuts = np.array(places)
+    if table.clusters is None:
         return np.ones(len(cuts) - 1), np.ones(len(cuts) - 1)
-    positive, negative = (
-        sums_between(clusters, cuts, w) for w in (clusters.positive, clusters.negative)
-    )
+    negative, positive = weights_between(table.clusters, cuts)
     weight, squares = class_sums(table, cuts[:-1], cuts[1:])
     # Where all rows agree, a rate just off 0 or 1 leads to the worst case: clusters move as one.
     rate = ratio(weight[0], weight.sum(axis=0)).clip(1e-9, 1 - 1e-9)

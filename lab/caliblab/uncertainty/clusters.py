@@ -9,13 +9,15 @@ import math
 import numpy as np
 
 from caliblab.arrays import Floats, Indices, dot
-from caliblab.table import Clusters, PooledTable, ScoreTable
+from caliblab.members import Clusters
+from caliblab.memo import memo
+from caliblab.table import ScoreTable
 
 Z = 1.959963984540054
 
 # Sums by cluster and range of scores join clusters down to this many. A union of clusters is
 # still a cluster, and a variance from so many is precise enough.
-_MOST_CLUSTERS = 2_048
+_MOST_CLUSTERS = 2**11
 
 
 def student_factor(freedom: Floats | float) -> Floats:
@@ -32,13 +34,6 @@ def student_factor(freedom: Floats | float) -> Floats:
         + (3 * x**3 + 19 * x**2 + 17 * x - 15) / (384 * v**3)
         + (79 * x**4 + 776 * x**3 + 1482 * x**2 - 1920 * x - 945) / (92160 * v**4)
     )
-
-
-def cluster_sums(clusters: Clusters, if_positive: Floats, if_negative: Floats) -> Floats:
-    """Each cluster's weighted sum of a value that each row of the table has."""
-    values = clusters.positive * clusters.spread(if_positive)
-    values += clusters.negative * clusters.spread(if_negative)
-    return np.bincount(clusters.rank, values).astype(np.float64, copy=False)
 
 
 def jackknifed(deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
@@ -65,7 +60,7 @@ def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
     if table.clusters is None:
         return 1.0
     alone = _squared_terms(table, if_positive, if_negative)
-    together = float((cluster_sums(table.clusters, if_positive, if_negative) ** 2).sum())
+    together = float((table.clusters.sums(if_positive, if_negative) ** 2).sum())
     return max(1.0, together / alone) if alone else 1.0
 
 
@@ -79,29 +74,44 @@ def cluster_factors(
     """
     if (clusters := table.clusters) is None:
         return 1.0, 1.0
-    deviations, weight = (if_positive - mean, if_negative - mean), clusters.weight
-    scaled, student = jackknifed(cluster_sums(clusters, *deviations), weight)
-    alone, share = _squared_terms(table, *deviations), weight / table.weight
+    weight, share = clusters.weight, clusters.weight / table.weight
+    scaled, student = jackknifed(clusters.sums(if_positive, if_negative) - mean * weight, weight)
+    alone = _squared_terms(table, if_positive - mean, if_negative - mean)
     # Rows that all have one value show no correlation, so clusters are taken to move as one.
-    worst = dot(weight, weight) / float(sum(map(np.sum, table.squared_weights)))
-    effect = max(1.0, dot(scaled, scaled) / alone if alone else worst)
+    squares = float(sum(map(np.sum, table.squared_weights)))
+    varies = alone > 1e-20 * mean**2 * squares
+    effect = max(1.0, dot(scaled, scaled) / alone if varies else dot(weight, weight) / squares)
     large = dot(share**2, share) / dot(share, share) ** 2
     allowed = max(1.0, effect * float(student) ** 2)
     return allowed, max(allowed, 1 + (effect - 1) * large)
 
 
-def sums_between(clusters: Clusters, cuts: Indices, values: Floats) -> Floats:
-    """A value of each member summed by cluster, then by range of a pooled table's rows."""
-    ranges, most = len(cuts) - 1, min(len(clusters.weight), _MOST_CLUSTERS)
-    members = np.diff(np.append(0, clusters.count.cumsum())[cuts])
-    place = clusters.rank % most + (most * np.arange(ranges)).repeat(members)
-    return np.bincount(place, values, most * ranges).reshape(ranges, most).T.astype(np.float64)
+@memo
+def residual_effect(table: ScoreTable) -> float:
+    """How many times clusters multiply the variance of the mean of y − p."""
+    if table.clusters is None:
+        return 1.0
+    residuals = 1 - table.score, -table.score
+    return cluster_factors(table, *residuals, table.mean(*residuals))[0]
 
 
-def residuals_between(table: PooledTable, clusters: Clusters, cuts: Indices) -> Floats:
-    """The events beyond those expected, by cluster and range."""
-    score = clusters.spread(table.score)
-    return sums_between(clusters, cuts, clusters.positive * (1 - score) - clusters.negative * score)
+def weights_between(clusters: Clusters, cuts: Indices) -> Floats:
+    """Negative and positive weight, by cluster and by range of a pooled table's rows."""
+    members, ranges = clusters.members, len(cuts) - 1
+    sizes = np.diff(np.append(0, clusters.count.cumsum())[cuts])
+    most = min(len(clusters.weight), _MOST_CLUSTERS)
+    place = (2 * np.arange(ranges).repeat(sizes) + members.outcome) * most
+    sums = np.bincount(
+        place + (members.rank & (_MOST_CLUSTERS - 1)), members.weight, 2 * ranges * most
+    )
+    return sums.reshape(ranges, 2, most).transpose(1, 2, 0).astype(np.float64)
+
+
+def residuals_between(clusters: Clusters, cuts: Indices, rate: Floats) -> Floats:
+    """The events beyond those expected at each range's rate, by cluster and range."""
+    negative, positive = weights_between(clusters, cuts)
+    residuals: Floats = positive * (1 - rate) - negative * rate
+    return residuals
 
 
 def widest(first: Floats, second: Floats) -> Floats:
@@ -123,7 +133,7 @@ def covariance(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> F
     found: Floats = np.add(*((values * squares) @ values.T for squares, values in sides))
     if clusters := table.clusters:
         pairs = zip(if_positive, if_negative, strict=True)
-        sums = np.transpose([cluster_sums(clusters, *pair) for pair in pairs])
+        sums = np.transpose([clusters.sums(*pair) for pair in pairs])
         scaled, student = jackknifed(sums, clusters.weight[:, None])
         found = widest(found, student**2 * (scaled.T @ scaled))
     return found / table.weight / table.weight

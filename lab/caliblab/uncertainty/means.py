@@ -12,8 +12,8 @@ from caliblab.uncertainty.interval import Interval, score_reach, withheld_reason
 from caliblab.uncertainty.weights import cubed_weights, heavy_units
 
 # A sample may lack the rare costly outcome altogether. So each class is lent this much of a row,
-# spread over the scores of the other class, much as Agresti and Coull add rows. The estimate ignores
-# it. Simulation chose the amount; without it, a sharp model's AUC is covered as little as 86%.
+# spread over the scores of the other class, as Agresti and Coull add rows; the estimate ignores
+# it. Simulation chose the amount. Without it, a sharp model's AUC is covered as little as 86%.
 _LENT_ROWS = 0.25
 
 

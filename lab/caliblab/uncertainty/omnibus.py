@@ -150,7 +150,7 @@ def _p_value(table: PooledTable, cuts: Indices, heavier: float) -> float:
     even = contrasts**2 @ (weight * (errors * [heavier * merged.positive, merged.negative]).sum(0))
     effect = np.fmax(ratio(contrasts**2 @ (errors * merged.squared_weights).sum(0), even), 1)
     if table.clusters:
-        sums = contrasts @ residuals_between(table, table.clusters, cuts).T
+        sums = contrasts @ residuals_between(table.clusters, cuts, score).T
         effect = np.fmax(
             effect, _cluster_effects(table, sums, even, np.abs(contrasts).min(axis=1) > 0)
         )
@@ -163,8 +163,7 @@ def _p_value(table: PooledTable, cuts: Indices, heavier: float) -> float:
     return _cauchy_combination(p_values, levels)
 
 
-def calibration_test_of(table: PooledTable, seed: int | None = 0) -> CalibrationTest:
-    """The test of a pooled table. Nothing in it is random, whatever the seed."""
+def calibration_test_of(table: PooledTable) -> CalibrationTest:
     cuts = strata_cuts(table, _PARTS)
     p_value = max(_p_value(table, cuts, heavier) for heavier in set(unit_ratios(table)))
     return CalibrationTest(residual_span(table) / table.weight, p_value)

@@ -8,9 +8,8 @@ from caliblab.arrays import Indices, dot, run_starts
 from caliblab.memo import memo
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import design_effects, rates_between
-from caliblab.uncertainty.clusters import design_effect
+from caliblab.uncertainty.clusters import cluster_factors, residual_effect
 from caliblab.uncertainty.interval import Interval, Z, effective_rows, withheld_reason
-from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.weights import variance_below
 
 _MAX_BINS = 40
@@ -25,16 +24,13 @@ def residual_span(table: PooledTable) -> float:
 
 def chance_error(table: PooledTable) -> float:
     """The standard error of the observed rate, if the probabilities are right."""
-    variance = float(variance_below(table)[-1])
-    if table.clusters:
-        shifted = table.score + float(table.residuals.sum()) / table.weight
-        variance *= design_effect(table, 1 - shifted, -shifted)
-    return math.sqrt(variance) / table.weight
+    return math.sqrt(variance_below(table)[-1] * residual_effect(table)) / table.weight
 
 
 def _cuts(table: PooledTable) -> Indices:
     """Bins that grow in number with the events, and share out both the rows and their noise."""
-    bins = min(max(round(min(effective_rows(table)) ** (1 / 3)), 3), _MAX_BINS)
+    events = min(effective_rows(table)) / residual_effect(table)
+    bins = min(max(round(events ** (1 / 3)), 3), _MAX_BINS)
     variance = variance_below(table)
     progress = table.total_below / table.weight + variance / (variance[-1] or 1.0)
     inner = progress.searchsorted(np.arange(1, bins) / bins * progress[-1])
@@ -71,9 +67,8 @@ def miscalibration_size(table: PooledTable) -> Interval:
     noise, reach = dot(errors, np.sqrt(effect)), Z * math.sqrt(dot(errors**2, allowed))
     if table.clusters:  # a cluster moves the gaps of several bins at once
         signs = np.sign(sums.positive - sums.expected).repeat(np.diff(cuts))
-        for way in (signs, 1.0):
-            gap = mean_interval(table, way * (1 - table.score), -way * table.score)
-            reach = max(reach, Z * gap.standard_error)
+        signed = cluster_factors(table, signs * (1 - table.score), -signs * table.score, seen)[0]
+        reach = max(reach, Z * math.sqrt(dot(errors, errors) * max(signed, residual_effect(table))))
     # A fault in a narrow range can drown in the other bins' noise, yet show in the running sum.
     chance_span = math.sqrt(8 / math.pi) * chance_error(table)
     estimate = max(_without_noise(seen, noise), residual_span(table) / table.weight - chance_span)

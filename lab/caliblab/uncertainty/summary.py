@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from caliblab.arrays import EPSILON
 from caliblab.checks import check_range
 from caliblab.metrics.scores import log_losses, squared_errors
+from caliblab.notebook import Tabular
 from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 from caliblab.uncertainty.costs import cost_interval
@@ -17,7 +18,7 @@ from caliblab.uncertainty.paired import Paired
 
 
 @dataclass(frozen=True)
-class Intervals:
+class Intervals(Tabular):
     """`cost` is observed, per 100 rows. With too few events, `withheld` says why ends are NaN."""
 
     brier: Interval

@@ -76,7 +76,7 @@ class Deal:
         ]
 
     def _with_clusters(self, fold: int) -> PooledTable:
-        own = np.flatnonzero(self.fold_of_rows == fold)
+        own = self._order[self.fold_of_rows[self._order] == fold]
         rows = replace(self._rows.take(own), scores={"": self.coarse.given[self._places[own]]})
         return rows.table("").pooled()
 
@@ -102,9 +102,15 @@ class Deal:
         return fold
 
     @cached_property
+    def _order(self) -> Indices:
+        return np.argsort(self._given)
+
+    @cached_property
     def _places(self) -> Indices:
-        """Each row's place in the coarse table."""
-        return self._lowest.searchsorted(self._given, "right") - 1
+        """Each row's place in the coarse table. Scores are found far faster in rising order."""
+        places = np.empty(len(self._given), np.intp)
+        places[self._order] = self._lowest.searchsorted(self._given[self._order], "right") - 1
+        return places
 
     @cached_property
     def _weights(self) -> Floats:
