@@ -39,6 +39,7 @@ _PUBLIC = {
     "metrics.line": "calibration_line spiegelhalter",
     "metrics.scores": "auc brier_score log_loss murphy",
     "metrics.smooth": "smooth_ece",
+    "monitor": "Monitor",
     "multiclass.decisions": "multiclass_decide",
     "calibrators.matrix.isotonic": "OneVsRestIsotonic",
     "multiclass.scores": "multiclass_scores top_label",

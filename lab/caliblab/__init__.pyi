@@ -47,6 +47,7 @@ from caliblab.metrics.scores import brier_score as brier_score
 from caliblab.metrics.scores import log_loss as log_loss
 from caliblab.metrics.scores import murphy as murphy
 from caliblab.metrics.smooth import smooth_ece as smooth_ece
+from caliblab.monitor import Monitor as Monitor
 from caliblab.multiclass.decisions import multiclass_decide as multiclass_decide
 from caliblab.multiclass.scores import multiclass_scores as multiclass_scores
 from caliblab.multiclass.scores import top_label as top_label

@@ -50,12 +50,11 @@ class Report:
     def models(self) -> Mapping[str, Any]:
         """Each model's `BinaryReport` or `MulticlassReport`, by name."""
         reports: dict[str, Any] = {}
-        for name in self.analysis.names:
-            match self.analysis.study(name):
-                case BinaryStudy() as study:
-                    reports[name] = binary_report(self.analysis, study, self.settings)
-                case MatrixStudy() as matrix:
-                    reports[name] = multiclass_report(self.analysis, matrix, self.settings)
+        for study in self.analysis.each_study():
+            if isinstance(study, BinaryStudy):
+                reports[study.name] = binary_report(self.analysis, study, self.settings)
+            elif isinstance(study, MatrixStudy):
+                reports[study.name] = multiclass_report(self.analysis, study, self.settings)
         return reports
 
     @property

@@ -1,7 +1,7 @@
 """Remember results on the object that made them, so that they go when it goes."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Collection
+from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,3 +23,12 @@ def memo(function: F, most: int = 32) -> F:
         return kept[arguments]
 
     return cast(F, remembered)
+
+
+def forget(owner: object, but: Collection[str]) -> None:
+    """Drop what an object remembers, through `memo` or as cached properties, but for these names."""
+    state = vars(owner)
+    state["_memo"] = {f: kept for f, kept in state.get("_memo", {}).items() if f.__name__ in but}
+    for name in state.keys() - but:
+        if isinstance(getattr(type(owner), name, None), cached_property):
+            del state[name]

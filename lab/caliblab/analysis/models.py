@@ -1,5 +1,7 @@
 """The analysis of a set of predictions: one study for each model."""
 
+from collections.abc import Iterator
+
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import (
     GROUPS,
@@ -16,6 +18,8 @@ from caliblab.analysis.study import Study
 from caliblab.checks import listed
 from caliblab.predictions import AnyPredictions, Predictions
 
+_MOST_REMEMBERED = 4
+
 
 class Analysis:
     def __init__(self, predictions: AnyPredictions, seed: int = 0) -> None:
@@ -31,6 +35,13 @@ class Analysis:
             self._studies[name] = self._new_study(name)
         return self._studies[name]
 
+    def each_study(self) -> Iterator[Study]:
+        """Every model's study in turn. Of many, each then gives up its working memory."""
+        for name in self.names:
+            yield (study := self.study(name))
+            if len(self.names) > _MOST_REMEMBERED:
+                study.forget()
+
     def check(self, settings: Settings) -> None:
         """Raise a `SettingError` for a setting that these predictions cannot take."""
         for setting, name in (("model", settings.model), ("versus", settings.versus)):
@@ -38,12 +49,13 @@ class Analysis:
                 self._known(name or self.names[0])
         study = self.study(settings.model)
         study.check(settings)
-        if self._has(TIME):
-            from caliblab.analysis.time.periods import check_period
+        if self._has(TIME) and settings.period != Settings.period:
+            from caliblab.analysis.time.timeline import periods_for
 
             with blaming("period"):
-                check_period(settings.period)
-        for setting in sorted(settings.given):
+                periods_for(study, settings.period)
+        # Any other setting is merely idle where it was not asked for; this one would fail.
+        for setting in sorted(settings.given | ({"by_group"} if settings.by_group else set())):
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
                 raise SettingError(setting, f"{setting} has no effect here: it needs {need}")
         if "versus" in settings.given and settings.versus == study.name:

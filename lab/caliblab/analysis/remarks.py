@@ -41,7 +41,7 @@ def _on_slices(chapter: str, noun: str, several: str, slices: tuple[Slice, ...])
 def _on_time(study: Study) -> list[Remark]:
     if not (study.change and study.change.found):
         return []
-    from caliblab.analysis.time.periods import spell_time
+    from caliblab.analysis.time.changes import change_sentence
 
     recent = study.rows.take(study.rows.columns["time"].values >= study.change.recent)
     lately = slice_of("", 0, *recent.counts(), recent.table(study.name).pooled())
@@ -49,9 +49,15 @@ def _on_time(study: Study) -> list[Remark]:
     headline = (
         "Miscalibrated lately, by enough to matter." if matters else "Calibration has changed."
     )
-    return [
-        Remark("time", headline, f"It changed about {spell_time(study.change.onset)}.", matters)
-    ]
+    return [Remark("time", headline, change_sentence(study), matters)]
+
+
+def late_labels_sentence(study: Study) -> str:
+    if study.filling is None:
+        return ""
+    from caliblab.analysis.time.late import filling_sentence
+
+    return filling_sentence(study)
 
 
 @memo

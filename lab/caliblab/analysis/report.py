@@ -15,6 +15,8 @@ from caliblab.analysis.ranking import rival_of
 from caliblab.analysis.recommend import Recommendation, recommendation_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.time.late import Outlook
+from caliblab.analysis.time.timeline import Timeline, timeline_of, unlabelled_of
 from caliblab.analysis.validation import Forest, validation_fields
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.metrics.binned import ReliabilityTable
@@ -54,6 +56,8 @@ class Summary:
     cross_fitted: bool
     verdict: Verdict
     groups: GroupStudy | None
+    time: Timeline | None
+    unlabelled: Outlook | None
     notes: tuple[str, ...]
 
 
@@ -83,6 +87,8 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
         "cross_fitted": study.cross_fitted,
         "verdict": verdict_of(study, study.costs(settings)),
         "groups": group_study(study, settings.bins, settings.binning),
+        "time": timeline_of(study, settings.period),
+        "unlabelled": unlabelled_of(study, settings.period, study.costs(settings)),
         "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),
     }
 

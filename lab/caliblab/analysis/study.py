@@ -14,7 +14,7 @@ from caliblab.analysis.settings import Costs, Settings
 from caliblab.analysis.slices import Slice
 from caliblab.arrays import Bools
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.memo import memo
+from caliblab.memo import forget, memo
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.predictions import Predictions, Rows
 from caliblab.table import PooledTable, RowValues
@@ -191,6 +191,10 @@ class Study(ABC):
     def scores(self, method: str, bins: int, binning: str) -> dict[str, float]:
         binned = self.reliability(method, bins, binning)
         return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)
+
+    def forget(self) -> None:
+        """Free the tables and folds, which can be made again. What a ranking reads is kept."""
+        forget(self, but={"row_probabilities", "_kept", "_raw_rows", "no_repair_reason"})
 
     def check_repair(self, method: str) -> None:
         if self.no_repair_reason:

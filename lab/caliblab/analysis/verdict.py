@@ -15,7 +15,7 @@ from caliblab.analysis.recommend import (
     harm_of,
     recommended_sentence,
 )
-from caliblab.analysis.remarks import remarks_on
+from caliblab.analysis.remarks import late_labels_sentence, remarks_on
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.worth import saving_of, worth_sentences
@@ -116,6 +116,9 @@ def verdict_of(study: Study, costs: Costs) -> Verdict:
             sentences[len(noted)] = found
     if remarks and not faulty:
         headline = max(remarks, key=lambda remark: remark.matters).headline
-    said = tuple(filter(None, [*sentences, likely_mistake(study)]))
-    pointers = {remark.sentence: remark.chapter for remark in remarks}
+    late = late_labels_sentence(study)
+    said = tuple(filter(None, [*sentences, late, likely_mistake(study)]))
+    pointers = {remark.sentence: remark.chapter for remark in remarks} | (
+        {late: "time"} if late else {}
+    )
     return Verdict(status, matters, headline, said, pointers, finding, repair, saving, share)

@@ -13,8 +13,7 @@ def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Rep
     with naming_the_flag():
         report = Report(analysis, settings)
     with progress_bar("Analysing") as progress:
-        for done, name in enumerate(analysis.names):
-            study = analysis.study(name)
+        for done, study in enumerate(analysis.each_study()):
             shown = study.shown(settings.methods)
             for step, method in enumerate(shown, 1):
                 study.unbinned_scores(method)  # remembered for the report

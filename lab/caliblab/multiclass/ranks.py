@@ -6,11 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from caliblab.arrays import Floats, Indices, dot
-from caliblab.metrics.corp import corp_of
+from caliblab.metrics.pava import isotonic_blocks
 from caliblab.metrics.scores import auc_of
 from caliblab.multiclass.matrix import probability_columns
 from caliblab.multiclass.rows import ranking_table
 from caliblab.predictions import MulticlassPredictions
+from caliblab.table import PooledTable
+
+
+def _discrimination(table: PooledTable) -> float:
+    """CORP's DSC, which for the Brier score is the variance of the isotonic fit."""
+    fitted = table.merged(isotonic_blocks(table))
+    return (
+        dot(fitted.total, (fitted.positive / fitted.total - table.prevalence) ** 2) / table.weight
+    )
 
 
 def rank_scores(predictions: MulticlassPredictions, parts: Sequence[Indices | slice]) -> Floats:
@@ -23,7 +32,7 @@ def rank_scores(predictions: MulticlassPredictions, parts: Sequence[Indices | sl
     for position, score in enumerate(probability_columns(predictions.matrix, predictions.logits)):
         for part, (rows, labels, part_weight) in enumerate(split):
             table = ranking_table(score[rows], labels == position, part_weight)
-            scores[:, part, position] = auc_of(table), corp_of(table).discrimination
+            scores[:, part, position] = auc_of(table), _discrimination(table)
     return scores
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats
+from caliblab.arrays import Bools, Floats, run_starts
 from caliblab.multiclass.matrix import probability_columns
 from caliblab.predictions import MulticlassPredictions
 from caliblab.table import PooledTable, ScoreTable, table_of_rows
@@ -27,17 +27,15 @@ def class_tables(predictions: MulticlassPredictions, first: int = 0) -> Iterator
 def ranking_table(score: Floats, outcome: Bools, weight: Floats | None) -> PooledTable:
     """A table that serves for ranks and isotonic fits alone; the weights must be above 0.
 
-    The rows below every positive, which with many classes are nearly all, become one row unsorted.
+    Neither can tell apart the negatives between two positives, so those become one row. With many
+    classes that leaves very few.
     """
-    kept = score >= score[outcome].min(initial=np.inf)
-    rows = np.flatnonzero(kept)
-    table = table_of_rows(score[rows], outcome[rows], None if weight is None else weight[rows])
-    pooled = table.pooled()
-    if len(rows) == len(score):
-        return pooled
-    below = len(score) - len(rows) if weight is None else weight[~kept].sum()
-    return PooledTable(
-        np.concatenate([[score.min()], pooled.score]),
-        np.concatenate([[0.0], pooled.positive]),
-        np.concatenate([[below], pooled.total]),
-    )
+    if weight is None:
+        ordered, hits = np.sort(score), np.sort(score[outcome])
+        ends = ordered.searchsorted(hits), ordered.searchsorted(hits, "right")
+        cuts = np.sort(np.concatenate([[0, len(score)], *ends]))
+        cuts = cuts[run_starts(cuts)]
+        lowest = ordered[cuts[:-1]]
+        positive = np.bincount(lowest.searchsorted(hits), minlength=len(lowest))
+        return PooledTable(lowest, positive.astype(float), (cuts[1:] - cuts[:-1]).astype(float))
+    return table_of_rows(score, outcome, weight).pooled()
