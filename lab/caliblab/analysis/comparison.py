@@ -9,9 +9,9 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.ranking import (
     NO_COMMON_ROWS,
     common_rows,
+    enclosing,
     mean_difference,
     pairings,
-    widest,
 )
 from caliblab.analysis.settings import Settings
 from caliblab.memo import memo
@@ -45,8 +45,8 @@ def compare_scores(analysis: Analysis, model: str, rival: str) -> Comparison:
     differences = {"brier": mean_difference(study, other, lambda one: one.row_errors(RAW))}
     if study.kind == "binary":
         pairs = _paired(analysis, model, rival)
-        differences["log_loss"] = widest(pair.log_loss(study.eps) for pair in pairs)
-        differences["auc"] = widest(pair.auc() for pair in pairs)
+        differences["log_loss"] = enclosing(pair.log_loss(study.eps) for pair in pairs)
+        differences["auc"] = enclosing(pair.auc() for pair in pairs)
     return Comparison(common_rows(study, common).counts()[0], differences)
 
 
@@ -60,5 +60,5 @@ def comparison_of(analysis: Analysis, model: str, rival: str, settings: Settings
         cost = mean_difference(study, other, lambda one: one.paid(RAW, one.costs(settings)))
     else:
         costs = study.costs(settings)
-        cost = widest(pair.cost(costs.fp, costs.fn) for pair in _paired(analysis, model, rival))
+        cost = enclosing(pair.cost(costs.fp, costs.fn) for pair in _paired(analysis, model, rival))
     return Comparison(found.rows, found.differences | {"cost": cost})

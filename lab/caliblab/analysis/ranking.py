@@ -56,7 +56,7 @@ def pairings(rows: Predictions) -> list[ScoreTable]:
     return [table] if time is None else [table, table.clustered(time_blocks(time.values))]
 
 
-def widest(found: Iterable[Interval]) -> Interval:
+def enclosing(found: Iterable[Interval]) -> Interval:
     """The first interval, stretched over those of the others that are not withheld."""
     first, *others = found
     every = [first, *(one for one in others if not math.isnan(one.low + first.low))]
@@ -74,7 +74,7 @@ def _errors(study: Study, method: str, common: Bools) -> RowValues:
 
 
 def _difference(tables: list[ScoreTable], errors: RowValues, base: RowValues) -> Interval:
-    return widest(mean_interval(t, errors[0] - base[0], errors[1] - base[1]) for t in tables)
+    return enclosing(mean_interval(t, errors[0] - base[0], errors[1] - base[1]) for t in tables)
 
 
 def common_rows(study: Study, common: Bools) -> Predictions:
