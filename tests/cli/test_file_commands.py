@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -64,6 +65,38 @@ def test_a_second_file_is_fitted_on_and_not_judged(command):
     assert (model["rows"], model["cross_fitted"]) == (1500, False)
     repaired = cl.Temperature().fit(p, y).predict(P)
     assert model["temperature"]["brier"] == pytest.approx(brier_score_loss(Y, repaired))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        {"churned?": Y, "-member's": Y[::-1], "p": P},
+        {"y": Y, "risk in %": 100 * P},
+        {"y": np.where(Y, "-ve outlook", "fine"), "p": P},
+        {"y": [*Y, 1], "p": [*P, -999]},
+        {"y": [*Y, "not known"], "p": [*P, 0.5]},
+    ],
+)
+def test_a_question_prints_the_command_to_run(command, frame):
+    pd.DataFrame(frame).to_csv("my file.csv", index=False)
+    status, _, errors = command("check", "my file.csv", "--max-brier", "1")
+    assert status == 2
+    first = next(line for line in errors.splitlines() if line.startswith("    caliblab "))
+    assert f"{brier_score_loss(Y, P):.8g}" in command(*shlex.split(first)[1:])[1]
+
+
+def test_outcomes_from_a_second_file(command):
+    frame = pd.DataFrame({"y": Y, "p": P}).rename_axis("row_id")
+    frame[["p"]].to_csv("scores.csv")
+    frame[["y"]][::-1].to_excel("truth.xlsx")
+    _, output, _ = command("check", "scores.csv", "--labels", "truth.xlsx", "--max-brier", "1")
+    assert f"{brier_score_loss(Y, P):.8g}" in output
+
+
+def test_a_folder_of_parquet_parts(command):
+    pd.DataFrame({"y": Y, "p": P}).to_parquet("out", partition_cols=["y"])
+    Path("out/_SUCCESS").touch()
+    assert f"{brier_score_loss(Y, P):.8g}" in command("check", "out", "--max-brier", "1")[1]
 
 
 def test_fit_then_apply(command):

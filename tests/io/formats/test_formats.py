@@ -36,6 +36,13 @@ def workbook_bytes(**sheets):
     return stream.getvalue()
 
 
+def zipped(*members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for member in members:
+            archive.writestr(member, PLAIN)
+    return stream.getvalue()
+
+
 FORMS = {
     "plain": PLAIN,
     "no last line end": PLAIN.rstrip(),
@@ -76,6 +83,10 @@ FORMS = {
     "nested": json.dumps([{"y": bool(y), "out": {"p": p}} for y, p in zip(Y, P, strict=True)]),
     "json lines": FRAME.to_json(orient="records", lines=True),
     "parquet": FRAME.to_parquet(),
+    "parquet lists": FRAME.assign(p=[[1 - p, p] for p in P]).to_parquet(),
+    "spark vectors": FRAME.assign(
+        p=[{"type": 1, "size": None, "indices": None, "values": [1 - p, p]} for p in P]
+    ).to_parquet(),
     "xlsx": workbook_bytes(
         about=[["Notes"]], data=[["Title"], [], ["y", "p"], *FRAME.values.tolist()]
     ),
@@ -96,6 +107,13 @@ def test_encodings(read, encoding):
     predictions = read(ACCENTS.encode(encoding), group="città").predictions
     assert predictions.groups.labels == ("Köln", "Zürich")
     assert ("text is read as" in str(predictions.source.notes)) == ("utf-8" not in encoding)
+
+
+def test_ascii_goes_on_as_utf_8(read):
+    text = "y,p,town\n" + "1,0.9,Bern\n0,0.1,Bern\n" * 15_000 + "0,0.2,Zürich\n"
+    predictions = read(text, group="town").predictions
+    assert predictions.groups.labels == ("Bern", "Zürich")
+    assert "text is read as" not in str(predictions.source.notes)
 
 
 def test_another_encoding_can_be_named(read):
@@ -134,11 +152,13 @@ def test_progress_rises_to_one_and_the_table_can_be_read_again():
 
 def test_a_sheet_can_be_chosen(read):
     rows = [["y", "p"], *FRAME.values.tolist()]
-    data = workbook_bytes(first=rows, second=rows[:3])
-    assert read(data).choices.sheet == "first"
-    assert len(read(data, sheet="second").predictions.outcome) == 2
+    data = workbook_bytes(first=rows, second=rows[:4])
+    with pytest.raises(ReadError, match="Which sheet") as raised:
+        read(data)
+    assert raised.value.candidates == ("first", "second")
+    assert len(read_predictions(open_table(io.BytesIO(data), sheet="second")).predictions) == 3
     with pytest.raises(ReadError) as raised:
-        read(data, sheet="third")
+        open_table(io.BytesIO(data), sheet="third")
     assert raised.value.candidates == ("first", "second")
 
 
@@ -166,6 +186,14 @@ def test_an_artifact_keeps_its_split(read):
         ('y,p,note\n1,0.5,a\n0,0.2,"open\n1,0.9,b\n', "Row 3 .* never closed"),
         ("y,p\n1,0.5\n" + PLAIN, "Row 3, column 'p': 'p' is not"),
         ("id,y,p\n1,1,0,9\n2,0,0,2\n3,1,0,4\n", "Row 2 does not have the 3 cells"),
+        ("y,p,note\n1,0.5,a\n0,0,5,\n1,0.9,\n0,0.1,\n", "Row 3 does not have the 3 cells"),
+        ('y,p,note\n1,0.5,"a\n0,0.2,b\n1,0.9,5"\n0,0.1,c\n', "Line 2 opens a quote"),
+        (zipped("data.csv"), "zip archive of 'data.csv'"),
+        (zipped("mimetype", "content.xml"), "OpenDocument"),
+        (zipped("y.npy", "p.npy"), "NumPy archive"),
+        (b"%PDF-1.7\n1 0 obj", "a PDF"),
+        (b"\x89PNG\r\n", "an image"),
+        (workbook_bytes(a=[["y", "p"], [1, "=1/2"], [0, "=1/4"]]), "'p' have no saved values"),
         ("1," * 30_000, "may have 20,000 columns"),
         (PLAIN + "1,0,5\n", "Row 6 does not have the 2 cells"),
     ],

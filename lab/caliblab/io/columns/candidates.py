@@ -12,7 +12,13 @@ import numpy as np
 from caliblab.checks import quoted
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import score_rule
-from caliblab.io.columns.contents import parsed
+from caliblab.io.columns.contents import (
+    Contents,
+    NumberContents,
+    TextContents,
+    TimestampContents,
+    parsed,
+)
 from caliblab.io.columns.profile import FEW_LABELS, MOST_STRAYS, Name
 from caliblab.io.columns.splits import names_side
 from caliblab.io.columns.vocabulary import is_identifier
@@ -50,33 +56,36 @@ def named_choices(table: Table, choices: Choices) -> Choices:
     return replace(choices, **changes)
 
 
-def wanted_columns(table: Table, choices: Choices) -> dict[str, bool]:
-    """The chosen columns and all that could fill a role, and whether each is read as numbers."""
+def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
+    """The chosen columns and all that could fill an open role, and how best to hold each."""
     rule = score_rule(choices.logits, choices.percent)
     chosen = dict.fromkeys(choices.y_prob + choices.class_outcomes, "scores")
     chosen |= {name: str(SPECS[field].holds) for field, name in choices.columns().items()}
-    as_written = {choices.group, choices.grade, choices.split}
     needs_outcome = not (choices.y_true or choices.rows or choices.class_outcomes)
-    wanted = {}
+    wanted: dict[str, type[Contents]] = {}
     for at, column in enumerate(table.columns):
         cells = list({row[at].strip() for row in table.sample})
         name, values = Name(column), parsed(cells, table.decimal, choices)
         finite, texts = np.isfinite(values).sum(), np.isinf(values).sum()
+        # With nothing else to go on, "none" may be a label, which NaN would lose.
         numeric = finite > texts or not (texts or {"none", "-"} & set(map(str.lower, cells)))
-        few = len(set(values.tolist()) if finite > texts else cells) <= FEW_LABELS + 4
-        strays = len(np.unique(values[rule.strays(values)]))
+        different = len(np.unique(values[np.isfinite(values)])) + texts
+        few = different <= FEW_LABELS
+        in_range = max(texts, len(np.unique(values[rule.strays(values)]))) <= MOST_STRAYS
+        dated = column == choices.time or (choices.time is None and column.casefold() in TIME_NAMES)
         could_be = (
-            not choices.y_prob
-            and (name.hints_score or (texts <= MOST_STRAYS >= strays and (numeric or few))),
-            needs_outcome and (name.hints_outcome or few or finite + texts <= len(table.columns)),
-            choices.predicted is None and name.hints_prediction and len(choices.y_prob) < 2,
+            not choices.y_prob and (name.hints_score or (in_range and (numeric or few))),
+            needs_outcome and (name.hints_outcome or few or different <= len(table.columns)),
+            choices.predicted is None and name.hints_prediction,
             choices.split is None and few and (not finite or names_side(column)),
-            choices.time is None and column.casefold() in TIME_NAMES,
             choices.cluster is None and is_identifier(column),
         )
         if chosen.get(column) in ("scores", "amounts"):
-            wanted[column] = True
-        elif column in chosen or any(could_be):
-            exact = not any(map(_NOT_A_FLOAT.fullmatch, cells)) and column not in as_written
-            wanted[column] = bool(numeric and exact)
+            wanted[column] = NumberContents
+        elif dated and not numeric and any(":" in cell for cell in cells):
+            wanted[column] = TimestampContents
+        elif column in chosen or dated or any(could_be):
+            as_written = column in (choices.group, choices.grade, choices.split)
+            exact = not as_written and not any(map(_NOT_A_FLOAT.fullmatch, cells))
+            wanted[column] = NumberContents if numeric and exact else TextContents
     return wanted

@@ -9,7 +9,8 @@ from caliblab.io.columns.choices import Choices, question
 from caliblab.io.columns.collecting import SKIP, Scan
 from caliblab.io.columns.contents import Labels
 from caliblab.io.columns.evidence import are_shares
-from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.outcomes import means
+from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.vocabulary import class_sets, differing_parts, words
 from caliblab.io.formats.cells import label_key
 
@@ -45,11 +46,12 @@ def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> list[P
     if len(scores) < 2 or not are_shares([score.values for score in scores]):
         return []
     classes = [label_key(part) for part in differing_parts([score.name for score in scores])]
-    flags = {column.name: column for column in free if column.in_range and not column.graded}
+    flags = {column.name: column for column in free if column.contents.has_at_most(FEW_LABELS)}
     for names in class_sets(flags, set(classes)):
         by_class = {label_key(label): flags[name] for name, label in names.items()}
         found = [by_class[key] for key in dict.fromkeys(classes) if key in by_class]
-        if len(found) == len(scores) and are_shares([column.values for column in found]):
+        ones = [means(column.labels, "1").astype(np.float64) for column in found]
+        if len(found) == len(scores) and are_shares(ones):
             return found
     return []
 
@@ -59,9 +61,9 @@ def one_hot_labels(scan: Scan, columns: Sequence[str]) -> Labels:
     ones, zeros, codes = (np.zeros(len(scan.kept), np.intp) for _ in range(3))
     for at, name in enumerate(columns):
         labels = scan.contents[name].labels
-        marked = labels.among(["1", "true"])
+        marked = means(labels, "1")
         ones += marked
-        zeros += labels.among(["0", "false"])
+        zeros += means(labels, "0")
         codes[marked] = at
     scan.leave_out(ones + zeros == 0, "with no outcome")
     row = scan.reject((ones != 1) | (ones + zeros < len(columns)), "with no single true class")

@@ -14,7 +14,6 @@ from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.contents import (
     Contents,
     NumberContents,
-    TextContents,
     parsed,
     spelled_number,
 )
@@ -129,19 +128,16 @@ class Scan:
         self,
         table: Table,
         choices: Choices,
-        as_numbers: Mapping[str, bool],
+        kinds: Mapping[str, type[Contents]],
         progress: Progress | None = None,
     ) -> None:
         self.table, self.choices = table, choices
         self.notes: list[str] = []
-        self.contents: dict[str, Contents] = {
-            name: (NumberContents if numeric else TextContents)(name, table.decimal, choices)
-            for name, numeric in as_numbers.items()
-        }
+        self.contents = {name: kind(name, table.decimal, choices) for name, kind in kinds.items()}
         self._rows: list[Sequence[int]] = []
-        numeric = [name for name in as_numbers if as_numbers[name]]
-        text = [name for name in as_numbers if not as_numbers[name]]
-        unasked = set(text) - {*choices.columns().values(), *choices.y_prob}
+        numeric = [name for name in kinds if kinds[name] is NumberContents]
+        text = [name for name in kinds if kinds[name] is not NumberContents]
+        unasked = set(text) - choices.named()
         positions = ([table.position(name, "") for name in names] for names in (numeric, text))
         ragged = 0
         for block in table.blocks(*positions):

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,16 @@ from numpy.typing import NDArray
 from caliblab.arrays import Bools, Floats, Indices
 from caliblab.checks import quoted
 from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.formats.cells import MISSING, TRUTH, label_key, number, numbers, trimmed
+from caliblab.io.formats.cells import (
+    MISSING,
+    TRUTH,
+    UNREADABLE,
+    label_key,
+    number,
+    numbers,
+    trimmed,
+)
+from caliblab.io.formats.dates import Times, iso_times
 
 MAX_LABELS = 100_000
 
@@ -85,7 +95,7 @@ class Contents(ABC):
 
     def __init__(self, name: str, decimal: str, choices: Choices) -> None:
         self.name, self.decimal, self._choices = name, decimal, choices
-        self._parts: list[NDArray[np.generic]] = []
+        self._parts: list[NDArray[Any]] = []
         self.size = 0  # about how many bytes are held
 
     @abstractmethod
@@ -115,7 +125,7 @@ class Contents(ABC):
     def __len__(self) -> int:
         return sum(map(len, self._parts))
 
-    def _whole(self) -> NDArray[np.generic]:
+    def _whole(self) -> NDArray[Any]:
         if len(self._parts) > 1:
             self._parts = [np.concatenate(self._parts)]
         return self._parts[0]
@@ -145,8 +155,13 @@ class NumberContents(Contents):
     def numbers(self) -> Floats:
         return self._whole().astype(np.float64, copy=False)
 
+    @cached_property
+    def _values(self) -> NDArray[Any]:
+        whole = self._whole()
+        return np.flatnonzero(np.bincount(whole)) if whole.dtype == np.uint8 else np.unique(whole)
+
     def distinct(self) -> tuple[list[str], Indices]:
-        values = np.unique(self._whole())
+        values = self._values
         codes = np.searchsorted(values, self._whole())
         if not self.texts:
             return list(map(spelled_number, values.tolist())), codes
@@ -157,10 +172,9 @@ class NumberContents(Contents):
         return [spellings[at] for at in used], codes
 
     def has_at_most(self, different: int) -> bool:
-        whole = self._whole()
-        if len(np.unique(whole[: 2 * different])) > different:
+        if len(np.unique(self._whole()[: 2 * different])) > different:
             return False
-        return len(np.unique(whole)) + max(0, len(set(self.texts.values())) - 1) <= different
+        return len(self._values) + max(0, len(set(self.texts.values())) - 1) <= different
 
 
 class TextContents(Contents):
@@ -176,10 +190,13 @@ class TextContents(Contents):
         self.size += self._parts[-1].nbytes + 100 * (len(self._codes) - known)
 
     def cell(self, row: int) -> str:
-        spellings, codes = self.distinct()
-        return spellings[int(codes[row])]
+        return str(next(islice(self._codes, int(self._whole().item(row)), None)))
 
     def numbers(self) -> Floats:
+        # A thousand different words show that it holds no numbers, and a million would take long.
+        first = parsed(list(map(str, islice(self._codes, 1000))), self.decimal, self._choices)
+        if len(first) == 1000 and not np.isfinite(first).any():
+            return np.full(len(self), UNREADABLE)
         spellings, codes = self.distinct()
         return parsed(spellings, self.decimal, self._choices)[codes]
 
@@ -188,3 +205,16 @@ class TextContents(Contents):
 
     def has_at_most(self, different: int) -> bool:
         return len(self._codes) <= different
+
+
+class TimestampContents(TextContents):
+    """Nearly every timestamp differs, so blocks in ISO 8601 go to `read` and are left blank."""
+
+    def __init__(self, name: str, decimal: str, choices: Choices) -> None:
+        super().__init__(name, decimal, choices)
+        self.read: list[Times] = []
+
+    def add(self, cells: Floats | Sequence[str]) -> None:
+        times = None if isinstance(cells, np.ndarray) else iso_times(cells)
+        self.read.append(np.full(len(cells), np.datetime64("NaT", "s")) if times is None else times)
+        super().add(cells if times is None else [""] * len(cells))

@@ -10,7 +10,7 @@ from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.collecting import Scan, as_missing
-from caliblab.io.columns.contents import Contents, Labels, NumberContents
+from caliblab.io.columns.contents import Contents, Labels, NumberContents, TimestampContents
 from caliblab.io.columns.evidence import design_effect
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import is_identifier
@@ -43,11 +43,10 @@ def clusters_of(contents: Contents, kept: Bools | slice, missing: Sequence[str])
     else:
         spellings, codes = contents.distinct()
         names = list(map(str.strip, spellings))
-        ranks = {name: at for at, name in enumerate(sorted(set(names)))}
         absent = MISSING.union(map(str.casefold, missing))
-        keys = np.array([np.nan if n.casefold() in absent else ranks[n] for n in names])[
-            codes[kept]
-        ]
+        present = sorted(name for name in set(names) if name.casefold() not in absent)
+        ranks = dict(zip(present, range(len(present)), strict=True))
+        keys = np.array(list(map(ranks.get, names)), np.float64)[codes[kept]]  # None becomes NaN
     return np.unique(keys, return_inverse=True, equal_nan=False)[1]
 
 
@@ -78,34 +77,34 @@ def times_of(scan: Scan, name: str) -> Times:
         spellings = ["" if cell.strip() in choices.missing else cell for cell in spellings]
     day_first = None if choices.date_order is None else choices.date_order == "dmy"
     try:
-        return times_of_texts(spellings, day_first, contents.decimal)[codes]
+        times = times_of_texts(spellings, day_first, contents.decimal)[codes]
     except DateError as error:
         if error.swappable:
-            orders = [
-                Answer("Day first, as in 31/12", {"date_order": "dmy"}),
-                Answer("Month first, as in 12/31", {"date_order": "mdy"}),
-            ]
-            # The part that stands for the day takes more values.
-            days = [
-                len(set(part))
-                for part in zip(
-                    *(re.findall(r"\d+", s) for s in spellings if _DATE.match(s)), strict=False
-                )
-            ]
-            orders = orders[:: -1 if days[1:] and days[1] > days[0] else 1]
-            orders.append(Answer("Do without a time column", {"time": ""}))
-            raise question(f"In column {quoted(name)}, {error}. Which is it?", orders) from None
-        at = spellings.index(error.cell) if error.cell in spellings else None
-        where = (
-            f"Column {quoted(name)}"
-            if at is None
-            else scan.place(int((codes == at).argmax()), name)
-        )
+            raise _which_order(name, error, spellings) from None
+        if error.cell not in spellings:
+            raise ReadError(f"Column {quoted(name)}: {error}.", ["time"]) from None
+        rows = codes == spellings.index(error.cell)
+        # Where it is no date at all, taking one cell after another as missing leads nowhere.
+        answers = [as_missing([error.cell], choices)] * any(map(_DATE.match, spellings[:50]))
         raise question(
-            f"{where}: {error}.",
-            [as_missing([error.cell], choices)] * (at is not None and len(spellings) > 2),
-            "time",
+            f"{scan.place(int(rows.argmax()), name)}: {error}.", answers, "time"
         ) from None
+    if isinstance(contents, TimestampContents):
+        read = np.concatenate(contents.read)
+        return read if np.isnan(times).all() else np.where(np.isnan(read), times, read)
+    return times
+
+
+def _which_order(name: str, error: DateError, cells: Sequence[str]) -> ReadError:
+    orders = [
+        Answer("Day first, as in 31/12", {"date_order": "dmy"}),
+        Answer("Month first, as in 12/31", {"date_order": "mdy"}),
+    ]
+    # Days would run past 12, so these are likely to be the first days of months.
+    if not all(re.match(r"\s*0?1\D", cell) for cell in cells if _DATE.match(cell)):
+        orders.reverse()
+    none = Answer("Do without a time column", {"time": ""})
+    return question(f"In column {quoted(name)}, {error}. Which is it?", [*orders, none])
 
 
 def unasked_times(scan: Scan, free: Sequence[Profile]) -> tuple[str, Times] | None:

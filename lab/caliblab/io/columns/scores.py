@@ -8,6 +8,7 @@ import numpy as np
 from caliblab.arrays import Floats
 from caliblab.checks import listed
 from caliblab.io.columns import vocabulary
+from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import other_scale
 from caliblab.io.columns.evidence import are_shares, link
@@ -15,7 +16,7 @@ from caliblab.io.columns.profile import Profile, sampled
 from caliblab.io.formats.cells import TRUTH
 from caliblab.io.formats.tables import Table
 
-_OTHER_ROLES = vocabulary.WEIGHT | vocabulary.INDEX | vocabulary.TRUTHFUL | {"value"}
+_OTHER_ROLES = vocabulary.WEIGHT | vocabulary.INDEX | vocabulary.TRUTHFUL | {"value", *TIME_NAMES}
 
 
 def possible_scores(free: Sequence[Profile]) -> list[Profile]:

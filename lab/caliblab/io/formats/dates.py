@@ -76,7 +76,7 @@ def times_of_texts(
     cells: Sequence[str], day_first: bool | None = None, decimal: str = "."
 ) -> Times:
     """Give each distinct cell once. A clock is read as written, whatever zone follows it."""
-    if (iso := _iso(cells)) is not None:
+    if (iso := iso_times(cells)) is not None:
         return iso
     texts = [trimmed(cell) for cell in cells]
     given = [at for at, text in enumerate(texts) if text.casefold() not in {"nat"} | MISSING]
@@ -87,14 +87,14 @@ def times_of_texts(
         if not np.isinf(values).any():
             return times_of_numbers(values)
     times = np.full(len(cells), np.datetime64("NaT", "s"))
-    times[given] = _written(texts, day_first) if (iso := _iso(texts)) is None else iso
+    times[given] = _written(texts, day_first) if (iso := iso_times(texts)) is None else iso
     return times
 
 
-def _iso(cells: Sequence[str]) -> Times | None:
-    """NumPy reads ISO 8601 a hundred times as fast as dateutil."""
+def iso_times(cells: Sequence[str]) -> Times | None:
+    """None unless all are ISO 8601 or empty. NumPy reads those far faster than dateutil."""
     texts = np.array(cells, "U19")
-    if (np.strings.find(texts, "-") == 4).all():
+    if ((np.strings.find(texts, "-") == 4) | (texts == "")).all():
         with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
             return texts.astype(_SECONDS)
     return None

@@ -3,18 +3,23 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import IO, Any
+
+import numpy as np
 
 from caliblab.checks import listed, quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
-from caliblab.io.formats.tables import Addition, Block, FileTable
+from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
 from caliblab.io.saving.artifact import is_artifact, read_artifact
 from caliblab.io.saving.json_edit import json_with_columns
 
-MAX_CHARACTERS = 2**27
+# Parsed, a character takes up to 20 bytes, and the whole analysis should fit in 2 GB.
+MAX_CHARACTERS = 64_000_000
+_BLOCK_RECORDS = 20_000
 
 # After a comment or a Markdown fence it is not valid JSON, but is best refused as that.
 _START = re.compile(r"""\ufeff?(?://.*\n|```.*\n)?\s*(\{\s*["'}/]|\[\s*[\[\]{/])""")
@@ -69,7 +74,7 @@ def _flat(record: dict[str, Any], depth: int = 3) -> dict[str, Any]:
     return flat
 
 
-def _keys(records: Sequence[dict[str, Any]]) -> list[str]:
+def _keys(records: Iterable[dict[str, Any]]) -> list[str]:
     return list({key: None for record in records for key in record})
 
 
@@ -162,33 +167,37 @@ class JsonTable(FileTable):
     def __init__(self, file: File, encoding: str, document: Any) -> None:
         self.file, self.encoding, self._document = file, encoding, document
         self._holder = _holder(document)
-        records = [_flat(record) for record in self._records()]
-        self._cells = _RecordRows(records, _keys(records))
-        super().__init__(file.name, self._cells.keys, self._cells)
+        self._keys = _keys(map(_flat, self._records()))
+        first = list(map(_flat, islice(self._records(), SAMPLE_ROWS)))
+        super().__init__(file.name, self._keys, _RecordRows(first, self._keys))
 
-    def _records(self) -> list[dict[str, Any]]:
+    def _records(self) -> Iterable[dict[str, Any]]:
+        """Made on demand, since records take far more room than columns."""
         holder = self._holder
         if isinstance(holder, list):
             return holder
         if _is_split(holder):
             names = list(map(cell_text, holder["columns"]))
-            return [dict(zip(names, row, strict=True)) for row in holder["data"]]
+            return (dict(zip(names, row, strict=True)) for row in holder["data"])
         lists = {key: value for key, value in holder.items() if isinstance(value, list)}
         if not lists:
             rows = next(iter(holder.values())).keys()
             if any(column.keys() != rows for column in holder.values()):
                 raise ReadError("Columns that are JSON objects must all have the same keys.")
-            return [{key: column[row] for key, column in holder.items()} for row in rows]
+            return ({key: column[row] for key, column in holder.items()} for row in rows)
         if len(set(map(len, lists.values()))) > 1:
             found = ", ".join(f"{len(v)} in {quoted(k)}" for k, v in list(lists.items())[:12])
             raise ReadError(f"Columns must have the same length, got {found}.")
-        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+        return (dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True))
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
-        yield _block(self._cells, range(1, len(self._cells) + 1), numeric, text, 1.0)
+        records, done = map(_flat, self._records()), 0
+        while some := list(islice(records, _BLOCK_RECORDS)):
+            rows = range(done + 1, (done := done + len(some)) + 1)
+            yield _block(_RecordRows(some, self._keys), rows, numeric, text, 1.0)
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
-        values = addition.of(next(self.blocks(addition.sources, addition.text)))
+        values = np.vstack(list(map(addition.of, self.blocks(addition.sources, addition.text))))
         columns = dict(zip(addition.names, values.T, strict=True))
         assert self.encoding
         with self.file.text(self.encoding) as source, text_writer(output, self.encoding) as text:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from caliblab.checks import as_scores, counted, listed, quoted
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import Scan
+from caliblab.io.columns.contents import TextContents
 from caliblab.io.columns.outcomes import binary_outcome, class_indices, confirm_positive
 from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.files import NPY_START, File, damaged, split_lines
@@ -74,7 +75,7 @@ def read_arrays(
     if values.ndim == 0:
         raise ReadError(f"{quoted(scores.name)} holds one number, not a score for each row.")
     table = _LabelList(labels, len(values))
-    scan = Scan(table, choices, {table.columns[0]: False})
+    scan = Scan(table, choices, {table.columns[0]: TextContents})
     column = scan.contents[table.columns[0]].labels
     name = Path(scores.name).stem
     if values.ndim == 1 or values.shape[1] == 1:

@@ -1,0 +1,246 @@
+"""Files as tools and people write them give the right rows, at once or by the likeliest answer."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from caliblab.io.reader import (
+    Choices,
+    ReadError,
+    open_table,
+    read_predictions,
+    with_calibration_rows,
+)
+from support import sample
+
+ROWS = 400
+Y, P = sample(0, ROWS, decimals=6, temperature=1)
+RNG = np.random.default_rng(1)
+Q = (0.6 * P + 0.4 * RNG.random(ROWS)).round(6)
+NOISE, FLAG = RNG.random(ROWS).round(3), RNG.integers(0, 2, ROWS)
+CUT, LOW_CUT = (P > 0.5) * 1, (P > 0.3) * 1
+WORDS = np.where(Y, "Yes", "No")
+
+
+def table(frame, name="file"):
+    return open_table(io.BytesIO(pd.DataFrame(frame).to_csv(index=False).encode()), name)
+
+
+def answered(frame, labels=None, **choices):
+    """The reading, and the choice that each question on the way was about."""
+    choices, asked = Choices(**choices), []
+    while len(asked) < 4:
+        try:
+            return read_predictions(table(frame), choices, labels=labels and table(labels)), asked
+        except ReadError as error:
+            if not error.answers:
+                raise
+            asked.append(error.fields[0])
+            choices = replace(choices, **error.answers[0].changes)
+    raise AssertionError(asked)
+
+
+def notes(reading):
+    return " ".join(reading.predictions.source.notes)
+
+
+def confidence(label):
+    return np.where(label, P, 1 - P)
+
+
+FILES = {
+    "a feature with two values": ({"gold_member": FLAG, "churned": Y, "prob": P}, "y_true"),
+    "a feature named as the outcome": ({"class": FLAG, "churned": Y, "prob": P}, "y_true"),
+    "a feature that hints at it": ({"target_group": FLAG, "churned": Y, "prob": P}, "y_true"),
+    "an outcome that hints at it": ({"member": FLAG, "churn_label": Y, "prob": P}, ""),
+    "a feature named as a score": ({"y": Y, "engagement_score": NOISE, "xgb": P}, "y_prob"),
+    "a useless column with the best name": ({"y": Y, "risk": NOISE, "xgb": P}, "y_prob"),
+    "such a feature beside a score": ({"y": Y, "engagement_score": NOISE, "p": P}, ""),
+    "a fraction among unnamed columns": ({"y": Y, "discount": NOISE, "xgb": P}, ""),
+    "a constant": ({"temperature": 0.3, "y": Y, "xgb": P}, ""),
+    "a negation in the name": ({"no_show": WORDS, "no_show_prob": P}, ""),
+    "a prediction called Label": ({"Purchase": Y, "Label": CUT, "Score": P}, ""),
+    "its confidence": ({"Purchase": Y, "Label": CUT, "Score": confidence(CUT)}, "predicted"),
+    "at another cut": ({"y": Y, "prediction_label": LOW_CUT, "score": confidence(LOW_CUT)}, ""),
+    "in other words": ({"y": WORDS, "pred": CUT, "confidence": confidence(CUT)}, ""),
+    "percentages": ({"y": Y, "risk": 100 * P}, "percent"),
+    "unnamed percentages": ({"y": Y, "xgb": 100 * P}, "y_prob"),
+    "one or blank": ({"churned": np.where(Y, "1", ""), "p": P}, "blank"),
+    "a mark or blank": ({"churned": np.where(Y, "x", ""), "p": P}, "blank"),
+    "an amount": ({"obs": Y * (0.1 + 9 * NOISE).round(1), "p_rain": P}, "above"),
+    "a count": ({"obs": Y * (1 + FLAG), "p": P}, "above"),
+    "decimal labels": ({"y": np.where(Y, "1.000000000", "0E-9"), "p": P}, ""),
+    "two names": ({"y": np.where(Y, "bad", "good"), "p": P}, "positive"),
+    "a vector": (
+        {"label": Y * 1.0, "probability": [[1 - p, p] for p in P.tolist()], "prediction": CUT},
+        "",
+    ),
+    "NumPy's vector": ({"label": Y, "p": list(np.column_stack([1 - P, P]))}, ""),
+    "both sides of both": ({"p_0": 1 - P, "p_1": P, "y_0": 1 - Y, "y_1": Y}, ""),
+}
+
+
+@pytest.mark.parametrize("case", FILES)
+def test_the_right_rows(case):
+    frame, question = FILES[case]
+    reading, asked = answered(frame)
+    assert asked == [question] * bool(question)
+    assert reading.predictions.outcome.tolist() == Y.tolist()
+    (scores,) = reading.predictions.scores.values()
+    np.testing.assert_allclose(scores, P, atol=1e-8)
+    assert reading.from_confidence == bool(reading.choices.predicted)
+    assert read_predictions(table(frame), reading.choices).choices == reading.choices
+
+
+def test_both_sides_of_two_models():
+    reading, _ = answered({"y": Y, "a_p0": 1 - P, "a_p1": P, "b_p0": 1 - Q, "b_p1": Q})
+    assert reading.predictions.models == ("a_p1", "b_p1")
+
+
+def test_a_ranking_worse_than_chance_is_a_question():
+    reading, asked = answered({"truth": Y, "score": 1 - P})
+    assert (asked, reading.choices.positive) == (["positive"], "0")
+    assert answered({"truth": Y, "score": 1 - P}, positive="1")[1] == []
+    assert answered({"y": Y, "p_a": P, "p_b": 1 - Q})[0].predictions.models == ("p_a",)
+
+
+def test_a_prediction_alone_is_no_outcome():
+    with pytest.raises(ReadError, match="'Label' equals the score cut at a threshold"):
+        answered({"Label": CUT, "Score": P})
+
+
+@pytest.mark.parametrize(
+    ("column", "reason"),
+    [(0.0, "constant"), (np.nan, "empty"), (100 * Q, "not from 0 to 1"), (CUT, "whole numbers")],
+)
+def test_a_broken_model_is_passed_over_in_plain_view(column, reason):
+    reading, _ = answered({"y": Y, "p_old": P, "p_new": column})
+    assert reason in reading.passed_over["p_new"]
+    assert f"{reason}: 'p_new'" in notes(reading)
+
+
+def test_rounding_errors_are_forgiven():
+    scores = np.append([1.0000000000000002, -1e-12], P[2:])
+    assert answered({"y": Y, "p": scores})[0].predictions.scores["p"][:2].tolist() == [1, 0]
+
+
+def test_an_outcome_column_for_each_class():
+    true, matrix = RNG.integers(0, 3, ROWS), RNG.dirichlet([1, 1, 1], ROWS)
+    frame = {f"p_{name}": matrix[:, at] for at, name in enumerate(["cat", "cow", "cub"])}
+    frame |= {f"is_{name}": true == at for at, name in [(2, "cub"), (0, "cat"), (1, "cow")]}
+    predictions = answered(frame)[0].predictions
+    assert (predictions.classes, predictions.labels.tolist()) == (
+        ("cat", "cow", "cub"),
+        true.tolist(),
+    )
+    frame["is_cat"] = frame["is_cat"] | (np.arange(ROWS) == np.argmax(true == 1))
+    with pytest.raises(ReadError, match="must be 1, and the others 0"):
+        read_predictions(table(frame))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "judged", "fitted"),
+    [
+        ("split", ["train", "val"], 1, None),
+        ("dataset", ["Train set", "Test set"], 1, None),
+        ("phase", ["train", "valid", "test", "test"], 2, 1),
+        ("sample", ["training", "calibration", "validation", "other"], None, 1),
+        ("is_train", [1, 0], 1, None),
+    ],
+)
+def test_a_split_is_known_by_its_values(name, values, judged, fitted):
+    part = np.resize(values, ROWS)
+    predictions = answered({"y": Y, "p": P, name: part})[0].predictions
+    for_fitting = np.zeros(len(predictions), bool) if fitted is None else predictions.calibration
+    assert (predictions.calibration is None) == (fitted is None)
+    wanted = np.isin(part, values[judged or 2 :])
+    assert predictions.scores["p"][~for_fitting].tolist() == P[wanted].tolist()
+
+
+def test_training_rows_are_used_only_when_asked():
+    frame = {"y": Y, "p": P, "split": np.resize(["train", "test"], ROWS)}
+    assert answered(frame, calibration="train")[0].predictions.calibration.sum() == ROWS / 2
+    assert answered(frame | {"split": "train"})[1] == ["split"]
+    assert answered(frame | {"split": np.resize(["test", "control"], ROWS)}, split="")[1] == []
+    assert (
+        len(answered({"y": Y, "p": P, "arm": np.resize(["test", "control"], ROWS)})[0].predictions)
+        == ROWS
+    )
+
+
+def test_calibration_rows_that_repeat_the_test_rows():
+    frame = pd.DataFrame({"y": Y, "p": P})
+    first = read_predictions(table(frame[:200]))
+    for rows in frame[:200][::-1], frame.sample(frac=1, random_state=0):
+        with pytest.raises(ReadError, match="same rows"):
+            with_calibration_rows(first, table(rows))
+    with pytest.raises(ReadError, match="same rows"):
+        answered(pd.concat([frame.assign(split="cal"), frame[::-1].assign(split="test")]))
+    assert with_calibration_rows(first, table(frame[200:])).predictions.calibration.sum() == 200
+
+
+def test_outcomes_in_a_second_file():
+    ids = np.array([f"c{at}" for at in range(ROWS)])
+    order = np.append(RNG.permutation(ROWS - 3), 0)
+    labels = {"ID": np.append(ids[order], "other"), "Churn": np.append(WORDS[order], "No")}
+    reading, asked = answered({"id": ids, "Label": CUT, "p": P}, labels)
+    assert (asked, reading.predictions.outcome.tolist()) == ([], Y[:-3].tolist())
+    for count in "no match in 'file': 3", "no prediction: 1", "repeat an earlier one: 1":
+        assert count in notes(reading)
+    labels["Churn"][-2] = "Yes" if WORDS[0] == "No" else "No"
+    with pytest.raises(ReadError, match="the key 'c0' has rows that differ"):
+        answered({"id": ids, "p": P}, labels)
+
+
+def test_two_files_with_no_key_are_joined_only_when_asked():
+    reading, asked = answered({"p": P}, {"y": Y})
+    assert (asked, reading.predictions.outcome.tolist()) == (["id"], Y.tolist())
+    with pytest.raises(ReadError, match="holds 399 rows, for 400"):
+        answered({"p": P}, {"y": Y[1:]})
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [{"calibration": "a"}, {"weights_are_counts": True}, {"id": "y"}, {"date_order": "dmy"}],
+)
+def test_a_choice_with_no_effect_is_an_error(choice):
+    with pytest.raises(ReadError, match="has no effect"):
+        answered({"y": Y, "p": P}, **choice)
+
+
+FEATURES = {
+    "fractions": "engagement_score credit_risk discount_rate problem_rate share p_value weight",
+    "flags": "gold_member class label is_active target_group event smoker test valid no_claims",
+    "wholes": "age credit_score rank customer_id index event_count class_size true_age year",
+    "words": "region set sample status prediction_note source",
+}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_row_order_and_features_change_no_result_in_silence(seed):
+    rng = np.random.default_rng(seed)
+    y, p = sample(seed, 1500, decimals=4)
+    outcome, score = rng.choice(["y", "churned", "target"]), rng.choice(["p", "xgb", "churn_score"])
+    frame = pd.DataFrame({outcome: y, score: p})
+    values = {
+        "fractions": lambda: rng.random(1500).round(3),
+        "flags": lambda: rng.integers(0, 2, 1500),
+        "wholes": lambda: rng.integers(0, rng.choice([5, 90, 800]), 1500),
+        "words": lambda: rng.choice(["north", "south", "west"][: rng.integers(2, 4)], 1500),
+    }
+    for kind in rng.choice(list(FEATURES), 4):
+        frame[rng.choice(FEATURES[kind].split())] = values[kind]()
+    frame = frame[rng.permutation(frame.columns)]
+    by_each = (frame.sort_values(name) for name in (outcome, score, frame.columns[0]))
+    seen = []
+    for rows in frame, *by_each:
+        reading, asked = answered(rows)
+        seen.append((asked, reading.choices))
+        assert reading.predictions.outcome.tolist() == rows[outcome].tolist()
+        assert {m: s.tolist() for m, s in reading.predictions.scores.items()} == {
+            score: rows[score].tolist()
+        }
+    assert seen == seen[:1] * 4
