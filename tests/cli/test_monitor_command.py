@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from support import sample
 
 
@@ -44,3 +46,14 @@ def test_swapped_arguments_overwrite_nothing(command):
     status, _, error = command("monitor", "first.csv", "first.csv")
     assert (status, Path("first.csv").read_bytes()) == (2, before)
     assert "must be JSON" in error
+
+
+def test_a_batch_that_is_still_filling_is_refused(command):
+    y, p = sample(0, rows=1000, temperature=1)
+    known = np.where((y == 1) | (np.arange(1000) % 2), y.astype(str), "")
+    lines = [f"2025-03-{1 + k % 28:02},{known[k]},{p[k]:.4f}" for k in range(1000)]
+    Path("march.csv").write_text("\n".join(["date,outcome,probability", *lines]))
+    status, _, error = command("monitor", "state.json", "march.csv")
+    assert status == 2
+    assert "of this batch has an outcome" in error
+    assert not Path("state.json").exists()
