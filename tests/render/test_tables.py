@@ -92,3 +92,12 @@ def test_one_command_writes_the_tables_and_the_figures(tmp_path, capsys):
     saved = rows_of((tmp_path / "out" / "grades.csv").read_text("utf-8-sig"))
     assert [row[:2] for row in saved[1:]] == [["AAA", "green"], ["A", "red"], ["É", "green"]]
     assert (tmp_path / "out" / "grades.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_terminal_leads_with_the_ranking_and_details_the_chosen_model():
+    y, p = sample(4, 1200)
+    year = 2020 + np.arange(1200) % 6
+    text = cl.analyze(y, {"first": p, "second": p**2}, time=year, model="second").to_text()
+    assert text.index("Ranking before repair") < text.index("first (1,200 rows)")
+    assert text.count("\n2023 ") == text.count("Validation of") == 1
+    assert text.index("second (1,200 rows)") < text.index("\n2023 ")

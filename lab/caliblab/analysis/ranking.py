@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -69,10 +69,6 @@ def _on(common: Bools, study: Study, values: RowValues) -> RowValues:
     return values[0][chosen], values[1][chosen]
 
 
-def _errors(study: Study, method: str, common: Bools) -> RowValues:
-    return _on(common, study, study.row_errors(method))
-
-
 def _difference(tables: list[ScoreTable], errors: RowValues, base: RowValues) -> Interval:
     return enclosing(mean_interval(t, errors[0] - base[0], errors[1] - base[1]) for t in tables)
 
@@ -101,13 +97,19 @@ def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
     return entrants, common
 
 
-def _all_repaired(studies: list[Study], common: Bools) -> Bools:
-    """Without the first stretch of time, which no repair precedes, unless nothing else is left."""
-    later = common.copy()
-    for study in studies:
-        if study.plan and study.plan.forwards:
-            later[study.judged] &= study.plan.fold > 0
-    return later if later.any() else common
+class _Entry(NamedTuple):
+    """All that a ranking needs of a study. `unrepaired` marks rows of the whole file."""
+
+    method: str
+    errors: RowValues
+    unrepaired: Bools
+
+
+def _entry(study: Study, repaired: bool) -> _Entry:
+    method, unrepaired = study.repair if repaired else RAW, np.zeros_like(study.judged)
+    if method != RAW and study.plan and study.plan.forwards:
+        unrepaired[study.judged] = study.plan.fold == 0  # no repair precedes the first stretch
+    return _Entry(method, study.row_errors(method), unrepaired)
 
 
 @memo
@@ -116,23 +118,23 @@ def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
     studies, common = _entrants(analysis)
     if len(studies) < 2:
         return Ranking(0, (), analysis.names, NO_COMMON_ROWS)
-    common = _all_repaired(studies, common) if repaired else common
-    methods = {study: study.repair if repaired else RAW for study in studies}
+    entries = {one: _entry(one, repaired) for one in analysis.each_study() if one in studies}
+    later = common & ~np.any([entry.unrepaired for entry in entries.values()], axis=0)
+    common = later if later.any() else common
+    errors = {study: _on(common, study, entries[study].errors) for study in studies}
     rows = common_rows(studies[0], common)
     tables = pairings(rows)
-    brier = {study: tables[0].mean(*_errors(study, methods[study], common)) for study in studies}
+    brier = {study: tables[0].mean(*errors[study]) for study in studies}
     best, *others = sorted(studies, key=lambda study: (brier[study], study.name))
-    least = _errors(best, methods[best], common)
     allowance = NormalDist().inv_cdf(1 - 0.025 / len(others)) / Z
 
     def standing(study: Study) -> Standing:
         behind = Interval(0.0, 0.0, 0.0)
         if study is not best:
-            errors = _errors(study, methods[study], common)
-            behind = _difference(tables, errors, least).widened(allowance)
-        return Standing(study.name, methods[study], brier[study], behind, behind.low > 0)
+            behind = _difference(tables, errors[study], errors[best]).widened(allowance)
+        return Standing(study.name, entries[study].method, brier[study], behind, behind.low > 0)
 
-    left_out = tuple(name for name in analysis.names if analysis.study(name) not in methods)
+    left_out = tuple(name for name in analysis.names if analysis.study(name) not in entries)
     standings = tuple(map(standing, (best, *others)))
     return Ranking(rows.counts()[0], standings, left_out, withheld_reason(tables[0]))
 

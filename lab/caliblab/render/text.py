@@ -13,12 +13,14 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.report import Summary, summary_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.time.timeline import Timeline
 from caliblab.analysis.verdict import verdict_of
 from caliblab.render.glossary import meanings_of
 from caliblab.render.ranking_tables import ranking_sheets
 from caliblab.render.sheet import Sheet
 from caliblab.render.slices import repair_sentence, repaired_groups
 from caliblab.render.tables import model_sheets
+from caliblab.render.time_text import outlook_words, period_lines
 
 _WIDTH = 88
 _MOST_GROUPS = 15
@@ -72,7 +74,15 @@ def _binary_text(study: BinaryStudy, settings: Settings) -> list[str]:
     return parts
 
 
-def _model_text(study: Study, settings: Settings) -> list[str]:
+def _time_text(timeline: Timeline) -> list[str]:
+    rows, rest = period_lines(timeline)
+    # A change that was found is in the verdict.
+    steady = [] if timeline.change.found else [paragraph(timeline.change.sentence)]
+    return [f"{columns(rows)}\n{rest}".rstrip(), *steady]
+
+
+def _model_text(study: Study, settings: Settings, *, detailed: bool) -> list[str]:
+    """Only a `detailed` model gets its periods and its sheets."""
     model, shown = Summary(**summary_fields(study, settings)), study.shown(settings.methods)
     scores = [study.scores(method, settings.bins, settings.binning) for method in shown]
     costs = [study.decision(method, study.costs(settings)).observed_cost for method in shown]
@@ -85,15 +95,22 @@ def _model_text(study: Study, settings: Settings) -> list[str]:
         columns(rows),
         *([_groups_text(model.groups)] if model.groups else []),
         *(_binary_text(study, settings) if isinstance(study, BinaryStudy) else []),
+        *(_time_text(model.time) if model.time and detailed else []),
+        *([paragraph(outlook_words(model.unlabelled))] if model.unlabelled else []),
         paragraph(" ".join(model.notes)),
+        *map(_sheet_text, model_sheets(study, settings, brief=True) if detailed else []),
     ]
 
 
 def report_text(analysis: Analysis, settings: Settings) -> str:
-    source, studies = analysis.predictions.source, list(map(analysis.study, analysis.names))
-    parts = ["\n".join(map(paragraph, (source.title, *source.notes)))]
-    parts += map(_sheet_text, ranking_sheets(analysis, settings))
-    for study in studies:
-        parts += _model_text(study, settings)
-    parts += map(_sheet_text, model_sheets(analysis.study(settings.model), settings, brief=True))
-    return "\n\n".join(parts)
+    source, chosen = analysis.predictions.source, analysis.study(settings.model)
+    models: list[str] = []
+    for study in analysis.each_study():
+        models += _model_text(study, settings, detailed=study is chosen)
+    return "\n\n".join(
+        [
+            "\n".join(map(paragraph, (source.title, *source.notes))),
+            *map(_sheet_text, ranking_sheets(analysis, settings)),
+            *models,
+        ]
+    )

@@ -11,7 +11,6 @@ from caliblab.render.html import figure, join, lead, note, side_by_side, table, 
 from caliblab.render.ranking_tables import comparison_sheet, ranking_sheet
 from caliblab.render.sheet import COMPUTING
 from caliblab.render.view import Section, View
-from caliblab.table import PooledTable
 
 _SHOWN = "ece", "mcb", "brier", "log_loss", "auc"
 
@@ -30,13 +29,18 @@ def _ranking_before_repair(view: View) -> str:
     return _ranking(view, repaired=False)
 
 
-def _repaired_table(study: Study) -> PooledTable:
-    return study.table(study.repair)
+def _fitted(study: Study, shown: bool) -> str:
+    """Fit the repair that the ranking will read, and keep no more of a model that is not shown."""
+    study.row_errors(study.repair)
+    if not shown:
+        study.forget()
+    return study.repair
 
 
 def _ranking_after_repair(view: View) -> str:
     """One model at a time, so that the page stays alive meanwhile."""
-    found = [view.later(_repaired_table, view.analysis.study(name)) for name in view.analysis.names]
+    studies = map(view.analysis.study, view.analysis.names)
+    found = [view.later(_fitted, study, study is view.study) for study in studies]
     return COMPUTING if None in found else _ranking(view, repaired=True)
 
 
