@@ -21,7 +21,11 @@ from frames_support import COLUMNS, TABLE, assert_same_table, assert_within_boun
 def test_each_engine_is_within_the_bounds(engine, score):
     frame = engine(TABLE)
     assert is_frame(frame)
-    found = frame_predictions(frame, "y", score, logits=score == "logit").table(score).pooled()
+    found = (
+        frame_predictions(frame, "y", score, split="", logits=score == "logit")
+        .table(score)
+        .pooled()
+    )
     assert len(found) < len(TABLE) / 2
     assert_within_bounds(found, exact_table(score))
 
@@ -46,7 +50,9 @@ def test_splits_groups_counts_and_several_models(engine):
 
 
 def test_analyze_gives_the_figures_of_the_rows(engine):
-    found = analyze(engine(TABLE), y_true="y", y_prob=["decimals", "p"]).to_dict()["models"]
+    found = analyze(engine(TABLE), y_true="y", y_prob=["decimals", "p"], split="").to_dict()[
+        "models"
+    ]
     exact = analyze(COLUMNS["y"], {name: COLUMNS[name] for name in found}).to_dict()["models"]
     for name, slack in {"decimals": 1e-12, "p": 1e-4}.items():
         assert found[name]["rows"] == len(TABLE)
@@ -60,7 +66,7 @@ def test_times_are_pooled_by_day_and_grades_kept_apart(engine, kind):
         1, "h"
     )
     days, late = hours.astype("datetime64[D]"), np.arange(len(TABLE)) >= len(TABLE) - 100
-    table = TABLE.append_column("at", pa.array(hours).cast(kind, safe=False))
+    table = TABLE.drop_columns("split").append_column("at", pa.array(hours).cast(kind, safe=False))
     table = table.append_column("seen", pa.array(COLUMNS["y"], mask=late))
     found = frame_predictions(engine(table), "seen", ["p", "decimals"], time="at", grades="group")
     assert found.columns["grade"].labels == ("<b>", "north", "south")
@@ -70,6 +76,17 @@ def test_times_are_pooled_by_day_and_grades_kept_apart(engine, kind):
         assert (pooled.weight, pooled.positives) == (exact.weight, exact.positives)
         assert brier_of(pooled) == pytest.approx(brier_of(exact), abs=1e-5)
     assert found.unlabelled.weight[~np.isnan(found.unlabelled.scores["p"])].sum() == 100
+
+
+@pytest.mark.parametrize("first", ["train", "val", "test"])
+def test_a_split_is_known_by_its_values_in_any_order_and_training_rows_are_left_out(engine, first):
+    parts = np.sort(np.resize(["train", "val", "test"], len(TABLE)))
+    parts = np.roll(parts, -int(np.argmax(parts == first)))
+    frame = engine(TABLE.select(["y", "decimals", "group"]).append_column("phase", [parts]))
+    found = frame_predictions(frame, "y", "decimals")
+    for rows, part in (found.calibration, "val"), (~found.calibration, "test"):
+        assert_same_table(found.table("decimals", rows), exact_table("decimals", parts == part))
+    assert frame_predictions(frame, "y", "decimals", split="").weight.sum() == len(TABLE)
 
 
 def test_no_score_crosses_a_mark(engine):
@@ -107,7 +124,7 @@ def test_missing_values_are_counted(engine):
     ("change", "options", "message"),
     [
         ({"p": [0.2, 1.0, 1.5]}, {}, r"'p': '1.5' is not a probability.*Logits"),
-        ({"p": [0.0, 1.0, -1e-9]}, {}, "'-1e-09' is not a probability"),
+        ({"p": [0.0, 1.0, -1e-5]}, {}, "'-1e-05' is not a probability"),
         ({"p": [0.0, np.inf, -np.inf]}, {"logits": True}, "inf' is not a finite logit"),
         ({"p": ["a", "b", "c"]}, {}, "'p' must hold numbers"),
         ({"p": [np.nan] * 3}, {}, "No row has both"),

@@ -70,6 +70,12 @@ def test_many_classes_by_name_or_in_order(held):
         np.testing.assert_array_equal(np.array(found.classes)[found.labels], labels)
 
 
+def test_a_time_keeps_the_clock_of_its_zone_and_may_be_missing(held):
+    zoned = ROWS["seen"].dt.tz_localize("Asia/Tokyo").mask(ROWS.index == 0)
+    found = frame_predictions(held(ROWS[["y", "old"]].assign(at=zoned)), "y", "old", time="at")
+    np.testing.assert_array_equal(found.columns["time"].values, ROWS["seen"][1:])
+
+
 def test_narrow_nullable_and_categorical_types():
     frame = pd.DataFrame(
         {

@@ -16,7 +16,7 @@ import pytest
 import sqlglot
 from psycopg import sql
 
-from caliblab import brier_score, ece, load_calibrator
+from caliblab import BlendByGroup, brier_score, ece, load_calibrator
 from caliblab.cli import main
 from caliblab.io.export import calibrator_code
 from caliblab.io.frames.reading import frame_predictions
@@ -111,7 +111,9 @@ def pool(warehouse):
 def test_the_query_gives_the_buckets_that_a_frame_gives(pool, score):
     logits = score == "logit"
     expected = (
-        frame_predictions(duckdb.from_arrow(TABLE), "y", score, logits=logits).table(score).pooled()
+        frame_predictions(duckdb.from_arrow(TABLE), "y", score, split="", logits=logits)
+        .table(score)
+        .pooled()
     )
     scores, positives, rows = np.array(sorted(pool(TABLE, "y", score, logits=logits))).T
     np.testing.assert_allclose(scores, expected.given, rtol=0 if score == "decimals" else 1e-13)
@@ -241,6 +243,20 @@ def test_an_exported_calibrator_gives_what_it_predicts(warehouse, calibrator):
         return [None if result is None else float(result) for result in results]
 
     check_sql(calibrator, calibrated)
+
+
+def test_a_repair_by_group_of_percentages_and_a_decision_at_each_rows_cost(warehouse):
+    dialect, run = warehouse
+    names, y, p = ["north", "It's \\ \n"], COLUMNS["y"][8:3008], COLUMNS["p"][8:3008]
+    fitted = BlendByGroup().fit(p ** np.resize([1, 3], 3000), y, groups=np.resize(names, 3000))
+    fitted = fitted.reading("risk", percent=True, group_column="group")
+    rows = {"risk": [20] * 4, "group": [*names, "unseen", None], "loss": [1e3, 1.0, None, 1e3]}
+    query = calibrator_code(fitted, "sql", dialect=dialect, cost_fp=30, cost_fn=(0.5, "loss"))
+    *_, calibrated, flagged = zip(*run(pa.table(rows), query), strict=True)
+    expected = fitted.predict(rows["risk"], rows["group"])
+    assert len(set(expected)) == 3
+    assert list(map(float, calibrated)) == pytest.approx(expected, abs=1e-12)
+    assert flagged == (1, 0, None, 1)
 
 
 @pytest.mark.spark

@@ -9,7 +9,12 @@ import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.checks import listed, quoted
+from caliblab.io.columns.candidates import WEIGHT_NAME
 from caliblab.io.columns.choices import SPECS
+from caliblab.io.columns.profile import FEW_LABELS
+from caliblab.io.columns.splits import could_be_split, names_side
+from caliblab.io.formats.cells import label_key
+from caliblab.io.formats.tables import SAMPLE_ROWS
 from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
 from caliblab.io.frames.table import FrameTable
 from caliblab.io.reader import Choices, read_predictions
@@ -25,11 +30,13 @@ Lazy: TypeAlias = "nw.LazyFrame[Any]"
 def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
     """Each model's pooled rows, one model after another."""
     schema, models = frame.collect_schema(), choices.y_prob
-    if choices.weight is None and "sample_weight" in schema:
-        choices = replace(choices, weight="sample_weight")
+    if choices.weight is None and WEIGHT_NAME in schema:
+        choices = replace(choices, weight=WEIGHT_NAME)
     _check(schema, choices)
     chosen = [name for choice, name in choices.columns().items() if choice != "weight"]
     labels = list(dict.fromkeys(chosen))
+    if choices.split is None:
+        labels += _possible_splits(frame, [name for name in schema if name not in choices.named()])
     parts = [_read_model(frame, model, labels, choices) for model in models]
     rows = np.concatenate([part.weights for part in parts])
     return replace(
@@ -65,6 +72,24 @@ def _check(schema: Mapping[str, Any], choices: Choices) -> None:
             raise ValueError(f"there is no column {name!r}; the columns are {listed(list(schema))}")
         if name in (*choices.y_prob, choices.weight) and not schema[name].is_numeric():
             raise ValueError(f"column {quoted(name)} must hold numbers, got {schema[name]}")
+
+
+def _possible_splits(frame: Lazy, names: list[str]) -> list[str]:
+    """The first rows propose columns to keep apart. The reader then judges each as a whole."""
+    schema, texts = frame.collect_schema(), (nw.String, nw.Categorical, nw.Enum)
+    names = [name for name in names if schema[name] in texts or names_side(name)]
+    if not names:
+        return []
+    chosen = {f"label_{at}": _column(frame, name) for at, name in enumerate(names)}
+    first = frame.select(**chosen).head(SAMPLE_ROWS).collect()
+    found = []
+    for name, column in zip(names, first.iter_columns(), strict=True):
+        keys = {label_key(str(value)) for value in column.drop_nulls().unique().to_list()}
+        # Sorted rows may show only one side so far.
+        later: list[set[str]] = [set(), {"validation"}, {"calibration"}]
+        if len(keys) <= FEW_LABELS and any(could_be_split(name, keys | more) for more in later):
+            found.append(name)
+    return found
 
 
 def _stacked(columns: list[Any]) -> Any:

@@ -81,7 +81,11 @@ def frame_predictions(
         return _read(frame, choices, None if classes is None else list(map(str, classes)))
     except ReadError as error:
         offered = {*columns, "y_prob", "positive", "calibration", "logits"}
-        hints = [f"{_OPTIONS.get(field, field)}=" for field in error.fields if field in offered]
+        hints = [
+            ", ".join(f"{_OPTIONS.get(field, field)}={value!r}" for field, value in changes.items())
+            for _, changes, _ in error.answers
+            if changes.keys() <= offered
+        ] or [f"{_OPTIONS.get(field, field)}=" for field in error.fields if field in offered]
         raise ValueError(f"{error}" + f" See {' or '.join(hints)}." * bool(hints)) from None
 
 
@@ -111,8 +115,8 @@ def _read(native: Any, choices: "Choices", classes: list[str] | None) -> AnyPred
         table = FrameTable(frame.rename(dict(zip(given, names, strict=True))), [note])
         choices = replace(choices, y_prob=tuple(names))
     reading = read_predictions(table, choices)
-    if empty := [name for name in choices.y_prob if name in reading.passed_over]:
-        raise ValueError(f"column {quoted(empty[0])} holds no scores")
+    for name, reason in reading.passed_over.items():
+        raise ValueError(f"{quoted(name)} cannot be judged: {reason}")
     if classes is not None and len(reading.predictions.models) > 1:
         raise ValueError(f"{listed(classes)} are not the classes of {quoted(str(choices.y_true))}")
     return reading.predictions

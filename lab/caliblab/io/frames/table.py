@@ -28,7 +28,11 @@ def _numbers(column: "nw.Series[Any]") -> Floats | list[str]:
 
 def _texts(column: "nw.Series[Any]") -> list[str]:
     """Each value as a file would hold it. Each library has its own values for a missing one."""
-    texts = list(map(str, column.to_list()))
+    if column.dtype == nw.Datetime:  # NumPy spells these five times as fast as pandas
+        clock = column.dt.replace_time_zone(None).to_numpy()
+        texts: list[str] = clock.astype("datetime64[s]").astype(str).tolist()
+    else:
+        texts = list(map(str, column.to_list()))
     for at in column.is_null().arg_true().to_list():
         texts[at] = ""
     return texts

@@ -19,9 +19,7 @@ def write_array(
     scores: File, output: IO[bytes], calibrator: Calibrator | MatrixCalibrator, choices: Choices
 ) -> None:
     """Write the recalibrated array, block by block. Columns are in the calibrator's order."""
-    for name in SPECS.keys() - {"logits", "percent"}:
-        if getattr(choices, name):
-            raise ReadError(f"{SPECS[name].label} has no effect on a .npy file.")
+    choices.refuse(sorted(SPECS.keys() - {"logits", "percent"}), "a .npy file holds scores alone")
     values, name = load_array(scores), quoted(scores.name)
     if values.ndim == 0 or not values.size or values.dtype.kind not in "biuf":
         raise ReadError(f"{name} must hold rows of scores, got {values.dtype} {values.shape}.")

@@ -16,6 +16,7 @@ from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Choices, ReadError
 from caliblab.io.columns.collecting import Numbers, count_ragged, place, score_rule
+from caliblab.io.columns.optional import NO_GROUP
 from caliblab.io.columns.scores import score_columns
 from caliblab.io.columns.vocabulary import class_names
 from caliblab.io.formats.cells import label_key
@@ -147,7 +148,7 @@ def _group_column(table: Table, calibrator: Recalibrator, choices: Choices) -> l
 def _fitted_groups(cells: Sequence[str], groups: Sequence[str]) -> list[str]:
     """Each cell's group as the fit spelled it, or "" if that has no curve of its own."""
     spelled = {label_key(name): name for name in groups}
-    spelled |= dict.fromkeys(("", "nan", "null"), spelled.get("(missing)", ""))
+    spelled |= dict.fromkeys(("", "nan", "null"), spelled.get(NO_GROUP, ""))
     found = {cell: spelled.get(label_key(cell), "") for cell in set(cells)}
     return [found[cell] for cell in cells]
 
