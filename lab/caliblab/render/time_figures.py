@@ -59,7 +59,7 @@ def _figure(
     tips = [f"{when}: {spelling.score(value)}" for when, value in zip(names, estimate, strict=True)]
     # A dot with no interval would look exact, and one beyond the axis would be drawn on its edge.
     estimate[np.isnan(low) | (estimate < y.low) | (estimate > y.high)] = np.nan
-    radius = min(4.0, max(1.5, 90 / len(values)))
+    radius = min(4.0, max(2.2, 90 / len(values)))
     plot.dots(place, estimate, style_of(RAW), radius, tips if len(tips) <= _MOST_TIPS else ())
     return plot.svg()
 
