@@ -28,10 +28,6 @@ def recommendation_of(study: Study, method: str) -> Recommendation:
     return Recommendation(method, changes)
 
 
-def shipped_method(recommendation: Recommendation, asked: str) -> str:
-    return asked or BLEND
-
-
 def _changes(study: Study, method: str = BLEND) -> dict[str, Interval]:
     if study.repair == RAW:
         return {}
@@ -39,10 +35,13 @@ def _changes(study: Study, method: str = BLEND) -> dict[str, Interval]:
 
 
 def harm_of(study: Study) -> str:
-    """A sentence if the blend is clearly worse than no repair, by enough to matter; else ""."""
+    """A sentence if the blend is worse than no repair by enough to matter, beyond doubt.
+
+    Fitting noise alone makes it a little worse on a good model, which should not stop a pipeline.
+    """
     for score, change in _changes(study).items():
         raw = study.interval(RAW, score).estimate
-        if change.low > 0 and change.estimate >= WORTHWHILE_SHARE * raw:
+        if change.low > WORTHWHILE_SHARE * raw:
             cause = "" if study.cross_fitted else " The calibration rows may differ from the rest."
             return (
                 f"On held-out rows the blend does harm: it raises the {_SCORES[score]} from "

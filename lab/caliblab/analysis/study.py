@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
@@ -174,10 +173,6 @@ class Study(ABC):
     def repair(self) -> str:
         """The default repair, whether or not it is recommended; "raw" if none can be fitted."""
         return RAW if self.no_repair_reason else BLEND
-
-    @property
-    def recommendation(self) -> Any:
-        return import_module("caliblab.analysis.recommend").recommendation_of(self, self.repair)
 
     def shown(self, extra: tuple[str, ...], *, brief: bool = False) -> tuple[str, ...]:
         """Raw, the blend, any that were asked for and, unless `brief`, the two classic repairs."""

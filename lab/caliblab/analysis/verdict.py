@@ -21,8 +21,6 @@ from caliblab.analysis.study import Study
 from caliblab.analysis.worth import saving_of, worth_sentences
 from caliblab.uncertainty.interval import Interval
 
-__all__ = ["OVERTURNING_LEVEL", "WORTHWHILE_SHARE", "Verdict", "verdict_of"]
-OVERTURNING_LEVEL = 0.01
 HEADLINES = {
     "miscalibrated": "Miscalibrated, by enough to matter.",
     "slightly_miscalibrated": "Detectably miscalibrated, but by too little to matter.",

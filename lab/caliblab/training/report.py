@@ -61,7 +61,7 @@ def _areas(rows: PooledTable) -> dict[str, float]:
 
 
 def _crowding(rows: PooledTable, delta: float) -> dict[str, float]:
-    band = ambiguity.band_of(rows, delta, Settings())
+    band = ambiguity.band_of(rows, delta, Settings(), Settings().costs)
     return {
         "AA_Mass": band.aa_mass,
         "t*": ambiguity.best_threshold(rows),

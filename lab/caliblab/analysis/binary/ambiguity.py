@@ -69,21 +69,18 @@ aa_pr_range, aa_f_range = memo(aa_pr_interval), memo(aa_f_interval)
 entropy, margin, auc = memo(entropy_of), memo(margin_of), memo(auc_of)
 
 
-def center_of(table: PooledTable, settings: Settings, costs: Costs | None = None) -> float:
+def center_of(table: PooledTable, settings: Settings, costs: Costs) -> float:
     """Where the band lies. 0.5 stands in for a t* that is undefined."""
     if settings.center == "cost":
-        return (costs or settings.costs).threshold
+        return costs.threshold
     return best_threshold(table) if settings.center == "f1" and table.positives else 0.5
 
 
-def mass(table: PooledTable, settings: Settings, costs: Costs | None = None) -> float:
+def mass(table: PooledTable, settings: Settings, costs: Costs) -> float:
     return mass_of(table, settings.delta, center_of(table, settings, costs))
 
 
-def band_of(
-    table: PooledTable, delta: float, settings: Settings, costs: Costs | None = None
-) -> AmbiguousBand:
-    costs = costs or settings.costs
+def band_of(table: PooledTable, delta: float, settings: Settings, costs: Costs) -> AmbiguousBand:
     center, at_best = center_of(table, settings, costs), settings.center == "f1"
     return AmbiguousBand(
         delta,
