@@ -14,16 +14,17 @@ from caliblab.uncertainty.omnibus import calibration_test
 LEVEL = 0.05
 
 # The mean and spread of the true log-odds x, and the model's log-odds as a function of x.
+# Each fault is as large as the best classical test finds about nine times in ten, on 1,000 rows.
 Shape = tuple[float, float, Callable[[Floats], Floats]]
 SHAPES: dict[str, Shape] = {
-    "too extreme": (-1.0, 1.5, lambda x: 1.2 * x),
+    "too extreme": (-1.0, 1.5, lambda x: 1.25 * x),
     "timid": (-1.0, 1.5, lambda x: 0.75 * x),
-    "sharp": (-1.0, 6.0, lambda x: 1.25 * x),
-    "shifted": (-1.0, 1.5, lambda x: x + 0.2),
-    "wavy": (-1.0, 1.5, lambda x: x + 0.35 * np.sin(2.5 * x)),
-    "bent": (-1.0, 1.5, lambda x: x + 0.12 * ((x + 0.5) ** 2 - 1.5)),
-    "rare": (-5.0, 1.5, lambda x: x + 0.6),
-    "capped": (-1.0, 1.5, lambda x: np.minimum(x, logit(0.7))),
+    "sharp": (-1.0, 6.0, lambda x: 1.32 * x),
+    "shifted": (-1.0, 1.5, lambda x: x + 0.28),
+    "wavy": (-1.0, 1.5, lambda x: x + 0.55 * np.sin(2 * x)),
+    "bent": (-1.0, 1.5, lambda x: x + 0.25 * ((x + 0.5) ** 2 - 1.5)),
+    "rare": (-5.0, 1.5, lambda x: x + 0.73),
+    "capped": (-1.0, 1.5, lambda x: np.minimum(x, logit(0.57))),
 }
 
 

@@ -41,6 +41,8 @@ class Clusters:
     @classmethod
     def of(cls, codes: Indices, positive: Floats, total: Floats) -> "Clusters":
         """A counted row that holds both classes has a member for each."""
+        if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
+            raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
         codes, count = codes.astype(np.intp, copy=False), np.ones(len(codes), np.intp)
         if ((positive == 0) | (positive == total)).all():
             return cls(count, Members(codes, positive > 0, total))

@@ -108,3 +108,13 @@ def test_size_is_never_under_a_clear_mean_error():
         p = p.clip(0.1, 0.9)
         y = np.random.default_rng(seed + 99).random(len(p)) < p + 0.04
         assert miscalibration_size(pooled(y, p)).estimate >= abs(np.mean(y - p)) - 1e-12
+
+
+@pytest.mark.parametrize("count", [1, 1e240])
+def test_extreme_scores_and_counts_give_numbers(count):
+    p = np.array([1e-300, 1e-30, 1e-20, 0.35, 1.0])
+    table = score_table([0, 0, 0, 1, 1], p, np.full(5, count)).pooled()
+    assert 0 <= calibration_test_of(table).p_value <= 1
+    assert 0 <= expected_ece(table, EDGES) <= 0.1
+    assert 0 <= miscalibration_size(table).estimate <= 0.14
+    assert bin_intervals(table, EDGES)[1][3] == pytest.approx(1)

@@ -27,7 +27,7 @@ def wilson(positives: ArrayLike, count: ArrayLike) -> tuple[Floats, Floats]:
     hits, rows = np.asarray(positives, np.float64), np.asarray(count, np.float64)
     if ((hits < 0) | (hits > rows)).any():
         raise ValueError(f"positives must be from 0 to the count, got {hits} of {rows}")
-    reach = Z * np.sqrt(ratio(hits * (rows - hits), rows).clip(0) + Z * Z / 4)
+    reach = Z * np.sqrt((hits * ratio(rows - hits, rows)).clip(0) + Z * Z / 4)
     low, high = ((hits + Z * Z / 2 + side * reach) / (rows + Z * Z) for side in (-1, 1))
     return low.clip(0, 1), high.clip(0, 1)
 
@@ -118,8 +118,9 @@ def _mean_deviation(mean: float, variance: float, rows: float) -> float:
         return 0.0
     chance = min(max(1 - variance / mean, mean / rows, 1e-9 * mean), 1 - 1e-12)
     trials, k = mean / chance, math.floor(mean) + 1
-    ways = math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1)
-    return 2 * k * math.exp(ways + k * math.log(chance) + (trials - k + 1) * math.log1p(-chance))
+    rest = trials - (k - 1)
+    ways = math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(rest)
+    return 2 * k * math.exp(ways + k * math.log(chance) + rest * math.log1p(-chance))
 
 
 def expected_ece(table: PooledTable, edges: Floats) -> float:
@@ -127,6 +128,6 @@ def expected_ece(table: PooledTable, edges: Floats) -> float:
     cuts = bin_cuts(table, edges)
     chance = chance_between(table, cuts, design_effects(table, cuts)[0])
     mean, variance, count, total = (column[chance.variance > 0] for column in chance)
-    moments = np.minimum(mean, 1 - mean) * count, variance * count**2, count
+    moments = np.minimum(mean, 1 - mean) * count, variance * count * count, count
     deviations = np.array([_mean_deviation(*bin_) for bin_ in np.transpose(moments).tolist()])
     return float((total * deviations / count).sum()) / table.weight

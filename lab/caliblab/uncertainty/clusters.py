@@ -26,13 +26,13 @@ def student_factor(freedom: Floats | float) -> Floats:
     >>> round(float(Z * student_factor(9)), 3)
     2.262
     """
-    x, v = Z * Z, np.maximum(freedom, 1.0)
+    x, u = Z * Z, 1 / np.maximum(freedom, 1.0)
     return np.asarray(
         1
-        + (x + 1) / (4 * v)
-        + (5 * x**2 + 16 * x + 3) / (96 * v**2)
-        + (3 * x**3 + 19 * x**2 + 17 * x - 15) / (384 * v**3)
-        + (79 * x**4 + 776 * x**3 + 1482 * x**2 - 1920 * x - 945) / (92160 * v**4)
+        + u * (x + 1) / 4
+        + u**2 * (5 * x**2 + 16 * x + 3) / 96
+        + u**3 * (3 * x**3 + 19 * x**2 + 17 * x - 15) / 384
+        + u**4 * (79 * x**4 + 776 * x**3 + 1482 * x**2 - 1920 * x - 945) / 92160
     )
 
 

@@ -99,14 +99,14 @@ def _deviance(strata: _Strata, steps: Floats, excess: Floats) -> Floats:
     for _ in range(_MOST_STEPS):
         tilted = sigmoid(logit + tilt[:, None] * steps)
         short = excess - (steps * (tilted - p)) @ rows
-        newton = short / ((steps**2 * tilted * (1 - tilted)) @ rows + 1e-200)
-        newton = np.minimum(newton, tilt + 3 / longest)
+        curvature = (steps**2 * tilted * (1 - tilted)) @ rows
+        # A step is held to what may about double the tilt, as rare events make it overshoot.
+        newton = short / np.maximum(curvature, np.abs(short) / (tilt + 3 / longest) + 1e-300)
         if (newton * short < 1e-4).all():
             break
         low, high = np.where(short >= 0, tilt, low), np.where(short < 0, tilt, high)
-        tilt = np.where(
-            (low <= tilt + newton) & (tilt + newton <= high), tilt + newton, (low + high) / 2
-        )
+        tilt += newton
+        tilt = np.where((low <= tilt) & (tilt <= high), tilt, (low + high) / 2)
     moves = tilt[:, None] * steps
     cumulant = np.logaddexp(np.log1p(-p), np.log(p) + moves) - p * moves
     deviance: Floats = 2 * np.maximum(tilt * excess - cumulant @ rows, 0)
@@ -116,7 +116,7 @@ def _deviance(strata: _Strata, steps: Floats, excess: Floats) -> Floats:
 def _cluster_effects(table: PooledTable, sums: Floats, alone: Floats, broad: Bools) -> Floats:
     """How many times clusters multiply the variance of contrasts, given their sums by cluster.
 
-    The sums are not centred, so that a few clusters can never make a large statistic.
+    The sums are not centred, so that a few clusters cannot make a large statistic by chance.
     """
     variance, excess = (sums**2).sum(axis=1), np.abs(sums.sum(axis=1))
     if sums.shape[1] <= _FEW_CLUSTERS and not withheld_reason(table):
@@ -151,9 +151,8 @@ def _p_value(table: PooledTable, cuts: Indices, heavier: float) -> float:
     effect = np.fmax(ratio(contrasts**2 @ (errors * merged.squared_weights).sum(0), even), 1)
     if table.clusters:
         sums = contrasts @ residuals_between(table.clusters, cuts, score).T
-        effect = np.fmax(
-            effect, _cluster_effects(table, sums, even, np.abs(contrasts).min(axis=1) > 0)
-        )
+        broad = np.abs(contrasts).min(axis=1) > 0  # these rest on all events, not on a few
+        effect = np.fmax(effect, _cluster_effects(table, sums, even, broad))
 
     # Events come whole, so half of an average one is taken off: the correction for continuity.
     steps = np.where(excess < 0, -1, 1)[:, None] * contrasts * strata.unit

@@ -42,6 +42,8 @@ def _without_noise(seen: float, noise: float) -> float:
     """The gap g at which |g + noise·N(0, 1)| averages `seen`; 0 if noise alone is enough."""
     if seen <= noise * math.sqrt(2 / math.pi):
         return 0.0
+    if seen >= 40 * noise:
+        return seen
     gap = seen
     for _ in range(30):  # Newton's steps fall steadily onto the root of a convex function
         x = gap / noise / math.sqrt(2)
