@@ -130,4 +130,4 @@ def expected_ece(table: PooledTable, edges: Floats) -> float:
     mean, variance, count, total = (column[chance.variance > 0] for column in chance)
     moments = np.minimum(mean, 1 - mean) * count, variance * count * count, count
     deviations = np.array([_mean_deviation(*bin_) for bin_ in np.transpose(moments).tolist()])
-    return float((total * deviations / count).sum()) / table.weight
+    return float((total * (deviations / count)).sum()) / table.weight
