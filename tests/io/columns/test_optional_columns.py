@@ -29,6 +29,11 @@ def test_a_column_called_date_is_the_time(read, form):
     assert time.values.tolist() == DAYS.to_pydatetime().tolist()
 
 
+def test_dates_that_excel_shows_as_numbers(read):
+    time = read(text(date=44927 + np.arange(600))).predictions.columns["time"]
+    assert (time.values == DAYS).all()
+
+
 def test_timestamps_that_change_their_form(read):
     cells = pd.Series(pd.date_range("2023-01-13", periods=60_000, freq="min"))
     written = cells.dt.strftime("%Y-%m-%d %H:%M").where(

@@ -66,6 +66,15 @@ FILES = {
     "its confidence": ({"Purchase": Y, "Label": CUT, "Score": confidence(CUT)}, "predicted"),
     "at another cut": ({"y": Y, "prediction_label": LOW_CUT, "score": confidence(LOW_CUT)}, ""),
     "in other words": ({"y": WORDS, "pred": CUT, "confidence": confidence(CUT)}, ""),
+    "H2O's columns": ({"predict": CUT, "p0": 1 - P, "p1": P, "capsule": Y}, ""),
+    "a text classifier's": (
+        {"label": np.where(CUT, "LABEL_1", "LABEL_0"), "score": confidence(CUT), "y_true": Y},
+        "",
+    ),
+    "a feature that drives the score": (
+        {"smoker": P + NOISE / 3 > 0.6, "died": Y, "p": P},
+        "y_true",
+    ),
     "percentages": ({"y": Y, "risk": 100 * P}, "percent"),
     "unnamed percentages": ({"y": Y, "xgb": 100 * P}, "y_prob"),
     "one or blank": ({"churned": np.where(Y, "1", ""), "p": P}, "blank"),
@@ -160,11 +169,19 @@ def test_a_split_is_known_by_its_values(name, values, judged, fitted):
     assert predictions.scores["p"][~for_fitting].tolist() == P[wanted].tolist()
 
 
+def test_a_whole_class_is_not_offered_to_be_dropped():
+    frame = {"label": RNG.integers(1, 4, ROWS), "probs": RNG.dirichlet([1, 1, 1], ROWS).tolist()}
+    with pytest.raises(ReadError, match="'3' is a class with no score column"):
+        answered(frame)
+
+
 def test_training_rows_are_used_only_when_asked():
     frame = {"y": Y, "p": P, "split": np.resize(["train", "test"], ROWS)}
     assert answered(frame, calibration="train")[0].predictions.calibration.sum() == ROWS / 2
     assert answered(frame | {"split": "train"})[1] == ["split"]
-    assert answered(frame | {"split": np.resize(["test", "control"], ROWS)}, split="")[1] == []
+    assert answered({"y": Y, "p": P, "env": np.resize(["dev", "test", "prod"], ROWS)})[1] == [
+        "split"
+    ]
     assert (
         len(answered({"y": Y, "p": P, "arm": np.resize(["test", "control"], ROWS)})[0].predictions)
         == ROWS

@@ -143,7 +143,7 @@ class ReadError(ValueError):
 
 def question(message: str, answers: Sequence[Answer], *other_fields: str) -> ReadError:
     named = list(dict.fromkeys([*(f for answer in answers for f in answer.changes), *other_fields]))
-    given = [answer.changes.get(named[0]) for answer in answers]
+    given = [answer.changes.get(named[0]) for answer in answers if named]
     values = (each for value in given for each in (value if isinstance(value, tuple) else [value]))
     candidates = dict.fromkeys(value for value in values if isinstance(value, str))
     return ReadError(message, named, candidates, answers[:_MOST_ANSWERS])

@@ -24,8 +24,10 @@ def class_models(
     """Each set of columns that bear these label keys and are one model."""
     by_name, models = {column.name: column for column in columns}, []
     for names in class_sets(by_name, labels):
-        whole = {by_name[name]: label for name, label in names.items()}
-        seen = {column: label for column, label in whole.items() if label_key(label) in labels}
+        named = {by_name[name]: label for name, label in names.items()}
+        seen = {column: label for column, label in named.items() if label_key(label) in labels}
+        # A class may have no rows, but `predict` is no class of `p0` and `p1`.
+        whole = {c: label for c, label in named.items() if c in seen or c.graded or not c.varies}
         if choices.logits:
             first, label = next(iter(seen.items()))
             # Else model_0 and model_1 would pass for the classes of a 0/1 outcome.

@@ -203,6 +203,6 @@ def count_ragged(table: Table, block: Block, choices: Choices) -> int:
         raise question(
             f"{place(table, block.ragged[0])} does not have the {len(table.columns)} cells of the "
             "header. A cell that holds the delimiter, such as a decimal comma, needs quotes.",
-            [SKIP],
+            [SKIP] * (len(block.ragged) <= len(block.rows)),
         )
     return len(block.ragged)

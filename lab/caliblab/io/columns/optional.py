@@ -13,7 +13,7 @@ from caliblab.io.columns.collecting import Scan, as_missing
 from caliblab.io.columns.contents import Contents, Labels, NumberContents, TimestampContents
 from caliblab.io.columns.evidence import design_effect
 from caliblab.io.columns.profile import Profile
-from caliblab.io.columns.vocabulary import is_identifier
+from caliblab.io.columns.vocabulary import is_identifier, words
 from caliblab.io.formats.cells import MISSING
 from caliblab.io.formats.dates import DateError, Times, times_of_numbers, times_of_texts
 from caliblab.io.formats.tables import Table
@@ -71,7 +71,10 @@ def cluster_note(cluster: Column) -> str:
 def times_of(scan: Scan, name: str) -> Times:
     contents, choices = scan.contents[name], scan.choices
     if isinstance(contents, NumberContents) and not contents.texts:
-        return times_of_numbers(contents.numbers())
+        values = contents.numbers()
+        if "date" in words(name) and not ((values < 33_000) | (values > 60_000)).any():
+            values = (values - 25_569) * 86_400  # Excel's count of days, as a Unix time
+        return times_of_numbers(values)
     spellings, codes = contents.distinct()
     if choices.missing:
         spellings = ["" if cell.strip() in choices.missing else cell for cell in spellings]

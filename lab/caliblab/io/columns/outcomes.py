@@ -55,7 +55,9 @@ def ask_if_amount(column: Profile, choices: Choices) -> None:
     if choices.above or column.sides or column.span is None or column.contents.has_at_most(3):
         return
     amounts = column.contents.numbers()
-    cuts = dict.fromkeys([0.0] * bool(column.span[0] <= 0) + [float(np.nanmedian(amounts))])
+    cuts = dict.fromkeys(
+        [0.0] * bool(column.span[0] <= 0) + [float(f"{np.nanmedian(amounts):.3g}")]
+    )
     answers = [
         Answer(f"Positive if above {cut:g}", {"above": spelled_number(cut)}, f"{share:.0%} of rows")
         for cut in cuts
@@ -211,9 +213,11 @@ def _keep_labels(
     name = labels.names[labels.codes[at]]
     # As a code for missing, a number such as 0.5 would take real scores with it.
     answers = [as_missing([name], scan.choices)] * (not 0 <= number(name) <= 1) + [SKIP]
+    if scan.count(others) > max(5, scan.count(scan.kept) / 4):
+        answers = []  # these are no strays
     if set(valid) == {"0", "1"} and 1 < number(name) < 9:
         answers.insert(0, Answer("Anything above 0 is positive", {"above": "0"}))
-    raise question(f"{scan.place(at, labels.name)}: {quoted(name)} is {fault}.", answers)
+    raise question(f"{scan.place(at, labels.name)}: {quoted(name)} is {fault}.", answers, "y_true")
 
 
 def _names(labels: Labels, keys: Sequence[str]) -> str:

@@ -35,6 +35,9 @@ def outcome_column(
 ) -> Profile:
     """The column with the best claim, unless it has a rival."""
     claims = {c: claim for c in others if (claim := _claim(c, scores, possible, scan))}
+    if any(column.says_truth and column.sides for column in claims):
+        # Beside `y_true`, a `label` may well be the prediction.
+        claims |= {c: _Claim.TWO_VALUES for c in claims if c.words == {"label"}}
     witnesses = [score.values for score in scores[:_WITNESSES]]
     links, echoes = dict.fromkeys(claims, Link()), []
     for column in claims:
@@ -59,8 +62,13 @@ def outcome_column(
         return better or claims[other] == claims[best]
 
     if len(doubted := [c for c in claims if c is best or is_rival(c)]) > 1:
-        level = float(np.mean([np.nanmean(score.clip(0, 1)) for score in witnesses]))
-        doubted.sort(key=lambda c: (c in echoes, not links[c].clear, -claims[c], _gap(c, level)))
+        doubted.sort(
+            key=lambda c: (
+                (c in echoes, not links[c].clear, -claims[c]),
+                c.hints_prediction,
+                _misfit(c, witnesses),
+            )
+        )
         raise question(
             f"Which column holds the outcome? {listed([c.name for c in doubted])} could.",
             [Answer(c.name, {"y_true": c.name}, c.first_values()) for c in doubted],
@@ -68,10 +76,18 @@ def outcome_column(
     return best
 
 
-def _gap(column: Profile, level: float) -> float:
-    """How far the nearer of its two labels' rates is from the mean score."""
-    rate = float(np.nanmean(column.indicator())) if column.sides else math.inf
-    return min(abs(rate - level), abs(1 - rate - level))
+def _misfit(column: Profile, scores: Sequence[Floats]) -> float:
+    """How far the scores are from being calibrated for it, in level and in slope."""
+    if not column.sides:
+        return math.inf
+    events, score = column.indicator(), np.nan_to_num(np.mean(scores, axis=0).clip(0, 1), nan=-1)
+    rows = (score >= 0) & ~np.isnan(events)
+    if not rows.any() or not score[rows].std():
+        return math.inf
+    events, score = events[rows], score[rows]
+    slope = link(score, events).correlation * events.std() / score.std()
+    rate = events.mean() if slope > 0 else 1 - events.mean()
+    return float(abs(rate - score.mean()) + abs(abs(slope) - 1) * score.std())
 
 
 def _claim(

@@ -115,6 +115,8 @@ def why_passed_over(column: Profile, was_proposed: bool) -> str | None:
         return "it is empty"
     if column.span is None:
         return "it holds text" if column.words & vocabulary.CHANCE else None
+    if column.words & {"raw", "logit", "logits"} and not column.in_range:
+        return None  # the same model, before it is made a probability
     if not column.in_range:
         return "it is not from 0 to 1" if column.says_score or column.span[1] <= 100 else None
     if not column.varies:

@@ -51,7 +51,13 @@ def split_column(free: Sequence[Profile], counted: bool) -> str | None:
     few = [column for column in free if column.contents.has_at_most(FEW_LABELS)]
     found = [c for c in few if could_be_split(c.name, c.labels.present())]
     found = found or [c for c in few if counted and c.name == "split"]
-    if len(found) > 1:
+    # A column of "dev", "test" and "prod" need not be one.
+    vague = [
+        c
+        for c in found
+        if not c.words & _SPLIT and None in _kinds(c.name, c.labels.counts).values()
+    ]
+    if len(found) > 1 or vague:
         answers = [Answer(c.name, {"split": c.name}, c.first_values()) for c in found]
         names = listed([column.name for column in found])
         raise question(f"Which column splits the rows? {names} could.", [*answers, _NO_SPLIT])

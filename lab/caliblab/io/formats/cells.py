@@ -19,7 +19,8 @@ UNREADABLE = math.inf
 
 _YES = ("1", "true", "t", "yes", "y", "positive", "pos", "wahr", "ja", "vrai", "oui", "verdadero")
 _NO = ("0", "-1", "false", "f", "no", "n", "negative", "neg", "falsch", "nein", "faux", "non")
-TRUTH = dict.fromkeys((*_YES, "sí"), True) | dict.fromkeys((*_NO, "falso"), False)
+TRUTH = dict.fromkeys((*_YES, "sí", "label_1"), True)
+TRUTH |= dict.fromkeys((*_NO, "falso", "label_0"), False)
 
 _SPACES, _QUOTES = " \t\r\n\xa0\u202f\u200b\ufeff", "\"'"
 _PADDING = _SPACES + _QUOTES
@@ -97,7 +98,7 @@ def label_key(cell: str) -> str:
     >>> label_key(" Yes"), label_key("1.0"), label_key("−1")
     ('yes', '1', '-1')
     """
-    text = trimmed(cell).casefold().replace("−", "-")
+    text = normalize("NFKC", trimmed(cell)).casefold().replace("−", "-")
     whole = re.fullmatch(r"\+?(-?\d+)(?:[.,]0*(?:e\+?0+)?)?", text)
     if whole:
         return whole[1]

@@ -26,6 +26,7 @@ from caliblab.io.formats.tables import (
     is_blank,
     padded,
 )
+from caliblab.io.formats.vectors import vector_parts
 
 # A tie goes to the earlier one: "yes;0,5" is two cells, and so is "yes, 0.5".
 _DELIMITERS = "\t;|, "
@@ -230,6 +231,10 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> int:
     return Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
 
 
+def _count_numbers(cell: str) -> int:
+    return len(vector_parts(cell)) or math.isfinite(number(cell))
+
+
 def _fitness(lines: list[str], delimiter: str) -> tuple[bool, int]:
     """Whether a delimiter gives a header as wide as the rows, and how many numbers it lays bare."""
     try:
@@ -238,5 +243,5 @@ def _fitness(lines: list[str], delimiter: str) -> tuple[bool, int]:
         return False, -1
     width = _usual_width(rows)
     full = [row[:30] for row in rows if len(row) == width]
-    found = [sum(math.isfinite(number(cell)) for cell in row) for row in full[:3] + full[-20:]]
+    found = [sum(map(_count_numbers, row)) for row in full[:3] + full[-20:]]
     return any(found) and min(found[:3]) < found[-1], sum(found) or width - 1

@@ -11,7 +11,7 @@ _VECTOR = re.compile(r"(?:\w*\()?[\[{]([-+.,\deE\s]+)[\]}]\)?")
 _MOST_PARTS = 5000
 
 
-def _parts(cell: str) -> list[str]:
+def vector_parts(cell: str) -> list[str]:
     found = _VECTOR.fullmatch(cell.strip(" \"'"))
     return found[1].replace(",", " ").split() if found else []
 
@@ -20,8 +20,8 @@ def with_vectors_unpacked(table: FileTable) -> FileTable:
     widths = {}
     for at in range(len(table.columns)):
         cells = (row[at] for row in table.sample if trimmed(row[at]).casefold() not in MISSING)
-        width = len(_parts(next(cells, "")))
-        if 0 < width <= _MOST_PARTS and all(len(_parts(cell)) == width for cell in cells):
+        width = len(vector_parts(next(cells, "")))
+        if 0 < width <= _MOST_PARTS and all(len(vector_parts(cell)) == width for cell in cells):
             widths[at] = width
     return _Unpacked(table, widths) if widths else table
 
@@ -52,7 +52,7 @@ class _Unpacked(FileTable):
         """What is no vector of the usual length stays whole, to be refused or taken as missing."""
         if at not in self._widths:
             return [cell]
-        parts = _parts(cell)
+        parts = vector_parts(cell)
         return parts if len(parts) == self._widths[at] else [cell] * self._widths[at]
 
     def _wanted(self, numeric: Sequence[int], text: Sequence[int]) -> tuple[list[int], list[int]]:
