@@ -28,7 +28,6 @@ _FLAGS = SPECS | {
     "calibration_file": Spec("", "a second file with the same columns, to fit repairs on", "FILE"),
     "labels": Spec("", "the outcomes, if they are in a second file", "FILE"),
     "calibration_labels": Spec("", "likewise for the calibration file", "FILE"),
-    "classes": Spec("", "the classes of a .npy matrix's columns, in order", "NAME"),
 }
 # Those that mean nothing for a file of scores alone.
 OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "percent", "missing", "skip_invalid", "sheet", "encoding"}
@@ -61,7 +60,7 @@ def add_reading_flags(
         )
         if spec.options:
             kind = {"choices": spec.options}
-        if field in (*SEVERAL, "classes"):
+        if field in SEVERAL:
             kind |= {"nargs": "+", "action": "extend", "default": []}
         group.add_argument(_flag(field), help=spec.about, **kind)
 
@@ -98,14 +97,12 @@ def read_file(arguments: argparse.Namespace) -> Reading:
         if second_labels and not second:
             raise ValueError("--calibration-labels has no effect without --calibration-file")
         if is_npy(first):
-            predictions = read_arrays(first, _needed(labels, "labels"), choices, arguments.classes)
+            predictions = read_arrays(first, _needed(labels, "labels"), choices)
             if second:
                 second_labels = _needed(second_labels, "calibration_labels")
-                fitting = read_arrays(second, second_labels, choices, arguments.classes)
+                fitting = read_arrays(second, second_labels, choices)
                 predictions = joined(predictions, fitting)
             return Reading(predictions, choices)
-        if arguments.classes:
-            raise ValueError("--classes goes with a .npy file: a table's columns have names")
         if any(file and is_npy(file) for file in (labels, second_labels)):
             raise ValueError("a table's outcomes must come in a table, not in a .npy file")
         progress = stack.enter_context(progress_bar("Reading"))

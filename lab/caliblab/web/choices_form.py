@@ -14,6 +14,7 @@ _USUAL = ("y_true", "positive", "group", "time", "cluster", "split", "y_prob")
 _DEPENDS_ON = {
     "positive": ("y_true", "y_prob", "predicted"),
     "predicted": ("y_true", "y_prob"),
+    "classes": ("y_true", "y_prob"),
     "above": ("y_true",),
     "blank": ("y_true",),
     "calibration": ("split",),
@@ -28,10 +29,10 @@ def choices_from(form: Sequence[tuple[str, str]]) -> Choices:
     sent = dict(form)
     chosen = {name: _received(name, [v for key, v in form if key == name]) for name in SPECS}
     shown = chosen | _with_tuples(sent.get("shown", "{}"))
-    changed = {name for name in SPECS if _differs(chosen[name], shown[name])}
+    changed = {name for name in SPECS if _differs(name, chosen[name], shown[name])}
     for name, columns in _DEPENDS_ON.items():
         if name not in changed and changed.intersection(columns):
-            chosen[name] = None
+            chosen[name] = getattr(Choices, name)
     if not changed:
         chosen = shown | _with_tuples(sent.get("answer", "{}"))
     return Choices(**chosen)
@@ -41,7 +42,7 @@ def _received(name: str, values: list[str]) -> Any:
     """In a menu of columns, "" leaves the choice to the reader, and "=name" makes it."""
     if not SPECS[name].placeholder:
         return bool(values)
-    if name == "missing":
+    if name in SEVERAL and not SPECS[name].holds:
         return tuple(filter(None, map(str.strip, ";".join(values).split(";"))))
     if name in SEVERAL:
         return tuple(values)
@@ -52,9 +53,9 @@ def _with_tuples(text: str) -> dict[str, Any]:
     return {name: tuple(v) if name in SEVERAL else v for name, v in json.loads(text).items()}
 
 
-def _differs(value: Any, other: Any) -> bool:
+def _differs(name: str, value: Any, other: Any) -> bool:
     """Ticked boxes come back in the file's order."""
-    return bool(set(value) != set(other) if isinstance(value, tuple) else value != other)
+    return bool(set(value) != set(other) if name == "y_prob" else value != other)
 
 
 class _Controls:
@@ -75,8 +76,8 @@ class _Controls:
             return self._boxes(name, columns, value)
         if known := spec.options or (sheets if name == "sheet" else ()):
             return self._menu(name, {"": "Automatic"} | {each: each for each in known}, value or "")
-        if name == "missing":
-            return self._field(name, "input", value="; ".join(value), placeholder="-999; not known")
+        if name in SEVERAL:
+            return self._field(name, "input", value="; ".join(value), placeholder="one; another")
         return self._field(name, "input", value=value or "")
 
     def _classes(self, name: str) -> str:

@@ -169,10 +169,14 @@ def test_a_split_is_known_by_its_values(name, values, judged, fitted):
     assert predictions.scores["p"][~for_fitting].tolist() == P[wanted].tolist()
 
 
-def test_a_whole_class_is_not_offered_to_be_dropped():
-    frame = {"label": RNG.integers(1, 4, ROWS), "probs": RNG.dirichlet([1, 1, 1], ROWS).tolist()}
-    with pytest.raises(ReadError, match="'3' is a class with no score column"):
-        answered(frame)
+@pytest.mark.parametrize("names", [["1", "2", "3"], ["cat", "dog", "fox"]])
+def test_classes_go_by_order_only_when_asked(names):
+    true = np.arange(ROWS) % 3
+    frame = {"label": np.take(names, true), "probs": RNG.dirichlet([1, 1, 1], ROWS).tolist()}
+    reading, asked = answered(frame)
+    assert (asked, reading.predictions.labels.tolist()) == (["classes"], true.tolist())
+    with pytest.raises(ReadError, match="is a class with no score column"):
+        answered(frame, classes=(*names[:2], "other"))
 
 
 def test_training_rows_are_used_only_when_asked():

@@ -214,10 +214,11 @@ class Assembly:
         if self._seeks_cluster():
             right = matrix.argmax(axis=1) == indices
             self._find_cluster(right - (0.0 if self.choices.logits else 1.0) * matrix.max(axis=1))
+        how = "order" if self.choices.classes else "name"
         meaning = (
             f"The true class is {quoted(labels.name)}. One model's "
             f"{'logits' if self.choices.logits else 'probabilities'} are in "
-            f"{listed(self.choices.y_prob)}, matched to the classes by name."
+            f"{listed(self.choices.y_prob)}, matched to the classes by {how}."
         )
         return MulticlassPredictions(
             matrix=matrix[kept],

@@ -38,7 +38,8 @@ def _switch(label: str, about: str) -> Any:
 
 
 _SCORES = Spec("Score columns", "the scores: a column for each model or class", "COL", "scores")
-_CLASSES = Spec("Outcome columns", "a 0/1 outcome column for each class", "COL", "labels")
+_CLASSES = Spec("Classes, in order", "each score column's class, if its name lacks it", "NAME")
+_OUTCOMES = Spec("Outcome columns", "a 0/1 outcome column for each class", "COL", "labels")
 _MISSING = Spec("Missing-value codes", "values that mean missing, such as -999", "CODE")
 
 
@@ -72,7 +73,8 @@ class Choices:
     positives: str | None = _column("Count of positives", "if pre-counted, positives", "amounts")
     rows: str | None = _column("Count of rows", "if pre-counted, rows", "amounts")
     id: str | None = _column("Key column", "joins a second file's outcomes", "identifiers")
-    class_outcomes: tuple[str, ...] = _choice((), _CLASSES)
+    class_outcomes: tuple[str, ...] = _choice((), _OUTCOMES)
+    classes: tuple[str, ...] = _choice((), _CLASSES)
     above: str | None = _text("Positive if above", "an outcome above this is positive", "NUMBER")
     blank: str | None = _text(
         "A blank outcome is", "what a blank outcome means", "KIND", ("negative", "missing")

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from caliblab.checks import listed
-from caliblab.io.columns.choices import Choices, question
+from caliblab.checks import listed, quoted
+from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Scan
 from caliblab.io.columns.contents import Labels
 from caliblab.io.columns.evidence import are_shares
@@ -41,6 +41,33 @@ def class_models(
         elif len(seen) > 2 and all(column.graded for column in seen):
             models.append(whole if choices.y_prob else seen)  # to be refused for its sums
     return models
+
+
+def declared_model(scores: Sequence[Profile], labels: Labels, choices: Choices) -> ClassColumns:
+    """The columns in the order of the chosen classes."""
+    keys = set(map(label_key, choices.classes))
+    if not len(keys) == len(choices.classes) == len(scores) > 1 or keys.isdisjoint(labels.keys):
+        raise ReadError(
+            f"Each of {listed([score.name for score in scores])} needs its own label of "
+            f"{quoted(labels.name)}, got {listed(choices.classes)}.",
+            ["classes", "y_prob"],
+        )
+    if keys == set(map(label_key, differing_parts([score.name for score in scores]))):
+        choices.refuse(["classes"], "the columns' own names give their classes")
+    return dict(zip(scores, choices.classes, strict=True))
+
+
+def ask_if_unnamed(scores: Sequence[Profile], labels: Labels, models: list[ClassColumns]) -> None:
+    """As many shares as labels, but not named for them, are never matched by order unasked."""
+    keys = labels.present()
+    named = any(set(keys) <= set(map(label_key, model.values())) for model in models)
+    if not named and len(keys) == len(scores) > 2 and are_shares([s.values for s in scores]):
+        ordered = sorted(keys, key=lambda key: (key.isdigit() and int(key), labels.spelled(key)))
+        classes = tuple(map(labels.spelled, ordered))
+        raise question(
+            f"Which class of {quoted(labels.name)} is each of {listed([s.name for s in scores])} for?",
+            [Answer(f"{listed(classes)}, in that order", {"classes": classes})],
+        )
 
 
 def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> list[Profile]:

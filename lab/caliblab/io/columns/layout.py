@@ -6,7 +6,14 @@ from typing import Any
 from caliblab.checks import listed
 from caliblab.io.columns import outcomes, scores
 from caliblab.io.columns.choices import Answer, ReadError, question
-from caliblab.io.columns.classes import ClassColumns, class_models, class_outcomes, one_hot_labels
+from caliblab.io.columns.classes import (
+    ClassColumns,
+    ask_if_unnamed,
+    class_models,
+    class_outcomes,
+    declared_model,
+    one_hot_labels,
+)
 from caliblab.io.columns.collecting import Scan, score_rule
 from caliblab.io.columns.contents import MAX_LABELS, Labels
 from caliblab.io.columns.profile import Profile
@@ -40,6 +47,7 @@ class Layout:
             raise scores.no_scores(table, asked)
         if asked.rows:
             idle = "y_true", "weight", "predicted", "positive", "class_outcomes", "above", "blank"
+            asked.refuse(["classes"], "counts are of two classes")
             asked.refuse(idle, "counts of positives and rows take the place of labels and weights")
             self._settle(y_prob=tuple(column.name for column in self.scores))
         else:
@@ -70,6 +78,10 @@ class Layout:
         usable = self.scores if asked.y_prob else [c for c in self._possible if c.in_range]
         usable = [column for column in usable if column is not outcome]
         models = class_models(usable, self.labels.present(), asked) if self.labels else []
+        if self.labels and asked.classes:
+            models = [declared_model(self.scores, self.labels, asked)]
+        elif self.labels:
+            ask_if_unnamed(self.scores, self.labels, models)
         if models and (asked.logits or len(models[0]) > 2):
             self._many_classes(models)
         elif outcome is None:

@@ -63,10 +63,10 @@ class _LabelList(Table):
 
 
 def read_arrays(
-    scores: File, labels: File, choices: Choices, classes: Sequence[str] = ()
+    scores: File, labels: File, choices: Choices
 ) -> Predictions | MulticlassPredictions:
-    """A vector of scores, or a matrix whose columns are `classes`: 0, 1, 2... by default."""
-    usable = "positive", "logits", "missing", "skip_invalid"
+    """A vector of scores, or a matrix whose columns are the chosen classes: 0, 1, 2... by default."""
+    classes, usable = choices.classes, ("classes", "positive", "logits", "missing", "skip_invalid")
     choices.refuse(
         [name for name in SPECS if name not in usable],
         "a .npy file holds probabilities or logits, in no named columns",
@@ -79,8 +79,7 @@ def read_arrays(
     column = scan.contents[table.columns[0]].labels
     name = Path(scores.name).stem
     if values.ndim == 1 or values.shape[1] == 1:
-        if classes:
-            raise ReadError("One score for each row has no classes to name.", ["positive"])
+        choices.refuse(["classes"], "there is one score for each row")
         vector = as_scores(values, choices.logits, quoted(scores.name))
     else:
         matrix = as_matrix(values, choices.logits, quoted(scores.name))
