@@ -1,7 +1,8 @@
 # Each target sets up what it needs. The machine only has to have Python 3.11+, Node and make.
 PYTHON ?= python3
 BIN := .venv/bin
-LOWEST_TESTS := tests/io tests/test_api.py tests/test_gate.py -k 'not (sql or generated)'
+LOWEST_TESTS := tests/io tests/test_api.py tests/test_gate.py tests/test_sklearn.py \
+  tests/render/test_saved_figures.py -k 'not (sql or generated)'
 
 .PHONY: serve site test lint test-spark test-lowest bench artifacts
 

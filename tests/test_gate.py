@@ -115,8 +115,19 @@ def test_many_classes():
     assert check(labels, true, verdict=True, max_brier=0.6, min_slope=0.8)
     with pytest.raises(AssertionError, match="too high"):
         check(labels, true**3 / (true**3).sum(axis=1, keepdims=True))
+    with pytest.raises(AssertionError, match="constant"):
+        check(labels, np.full_like(true, 1 / 3))
     with pytest.raises(ValueError, match="top label"):
         check(analyze(labels, true, groups=REGION[:3000]), max_brier=1)
+
+
+def test_a_model_of_many_classes_that_is_mostly_missing_never_passes(command):
+    true = np.random.default_rng(0).dirichlet([1, 1, 1], 900)
+    rows = pd.DataFrame(true, columns=["p_a", "p_b", "p_c"]).assign(y=np.resize([*"abc"], 900))
+    for missing, status in (100, 0), (600, 1):
+        rows.loc[:missing, ["p_a", "p_b", "p_c"]] = np.nan
+        rows.to_csv("many.csv", index=False)
+        assert command("check", "many.csv", "--max-brier", "2")[0] == status
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import numpy as np
 from caliblab.analysis.binary.scores import grouped_scores, row_scores
 from caliblab.analysis.groups import sliced_by
 from caliblab.analysis.methods import ALL_METHODS, RAW
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import verdict_of
@@ -17,7 +18,7 @@ from caliblab.api import Report, analyze
 from caliblab.checks import check_choice, check_range, listed, quoted
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.line import calibration_line_of
-from caliblab.predictions import AnyPredictions, Predictions
+from caliblab.predictions import Predictions
 from caliblab.render.text import columns, paragraph
 from caliblab.serial import plain, to_json
 from caliblab.table import PooledTable
@@ -137,7 +138,7 @@ def check_of(
     check_limits(limits, verdict, method)
     analysis, settings = report.analysis, report.settings
     notes = list(analysis.predictions.source.notes)
-    unusable = {name: _unusable(analysis.predictions, name) for name in analysis.names}
+    unusable = {name: _unusable(analysis, name) for name in analysis.names}
     conditions = [
         Condition(name, "scores", False, reason=f"The column cannot be judged: {reason}.")
         for name, reason in (unusable | dict(passed_over or {})).items()
@@ -161,19 +162,17 @@ def check_of(
     return Check(tuple(conditions), tuple(notes))
 
 
-def _unusable(data: AnyPredictions, model: str) -> str:
-    """Why a model's column must not pass, whatever its figures; "" if it is sound."""
-    if not isinstance(data, Predictions):
-        return ""
-    judged, _ = data.split(np.ones(len(data), dtype=bool))
-    rows, (own, _) = data.take(judged), data.split(~np.isnan(data.scores[model]))
-    expected, found = rows.counts()[0], data.take(own).counts()[0]
-    scores_in_row = sum(~np.isnan(column) for column in rows.scores.values())
-    if rows.positives is not None and np.max(scores_in_row) == 1:
-        expected /= len(rows.scores)  # pooling gives each model its own copy of the rows
-    if 2 * found < expected:
-        return f"it has a score for only {found:,.0f} of {expected:,.0f} rows"
-    return "it holds the same score in every row" if np.ptp(data.scores[model][own]) == 0 else ""
+def _unusable(analysis: Analysis, model: str) -> str:
+    """Why a model must not pass, whatever its figures; "" if its scores are sound."""
+    if isinstance(data := analysis.predictions, Predictions):
+        rows = data.take(data.split(np.ones(len(data), dtype=bool))[0])
+        expected, found = rows.counts()[0], rows.take(~np.isnan(rows.scores[model])).counts()[0]
+        scores_in_row = sum(~np.isnan(column) for column in rows.scores.values())
+        if rows.positives is not None and np.max(scores_in_row) == 1:
+            expected /= len(rows.scores)  # pooling gives each model its own copy of the rows
+        if 2 * found < expected:
+            return f"it has a score for only {found:,.0f} of {expected:,.0f} rows"
+    return "it is constant" if len(analysis.study(model).raw) == 1 else ""
 
 
 def _verdict_condition(study: Study, settings: Settings) -> Condition:
