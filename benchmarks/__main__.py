@@ -14,7 +14,7 @@ from benchmarks.tables import Timing, goal_table, suite_table
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 # These have no input of their own size and shape, and give rows of measured goals.
-STUDIES = ["page", "memory", "large", "warehouse"]
+STUDIES = ["page", "memory", "large", "warehouse", "arena", "classifier"]
 # Every shape runs where it is cheap, and fewer where a peer takes seconds.
 GRID = {1_000: SHAPES[:1], 16_000: SHAPES, 1_000_000: SHAPES[:2], 10_000_000: SHAPES[:1]}
 

@@ -83,6 +83,7 @@ def _cases(data: Columns) -> Iterator[Case]:
         "platt": by_probcal(probcal.PlattCalibrator)
         | data.up_to(1_000_000, {"scikit-learn": on_logits(_SigmoidCalibration)}),
         "beta": by_probcal(probcal.BetaCalibrator),
+        "blend": by_probcal(probcal.CalibratorSelector, 100_000),
         "venn_abers": by_probcal(probcal.VennAbersCalibrator, 100_000)
         | (data.up_to(20_000, {"venn-abers": venn_abers}) if data.weight is None else {}),
     }

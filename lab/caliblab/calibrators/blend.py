@@ -83,7 +83,8 @@ def blended(table: ScoreTable) -> Spline:
     hats = np.array([np.interp(cells.given, knots, hat) for hat in np.eye(len(knots))]).T
 
     believed = knots.clip(-_CERTAIN, _CERTAIN)
-    precision = np.linalg.inv(_covariances(believed, np.interp(knots, cells.given, place)))
+    covariance = _covariances(believed, np.interp(knots, cells.given, place))
+    precision = np.asarray(np.linalg.inv(covariance), np.float64)
     fit = posterior(hats, hats @ believed, cells.positive, cells.total, precision)
     smooth = shares(fit.log_evidence) @ sigmoid(believed + fit.mode)
     rate = smooth + _VENN_ABERS_SHARE * (VennAbers().fit_table(cells).predict(knots) - smooth)

@@ -1,7 +1,7 @@
 """A repair for each group, shrunk towards the blend that they share."""
 
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,7 +34,7 @@ class BlendByGroup(Blend):
     array([0.25, 0.75, 0.5 ])
     """
 
-    name = "blend_by_group"
+    name: ClassVar[str] = "blend_by_group"
     label = "Blend by group"
     about = (
         "gives each group its own shift and slope on top of the blend. A small group stays near "

@@ -69,7 +69,8 @@ def condense(table: ScoreTable, zoom: float) -> Points:
 def _cell(logit: Floats) -> Floats:
     """Each doubling of 1 + |logit| is cut into 32 equal cells."""
     fraction, exponent = np.frexp(1 + np.abs(logit))
-    return np.copysign(32 * exponent + np.floor(64 * fraction), logit)
+    cell: Floats = np.copysign(32 * exponent + np.floor(64 * fraction), logit)
+    return cell
 
 
 def _gauss_rule(mean: Floats, second: Floats, third: Floats) -> tuple[Floats, Floats]:

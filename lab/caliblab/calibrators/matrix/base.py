@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.calibrators.base import Recalibrator
-from caliblab.checks import check_count
+from caliblab.checks import as_weights, check_count
 from caliblab.multiclass.inputs import (
     MAX_CLASSES,
     as_classes,
@@ -74,7 +74,8 @@ class MatrixCalibrator(Recalibrator):
         """Minus the Brier score of the predictions, for searches that take higher as better."""
         error = self.predict(y_prob)
         error[np.arange(len(error)), as_labels(y_true, self.classes_)] -= 1
-        return -float(np.average((error**2).sum(axis=1), weights=sample_weight))
+        weight = None if sample_weight is None else as_weights(sample_weight)
+        return -float(np.average((error**2).sum(axis=1), weights=weight))
 
     def check_loaded(self) -> None:
         check_count(len(as_classes(self.classes_)), "the number of classes", 2, MAX_CLASSES)

@@ -108,7 +108,8 @@ class MatrixBlend(MatrixCalibrator):
 
 def _softmax(logit: Floats) -> Floats:
     odds: Floats = np.exp(logit - logit.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def _sample(data: MulticlassPredictions) -> MulticlassPredictions:
@@ -216,4 +217,4 @@ def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions)
     precision = _SHIFT_SPREADS[:, None, None, None] ** -2
     shifts = pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))
     # The rest move too, so a class takes only the part of its shift that they do not.
-    return shifts[:, 0] * (1 - positive.sum(axis=1) / positive.sum())
+    return np.asarray(shifts[:, 0] * (1 - positive.sum(axis=1) / positive.sum()))

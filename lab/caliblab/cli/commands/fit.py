@@ -62,14 +62,20 @@ def run(arguments: argparse.Namespace) -> int:
         report = report_with_progress(predictions, settings)
         said = (*predictions.source.notes, str(report.verdict))
         print(*map(paragraph, said), sep="\n", file=sys.stderr)
-        column = model if isinstance(predictions, Predictions) else ""
-        calibrator = report.calibrator(arguments.method).reading(column, percent=choices.percent)
+        calibrator, column = report.calibrator(arguments.method), ""
+        if reading.from_confidence:  # no column holds what the calibrator takes
+            calibrator = calibrator.reading("", percent=False)
+        else:
+            column = model if isinstance(predictions, Predictions) else ""
+            calibrator = calibrator.reading(column, percent=choices.percent)
         if language == "json":
             text = calibrator_json(calibrator)
         else:
             text = calibrator_code(calibrator, language, dialect=arguments.dialect, **costs)
         stream.write(text.encode())
     fitted = f"Fitted: {calibrator.label}{f' on {quoted(column)}' * bool(column)}."
+    if reading.from_confidence:
+        fitted += f" It takes the {calibrator.scale} of the positive class, not the confidence."
     print(paragraph(f"{fitted} {calibrator.caveat()}"), file=sys.stderr)
     return 0
 
