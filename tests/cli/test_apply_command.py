@@ -79,6 +79,14 @@ def test_a_repair_by_group_takes_its_column_however_a_group_is_spelled(applied):
     assert np.append(expected, np.nan) == applied(fitted, "--group place", **new, place=sites)
 
 
+def test_columns_that_do_not_bear_the_classes_names_are_told_them(applied):
+    matrix = np.random.default_rng(0).dirichlet([1, 1, 1], 30)
+    fitted = cl.SoftmaxTemperature().fit(matrix, list("abc") * 10, classes=list("abc"))
+    columns = {"x": matrix[:, 2], "y": matrix[:, 0], "z": matrix[:, 1]}
+    assert "--classes" in applied(fitted, **columns)
+    assert fitted.predict(matrix)[:, 2] == applied(fitted, "--classes c a b", **columns)
+
+
 def test_flags_with_no_effect_are_refused(applied, command):
     assert "no effect" in applied(PLATT, "--group g", p=P, g=Y)
     assert "not logits" in applied(PLATT, "--logits", p=P)

@@ -101,8 +101,8 @@ def test_narrow_nullable_and_categorical_types():
         ({"groups": [1, 2]}, "chosen by name"),
         ({"weights_are_counts": True}, "weight"),
         ({"calibration": "test", "split": ""}, "split"),
-        ({"classes": [0, 1]}, "classes must name each"),
-        ({"y_prob": ["old", "new"], "classes": "ab"}, "are not the classes"),
+        ({"classes": [0, 1]}, "classes="),
+        ({"y_prob": ["old", "new"], "classes": "ab"}, "classes="),
     ],
 )
 def test_bad_input_and_idle_options_are_refused(held, options, message):

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.cli import reading
 from caliblab.io.formats.npy import is_npy
 from caliblab.io.saving.array_edit import write_array
@@ -24,7 +25,9 @@ _BINARY_ENDINGS = {".xlsx", ".parquet", ".npy"}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("calibrator", metavar="CALIBRATOR", help="a calibrator saved as JSON")
-    reading.add_reading_flags(parser, without=reading.OUTCOME_FLAGS - {"logits", "group"})
+    reading.add_reading_flags(
+        parser, without=reading.OUTCOME_FLAGS - {"logits", "group", "classes"}
+    )
     reading.add_output_flag(parser)
     parser.add_argument(
         "--name",
@@ -42,6 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError("the result is a whole file: name it with --output, or redirect it")
     if choices.group and not isinstance(calibrator, BlendByGroup):
         raise ValueError("--group has no effect: this calibrator is the same for every group")
+    if choices.classes and not isinstance(calibrator, MatrixCalibrator):
+        raise ValueError("--classes has no effect: this calibrator takes one column")
     names = arguments.file, arguments.output
     given, wanted = (Path(name.lower().removesuffix(".gz")).suffix for name in names)
     if given and wanted and given != wanted and {given, wanted} & _BINARY_ENDINGS:

@@ -1,10 +1,9 @@
 """Predictions from a data frame: read whole if it is in memory, and else pooled by its engine."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from caliblab.checks import listed, quoted
+from caliblab.checks import quoted
 from caliblab.predictions import AnyPredictions
 
 if TYPE_CHECKING:
@@ -74,13 +73,14 @@ def frame_predictions(
         calibration=None if calibration is None else str(calibration),
         weights_are_counts=weights_are_counts,
         logits=logits,
+        classes=() if classes is None else tuple(map(str, classes)),
         predicted="",
         **columns,
     )
     try:
-        return _read(frame, choices, None if classes is None else list(map(str, classes)))
+        return _read(frame, choices)
     except ReadError as error:
-        offered = {*columns, "y_prob", "positive", "calibration", "logits"}
+        offered = {*columns, "y_prob", "positive", "calibration", "logits", "classes"}
         hints = [
             ", ".join(f"{_OPTIONS.get(field, field)}={value!r}" for field, value in changes.items())
             for _, changes, _ in error.answers
@@ -89,7 +89,7 @@ def frame_predictions(
         raise ValueError(f"{error}" + f" See {' or '.join(hints)}." * bool(hints)) from None
 
 
-def _read(native: Any, choices: "Choices", classes: list[str] | None) -> AnyPredictions:
+def _read(native: Any, choices: "Choices") -> AnyPredictions:
     import narwhals.stable.v2 as nw
 
     from caliblab.io.frames.pooling import pooled_predictions
@@ -98,25 +98,13 @@ def _read(native: Any, choices: "Choices", classes: list[str] | None) -> AnyPred
 
     frame = nw.from_native(native, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        if classes is not None:
+        if choices.classes:
             raise ValueError("many classes cannot be pooled: collect the frame into memory first")
         return pooled_predictions(frame, choices)
     if not isinstance(frame, nw.DataFrame):
         kind = type(native).__name__
         raise ValueError(f"a pandas, Polars, DuckDB or PySpark frame is needed, got {kind}")
-    table = FrameTable(frame)
-    if classes is not None:
-        if not len(set(classes)) == len(classes) == len(choices.y_prob) > 1:
-            raise ValueError(f"classes must name each of y_prob's columns, got {listed(classes)}")
-        # The reader matches classes to columns by name.
-        names = [f"{'logit' if choices.logits else 'P'}({name})" for name in classes]
-        given = [frame.columns[table.position(name, "y_prob")] for name in choices.y_prob]
-        note = f"{listed(names)} stand for the columns {listed(choices.y_prob)}."
-        table = FrameTable(frame.rename(dict(zip(given, names, strict=True))), [note])
-        choices = replace(choices, y_prob=tuple(names))
-    reading = read_predictions(table, choices)
+    reading = read_predictions(FrameTable(frame), choices)
     for name, reason in reading.passed_over.items():
         raise ValueError(f"{quoted(name)} cannot be judged: {reason}")
-    if classes is not None and len(reading.predictions.models) > 1:
-        raise ValueError(f"{listed(classes)} are not the classes of {quoted(str(choices.y_true))}")
     return reading.predictions

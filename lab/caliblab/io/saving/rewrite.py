@@ -170,15 +170,16 @@ def _class_columns(table: Table, classes: Sequence[str], choices: Choices) -> li
     """The column of each class, in the calibrator's order."""
     keys = [label_key(name) for name in classes]
     for columns in (
-        [choices.y_prob] if choices.y_prob else [table.columns, score_columns(table, choices)]
+        [choices.y_prob] if choices.y_prob else [score_columns(table, choices), table.columns]
     ):
-        found = dict(zip(map(label_key, class_names(columns, set(keys))), columns, strict=True))
-        if found.keys() >= set(keys):
+        names = choices.classes or class_names(columns, set(keys))
+        found = dict(zip(map(label_key, names), columns, strict=False))
+        if len(names) == len(columns) and found.keys() >= set(keys):
             return [found[key] for key in keys]
     message = (
         f"Each of the calibrator's classes, {listed(classes)}, needs a column that bears its name."
     )
-    raise ReadError(message, ["y_prob"], table.columns)
+    raise ReadError(message, ["y_prob", "classes"], table.columns)
 
 
 def _new_names(table: Table, sources: Sequence[str], names: Sequence[str]) -> list[str]:
