@@ -12,11 +12,10 @@ def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Rep
     analysis = Analysis(predictions, settings.seed)
     with naming_the_flag():
         report = Report(analysis, settings)
+    study = analysis.study(settings.model)
     with progress_bar("Analysing") as progress:
-        for done, study in enumerate(analysis.each_study()):
-            shown = study.shown(settings.methods)
-            for step, method in enumerate(shown, 1):
-                study.unbinned_scores(method)  # remembered for the report
-                if progress:
-                    progress((done + step / len(shown)) / len(analysis.names))
+        for done, method in enumerate(shown := study.shown(settings.methods), 1):
+            study.unbinned_scores(method)  # remembered for the report
+            if progress:
+                progress(done / len(shown))
     return report
