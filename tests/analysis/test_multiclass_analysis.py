@@ -216,3 +216,16 @@ def test_the_command_gives_the_published_values(capsys):
     cifar = reported(capsys, next(files), "--labels", next(files), "--bins", 15)["raw"]
     found = cifar["brier"], cifar["log_loss"], cifar["ece"]
     assert found == pytest.approx((0.109952, 0.249171, 0.032588), abs=1e-6)
+
+
+def test_with_very_many_classes_a_faulty_one_is_found_and_isotonic_waits_to_be_named():
+    labels, logits = logit_sample(0, rows=4000, classes=101, temperature=1)
+    logits[:, 7] += 2
+    report, own = cl.analyze(labels, logits, logits=True), softmax(logits)[:, 7]
+    model = report.models["model"]
+    assert list(model.methods) == ["raw", "temperature", "blend"]
+    assert report.calibrator("isotonic").name == "isotonic"
+    found = model.classes["7"].finding
+    assert (found.miscalibrated, found.mean_probability) == (True, pytest.approx(own.mean()))
+    exact = cl.calibration_test(labels == 7, own).p_value
+    assert np.log(found.p_value) == pytest.approx(np.log(exact), rel=0.05)

@@ -37,6 +37,14 @@ def test_temperature_with_no_finite_optimum_or_no_information():
     assert SoftmaxTemperature().fit(np.full((3, 3), 1 / 3), [1, 2, 0]).temperature_ == 1
 
 
+def test_a_huge_matrix_gets_its_temperature_to_three_digits(monkeypatch):
+    labels, logits = logit_sample(0, rows=11_000, classes=100)
+    exact = SoftmaxTemperature().fit(logits, labels, logits=True).temperature_
+    monkeypatch.setattr("caliblab.calibrators.matrix.temperature._HUGE_CELLS", 1_000_000)
+    rough = SoftmaxTemperature().fit(logits, labels, logits=True).temperature_
+    assert rough == pytest.approx(exact, rel=1e-3)
+
+
 def test_two_classes_give_the_binary_temperature():
     labels, matrix = matrix_sample(1, classes=2)
     binary = Temperature().fit(matrix[:, 1], labels).temperature_

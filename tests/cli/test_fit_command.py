@@ -36,6 +36,15 @@ def test_percentages(command):
     assert queried(Path("c.sql").read_text(), frame).calibrated.tolist() == pytest.approx(expected)
 
 
+def test_a_confidence_is_not_recorded_as_the_calibrators_column(command):
+    write(predicted=(P > 0.5).astype(int), confidence=100 * np.maximum(P, 1 - P))
+    flags = "--predicted", "predicted", "--y-prob", "confidence", "--percent"
+    errors = command("fit", "data.csv", *flags, "-o", "c.json")[2]
+    loaded = cl.load_calibrator("c.json")
+    assert (loaded.origin_.column, loaded.scale) == ("", "probability")
+    assert "not the confidence" in " ".join(errors.split())
+
+
 def test_many_classes_as_python(command):
     labels, matrix = matrix_sample(0, rows=1500)
     write(y=np.take(list("abcd"), labels), **dict(zip("abcd", matrix.T, strict=True)))

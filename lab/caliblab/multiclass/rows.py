@@ -24,6 +24,15 @@ def class_tables(predictions: MulticlassPredictions, first: int = 0) -> Iterator
         yield predictions.asking(score, predictions.labels == position).table(predictions.name)
 
 
+def thinned(table: PooledTable, kept: int = 500) -> PooledTable:
+    """The highest scores and the lowest as they are; the rest in as many runs, at their means."""
+    if (rest := len(table) - kept) < 2 * kept:
+        return table
+    starts = np.concatenate([[0], np.arange(1, rest, rest // kept), np.arange(rest, len(table))])
+    runs = table.merged(starts)
+    return runs.moved(np.add.reduceat(table.total * table.score, starts) / runs.total)
+
+
 def ranking_table(score: Floats, outcome: Bools, weight: Floats | None) -> PooledTable:
     """A table that serves for ranks and isotonic fits alone; the weights must be above 0.
 

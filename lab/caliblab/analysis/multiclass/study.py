@@ -25,12 +25,14 @@ from caliblab.multiclass.decisions import (
     top_choices,
 )
 from caliblab.multiclass.ranks import defined_mean, rank_scores
-from caliblab.multiclass.rows import class_tables
+from caliblab.multiclass.rows import class_tables, thinned
 from caliblab.multiclass.scores import RowScores, row_scores_of, scores_of
 from caliblab.predictions import MulticlassPredictions, Predictions
 from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import mean_interval
+
+_VERY_MANY_CLASSES = 100
 
 
 class _Kept(NamedTuple):
@@ -66,6 +68,12 @@ class MatrixStudy(Study):
                 raise ValueError(
                     f"the class must be one of {listed(self.classes)}, got {name!r:.40}"
                 )
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """With very many classes isotonic is slow and overfits, so it is fitted only if named."""
+        wide = len(self.classes) > _VERY_MANY_CLASSES
+        return tuple(method for method in super().methods if not (wide and method == "isotonic"))
 
     def _taken(self, rows: Indices) -> MulticlassPredictions:
         return self._data if len(rows) == len(self._data) else self._data.take(rows)
@@ -165,10 +173,13 @@ class MatrixStudy(Study):
         counts = self.test.weight if self.test.weights_are_counts else None
         rows = np.bincount(self.test.labels, counts, len(self.classes)).tolist()
         slices = [
-            slice_of(self.classes[k], k, rows[k], rows[k], table.pooled())
+            slice_of(self.classes[k], k, rows[k], rows[k], self._thinned(table.pooled()))
             for k, table in enumerate(class_tables(self.predictions(RAW)))
         ]
         return ranked(slices, CLASS_LEVEL)
+
+    def _thinned(self, table: PooledTable) -> PooledTable:
+        return thinned(table) if len(self.classes) > _VERY_MANY_CLASSES else table
 
     @memo
     def unbinned_scores(self, method: str) -> dict[str, float]:

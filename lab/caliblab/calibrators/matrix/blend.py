@@ -25,7 +25,7 @@ _MATRIX_SPREADS = 2.0 ** np.arange(-5, 5)
 _SPREAD_BELIEF = -4 * np.log(_MATRIX_SPREADS / 0.7) ** 2
 _SHIFT_SPREADS = np.array([0.02, 0.15, 0.6, 2.5])  # of a class's shift, fitted on all rows
 _RANKS = 24
-_CELLS = 44  # each half a unit of log-odds wide, from −14 up
+_SLIGHT, _CELLS = 0.002, 30  # probabilities above that are tallied, by half units of log-odds
 _MOST_MIXED_CLASSES = 32  # more would need more entries than rows can tell
 _SAMPLED_ROWS = 10_000
 _UNIFORM_ROWS = 0.1  # equal probabilities are mixed in as if they were this many rows
@@ -82,11 +82,13 @@ class MatrixBlend(MatrixCalibrator):
         for rows, block in probability_blocks(matrix, logits):
             with np.errstate(divide="ignore"):
                 bent = _softmax(np.interp(np.log(block), self.curve_.knots, self.curve_.values))
-            bent = (1 - self.uniform_) * bent + self.uniform_ / matrix.shape[1]
-            log = np.log(bent)
+            odds = (1 - self.uniform_) * bent + self.uniform_ / matrix.shape[1]
             if self.mixing_:
-                log += np.hstack([log, np.log1p(-bent)]) @ np.transpose(self.mixing_)
-            yield rows, _softmax(log + self.shifts_)
+                logs = np.hstack([np.log(odds), np.log1p(-odds)])
+                odds *= _softmax(logs @ np.transpose(self.mixing_) + self.shifts_)
+            else:
+                odds *= _softmax(self.shifts_[None])
+            yield rows, odds / odds.sum(axis=1, keepdims=True)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
         limits = np.finfo(out.dtype)
@@ -205,15 +207,21 @@ def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions)
     After mixing, this mends what that left: a rare class, or one that was very far off.
     """
     width, weight = len(data.classes), data.weights
-    positive, total, expected = tallies = np.zeros((3, width * _CELLS))
+    tallies = np.zeros((3, width * _CELLS))
+    mass = np.zeros(width)
     for rows, block in blocks:
-        cell = (2 * log_odds(block, logits=False) + 28).clip(0, _CELLS - 1).astype(np.intp)
-        cell += _CELLS * np.arange(width)
-        np.add.at(positive, cell[np.arange(len(block)), data.labels[rows]], weight[rows])
-        np.add.at(total, cell.ravel(), weight[rows].repeat(width))
-        np.add.at(expected, cell.ravel(), (weight[rows, None] * block).ravel())
-    positive, total, expected = tallies.reshape(3, width, _CELLS)
-    offset = log_odds(expected / np.where(total > 0, total, 1), logits=False).clip(-40, 40)
+        mass += weight[rows] @ block
+        row, column = np.divmod(np.flatnonzero(block > _SLIGHT), width)
+        chance, own = block[row, column], weight[rows][row]
+        cell = (2 * log_odds(chance, logits=False) + 14).clip(1, _CELLS - 1).astype(np.intp)
+        hit = data.labels[rows][row] == column
+        for tally, amount in zip(tallies, (own * hit, own, own * chance), strict=True):
+            np.add.at(tally, column * _CELLS + cell, amount)
+    positive, total, expected = tallies = tallies.reshape(3, width, _CELLS)
+    # The first cell takes the rest: nearly all entries, where there are very many classes.
+    wholes = np.bincount(data.labels, weight, width), np.full(width, weight.sum()), mass
+    tallies[..., 0] = (wholes - tallies.sum(axis=2)).clip(0)
+    offset = log_odds(expected / total.clip(1e-9), logits=False).clip(-40, 40)
     precision = _SHIFT_SPREADS[:, None, None, None] ** -2
     shifts = pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))
     # The rest move too, so a class takes only the part of its shift that they do not.

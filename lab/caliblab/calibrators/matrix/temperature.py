@@ -15,6 +15,7 @@ from caliblab.multiclass.matrix import Matrix, row_blocks
 from caliblab.predictions import MulticlassPredictions
 
 _TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
+_ROUGH_TOLERANCE, _HUGE_CELLS = 0.03, 10_000_000  # where each pass is felt
 _KEPT_CELLS = 1_000_000  # of a larger matrix, each pass takes the logarithms afresh
 _PILOT_STRIDE = 16
 # So far behind the leader a class has probability 0 at any temperature, and squares stay finite.
@@ -87,7 +88,7 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
         if expected / observed > 0 and variance > 0:
             step = math.log(expected / observed) * expected / variance * temperature
         target = temperature * math.exp(min(step, 10.0))
-        if abs(step) < _TOLERANCE:
+        if abs(step) < (_ROUGH_TOLERANCE if matrix.size > _HUGE_CELLS else _TOLERANCE):
             return min(max(target, low), high)
         if not low < target < high or abs(step) > 0.9 * last_step:
             ahead = high if too_cold else low

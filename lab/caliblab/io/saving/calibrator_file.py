@@ -46,8 +46,7 @@ _PLAIN_TYPES = {
 }
 
 
-def calibrator_json(calibrator: Recalibrator, column: str = "") -> str:
-    """The calibrator's file. `column` names the score column that it was fitted on."""
+def calibrator_json(calibrator: Recalibrator) -> str:
     kind = type(calibrator)
     if kind not in (*_BINARY.values(), *MATRIX_CALIBRATORS.values()):
         raise ValueError(f"only caliblab's own calibrators can be saved, got {kind.__name__}")
@@ -56,7 +55,7 @@ def calibrator_json(calibrator: Recalibrator, column: str = "") -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "column": str(column or origin.column),
+        "column": str(origin.column),
         "scale": calibrator.scale,
         "group_column": origin.group_column,
         "rows": None if origin.rows is None else round(origin.rows),
@@ -73,8 +72,9 @@ def calibrator_json(calibrator: Recalibrator, column: str = "") -> str:
 
 def save_calibrator(calibrator: Recalibrator, path: StrPath, column: str = "") -> None:
     """Write a fitted calibrator to a JSON file, which `load_calibrator` restores exactly."""
+    text = calibrator_json(calibrator.reading(column) if column else calibrator)
     with atomic_output(path) as stream:
-        stream.write(calibrator_json(calibrator, column).encode())
+        stream.write(text.encode())
 
 
 def load_calibrator(path: StrPath) -> AnyCalibrator:
