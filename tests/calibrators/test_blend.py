@@ -188,3 +188,13 @@ def test_a_repair_by_group_needs_the_groups():
         fitted.predict([0.5])
     with pytest.raises(ValueError, match="each of 2 scores needs a group, got 1"):
         fitted.predict([0.5, 0.5], ["a"])
+
+
+@pytest.mark.parametrize("labels", [[1.0, 2.0], [1, 2], [" a", "b "]])
+def test_a_reports_repair_knows_the_groups_as_they_were_given(labels):
+    p, y, codes, _ = grouped([400, 400], [1, -1])
+    groups = np.take(labels, codes)
+    fitted = cl.analyze(y, p, groups=groups, by_group=True).calibrator()
+    expected = cl.BlendByGroup().fit(p, y, groups=groups).predict(p, groups)
+    assert fitted.predict(p, groups) == pytest.approx(expected)
+    assert np.ptp(fitted.predict([0.5, 0.5], labels)) > 0.3

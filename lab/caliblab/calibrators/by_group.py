@@ -1,6 +1,6 @@
 """A repair for each group, shrunk towards the blend that they share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from caliblab.calibrators.maps import Spline
 from caliblab.checks import as_column, as_weights, check_lengths, check_range
 from caliblab.metrics.laplace import pooled_modes, posterior
 from caliblab.multiclass.inputs import class_name
-from caliblab.table import ScoreTable, score_table
+from caliblab.table import ScoreTable, concatenate, score_table
 
 # Prior standard deviations of a group's shift in log-odds, and of its change of slope.
 _PRIORS = [(shift, slope) for shift in (0.02, 0.2, 0.6, 2.0) for slope in (0.02, 0.15, 0.5)]
@@ -57,7 +57,9 @@ class BlendByGroup(Blend):
         """Fit the common blend and each group's line. Weights are as for `Blend`."""
         scores, importance = positive_column(y_prob, logits), not weights_are_counts
         whole = score_table(y_true, scores, sample_weight, logits=logits, importance=importance)
-        names, codes = _coded(groups)
+        spelled, codes = _coded(groups)
+        names, merged = np.unique(np.array(spelled, dtype=object), return_inverse=True)
+        codes = merged[codes]
         check_lengths(y_true=as_column(y_true, "y_true"), groups=codes)
         if sample_weight is not None:
             codes = codes[as_weights(sample_weight) > 0]  # the rows that the table kept
@@ -70,12 +72,16 @@ class BlendByGroup(Blend):
 
     def fit_groups(self, whole: ScoreTable, groups: Mapping[str, ScoreTable]) -> Self:
         """Fit on the table of all rows, and on those of the groups that get their own line."""
-        names = sorted(name for name, table in groups.items() if name and len(table))
+        named: dict[str, list[ScoreTable]] = {}
+        for name, table in groups.items():
+            if name.strip(" ") and len(table):
+                named.setdefault(name.strip(" "), []).append(table)
+        names = sorted(named)
         if len(names) > MAX_GROUPS:
             raise ValueError(f"at most {MAX_GROUPS:,} groups can be repaired, got {len(names):,}")
         super().fit_table(whole)
-        tallies = np.array([self._tally(groups[name]) for name in names]).reshape(-1, 3, _CELLS)
-        positive, total, common = tallies.transpose(1, 0, 2)
+        tallies = np.array([self._tally(concatenate(named[name])) for name in names])
+        positive, total, common = tallies.reshape(-1, 3, _CELLS).transpose(1, 0, 2)
         centre = (total * common).sum(axis=1) / total.sum(axis=1)
         design = np.stack([np.ones_like(common), common - centre[:, None]], axis=-1)
         precision = np.array([np.diag(np.power(prior, -2.0)) for prior in _PRIORS])[:, None]
@@ -105,14 +111,14 @@ class BlendByGroup(Blend):
     def for_group(self, name: str) -> Blend:
         """The repair of one group alone."""
         self.check_fitted()
-        (shift, slope), own = self._line(name), Blend()
+        (shift, slope), own = self._line(name.strip(" ")), Blend()
         own.map_ = Spline(self.map_.knots, shift + slope * self.map_.values)
         own.logits_, own.origin_ = self.logits_, self.origin_
         return own.reading(group_column="")
 
     def predict(self, y_prob: ArrayLike, groups: Iterable[object] | None = None) -> Floats:
         """The recalibrated probability of each score, in its group."""
-        given, (names, codes) = self._checked(y_prob), _coded(groups)
+        given, (names, codes) = self._checked(y_prob), _coded(groups, self.groups_)
         if len(codes) != len(given):
             raise ValueError(f"each of {len(given)} scores needs a group, got {len(codes)}")
         shift, slope = np.array([self._line(name) for name in names]).reshape(-1, 2)[codes].T
@@ -130,13 +136,20 @@ class BlendByGroup(Blend):
             check_range(slope, "a slope", _LEAST_SLOPE, 1e6)
 
 
-def _coded(groups: Iterable[object] | None) -> tuple[list[str], Indices]:
-    """The groups' names, and each row's position among them. A missing group is called ""."""
+def _coded(groups: Iterable[object] | None, known: Sequence[str] = ()) -> tuple[list[str], Indices]:
+    """The groups' names, and each row's position among them."""
     if groups is None or isinstance(groups, str):
         raise ValueError(
             "a repair by group needs each row's group: pass groups, or take one with for_group"
         )
-    positions: dict[str, int] = {}
-    names = ("" if each is None else class_name(each).strip(" ") for each in groups)
-    codes = np.fromiter((positions.setdefault(name, len(positions)) for name in names), np.intp)
-    return list(positions), codes
+    positions: dict[object, int] = {}
+    codes = np.fromiter((positions.setdefault(each, len(positions)) for each in groups), np.intp)
+    return [_name(each, known) for each in positions], codes
+
+
+def _name(group: object, known: Sequence[str]) -> str:
+    """A missing group is called "". The numbers 1 and 1.0 name one group, spelled as it was."""
+    if group is None or isinstance(group, str):
+        return (group or "").strip(" ")
+    name = class_name(group)
+    return f"{name}.0" if name not in known and f"{name}.0" in known else name

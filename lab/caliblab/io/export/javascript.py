@@ -10,6 +10,7 @@ from caliblab.io.export.parts import (
     SUM_SLACK,
     WHOLE,
     Cost,
+    arguments_and_result,
     cost_arguments,
     cost_formula,
     curve_ends,
@@ -95,12 +96,8 @@ return softmax(scores.map((logit) => (logit - peak) / TEMPERATURE));"""
 
 def javascript_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
     scale = calibrator.scale
-    if isinstance(calibrator, Calibrator):
-        given = ["score", "group"] if isinstance(calibrator, BlendByGroup) else ["score"]
-        about, lines = "The calibrated probability.", _binary(calibrator)
-    else:
-        given, about = ["scores"], "The calibrated probabilities, in the order of CLASSES."
-        lines = _matrix(calibrator)
+    given, about = arguments_and_result(calibrator)
+    lines = _binary(calibrator) if isinstance(calibrator, Calibrator) else _matrix(calibrator)
     blocks = [
         _function("calibrate", given, about, lines),
         *([_decision(given, costs)] if costs else []),

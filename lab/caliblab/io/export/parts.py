@@ -122,6 +122,14 @@ def _laid_out(value: object) -> str:
     return "[\n" + textwrap.indent("\n".join(lines), "    ") + "\n]"
 
 
+def arguments_and_result(calibrator: Recalibrator) -> tuple[list[str], str]:
+    """Those of a script's `calibrate`."""
+    if isinstance(calibrator, MatrixCalibrator):
+        return ["scores"], "The calibrated probabilities, in the order of CLASSES."
+    grouped = isinstance(calibrator, BlendByGroup)
+    return ["score", "group"] if grouped else ["score"], "The calibrated probability."
+
+
 def cost_formula(name: str, cost: Cost) -> str:
     """For the scripts, in which a cost's column is the argument value_fp or value_fn."""
     return repr(cost.factor) + f" * {name.replace('cost', 'value')}" * bool(cost.column)
