@@ -72,23 +72,26 @@ class _Model:
 
 
 def search_breaks(all_series: Sequence[Series], blocks: int) -> Break:
-    """Test independent series for a break that they share."""
+    """Test for a break in any of the series, and date it by all of them."""
     elapsed = np.arange(blocks)[:, None] - np.arange(blocks - 1)
     shapes = np.hstack([elapsed > 0, elapsed.clip(0) / blocks])
     rng = np.random.default_rng(0)
-    # Twice the log-likelihood ratio of each break: for the data, then for each draw.
-    ratios = np.zeros((shapes.shape[1], 1 + _DRAWS))
+    # Twice the log-likelihood ratio: by series, by break, and for the data and then each draw.
+    ratios = []
     for series in all_series:
         model, seen = _Model(series, shapes), series.values[:, None]
-        root = model.roots[model.deviances(seen)[0].argmin()]
+        # Short series understate persistence, so the draws take the most that is allowed.
+        lasting = slice(None, None, len(_PERSISTENCES))
+        root = model.roots[lasting][model.deviances(seen)[0][lasting].argmin()]
         draws = root @ rng.standard_normal((len(seen), _DRAWS))
         steady, broken = model.deviances(np.hstack([seen, draws]))
-        ratios += steady.min(axis=0) - broken
-    largest = ratios.max(axis=0)
-    steps, ramps = by_kind = ratios[:, 0].reshape(2, -1)
-    dates = 1 + np.flatnonzero(by_kind.max(axis=0) >= largest[0] - _PLAUSIBLE)
+        ratios.append(steady.min(axis=0) - broken)
+    # Unlike a sum, the largest errs on the safe side where the series share their shocks.
+    largest = np.max(ratios, axis=(0, 1))
+    steps, ramps = support = np.sum([each[:, 0] for each in ratios], axis=0).reshape(2, -1)
+    dates = 1 + np.flatnonzero(support.max(axis=0) >= support.max() - _PLAUSIBLE)
     # A drift is named only where no step would do.
-    gradual = bool(steps.max() < largest[0] - _PLAUSIBLE / 2)
+    gradual = bool(steps.max() < support.max() - _PLAUSIBLE / 2)
     return Break(
         float(np.mean(largest >= largest[0])),
         gradual,
