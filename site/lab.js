@@ -52,9 +52,9 @@ export class Lab {
     this.#next();
   }
 
-  /** If Python never ran, the site may have been replaced, and only a reload finds the new files. */
+  /** If Python could not start, the site may have been replaced: only a reload finds its files. */
   retry() {
-    if (this.#shown) this.start();
+    if (this.#started) this.start();
     else location.reload();
   }
 

@@ -65,7 +65,7 @@ function wasmFailure() {
 
 /** @param {OnStage} onStage */
 async function boot(onStage) {
-  const packs = Promise.all(["start", "caliblab"].map(download));
+  const pack = download("start");
   const emscripten = import(url("pyodide.asm.mjs"));
   const pyodide = import(url("pyodide.mjs")).then(({ loadPyodide }) =>
     loadPyodide({
@@ -74,12 +74,12 @@ async function boot(onStage) {
       env: { PYTHONPATH: LIBRARY },
       /** @param {any} FS */
       async fsInit(FS) {
-        for (const pack of await packs) unpack(FS, pack);
+        unpack(FS, await pack);
         onStage("Starting Python");
       },
     }),
   );
-  const [booted] = await Promise.race([Promise.all([pyodide, packs, emscripten]), wasmFailure()]);
+  const [booted] = await Promise.race([Promise.all([pyodide, pack, emscripten]), wasmFailure()]);
   return booted;
 }
 
@@ -87,7 +87,7 @@ async function boot(onStage) {
  * Resolve once NumPy is imported and caliblab can be. Any other module downloads when it is
  * imported, which blocks the worker; `load` fetches a pack ahead of its use, without blocking.
  * @param {OnStage} onStage
- * @returns {Promise<{pyodide: any, load: (name: "files" | "workbook") => Promise<void>}>}
+ * @returns {Promise<{pyodide: any, load: (...names: string[]) => Promise<void>}>}
  */
 export async function startPython(onStage) {
   onStage("Downloading Python");
@@ -108,13 +108,15 @@ export async function startPython(onStage) {
     return true;
   }
 
-  /** @param {string} wanted A workbook needs `files` too. */
-  async function load(wanted) {
-    const names = [...new Set(["files", wanted])].filter((name) => !installed.has(name));
-    await Promise.all(names.map(async (name) => install(name, await download(name))));
+  /** @param {string[]} names */
+  async function load(...names) {
+    const lacking = names.filter((name) => !installed.has(name));
+    await Promise.all(lacking.map(async (name) => install(name, await download(name))));
   }
 
   pyodide.pyimport("caliblab.web.on_demand").install(provide);
+  // Starting and drawing make many objects and hardly any garbage.
+  pyodide.pyimport("gc").set_threshold(100_000);
   onStage("Loading NumPy");
   pyodide.pyimport("numpy");
   return { pyodide, load };

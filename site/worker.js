@@ -8,6 +8,8 @@ const FOLDERS = ["/tmp/a", "/tmp/b"];
 const UNREACHABLE =
   "Part of the lab could not be downloaded. Check the network, or reload the page.";
 
+let viewsAskedFor = false;
+
 /** @param {Message} message */
 const tell = (message) => postMessage(message);
 /** @param {string} text @param {number} [fraction] */
@@ -65,7 +67,7 @@ async function prepare(request) {
   if (request.type !== "open" && request.type !== "download") return;
   const files = request.type === "open" ? request.files : [];
   const workbook = files.some(({ name }) => /\.xlsx$/i.test(name));
-  await load(workbook ? "workbook" : "files").catch(because(UNREACHABLE));
+  await load("views", "files", ...(workbook ? ["workbook"] : [])).catch(because(UNREACHABLE));
   for (const [index, file] of files.entries()) {
     FS.writeFile(`${FOLDERS[0]}/${index}`, await bytesOf(file), { canOwn: true });
   }
@@ -101,7 +103,10 @@ async function answer(request) {
   return { ...reply, blob };
 }
 
-addEventListener("message", (event) => {
-  answer(event.data).then((reply) => tell({ type: "reply", reply }), fail);
+addEventListener("message", ({ data: request }) => {
+  answer(request).then((reply) => tell({ type: "reply", reply }), fail);
+  if (request.type !== "step" || viewsAskedFor) return;
+  viewsAskedFor = true; // in the first idle moment. Should it fail, an import tries again.
+  started.then(({ load }) => load("views")).catch(() => {});
 });
 addEventListener("unhandledrejection", (event) => fail(event.reason));

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,21 +29,25 @@ def probability(value: float) -> str:
     return f"{value:.1e}" if 0 < value < 1e-8 else fixed(value, _decimals(nearest, 4, digits=2))
 
 
-def threshold(value: float, *scores: "Floats") -> str:
-    """With enough digits that the printed number splits each sorted column as `value` does."""
+def threshold(value: float, *scores: "Floats", inclusive: bool = False) -> str:
+    """With enough digits that the printed number flags the same of each column's sorted scores.
 
-    def splits(at: float) -> list[tuple[int, int]]:
-        return [
-            (int(each.searchsorted(at)), int(each.searchsorted(at, "right"))) for each in scores
-        ]
+    A score that equals it is flagged only if it is `inclusive`.
+    """
+
+    def cuts(at: float) -> list[int]:
+        return [int(each.searchsorted(at, "left" if inclusive else "right")) for each in scores]
 
     if not math.isfinite(value):
         return probability(value)
-    spelled = probability(value).replace("−", "-").replace(",", "")
-    longer = (f"{value:.{digits}g}" for digits in range(3, 18))
-    wanted = splits(value)
-    exact = next(text for text in chain([spelled], longer) if splits(float(text)) == wanted)
-    return exact.replace("-", "−", value < 0)
+    wanted, least = cuts(value), _decimals(min(abs(value), abs(1 - value)), 4, digits=2)
+    for decimals in range(least, 13):
+        # Where a score lies on the value itself, only rounding away from it will do.
+        away = value + (-0.5 if inclusive else 0.5) * 10.0**-decimals
+        for rounded in round(value, decimals), round(away, decimals):
+            if cuts(rounded) == wanted and (rounded or not value):
+                return fixed(rounded, decimals).replace(",", "")
+    return repr(float(value)).replace("-", "−", value < 0)
 
 
 def count(value: float) -> str:

@@ -42,9 +42,7 @@ def test_from_a_dropped_file_to_a_calibrator(lab, tmp_path):
     table = np.loadtxt(io.BytesIO(download(lab, "Recalibrated file")), delimiter=",", skiprows=1)
     assert table == pytest.approx(np.column_stack([y, p, expected]), abs=1e-6)
     results = json.loads(download(lab, "Results (JSON)"))["models"][NAME]
-    assert results["isotonic"]["brier"] == pytest.approx(
-        native.models["model"].methods["isotonic"].brier
-    )
+    assert results["blend"]["brier"] == pytest.approx(native.models["model"].methods["blend"].brier)
     assert "cost.svg" in zipfile.ZipFile(io.BytesIO(download(lab, "Figures (SVG)"))).namelist()
     report = download(lab, "Report (HTML)").decode()
     assert "&lt;img" in report
@@ -62,7 +60,6 @@ def test_a_bad_file_leaves_the_analysis_and_asks(lab):
     pick(lab, "pets.csv", csv_of("truth,score", np.where(y, "cat", "dog"), p))
     expect(lab.locator("#refusal")).to_contain_text("pets.csv")
     expect(lab.locator("#verdict")).to_contain_text("Naive Bayes")
-    lab.get_by_label("Positive label").select_option("cat")
     lab.get_by_role("button", name="Analyse", exact=True).click()
     expect(lab.locator("#source")).to_contain_text("pets.csv")
     lab.keyboard.press("Tab")
@@ -89,8 +86,8 @@ def test_pasted_rows_and_a_calibration_file(lab):
     }
     lab.get_by_label("Calibration rows").set_input_files(second)
     lab.get_by_role("button", name="Analyse pasted rows").click()
-    fitted = cl.Temperature().fit(fit_p, fit_y)
-    expect(lab.locator("#scores")).to_contain_text(f"T = {fitted.temperature_:.3f}"[:-1])
+    fitted = cl.Blend().fit(fit_p, fit_y)
+    expect(lab.locator("#source")).to_contain_text("fit.csv")
     expected = cl.brier_score(y, fitted.predict(p))
     assert number(table_rows(lab, "Scores")["Brier"][1]) == pytest.approx(expected, abs=0.000051)
 
@@ -99,20 +96,16 @@ def test_too_large_a_file_is_refused_unread(lab, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(251_000_000)
     lab.get_by_label("Predictions file").set_input_files(tmp_path / "huge.csv")
-    expect(lab.locator("#refusal")).to_contain_text("caliblab report FILE")
+    expect(lab.locator("#notice")).to_contain_text("caliblab report FILE")
 
 
 def test_published_values(lab):
-    def open_(name, outcome=None):
+    def open_(name, questions=0):
         lab.get_by_label("Predictions file").set_input_files(shared_file(f"forecasts/{name}"))
-        if outcome:
-            question = lab.locator("#refusal")
-            expect(question).to_contain_text(name)
-            question.get_by_label("Outcome column").select_option(label=outcome)
-            question.get_by_role("button", name="Analyse").click()
-            expect(question).not_to_contain_text("Which column holds the outcome")
-            question.get_by_label("Leave out invalid rows").check()
-            question.get_by_role("button", name="Analyse").click()
+        for _ in range(questions):  # The likeliest answer is ticked.
+            expect(lab.locator("#refusal")).to_contain_text(name)
+            ready(lab)
+            lab.locator("#refusal").get_by_role("button", name="Analyse").click()
         expect(lab.locator("#source")).to_contain_text(name)
 
     def raw(*names, model=None, bins=None):
@@ -137,8 +130,8 @@ def test_published_values(lab):
     assert raw("ECE") == pytest.approx([0.042], abs=5e-4)
     open_("dcurves_cancer.csv")
     expect(lab.locator("#verdict")).to_contain_text("cancerpredmarker")
-    open_("nfl_games.csv", "prob1_outcome")
+    open_("nfl_games.csv", questions=1)
     expect(lab.locator("#source")).to_contain_text("7 rows")
-    open_("solar_flares_c1.csv", "rlz.C1")
+    open_("solar_flares_c1.csv", questions=2)
     assert raw("MCB", "DSC", "UNC", model="NOAA") == pytest.approx([0.005, 0.071, 0.191], abs=6e-4)
     assert raw("ECE", model="DAFFS", bins=15) == pytest.approx([0.075], abs=5e-4)

@@ -91,7 +91,7 @@ def zipped_tests():
 
 
 def test_the_core_passes_its_tests_in_webassembly(worker):
-    log = worker.run(PYTEST, archive=zipped_tests())
+    log = worker.run(PYTEST, packs=["views"], archive=zipped_tests())
     assert log.endswith("exit status 0"), log
 
 
@@ -99,7 +99,7 @@ def test_the_default_view_needs_no_later_pack(open_lab):
     (worker,) = open_lab().workers
     fetched = worker.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
     packs = {url.split("/")[-1] for url in fetched if url.endswith(".pack")}
-    assert packs == {"start.pack", "caliblab.pack"}
+    assert packs - {"views.pack"} == {"start.pack"}  # That one comes in the first idle moment.
 
 
 def test_an_import_fetches_the_pack_that_holds_it(worker):
@@ -125,7 +125,7 @@ for module in pkgutil.walk_packages(caliblab.__path__, "caliblab."):
 from caliblab.render.document import stylesheet
 stylesheet()
 """
-    assert worker.run(script, packs=["workbook"]) == stylesheet()
+    assert worker.run(script, packs=["views", "files", "workbook"]) == stylesheet()
     assert "rest.pack" not in worker.fetched
 
 
@@ -139,7 +139,7 @@ modules = np, np.lib, np.random
 
 
 @pytest.mark.parametrize(
-    "name", ["start.pack", "caliblab.pack", "pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
+    "name", ["start.pack", "pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
 )
 def test_a_missing_file_is_an_error_that_names_it(worker, problems, name):
     worker.context.route(f"**/{name}", lambda route: route.fulfill(status=404))

@@ -25,7 +25,8 @@ def shown(section, scores=P, **options):
 
 def test_a_threshold_has_the_digits_that_its_scores_need():
     scores = np.array([0.0018, 0.0019, 0.99997, 0.99998, 1.0])
-    assert spelling.threshold(0.00184, scores) == "0.00184"
+    assert spelling.threshold(0.00184, scores, inclusive=True) == "0.00184"
+    assert spelling.threshold(1 / 3, np.array([0.2, 1 / 3])) == "0.3334"
     assert spelling.threshold(0.999975, scores) == "0.999975"
     assert spelling.threshold(1 / 6, scores) == "0.1667"
     assert spelling.threshold(-2.5, scores) == "−2.5000"

@@ -43,7 +43,7 @@ def test_a_replaced_file_is_freed_at_once(session, tmp_path, classes):
     (tmp_path / "0").write_text(text)
     gc.disable()  # the browser's Python seldom looks for cycles
     try:
-        assert "refused" not in session.open_file(["mine.csv"], [], str(tmp_path))
+        assert "refused" not in session.open_file("1", ["mine.csv"], [], str(tmp_path), {})
         while session.view.waiting:
             session.view.step()
         held = [weakref.ref(session.view.analysis.predictions)]

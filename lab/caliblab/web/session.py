@@ -106,7 +106,7 @@ class Session:
             fragments = self.view.update(settings, texts.get("open", "").split(","))
         else:
             self.view.settings = settings
-            fragments = self._open_chapter(texts["view"])
+            fragments = self._open_chapter(self.view, texts["view"])
         problems = explained(problems, settings)
         return {"fragments": fragments, "link": self._link(), "problems": problems}
 
@@ -188,8 +188,8 @@ class Session:
             "sidebar": sidebar(view, None if data.upload else data.id),
             "refusal": Html(),
         }
+        fragments |= self._open_chapter(view, texts.get("view", ""))
         self.data, self.view = data, view
-        fragments |= self._open_chapter(texts.get("view", ""))
         in_use = settings.texts()
         # What was typed stays in its box, with its problem. A name that the data lack is dropped.
         typed = {name: problem for name, problem in problems.items() if name not in blank}
@@ -202,12 +202,13 @@ class Session:
             "problems": explained(typed, settings),
         }
 
-    def _open_chapter(self, wanted: str) -> dict[str, Html]:
-        chapters = chapters_of(self.view.analysis, self.view.study.kind)
-        self._chapter = next((each for each in chapters if each.id == wanted), OVERVIEW)
-        self.view.clear()
-        results = lay_out(self.view, self._chapter)
-        return {"views": navigation(chapters, self._chapter), "results": results}
+    def _open_chapter(self, view: View, wanted: str) -> dict[str, Html]:
+        chapters = chapters_of(view.analysis, view.study.kind)
+        chapter = next((each for each in chapters if each.id == wanted), OVERVIEW)
+        view.clear()
+        results = join([view.guarded(lambda view: lay_out(view, chapter))])
+        self._chapter = chapter
+        return {"views": navigation(chapters, chapter), "results": results}
 
     def _link(self) -> dict[str, str]:
         assert self.data is not None

@@ -49,7 +49,7 @@ def test_the_site_is_an_index_and_one_folder_named_after_its_contents(built_site
 
 
 def test_the_first_visit_takes_at_most_eight_megabytes_gzipped(built_site):
-    later = ("files.pack", "workbook.pack", "rest.pack", "licenses.txt")
+    later = ("views.pack", "files.pack", "workbook.pack", "rest.pack", "licenses.txt")
     first = [
         data
         for name, data in read_files(built_site).items()

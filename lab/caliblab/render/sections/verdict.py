@@ -5,7 +5,6 @@ import math
 from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.render.cells import Spell
@@ -32,28 +31,19 @@ def _gap(verdict: Verdict) -> Tile:
     return "Average gap", shown, _under(size, spelling.points)
 
 
-def _repair(verdict: Verdict, costs: str) -> list[Tile]:
+def _repair(verdict: Verdict) -> list[Tile]:
     saving, share = verdict.saving, verdict.brier_share_removed
     if verdict.repair == RAW or saving is None:
         return [("Repair", "None", "the scores stay as they are")]
     removed = f"Brier score {spelling.percent(abs(share))} {'lower' if share >= 0 else 'higher'}"
-    saved = spelling.cost(saving.estimate)
+    saved, interval = spelling.cost(saving.estimate), ""
     if saving.low != saving.high:
         saved = "Unclear" if saving.low <= 0 <= saving.high else saved
-        costs = f"{_under(saving, spelling.cost)}; {costs}"
+        interval = _under(saving, spelling.cost)
     return [
         ("Repair", method_name(verdict.repair), removed),
-        ("Cost saved per 100 decisions", saved, costs),
+        ("Saved per 100 decisions", saved, interval),
     ]
-
-
-def _about_costs(study: Study, costs: Costs) -> str:
-    if {"cost_fp", "cost_fn"} & study.rows.columns.keys():
-        return "at each row's own costs"
-    if not study.class_slices:
-        return "if " * costs.assumed + f"a false alarm costs {costs.fp:g}, a miss {costs.fn:g}"
-    mistakes = "your cost matrix" if costs.matrix else "each mistake costs 1"
-    return mistakes + (f", abstaining {costs.abstain}" if costs.abstain else "")
 
 
 def _about_rows(study: Study) -> str:
@@ -86,7 +76,7 @@ def _verdict(view: View) -> str:
     study, costs = view.study, view.costs
     verdict = verdict_of(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
-    figures = tiles(judged, _gap(verdict), *_repair(verdict, _about_costs(study, costs)))
+    figures = tiles(judged, _gap(verdict), *_repair(verdict))
     offered = view.live and verdict.repair != RAW
     download = download_button("Download the repair", "repair", class_="primary")
     headline = tag("span", study.name, ": ", class_="model"), verdict.headline

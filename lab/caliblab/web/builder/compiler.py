@@ -9,11 +9,12 @@ from caliblab.web.builder.downloads import node_tool, pyodide_dir, run
 _TRACE = """
 import sys
 
+sys.path.insert(0, "/build")
 for stage, script in SCRIPTS.items():
     exec(script)
     files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
     with open(stage, "w") as trace:
-        print(*(file.removeprefix("/library/") for file in files), file=trace)
+        print(*(file.split("/", 2)[-1] for file in files), file=trace)
 """
 
 
@@ -42,7 +43,7 @@ def compiled(
     return others | {name.removeprefix("sources/") + "c": left[f"{name}c"] for name in sources}
 
 
-def traced(scripts: dict[str, str], library: Path) -> dict[str, set[str]]:
-    """Run the scripts in turn, and give the library's files imported by the end of each."""
-    left = _run("trace imports", f"SCRIPTS = {scripts}{_TRACE}", {}, library)
-    return {stage: set(left[stage].decode().split()) for stage in scripts}
+def traced(scripts: dict[str, str], library: Path, files: Files) -> dict[str, list[str]]:
+    """Run the scripts in turn among the files, and give the files imported by the end of each."""
+    left = _run("trace imports", f"SCRIPTS = {scripts}{_TRACE}", files, library)
+    return {stage: left[stage].decode().split() for stage in scripts}

@@ -1,8 +1,8 @@
 """The Python that the page downloads, split into packs.
 
-`caliblab` is our package. `start` is as much of the library as starting Python and our own import
-statements reach. `files` and `workbook` read users' files, and `rest` is all that remains, so that
-no module is ever missing. Those three are fetched when they are needed.
+`start` holds what the first answer imports. `views` holds the rest of caliblab and all else that
+its import statements reach, and is fetched just after. `files` and `workbook` read users' files,
+and `rest` is all that remains, so that no module is ever missing.
 """
 
 import json
@@ -15,7 +15,7 @@ from caliblab.web.builder.cache import Files, cached, digest, read_files, write_
 from caliblab.web.builder.compiler import compiled, traced
 from caliblab.web.builder.downloads import WHEELS, pyodide_dir, unzip, wheel
 from caliblab.web.builder.trims import DEFERRED, trimmed
-from caliblab.web.resources import PACKAGE
+from caliblab.web.resources import PACKAGE, artifacts_dir
 
 _NOT_IN_BROWSER = (
     *("cli/", "data/", "training/", "web/builder/"),
@@ -26,10 +26,16 @@ _NUMPY_NAME = re.compile(r"\bnp\.(\w+)")
 # A file goes to the first pack whose script imports it, or whose folders hold it.
 _SCRIPTS = {
     "start": """
-import numpy as np, pkgutil, traceback
-np.random.default_rng(0).permutation(3), np.tile(np.eye(2), 2), list(pkgutil.iter_modules())
-traceback.print_exception(ValueError(np.ones(2)))
+import traceback
+from caliblab.web.session import Session
+import caliblab.web.on_demand
+session = Session(open("adult.json").read())
+session.follow_link({})
+while session.view.waiting:
+    session.view.step()
+traceback.print_exception(ValueError())
 """,
+    "views": "import numpy as np; np.random.default_rng(0).permutation(3), str(np.ones(2))",
     "files": """
 import chardet, dateutil.parser
 chardet.detect(b"caf\\xe9 " * 20), dateutil.parser.parse("3 May 2024 10:00 +02:00")
@@ -40,7 +46,12 @@ openpyxl.Workbook().save(saved := io.BytesIO())
 list(openpyxl.load_workbook(saved, read_only=True).active.values)
 """,
 }
-_FOLDERS = {"files": ("chardet/", "encodings/"), "workbook": ("openpyxl/",)}
+_FOLDERS = {
+    "start": ("caliblab/render/sections/",),  # which are found by listing their folders
+    "views": ("caliblab/",),
+    "files": ("chardet/", "encodings/"),
+    "workbook": ("openpyxl/",),
+}
 
 
 def pack(files: Files) -> bytes:
@@ -71,14 +82,22 @@ def _warm_up(sources: Files) -> str:
     modules = sorted({"".join(match) for match in _IMPORT.findall(text)})
     imports = [f"import {name}" for name in modules if name.partition(".")[0] in known]
     names = [f"hasattr(np, {name!r})" for name in sorted(set(_NUMPY_NAME.findall(text)))]
-    return "\n".join([_SCRIPTS["start"], *imports, *names])
+    return "\n".join([_SCRIPTS["views"], *imports, *names])
 
 
-def _library_packs(library: Path, warm_up: str) -> Files:
-    reached = traced(_SCRIPTS | {"start": warm_up}, library)
+def _ours(library: Path, sources: Files) -> Files:
+    """Our package compiled, and as `reached.json` the files that each pack's script imports."""
+    ours = compiled(sources, library, optimize=2)
+    reached = traced(_SCRIPTS | {"views": _warm_up(sources)}, library, ours)
+    return {"reached.json": json.dumps(reached).encode()} | ours
+
+
+def _packs(library: Path, ours: Files) -> Files:
+    reached = {home: set(names) for home, names in json.loads(ours.pop("reached.json")).items()}
+    del ours["adult.json"]
     packs: dict[str, Files] = {home: {} for home in (*reached, "rest")}
     homes = {}
-    for name, content in read_files(library).items():
+    for name, content in (read_files(library) | ours).items():
         wanted = (h for h in reached if name in reached[h] or name.startswith(_FOLDERS.get(h, ())))
         home = next(wanted, "rest")
         packs[home][name] = content
@@ -94,8 +113,6 @@ def python_packs() -> Files:
         for name, content in read_files(PACKAGE).items()
         if not name.startswith(_NOT_IN_BROWSER)
     }
-    warm_up = _warm_up(sources)
+    sources["adult.json"] = (artifacts_dir() / "adult.json").read_bytes()
     library = _step("library", {}, _library)
-    theirs = _step("packs", {"warm-up": warm_up.encode()}, lambda: _library_packs(library, warm_up))
-    ours = _step("caliblab", sources, lambda: {"caliblab.pack": pack(compiled(sources, library))})
-    return read_files(theirs) | read_files(ours)
+    return _packs(library, read_files(_step("caliblab", sources, lambda: _ours(library, sources))))

@@ -1,7 +1,6 @@
 """Where the model is guessing, and what is left if those rows go to a person."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -49,9 +48,13 @@ def _tables(view: View) -> dict[str, PooledTable]:
     return {method: study.table(method) for method in view.methods}
 
 
-def _brief(rows: PooledTable, probability: float) -> str:
-    spelled = spelling.threshold(probability, rows.score)
+def _brief(rows: PooledTable, probability: float, *, lower: bool = False) -> str:
+    spelled = spelling.threshold(probability, rows.score, inclusive=lower)
     return spelled if "e" in spelled else spelled.rstrip("0").rstrip(".")
+
+
+def _ends(rows: PooledTable, low: float, high: float) -> str:
+    return f"{_brief(rows, low, lower=True)} to {_brief(rows, high)}"
 
 
 def _ambiguity_lead(view: View) -> str:
@@ -70,8 +73,7 @@ def _ambiguity_lead(view: View) -> str:
     if settings.center == "f1" and not rows.positives:
         rest += " With no positive rows there is no t*, so the band stays around 0.5."
     return lead(
-        f"Send the raw scores from {_brief(rows, found.low)} to {_brief(rows, found.high)} "
-        "to a person, and that is ",
+        f"Send the raw scores from {_ends(rows, found.low, found.high)} to a person, and that is ",
         tag("strong", share_of_rows(view.study, found.referred, band.aa_mass)),
         f". {rest}",
     )
@@ -113,7 +115,7 @@ def _band_row(view: View, rows: PooledTable) -> list[str]:
         cells.with_interval(spelling.score(band.aa_mass), band.aa_mass_interval),
         spelling.count(found.referred),
         *rest,
-        spelling.span(found.low, found.high, partial(_brief, rows)),
+        _ends(rows, found.low, found.high),
         spelling.score(at_best) if rows.positives else cells.undefined(_NO_POSITIVES),
     ]
 

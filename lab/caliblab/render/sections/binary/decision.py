@@ -68,7 +68,7 @@ def _from_score(study: BinaryStudy, start: float, stated: float) -> str:
     differs = (
         tag("small", f"refitted: flags {flagged}") if flagged != spelling.count(stated) else ""
     )
-    return join([spelling.threshold(start, raw.given), differs])
+    return join([spelling.threshold(start, raw.given, inclusive=True), differs])
 
 
 def _decision_row(view: View, study: BinaryStudy, method: str) -> list[str]:

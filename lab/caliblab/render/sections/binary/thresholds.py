@@ -63,7 +63,7 @@ def _capacity(view: View) -> str:
         "p",
         opening,
         "take the raw scores from ",
-        tag("strong", spelling.threshold(found.threshold, study.raw.given)),
+        tag("strong", spelling.threshold(found.threshold, study.raw.given, inclusive=True)),
         f" up. That is {share_of_rows(study, found.flagged, found.share_flagged)}, "
         f"of which {spelling.percent(found.precision)} "
         f"are positive, and it finds {spelling.percent(found.recall)} of all positives.",
