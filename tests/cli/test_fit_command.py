@@ -41,8 +41,10 @@ def test_a_confidence_is_not_recorded_as_the_calibrators_column(command):
     flags = "--predicted", "predicted", "--y-prob", "confidence", "--percent"
     errors = command("fit", "data.csv", *flags, "-o", "c.json")[2]
     loaded = cl.load_calibrator("c.json")
-    assert (loaded.origin_.column, loaded.scale) == ("", "probability")
-    assert "not the confidence" in " ".join(errors.split())
+    assert (loaded.origin_.column, loaded.scale) == ("positive_class_score", "probability")
+    assert "not confidence" in " ".join(errors.split())
+    status, _, errors = command("apply", "c.json", "data.csv", "-o", "new.csv")
+    assert (status, "positive_class_score" in errors) == (2, True)
 
 
 def test_many_classes_as_python(command):

@@ -207,7 +207,7 @@ def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions)
     After mixing, this mends what that left: a rare class, or one that was very far off.
     """
     width, weight = len(data.classes), data.weights
-    tallies = np.zeros((3, width * _CELLS))
+    tallies = np.zeros((3, width, _CELLS))
     mass = np.zeros(width)
     for rows, block in blocks:
         mass += weight[rows] @ block
@@ -216,11 +216,11 @@ def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions)
         cell = (2 * log_odds(chance, logits=False) + 14).clip(1, _CELLS - 1).astype(np.intp)
         hit = data.labels[rows][row] == column
         for tally, amount in zip(tallies, (own * hit, own, own * chance), strict=True):
-            np.add.at(tally, column * _CELLS + cell, amount)
-    positive, total, expected = tallies = tallies.reshape(3, width, _CELLS)
+            np.add.at(tally.ravel(), column * _CELLS + cell, amount)
     # The first cell takes the rest: nearly all entries, where there are very many classes.
     wholes = np.bincount(data.labels, weight, width), np.full(width, weight.sum()), mass
     tallies[..., 0] = (wholes - tallies.sum(axis=2)).clip(0)
+    positive, total, expected = tallies
     offset = log_odds(expected / total.clip(1e-9), logits=False).clip(-40, 40)
     precision = _SHIFT_SPREADS[:, None, None, None] ** -2
     shifts = pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))

@@ -29,6 +29,9 @@ from caliblab.predictions import AnyPredictions, Predictions
 from caliblab.render.text import paragraph
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".npy", ".gz"}
+# Scores worked out from a confidence are in no column. Under this name, `apply` and SQL stop at a
+# table that lacks them, where they would otherwise take the confidence.
+_DERIVED_COLUMN = "positive_class_score"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,12 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
         report = report_with_progress(predictions, settings)
         said = (*predictions.source.notes, str(report.verdict))
         print(*map(paragraph, said), sep="\n", file=sys.stderr)
-        calibrator, column = report.calibrator(arguments.method), ""
-        if reading.from_confidence:  # no column holds what the calibrator takes
-            calibrator = calibrator.reading("", percent=False)
-        else:
-            column = model if isinstance(predictions, Predictions) else ""
-            calibrator = calibrator.reading(column, percent=choices.percent)
+        column, percent = model if isinstance(predictions, Predictions) else "", choices.percent
+        if reading.from_confidence:
+            column, percent = _DERIVED_COLUMN, False
+        calibrator = report.calibrator(arguments.method).reading(column, percent=percent)
         if language == "json":
             text = calibrator_json(calibrator)
         else:
@@ -75,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
         stream.write(text.encode())
     fitted = f"Fitted: {calibrator.label}{f' on {quoted(column)}' * bool(column)}."
     if reading.from_confidence:
-        fitted += f" It takes the {calibrator.scale} of the positive class, not the confidence."
+        fitted += f" That column must hold the positive class's {calibrator.scale}, not confidence."
     print(paragraph(f"{fitted} {calibrator.caveat()}"), file=sys.stderr)
     return 0
 
