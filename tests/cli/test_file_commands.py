@@ -114,12 +114,12 @@ def test_the_ending_chooses_the_language(command):
     assert "SELECT" in command("fit", "data.csv", "--format", "sql")[1]
 
 
-def test_fit_saves_nothing_when_no_repair_is_recommended(command):
+def test_fit_says_when_no_repair_is_recommended(command):
     y, p = sample(3, 500, temperature=1)
     pd.DataFrame({"y": y, "p": p}).to_csv("good.csv")
     status, _, errors = command("fit", "good.csv", "-o", "c.json")
-    assert (status, Path("c.json").exists()) == (2, False)
-    assert "--method" in errors
+    assert (status, Path("c.json").exists()) == (0, True)
+    assert "Leave it as it is" in " ".join(errors.split())
 
 
 def test_many_classes_from_a_table_and_from_arrays(command, matrix):

@@ -131,11 +131,9 @@ def read_predictions(
         assembly = Assembly(table, replace(choices, id=None), progress)
         predictions = apart(assembly.predictions())
     except ReadError as error:
-        raise (
-            ReadError(f"{table.flaw} {error}", error.fields, error.candidates, error.answers)
-            if table.flaw
-            else error
-        ) from None
+        if table.flaw:
+            error.args = (f"{table.flaw} {error}",)
+        raise
     settled = replace(assembly.choices, sheet=table.sheet, id=key)
     return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)
 

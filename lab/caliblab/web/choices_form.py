@@ -160,6 +160,7 @@ def _answers(answers: Sequence[Answer]) -> Html:
                 value=json.dumps(dict(each.changes)),
                 checked=not at,
             ),
+            " ",
             tag("strong", each.meaning),
             " ",
             tag("small", each.values),

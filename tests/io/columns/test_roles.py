@@ -75,6 +75,11 @@ FILES = {
         {"smoker": P + NOISE / 3 > 0.6, "died": Y, "p": P},
         "y_true",
     ),
+    "one-hot features": (
+        {"churned": Y, "plan_0": 1 - FLAG, "plan_1": FLAG, "p_0": 1 - P, "p_1": P},
+        "y_true",
+    ),
+    "numbered flags": ({"y": Y, "x10": 1 - FLAG, "x11": FLAG, "p": P}, ""),
     "percentages": ({"y": Y, "risk": 100 * P}, "percent"),
     "unnamed percentages": ({"y": Y, "xgb": 100 * P}, "y_prob"),
     "one or blank": ({"churned": np.where(Y, "1", ""), "p": P}, "blank"),
@@ -129,6 +134,12 @@ def test_a_broken_model_is_passed_over_in_plain_view(column, reason):
     reading, _ = answered({"y": Y, "p_old": P, "p_new": column})
     assert reason in reading.passed_over["p_new"]
     assert f"{reason}: 'p_new'" in notes(reading)
+
+
+def test_a_stray_label_does_not_turn_two_classes_into_many():
+    frame = {"y": ["unknown", *Y[1:]], "pred": CUT, "confidence": confidence(CUT)}
+    reading, asked = answered(frame)
+    assert (asked, reading.predictions.outcome.tolist()) == (["missing"], Y[1:].tolist())
 
 
 def test_rounding_errors_are_forgiven():

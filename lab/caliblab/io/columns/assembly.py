@@ -68,9 +68,12 @@ class Assembly:
             asked.refuse(["positive", "predicted"], "each of the classes has its own score")
 
     def _labels(self, name: str) -> Labels:
-        labels = self._scan.contents[name].labels
+        return self._noted(self._scan.contents[name].labels)
+
+    def _noted(self, labels: Labels) -> Labels:
         if labels.merged:
-            self._scan.notes.append(f"In {quoted(name)}, {listed(labels.merged)} are read as one.")
+            merged = listed(labels.merged)
+            self._scan.notes.append(f"In {quoted(labels.name)}, {merged} are read as one.")
         return labels
 
     def _read_times(self) -> Times | None:
@@ -88,11 +91,7 @@ class Assembly:
         return times
 
     def predictions(self) -> AnyPredictions:
-        labels = self._layout.labels
-        if labels and labels.merged:
-            self._scan.notes.append(
-                f"In {quoted(labels.name)}, {listed(labels.merged)} are read as one."
-            )
+        labels = self._layout.labels and self._noted(self._layout.labels)
         if labels and self._layout.classes:
             return self._multiclass(labels, self._layout.classes)
         values = {c.name: self._scan.numbers(c.name, self._rule) for c in self._layout.scores}
@@ -121,7 +120,7 @@ class Assembly:
         if not (right & known).any() and len(labels.codes) > 20:
             message = f"{quoted(predicted.name)} never equals {quoted(labels.name)}."
             raise ReadError(message, ["predicted", "y_true"])
-        if max(len(labels.counts), len(predicted.counts)) > 2:
+        if labels.are_many or len(predicted.counts) > 2:
             scan.choices.refuse(["positive"], "a row is positive where the prediction is right")
             outcomes.keep_named(scan, labels)
             meaning = (
@@ -213,7 +212,8 @@ class Assembly:
         kept = self._kept()
         if self._seeks_cluster():
             right = matrix.argmax(axis=1) == indices
-            self._find_cluster(right - (0.0 if self.choices.logits else 1.0) * matrix.max(axis=1))
+            # Of logits only the hits are compared, which spares a softmax.
+            self._find_cluster(right - (0.0 if self.choices.logits else matrix.max(axis=1)))
         how = "order" if self.choices.classes else "name"
         meaning = (
             f"The true class is {quoted(labels.name)}. One model's "
@@ -269,13 +269,10 @@ class Assembly:
         if choices.weight:
             kind = "counts of rows" if choices.weights_are_counts else "weights"
             notes.append(f"{quoted(choices.weight)} holds {kind}.")
-        for reason in dict.fromkeys(self.passed_over.values()):
-            names = [
-                n
-                for n, why in self.passed_over.items()
-                if why == reason and n in self.table.columns
-            ]
-            notes += [f"Not judged, as {reason}: {listed(names)}."] * bool(names)
+        unjudged = {n: why for n, why in self.passed_over.items() if n in self.table.columns}
+        for reason in dict.fromkeys(unjudged.values()):
+            names = [name for name in unjudged if unjudged[name] == reason]
+            notes.append(f"Not judged, as {reason}: {listed(names)}.")
         used = choices.named() | set(self.passed_over)
         if unused := [name for name in self.table.columns if name not in used]:
             notes.append(f"Not used: {listed(unused)}.")

@@ -39,7 +39,7 @@ def _switch(label: str, about: str) -> Any:
 
 _SCORES = Spec("Score columns", "the scores: a column for each model or class", "COL", "scores")
 _CLASSES = Spec("Classes, in order", "each score column's class, if its name lacks it", "NAME")
-_OUTCOMES = Spec("Outcome columns", "a 0/1 outcome column for each class", "COL", "labels")
+_OUTCOMES = Spec("Outcomes by class", "a 0/1 outcome column for each class", "COL", "labels")
 _MISSING = Spec("Missing-value codes", "values that mean missing, such as -999", "CODE")
 
 

@@ -28,6 +28,8 @@ def class_models(
         seen = {column: label for column, label in named.items() if label_key(label) in labels}
         # A class may have no rows, but `predict` is no class of `p0` and `p1`.
         whole = {c: label for c, label in named.items() if c in seen or c.graded or not c.varies}
+        if not (choices.y_prob or any(column.graded or column.says_score for column in seen)):
+            continue  # features that were one-hot encoded
         if choices.logits:
             first, label = next(iter(seen.items()))
             # Else model_0 and model_1 would pass for the classes of a 0/1 outcome.
@@ -80,7 +82,12 @@ def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> list[P
         by_class = {label_key(label): flags[name] for name, label in names.items()}
         found = [by_class[key] for key in dict.fromkeys(classes) if key in by_class]
         ones = [means(column.labels, "1").astype(np.float64) for column in found]
-        if len(found) == len(scores) and are_shares(ones):
+        if len(found) < len(scores) or not are_shares(ones):
+            continue
+        # They may be a feature's, if they are not named as outcomes and another column could be.
+        others = (column for column in flags.values() if column not in found)
+        rival = any(c.says_outcome or len(c.labels.counts) == len(scores) for c in others)
+        if all(column.hints_outcome for column in found) or not rival:
             return found
     return []
 

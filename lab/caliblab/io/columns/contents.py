@@ -79,6 +79,12 @@ class Labels:
         ordered = sorted(keys, key=lambda key: (-counts[self.keys[key]], key))
         return {key: counts[self.keys[key]] for key in ordered}
 
+    @property
+    def are_many(self) -> bool:
+        """Whether there are more than two, a few strays aside."""
+        rows = list(self.counts.values())
+        return sum(rows[:2]) < 0.95 * sum(rows)
+
     def present(self) -> list[str]:
         return list(self.counts)
 

@@ -15,12 +15,24 @@ from caliblab.io.columns.classes import (
     one_hot_labels,
 )
 from caliblab.io.columns.collecting import Scan, score_rule
+from caliblab.io.columns.confidence import predicted_column
 from caliblab.io.columns.contents import MAX_LABELS, Labels
 from caliblab.io.columns.profile import Profile
-from caliblab.io.columns.roles import outcome_column, predicted_column
+from caliblab.io.columns.roles import outcome_column
 from caliblab.io.columns.splits import split_column
 from caliblab.io.columns.vocabulary import side_named
 from caliblab.io.formats.cells import label_key
+
+_OF_LABELS = [
+    "y_true",
+    "weight",
+    "predicted",
+    "positive",
+    "class_outcomes",
+    "classes",
+    "above",
+    "blank",
+]
 
 
 class Layout:
@@ -36,7 +48,6 @@ class Layout:
         self._columns = {name: Profile(each, asked) for name, each in scan.contents.items()}
         self.classes: list[str] = []
         self.labels: Labels | None = None
-        self.passed_over: dict[str, str] = {}
         if asked.split is None:
             self._settle(split=split_column(self.free, bool(asked.rows)))
         own = [column for column in self.free if column.name not in table.joined]
@@ -46,17 +57,17 @@ class Layout:
         if not self.scores:
             raise scores.no_scores(table, asked)
         if asked.rows:
-            idle = "y_true", "weight", "predicted", "positive", "class_outcomes", "above", "blank"
-            asked.refuse(["classes"], "counts are of two classes")
-            asked.refuse(idle, "counts of positives and rows take the place of labels and weights")
+            asked.refuse(_OF_LABELS, "counts of positives and rows stand for labels and weights")
             self._settle(y_prob=tuple(column.name for column in self.scores))
         else:
             self._with_outcome()
-        named = any(column.hints_score for column in self.scores) or self.classes
-        for column in self._possible:
-            meant = column in self.free and (column.hints_score or not named)
-            if meant and (why := scores.why_passed_over(column, column in self._proposed)):
-                self.passed_over[column.name] = why
+        self.passed_over = self._passed_over()
+
+    def _passed_over(self) -> dict[str, str]:
+        named = self.classes or any(column.hints_score for column in self.scores)
+        free, proposed = set(self.free), set(self._proposed)
+        meant = [c for c in self._possible if c in free and (c.hints_score or not named)]
+        return {c.name: why for c in meant if (why := scores.why_passed_over(c, c in proposed))}
 
     @property
     def free(self) -> list[Profile]:
@@ -136,12 +147,8 @@ class Layout:
             self._proposed = proposed
         self.scores = chosen
         self._settle(y_prob=tuple(column.name for column in chosen + other_sides))
-        if (
-            asked.predicted is None
-            and len(chosen) == 1
-            and self.labels
-            and not (pairs or asked.above)
-        ):
+        alone = len(chosen) == 1 and not pairs
+        if asked.predicted is None and alone and self.labels and not asked.above:
             scan.numbers(chosen[0].name, score_rule(asked.logits, asked.percent))  # its scale first
             self._settle(predicted=predicted_column(self.free, outcome, chosen[0], scan))
         if not self.choices.predicted:

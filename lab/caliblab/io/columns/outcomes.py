@@ -131,15 +131,14 @@ def _sides(
         borne = [k for k in keys[:2] if all(bears(s, k) for s in scores) and not k.isdigit()]
         borne = [k for k in borne if not any(k != other and bears(other, k) for other in borne)]
         wanted = borne[0] if len(borne) == 1 else None
-    many = sum(labels.counts[key] for key in keys[:2]) < 0.9 * sum(labels.counts.values())
-    if wanted in keys and not (many and len(labels.codes) > 20):
+    if wanted in keys and not (labels.are_many and len(labels.codes) > 20):
         return [wanted], [key for key in keys if key != wanted][:1]
     first = next(iter(scores.values()))
     holds = f"Column {quoted(labels.name)} holds {_names(labels, sorted(keys))}"
     if positive is not None and wanted not in keys:
         lead = f"{holds}, and no {quoted(positive)}."
         raise which_positive(labels, _by_mean_score(labels, keys[:2], first), lead)
-    if many:
+    if labels.are_many:
         raise ReadError(
             f"{holds}. An outcome has two labels, unless each class has a score column that bears "
             "its name, or a column holds the predicted label.",

@@ -117,8 +117,7 @@ class Profile(Name):
             return ["", keys[0]] if blanks and TRUTH.get(keys[0]) else []
         if {TRUTH.get(key) for key in keys} == {True, False}:
             return sorted(next(k for k in keys if TRUTH[k] is side) for side in (True, False))
-        rows = list(counts.values())
-        return sorted(keys[:2]) if sum(rows[:2]) >= 0.95 * sum(rows) else []
+        return [] if self.labels.are_many else sorted(keys[:2])
 
     def indicator(self) -> Floats:
         """1 and 0 for its two sides, and NaN for anything else."""

@@ -1,4 +1,4 @@
-"""Which column is the outcome, and whether another is the label that the model predicted."""
+"""Which column is the outcome: the one with the best claim, unless it has a real rival."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,7 @@ from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.classes import class_models
 from caliblab.io.columns.collecting import Scan
-from caliblab.io.columns.contents import MAX_LABELS
 from caliblab.io.columns.evidence import Link, link, separates
-from caliblab.io.columns.outcomes import same_labels
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.formats.cells import TRUTH
 
@@ -123,61 +121,3 @@ def _lone_echo(echoes: Sequence[Profile], score: Floats, scan: Scan) -> Profile:
         "prediction. Which column holds what really happened?"
     )
     raise ReadError(message, ["y_true", "labels"], columns)
-
-
-def predicted_column(
-    others: Sequence[Profile], outcome: Profile, score: Profile, scan: Scan
-) -> str | None:
-    """The predicted label, if the score is the confidence in it and not one class's probability."""
-    choices, labels = scan.choices, outcome.labels
-    confident = bool(score.words & (vocabulary.CONFIDENCE | {"top"}))
-    of_one_class = choices.positive is not None and not outcome.sides
-    if not confident and (
-        of_one_class or any(vocabulary.bears(score.name, k) for k in labels.counts)
-    ):
-        return None
-    # In some tools "Label" is the prediction, and the truth keeps its own name.
-    swappable = not choices.y_true and outcome.hints_prediction
-    for guess in others:
-        if not (guess.hints_prediction or swappable) or guess.graded:
-            continue
-        if not guess.contents.has_at_most(MAX_LABELS) or len(guess.labels.counts) < 2:
-            continue
-        right = same_labels(labels, guess.labels)
-        if not right.any() or len(guess.labels.counts) > 2 == len(labels.counts):
-            continue
-        plain = not outcome.sides
-        doubtful = plain or (guess.hints_prediction and not (score.values < 0.5).any())
-        if outcome.sides:
-            if separates(score.values, guess.indicator()):
-                continue
-            # The probability of the outcome's second side, if the score is a confidence.
-            events, sure = outcome.indicator(), 0.5 if not choices.logits else 0
-            turned = (score.values - sure) * np.where(right == (events == 1), 1, -1)
-            evidence = link(turned, events, scan.sizes)
-            shown = evidence.correlation > 0 and evidence.beats(
-                link(score.values, events, scan.sizes)
-            )
-            plain, doubtful = shown or (confident and doubtful), shown or doubtful
-        if plain and guess.hints_prediction and not (swappable and not guess.hints_score):
-            return guess.name
-        if doubtful:
-            raise _confidence_question(score, outcome, guess)
-    return None
-
-
-def _confidence_question(score: Profile, outcome: Profile, guess: Profile) -> ReadError:
-    pairs = [(outcome, guess)] if guess.hints_prediction else [(guess, outcome), (outcome, guess)]
-    answers = [
-        Answer(
-            f"The confidence in {quoted(predicted.name)}, and {quoted(true.name)} is the outcome",
-            {"predicted": predicted.name, "y_true": true.name},
-            f"{predicted.name}: {predicted.first_values()}",
-        )
-        for true, predicted in pairs
-    ]
-    if outcome.sides:
-        meaning = f"The probability of the positive label of {quoted(outcome.name)}"
-        answers.append(Answer(meaning, {"predicted": "", "y_true": outcome.name}))
-    message = f"{quoted(score.name)} may be the confidence in a predicted label. What is it?"
-    return question(message, answers)

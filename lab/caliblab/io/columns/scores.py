@@ -20,8 +20,12 @@ _OTHER_ROLES = vocabulary.WEIGHT | vocabulary.INDEX | vocabulary.TRUTHFUL | {"va
 
 
 def possible_scores(free: Sequence[Profile]) -> list[Profile]:
-    unnamed = [c for c in free if (c.in_range or c.is_empty) and not c.words & _OTHER_ROLES]
-    return [column for column in free if column.hints_score or column in unnamed]
+    return [
+        column
+        for column in free
+        if column.hints_score
+        or (not column.words & _OTHER_ROLES and (column.in_range or column.is_empty))
+    ]
 
 
 def proposed_scores(possible: Sequence[Profile]) -> list[Profile]:
