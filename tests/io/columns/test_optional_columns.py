@@ -77,6 +77,12 @@ def test_rows_that_await_their_outcome(read):
     assert read(content, time="").predictions.unlabelled is None
 
 
+def test_counted_rows_that_await_their_outcome(read):
+    content = "score,positives,rows,time\n.2,1,9,2024-01-01\n.2,2,8,2024-02-01\n.3,,7,2024-02-01\n"
+    waiting = read(content).predictions.unlabelled
+    assert (waiting.scores["score"].tolist(), waiting.weight.tolist()) == ([0.3], [7])
+
+
 def test_an_identifier_is_the_cluster_only_if_its_rows_move_together(read):
     same = np.arange(600) // 5
     repeated = {"y": Y[same], "p": P[same]}

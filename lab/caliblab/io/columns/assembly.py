@@ -109,7 +109,7 @@ class Assembly:
         self.choices = replace(self.choices, positive=positive)
         meaning = f"The outcome is {quoted(labels.name)}, with {quoted(positive)} as positive.{how}"
         predictions = self._binary(meaning, values, outcome=outcome)
-        return replace(predictions, unlabelled=self._unlabelled(labels, values, predictions.models))
+        return self._with_unlabelled(predictions, ~labels.among(labels.present()), values)
 
     def _from_confidence(
         self, labels: Labels, predicted: Labels, values: dict[str, Floats]
@@ -148,7 +148,8 @@ class Assembly:
             raise question(message, [SKIP], "positives", "rows")
         names = quoted(str(self.choices.positives)), quoted(str(self.choices.rows))
         meaning = "The table is pre-counted: {} out of {}.".format(*names)
-        return self._binary(meaning, values, positives=positives)
+        predictions = self._binary(meaning, values, positives=positives)
+        return self._with_unlabelled(predictions, np.isnan(positives), values)
 
     def _binary(self, meaning: str, values: dict[str, Floats], **observed: Any) -> Predictions:
         scan, kept, judged = self._scan, self._kept(), {}
@@ -174,22 +175,21 @@ class Assembly:
         shared = self._shared(kept, f"{meaning} {kind} are in {listed(list(judged))}.")
         return Predictions(scores=judged, **{k: v[kept] for k, v in observed.items()}, **shared)
 
-    def _unlabelled(
-        self, labels: Labels, values: dict[str, Floats], models: tuple[str, ...]
-    ) -> Unlabelled | None:
-        if self._times is None:
-            return None
-        rows = self._awaited & ~labels.among(labels.present())
-        rows &= ~np.logical_and.reduce([np.isnan(values[model]) for model in models])
+    def _with_unlabelled(
+        self, predictions: Predictions, unknown: Bools, values: dict[str, Floats]
+    ) -> Predictions:
+        if self._times is None or not unknown.any():
+            return predictions
+        scored = np.logical_or.reduce([~np.isnan(values[model]) for model in predictions.models])
+        rows = self._awaited & unknown & scored
         if self._calibration is not None:
             rows &= ~self._calibration
         if self._weight is not None:
             rows &= self._weight > 0
+        scores = {model: values[model][rows] for model in predictions.models}
         weight = None if self._weight is None else self._weight[rows]
-        found = Unlabelled(
-            {model: values[model][rows] for model in models}, self._times[rows], weight
-        )
-        return found if rows.any() else None
+        waiting = Unlabelled(scores, self._times[rows], weight) if rows.any() else None
+        return replace(predictions, unlabelled=waiting)
 
     def _multiclass(self, labels: Labels, classes: list[str]) -> MulticlassPredictions:
         scan, name = self._scan, Path(self.table.name).stem

@@ -66,8 +66,9 @@ def ask_if_unnamed(scores: Sequence[Profile], labels: Labels, models: list[Class
     if not named and len(keys) == len(scores) > 2 and are_shares([s.values for s in scores]):
         ordered = sorted(keys, key=lambda key: (key.isdigit() and int(key), labels.spelled(key)))
         classes = tuple(map(labels.spelled, ordered))
+        names = listed([score.name for score in scores])
         raise question(
-            f"Which class of {quoted(labels.name)} is each of {listed([s.name for s in scores])} for?",
+            f"Which class of {quoted(labels.name)} is each of {names} for?",
             [Answer(f"{listed(classes)}, in that order", {"classes": classes})],
         )
 

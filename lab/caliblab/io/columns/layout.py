@@ -23,16 +23,7 @@ from caliblab.io.columns.splits import split_column
 from caliblab.io.columns.vocabulary import side_named
 from caliblab.io.formats.cells import label_key
 
-_OF_LABELS = [
-    "y_true",
-    "weight",
-    "predicted",
-    "positive",
-    "class_outcomes",
-    "classes",
-    "above",
-    "blank",
-]
+_OF_LABELS = ("y_true", "positive", "above", "blank", "predicted", "class_outcomes", "classes")
 
 
 class Layout:
@@ -57,7 +48,7 @@ class Layout:
         if not self.scores:
             raise scores.no_scores(table, asked)
         if asked.rows:
-            asked.refuse(_OF_LABELS, "counts of positives and rows stand for labels and weights")
+            asked.refuse((*_OF_LABELS, "weight"), "counts stand for labels and weights")
             self._settle(y_prob=tuple(column.name for column in self.scores))
         else:
             self._with_outcome()
