@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from caliblab.io.reader import Choices, open_table, read_predictions
 from support import shared_file
 
 SOLAR = "solar_flares_c1.csv --y-true rlz.C1 --y-prob"
@@ -69,6 +70,16 @@ def test_tied_games_are_left_out_only_when_asked(report, command, remedy):
     assert "Row 147, column 'prob1_outcome': '0.5'" in errors
     models = report(f"nfl_games.csv --y-true prob1_outcome {remedy}")
     assert {name: model["rows"] for name, model in models.items()} == {"prob1": 1882}
+
+
+def test_dated_files_keep_their_time():
+    solar = Choices(y_true="rlz.C1", time="VALID_DATE", missing=("-0.01",))
+    for name, choices, first in [
+        ("solar_flares_c1.csv", solar, "2016-01-01"),
+        ("nfl_games.csv", Choices(skip_invalid=True), "2015-09-10"),
+    ]:
+        reading = read_predictions(open_table(shared_file(f"forecasts/{name}")), choices)
+        assert str(reading.predictions.columns["time"].values.min()).startswith(first)
 
 
 def test_each_forecaster_is_judged_on_its_own_days(report):

@@ -176,6 +176,7 @@ def test_an_artifact_keeps_its_split(read):
     [
         ("", "is empty"),
         ("y,p\n", "no rows"),
+        ("{}", "no rows"),
         (gzip.compress(PLAIN.encode())[:-9], "damaged or cut short"),
         (b"PK\x03\x04 and no more", "cannot be read as an xlsx"),
         (b"PAR1 and no more", "cannot be read as Parquet"),

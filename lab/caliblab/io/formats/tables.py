@@ -63,7 +63,7 @@ class Table(ABC):
         sample: Sequence[Sequence[str]],
         notes: Iterable[str] = (),
     ) -> None:
-        if not sample:
+        if not (sample and header):
             raise ReadError(f"{quoted(name)} holds no rows of data.")
         _check_width(len(header))
         self.name = name
