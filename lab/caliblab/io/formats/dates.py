@@ -93,9 +93,9 @@ def times_of_texts(
 
 def iso_times(cells: Sequence[str]) -> Times | None:
     """None unless all are ISO 8601 or empty. NumPy reads those far faster than dateutil."""
-    texts = np.array(cells, "U19")
-    if ((np.strings.find(texts, "-") == 4) | (texts == "")).all():
-        with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
+    with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
+        texts = np.array(cells, "S19")
+        if ((np.strings.find(texts, b"-") == 4) | (texts == b"")).all():
             return texts.astype(_SECONDS)
     return None
 

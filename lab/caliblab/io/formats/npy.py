@@ -65,7 +65,7 @@ class _LabelList(Table):
 def read_arrays(
     scores: File, labels: File, choices: Choices
 ) -> Predictions | MulticlassPredictions:
-    """A vector of scores, or a matrix whose columns are the chosen classes: 0, 1, 2... by default."""
+    """A vector of scores, or a matrix whose columns are the chosen classes, or else 0, 1, 2..."""
     classes, usable = choices.classes, ("classes", "positive", "logits", "missing", "skip_invalid")
     choices.refuse(
         [name for name in SPECS if name not in usable],
