@@ -1,4 +1,4 @@
-"""Time every feature beside its fastest peer, and print the tables of docs/performance.md."""
+"""Time every feature beside its fastest peer, and print the full tables."""
 
 import argparse
 import pkgutil
@@ -16,7 +16,7 @@ SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 # These have no input of their own size and shape, and give rows of measured goals.
 STUDIES = ["page", "memory", "large", "warehouse", "arena", "classifier"]
 # Every shape runs where it is cheap, and fewer where a peer takes seconds.
-GRID = {1_000: SHAPES[:1], 16_000: SHAPES, 1_000_000: SHAPES[:2], 10_000_000: SHAPES[:1]}
+GRID = {1_000: SHAPES[:1], 100_000: SHAPES, 1_000_000: SHAPES[:2], 10_000_000: SHAPES[:1]}
 
 
 def timings(suite: str, grid: dict[int, tuple[str, ...]], seed: int) -> Iterator[Timing]:
@@ -41,7 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="example: python -m benchmarks core --rows 16000 --shapes full rounded",
+        epilog="example: python -m benchmarks core --rows 100000 --shapes full rounded",
     )
     everything = SUITES + STUDIES
     parser.add_argument("suites", nargs="*", default=everything, help=", ".join(everything))

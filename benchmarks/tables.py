@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 # Below this, call overhead decides the ratio, and no goal is set.
-GOALS_FROM_ROWS = 10_000
+GOALS_FROM_ROWS = 100_000
 
 
 class Timing(NamedTuple):
