@@ -98,6 +98,29 @@ def test_a_class_that_is_too_high_is_named_and_repaired():
     assert report.verdict.repair == "blend"
 
 
+def test_a_ranking_that_runs_backwards_is_not_repaired():
+    y, p = sample(5, 2000)
+    report = cl.analyze(y, 1 - p)
+    assert report.verdict.repair == "raw"
+    with pytest.raises(ValueError, match="other class"):
+        report.calibrator()
+
+
+def test_a_fault_that_has_ended_needs_no_repair():
+    y, p = sample(6, 12_000, temperature=1)
+    day = np.arange(12_000) // 20
+    verdict = cl.analyze(y, np.where(day < 300, p**2, p), time=day).verdict
+    assert (verdict.headline, verdict.repair) == (
+        "Miscalibrated in the past, by enough to matter.",
+        "raw",
+    )
+
+
+def test_identifiers_are_no_grades():
+    with pytest.raises(ValueError, match="too many for grades"):
+        cl.analyze(*sample(7, 80), grades=np.arange(80))
+
+
 def test_a_good_model_still_gets_the_blend():
     for seed in range(40):
         report = cl.analyze(*sample(seed, [60, 150, 600, 3000][seed % 4], temperature=1))

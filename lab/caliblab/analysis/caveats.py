@@ -47,6 +47,19 @@ def fit_notes(study: Study, methods: tuple[str, ...]) -> list[str]:
 
 
 @memo
+def backwards_ranking(study: Study) -> str:
+    """A sentence if the ranking is clearly worse than chance, which no repair should hide."""
+    if study.class_slices or not study.unbinned_scores(RAW)["auc"] < 0.5:
+        return ""
+    if not study.interval(RAW, "auc").high < 0.5:
+        return ""
+    return (
+        "Higher scores go with fewer positives, which no repair can mend: check that they are not "
+        "for the other class."
+    )
+
+
+@memo
 def likely_mistake(study: Study) -> str:
     """A warning if the rows look like the wrong ones, or wrongly read."""
     table = study.raw
@@ -54,8 +67,6 @@ def likely_mistake(study: Study) -> str:
         return ""
     if not (table.positives and table.negatives):
         return "Every row has the same outcome: check that none were left out."
-    if study.unbinned_scores(RAW)["auc"] < 0.5 and study.interval(RAW, "auc").high < 0.5:
-        return "Higher scores go with fewer positives: check that they are not for the other class."
     if len(table) <= 2 and {*table.score.tolist()} <= {0.0, 1.0}:
         return "Every score is 0 or 1: these look like predicted labels, not probabilities."
     return ""

@@ -15,10 +15,21 @@ from caliblab.analysis.settings import (
     blaming,
 )
 from caliblab.analysis.study import Study
-from caliblab.checks import listed
+from caliblab.checks import listed, quoted
 from caliblab.predictions import AnyPredictions, Predictions
 
-_MOST_REMEMBERED = 4
+_MOST_REMEMBERED, _MOST_GRADES = 4, 100
+
+
+def _check_grades(rows: Predictions) -> None:
+    """However small, a grade is named in the report, so identifiers must not pass for grades."""
+    if column := rows.columns.get("grade"):
+        most = min(_MOST_GRADES, max(10, int(rows.counts()[0]) // 4))
+        if len(column.labels) > most:
+            raise ValueError(
+                f"{quoted(column.name)} has {len(column.labels):,} values, too many for grades: "
+                f"these rows allow {most}"
+            )
 
 
 class Analysis:
@@ -49,6 +60,7 @@ class Analysis:
                 self._known(name or self.names[0])
         study = self.study(settings.model)
         study.check(settings)
+        _check_grades(study.rows)
         if self._has(TIME) and settings.period != Settings.period:
             from caliblab.analysis.time.timeline import periods_for
 
@@ -57,7 +69,7 @@ class Analysis:
         # Any other setting is merely idle where it was not asked for; this one would fail.
         for setting in sorted(settings.given | ({"by_group"} if settings.by_group else set())):
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
-                raise SettingError(setting, f"{setting} has no effect here: it needs {need}")
+                raise SettingError(setting, f"the setting {setting} has no effect without {need}")
         if "versus" in settings.given and settings.versus == study.name:
             raise SettingError("versus", "versus must name a model other than the one shown")
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from caliblab import spelling
+from caliblab.analysis.caveats import backwards_ranking
 from caliblab.analysis.methods import BLEND, RAW
 from caliblab.analysis.study import Study
 from caliblab.uncertainty.interval import Interval
@@ -38,7 +39,10 @@ def harm_of(study: Study) -> str:
     """A sentence if the blend is worse than no repair by enough to matter, beyond doubt.
 
     Fitting noise alone makes it a little worse on a good model, which should not stop a pipeline.
+    On a ranking that runs backwards it does well only by erasing the scores.
     """
+    if backwards := backwards_ranking(study):
+        return backwards
     for score, change in _changes(study).items():
         raw = study.interval(RAW, score).estimate
         if change.low > WORTHWHILE_SHARE * raw:
@@ -74,7 +78,10 @@ def recommended_sentence(study: Study) -> str:
         return words + "lowers the log loss, though not the Brier score."
     words += f"removes {spelling.percent(share)} of the squared error (the Brier score)"
     if not changes["brier"].high < 0:
-        return words + ", though that gain is uncertain."
+        sure = changes["log_loss"].high < 0
+        return words + (
+            ", and clearly lowers the log loss." if sure else ", though that is uncertain."
+        )
     simple = _changes(study, "temperature")
     if all(simple[score].estimate <= _AS_WELL * changes[score].estimate for score in _SCORES):
         return words + ", and temperature scaling does as well."

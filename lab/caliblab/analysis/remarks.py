@@ -10,12 +10,16 @@ from caliblab.memo import memo
 
 
 class Remark(NamedTuple):
-    """`chapter` is where to read on, and `headline` is for a model with no fault overall."""
+    """`chapter` is where to read on, and `headline` is for a model with no fault overall.
+
+    One that `outdates` the verdict on all rows has found that the recent ones show no fault.
+    """
 
     chapter: str
     headline: str
     sentence: str
     matters: bool
+    outdates: bool = False
 
 
 def _on_slices(chapter: str, noun: str, several: str, slices: tuple[Slice, ...]) -> list[Remark]:
@@ -49,7 +53,7 @@ def _on_time(study: Study) -> list[Remark]:
     headline = (
         "Miscalibrated lately, by enough to matter." if matters else "Calibration has changed."
     )
-    return [Remark("time", headline, change_sentence(study), matters)]
+    return [Remark("time", headline, change_sentence(study), matters, lately.p_value >= LEVEL)]
 
 
 def late_labels_sentence(study: Study) -> str:

@@ -84,8 +84,6 @@ def _overall(study: Study, costs: Costs) -> tuple[str, str]:
 
 
 def _no_repair_sentence(study: Study, status: str, matters: bool) -> str:
-    if reason := study.no_repair_reason or harm_of(study):
-        return reason
     if matters:
         return "One repair for all rows was not clearly better on held-out rows."
     if status == "slightly_miscalibrated" and gains(study):
@@ -101,19 +99,26 @@ def verdict_of(study: Study, costs: Costs) -> Verdict:
     found = finding_sentence(study, clearly_gains(study))
     noted = [remark.sentence for remark in remarks]
     repair, saving, share = RAW, None, 0.0
-    if matters and (clearly_gains(study) or (faulty and gains(study))):
+    outdated = any(remark.outdates for remark in remarks)
+    if objection := study.no_repair_reason or harm_of(study):
+        advice = [objection]
+    elif outdated:
+        advice = ["Leave it as it is: the rows since then show no fault."]
+    elif matters and (clearly_gains(study) or (faulty and gains(study))):
         repair, saving, share = study.repair, saving_of(study, costs), brier_share_removed(study)
         advice = [recommended_sentence(study), *worth_sentences(study, costs)]
     else:
         advice = [_no_repair_sentence(study, status, matters)]
     sentences = [found, *advice, *noted]
     # A clean bill for the whole must not hide a fault in a part.
-    if remarks and not (faulty and finding.detected):
+    if remarks and (outdated or not (faulty and finding.detected)):
         sentences = [*noted, f"Over all rows, {found[0].lower()}{found[1:]}", *advice]
         if study.class_slices:
             sentences[len(noted)] = found
     if remarks and not faulty:
         headline = max(remarks, key=lambda remark: remark.matters).headline
+    elif outdated:
+        headline = "Miscalibrated in the past, by enough to matter."
     late = late_labels_sentence(study)
     said = tuple(filter(None, [*sentences, late, likely_mistake(study)]))
     pointers = {remark.sentence: remark.chapter for remark in remarks} | (
