@@ -1,4 +1,4 @@
-"""False alarms and power of the test of change, by simulation: the first table of docs/time.md."""
+"""False alarms and power of the test of change, by simulation: for docs/time.md."""
 
 import argparse
 from dataclasses import dataclass
@@ -68,14 +68,14 @@ STEADY = (
     World("calibrated"),
     World("400 rows", rows=400),
     World("rare events", centre=-5.5),
-    World("4 dates", times=4),
+    World("5 dates", times=5),
     World("steadily miscalibrated", steady_fault=True),
     World("the same, and the scores drift", rows=30_000, steady_fault=True, score_drift=2),
     World("uneven weights", weights="uneven"),
     World("undersampled negatives", centre=-4, weights="undersampled"),
     World("daily shocks", shock=0.5),
     World("daily shocks, correlation 0.9", shock=0.5, persistence=0.9),
-    World("4 yearly shocks, correlation 0.5", times=4, shock=0.3, persistence=0.5),
+    World("5 yearly shocks, correlation 0.5", times=5, shock=0.3, persistence=0.5),
     World("8 large shocks", rows=30_000, times=8, shock=1),
     World("12 monthly shocks", times=12, shock=0.3),
     World("24 monthly shocks, correlation 0.5", times=24, shock=0.3, persistence=0.5),
@@ -90,7 +90,7 @@ CHANGING = (
     World("slope of 0.7", slope=0.7),
     World("drift to a shift of 0.5", shift=0.5, gradual=True),
     World("shift of 0.5, 12 dates", shift=0.5, times=12),
-    World("shift of 0.5, 4 dates", shift=0.5, times=4),
+    World("shift of 0.5, 5 dates", shift=0.5, times=5),
     World("shift of 0.5, daily shocks", shift=0.5, shock=0.5),
     World("shift of 0.5, 10 rows a patient", shift=0.5, visits=10, stay=1 / 3),
 )

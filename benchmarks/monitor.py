@@ -1,4 +1,4 @@
-"""The monitor's false alarms, and its delay beside probcal's: the second table of docs/time.md."""
+"""The monitor's false alarms, and its delay beside probcal's: for docs/time.md."""
 
 import argparse
 from collections.abc import Callable, Iterator

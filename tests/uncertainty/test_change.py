@@ -109,9 +109,9 @@ def test_constant_and_certain_scores_can_be_tested(scores):
 
 def test_too_little_is_withheld_with_the_reason():
     score, outcome, day = world(5)
-    assert "32 rows of each class" in change_in(score[:80], outcome[:80], day[:80]).withheld
+    assert "40 rows of each class" in change_in(score[:80], outcome[:80], day[:80]).withheld
     few = change_in(score, outcome, day // 200)
-    assert "4 different times" in few.withheld
+    assert "5 different times" in few.withheld
     assert not few.found
 
 

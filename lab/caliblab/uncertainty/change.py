@@ -19,7 +19,7 @@ from caliblab.uncertainty.interval import effective_events
 from caliblab.uncertainty.stretches import Times, stretches
 
 LEVEL = 0.05
-_FEWEST_BLOCKS, _MOST_BLOCKS = 4, 30
+_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 30
 _EVENTS_IN_A_BLOCK = 8  # of the rarer class, so that a block's sum is about normal
 _STRETCHES = 1024  # the dates that a change can be given
 _CELLS_PER_LOGIT = 4
@@ -61,7 +61,8 @@ class _Residuals(NamedTuple):
 def bounded_logits(table: ScoreTable) -> Floats:
     """Logits in which a score at or very near 0 or 1 has no more leverage than one of 0.00005."""
     score = table.score.clip(_FLOOR, 1 - _FLOOR)
-    return np.log(score / (1 - score))
+    logit: Floats = np.log(score / (1 - score))
+    return logit
 
 
 def _steady_residuals(table: ScoreTable) -> _Residuals:
@@ -72,7 +73,7 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     logit = bounded_logits(table)
     cell = ((logit - logit.min()) * _CELLS_PER_LOGIT).astype(np.intp)
     total, positive, moment = (
-        np.bincount(cell, column) for column in (table.total, table.positive, table.total * logit)
+        _totals(cell, column) for column in (table.total, table.positive, table.total * logit)
     )
     held = total > 0
     centre = moment[held] / total[held]
@@ -89,9 +90,14 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     return _Residuals(logit, residual - information * offset[cell], information, variance)
 
 
+def _totals(codes: Indices, values: Floats, least: int = 0) -> Floats:
+    """The sum for each code, which NumPy's annotations take for whole numbers."""
+    return np.asarray(np.bincount(codes, values, least), np.float64)
+
+
 def _means(codes: Indices, sums: Floats, weights: Floats) -> Floats:
     """For each code, the total of `sums` over that of `weights`."""
-    return np.bincount(codes, sums) / np.maximum(np.bincount(codes, weights), 1e-300)
+    return _totals(codes, sums) / np.maximum(_totals(codes, weights), 1e-300)
 
 
 def _series(
@@ -99,15 +105,15 @@ def _series(
 ) -> Series | None:
     """Each block's estimate of a coefficient on `lever`, in log-odds; None if they have none."""
     score, information = rows.residual * lever, rows.information * lever**2
-    known = np.bincount(block, information)
-    usable = known > 1e-9 * np.bincount(block, rows.information)
+    known = _totals(block, information)
+    usable = known > 1e-9 * _totals(block, rows.information)
     if np.count_nonzero(usable) < _FEWEST_BLOCKS:
         return None
     estimate = _means(block, score, information)
-    noise = np.diag(np.bincount(block, rows.variance * lever**2))
+    noise = np.diag(_totals(block, rows.variance * lever**2))
     if cluster is not None:
         cell = cluster % _MOST_CLUSTERS * len(known) + block
-        sums = np.bincount(cell, score, _MOST_CLUSTERS * len(known))
+        sums = _totals(cell, score, _MOST_CLUSTERS * len(known))
         sums = sums.reshape(-1, len(known))[: cluster.max() + 1]
         noise = widest(noise, sums.T @ sums)
     noise = noise[np.ix_(usable, usable)] / np.outer(known[usable], known[usable])
@@ -118,8 +124,8 @@ def _sharpest_split(rows: _Residuals, levers: list[Floats], stretch: Indices) ->
     """For a split before each stretch but the first, the score statistic of independent rows."""
     statistic = np.zeros(stretch.max())
     for lever in levers:
-        score = np.bincount(stretch, rows.residual * lever).cumsum()
-        known = np.bincount(stretch, rows.information * lever**2).cumsum()
+        score = _totals(stretch, rows.residual * lever).cumsum()
+        known = _totals(stretch, rows.information * lever**2).cumsum()
         share = known[:-1] / known[-1]
         spread = np.maximum(known[-1] * share * (1 - share), 1e-9 * known[-1])
         statistic += (score[:-1] - share * score[-1]) ** 2 / spread
@@ -135,7 +141,7 @@ def change_test(table: ScoreTable, time: Times, cluster: Indices | None = None) 
     rows = _steady_residuals(table)
     starts, stretch = stretches(time, _STRETCHES)
     # Blocks hold about equal information.
-    known = np.bincount(stretch, rows.information)
+    known = _totals(stretch, rows.information)
     slots = ((known.cumsum() - known / 2) * (most / known.sum())).astype(np.intp).clip(0, most - 1)
     _, firsts, block_of_stretch = np.unique(slots, return_index=True, return_inverse=True)
     if len(firsts) < _FEWEST_BLOCKS:
