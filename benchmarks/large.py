@@ -12,6 +12,7 @@ from sklearn.metrics import precision_score, recall_score
 from benchmarks.harness import best_seconds, sample
 from benchmarks.memory import peak_megabytes
 from benchmarks.suites.multiclass import matrix_of
+from caliblab.arrays import Floats, Indices
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
 from caliblab.metrics.ambiguity import compute_AAPR
 
@@ -39,14 +40,20 @@ def _many_classes(seed: int) -> Iterator[Row]:
     ours = best_seconds(lambda: SoftmaxTemperature().fit(matrix, labels))
     peer = best_seconds(lambda: _TemperatureScaling().fit(matrix, labels))
     yield _ratio("Softmax temperature on 50,000 × 1,000, beside scikit-learn", ours, peer, 2)
+    yield _report("probabilities", labels, matrix)
+    yield _report("logits", labels, np.log(matrix), "--logits")
+
+
+def _report(kind: str, labels: Indices, matrix: Floats, *options: str) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         scores, truth = Path(folder, "scores.npy"), Path(folder, "labels.npy")
         np.save(scores, matrix.astype(np.float32))
         np.save(truth, labels)
         start = time.perf_counter()
-        times = peak_megabytes("report", scores, "--labels", truth, "--json") / (matrix.size * 4e-6)
+        peak = peak_megabytes("report", scores, "--labels", truth, "--json", *options)
+    times = peak / (matrix.size * 4e-6)
     found = f"{times:.2f} times the matrix, in {time.perf_counter() - start:.0f} s"
-    yield "`report --json` on it as float32: peak memory", found, "3 times", times <= 3
+    return f"`report --json` on it as float32 {kind}: peak memory", found, "3 times", times <= 3
 
 
 def rows() -> Iterator[Row]:

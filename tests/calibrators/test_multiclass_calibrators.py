@@ -40,7 +40,7 @@ def test_temperature_with_no_finite_optimum_or_no_information():
 def test_a_huge_matrix_gets_its_temperature_to_three_digits(monkeypatch):
     labels, logits = logit_sample(0, rows=11_000, classes=100)
     exact = SoftmaxTemperature().fit(logits, labels, logits=True).temperature_
-    monkeypatch.setattr("caliblab.calibrators.matrix.temperature._HUGE_CELLS", 1_000_000)
+    monkeypatch.setattr("caliblab.calibrators.matrix.temperature.HUGE_ENTRIES", 1_000_000)
     rough = SoftmaxTemperature().fit(logits, labels, logits=True).temperature_
     assert rough == pytest.approx(exact, rel=1e-3)
 

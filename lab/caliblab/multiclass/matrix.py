@@ -1,16 +1,27 @@
-"""Work on a large matrix piece by piece, in float64, without ever copying it whole."""
+"""Work on a large matrix piece by piece, without ever copying it whole.
+
+Pieces are changed in place, as fresh memory for each step costs more than the arithmetic.
+"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from caliblab.arrays import Floats
 
-Matrix = NDArray[np.floating]
+Matrix = NDArray[np.floating[Any]]
+Blocks = Iterator[tuple[slice, NDArray[Any]]]
 
+HUGE_ENTRIES = 10_000_000  # where each pass is felt
 _CACHED_ENTRIES = 65_536
 _FEW_CLASSES = 48
+
+
+def fitting_type(matrix: Matrix) -> DTypeLike:
+    """A huge float32 matrix is fitted in float32, whose rounding is far below a fit's noise."""
+    return matrix.dtype if matrix.size > HUGE_ENTRIES else np.float64
 
 
 def row_slices(matrix: Matrix, entries: int = _CACHED_ENTRIES) -> Iterator[slice]:
@@ -18,43 +29,73 @@ def row_slices(matrix: Matrix, entries: int = _CACHED_ENTRIES) -> Iterator[slice
     return (slice(start, start + height) for start in range(0, len(matrix), height))
 
 
-def row_blocks(matrix: Matrix) -> Iterator[tuple[slice, Floats]]:
-    """Cache-sized float64 copies of the rows, which the caller may overwrite."""
+def row_blocks(matrix: Matrix, dtype: DTypeLike = np.float64) -> Blocks:
+    """Cache-sized copies of the rows, which the caller may overwrite."""
     # NumPy is quick only along long contiguous runs, so few classes are laid out by column.
     narrow = matrix.shape[1] <= _FEW_CLASSES
     for rows in row_slices(matrix):
-        yield rows, matrix[rows].astype(np.float64, order="F" if narrow else "C")
+        yield rows, matrix[rows].astype(dtype, order="F" if narrow else "C")
 
 
-def _softmax(block: Floats) -> tuple[Floats, Floats]:
-    """Overwrite logits with their probabilities; gives each row's peak and summed odds."""
-    peak = block.max(axis=1)
-    block[:] = _odds(block, peak[:, None])
-    # Summed in one layout, so that a row gives the same bits alone as among others.
-    total = np.ascontiguousarray(block).sum(axis=1)
-    block /= total[:, None]
-    return peak, total
-
-
-def _odds(logit: Floats, peak: Floats) -> Floats:
+def to_gaps(block: Floats) -> Floats:
+    """Take from each row its peak, which is returned."""
+    peak: Floats = block.max(axis=1)
     with np.errstate(over="ignore"):
-        return np.exp(logit - peak)
+        block -= peak[:, None]
+    return peak
 
 
-def probability_blocks(matrix: Matrix, logits: bool) -> Iterator[tuple[slice, Floats]]:
+def _row_sums(block: Floats) -> Floats:
+    """Summed in one layout, so that a row gives the same bits alone as among others."""
+    total: Floats = np.ascontiguousarray(block).sum(axis=1)
+    return total
+
+
+def to_softmax(block: Floats) -> Floats:
+    """Overwrite logits with their probabilities."""
+    to_gaps(block)
+    block /= _row_sums(np.exp(block, out=block))[:, None]
+    return block
+
+
+def probability_blocks(matrix: Matrix, logits: bool) -> Blocks:
     """Like `row_blocks`, with logits passed through a softmax."""
     for rows, block in row_blocks(matrix):
+        yield rows, to_softmax(block) if logits else block
+
+
+def log_probability_blocks(matrix: Matrix, logits: bool, dtype: DTypeLike) -> Blocks:
+    """From logits, these reach far below the least probability that a float can hold."""
+    for rows, block in row_blocks(matrix, dtype):
         if logits:
-            _softmax(block)
+            to_gaps(block)
+            block -= np.log(_row_sums(np.exp(block)))[:, None]
+        else:
+            with np.errstate(divide="ignore"):
+                np.log(block, out=block)
         yield rows, block
+
+
+def columns(matrix: Matrix) -> Iterator[NDArray[Any]]:
+    # Sixteen at a time use the whole of each cache line that is fetched.
+    for start in range(0, matrix.shape[1], 16):
+        yield from np.ascontiguousarray(matrix[:, start : start + 16]).T
 
 
 def probability_columns(matrix: Matrix, logits: bool, first: int = 0) -> Iterator[Floats]:
     """The probabilities of each class from `first` on, as a contiguous float64 column."""
     if logits:
-        peak, total = np.hstack([_softmax(block) for _, block in row_blocks(matrix)])
-    # Sixteen columns at a time use the whole of each cache line that is fetched.
-    for start in range(first, matrix.shape[1], 16):
-        for column in np.ascontiguousarray(matrix[:, start : start + 16]).T:
-            given = np.add(column, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
-            yield _odds(given, peak) / total if logits else given
+        peak, total = np.hstack(
+            [
+                (to_gaps(block), _row_sums(np.exp(block, out=block)))
+                for _, block in row_blocks(matrix)
+            ]
+        )
+    for given in columns(matrix[:, first:]):
+        column = np.add(given, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        if logits:
+            with np.errstate(over="ignore"):
+                column -= peak
+            np.exp(column, out=column)
+            column /= total
+        yield column

@@ -8,7 +8,7 @@ import numpy as np
 from caliblab.arrays import Floats, Indices, dot
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.metrics.scores import auc_of
-from caliblab.multiclass.matrix import probability_columns
+from caliblab.multiclass.matrix import columns, probability_columns
 from caliblab.multiclass.rows import ranking_table
 from caliblab.predictions import MulticlassPredictions
 from caliblab.table import PooledTable
@@ -29,7 +29,9 @@ def rank_scores(predictions: MulticlassPredictions, parts: Sequence[Indices | sl
         (rows, predictions.labels[rows], None if weight is None else weight[rows]) for rows in parts
     ]
     scores = np.empty((2, len(parts), len(predictions.classes)))
-    for position, score in enumerate(probability_columns(predictions.matrix, predictions.logits)):
+    matrix = predictions.matrix  # float32 sorts twice as fast, so it is not widened
+    each = probability_columns(matrix, True) if predictions.logits else columns(matrix)
+    for position, score in enumerate(each):
         for part, (rows, labels, part_weight) in enumerate(split):
             table = ranking_table(score[rows], labels == position, part_weight)
             scores[:, part, position] = auc_of(table), _discrimination(table)

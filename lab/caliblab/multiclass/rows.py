@@ -1,8 +1,10 @@
 """Choose rows of multiclass predictions, and turn them into score tables."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from caliblab.arrays import Bools, Floats, run_starts
 from caliblab.multiclass.matrix import probability_columns
@@ -24,27 +26,31 @@ def class_tables(predictions: MulticlassPredictions, first: int = 0) -> Iterator
         yield predictions.asking(score, predictions.labels == position).table(predictions.name)
 
 
-def thinned(table: PooledTable, kept: int = 500) -> PooledTable:
-    """The highest scores and the lowest as they are; the rest in as many runs, at their means."""
-    if (rest := len(table) - kept) < 2 * kept:
+def thinned(table: PooledTable, exact_from: float, kept: int = 500) -> PooledTable:
+    """The lowest score, the `kept` highest and all from `exact_from` up, as they are.
+
+    The rest stand in about `kept` runs, at their means.
+    """
+    if (rest := min(len(table) - kept, int(table.cut(exact_from, flag_ties=True)))) < 2 * kept:
         return table
-    starts = np.concatenate([[0], np.arange(1, rest, rest // kept), np.arange(rest, len(table))])
-    runs = table.merged(starts)
-    return runs.moved(np.add.reduceat(table.total * table.score, starts) / runs.total)
+    starts = np.append(0, np.arange(1, rest, rest // kept))
+    runs = table.merged(np.append(starts, np.arange(rest, len(table))))
+    sums = np.add.reduceat(table.total[:rest] * table.score[:rest], starts)
+    return runs.moved(np.append(sums / runs.total[: len(starts)], table.score[rest:]))
 
 
-def ranking_table(score: Floats, outcome: Bools, weight: Floats | None) -> PooledTable:
+def ranking_table(score: NDArray[Any], outcome: Bools, weight: Floats | None) -> PooledTable:
     """A table that serves for ranks and isotonic fits alone; the weights must be above 0.
 
     Neither can tell apart the negatives between two positives, so those become one row. With many
     classes that leaves very few.
     """
     if weight is None:
-        ordered, hits = np.sort(score), np.sort(score[outcome])
+        ordered, hits = np.sort(score), np.sort(score.compress(outcome))
         ends = ordered.searchsorted(hits), ordered.searchsorted(hits, "right")
         cuts = np.sort(np.concatenate([[0, len(score)], *ends]))
         cuts = cuts[run_starts(cuts)]
         lowest = ordered[cuts[:-1]]
         positive = np.bincount(lowest.searchsorted(hits), minlength=len(lowest))
         return PooledTable(lowest, positive.astype(float), (cuts[1:] - cuts[:-1]).astype(float))
-    return table_of_rows(score, outcome, weight).pooled()
+    return table_of_rows(np.add(score, 0.0, dtype=float), outcome, weight).pooled()

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from caliblab.analysis.binary.measures import measure_of
-from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.decisions import aggregated
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.report import MethodReport, ModelReport, method_fields, model_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.slices import Slice
-from caliblab.metrics.binned import ReliabilityTable, reliability_of
+from caliblab.metrics.binned import ReliabilityTable
 from caliblab.multiclass.decisions import MulticlassDecision
-from caliblab.multiclass.rows import class_tables
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,8 +48,8 @@ def multiclass_report(
         for method in study.methods
     }
     in_order, classes = sorted(study.class_slices, key=lambda one: one.position), {}
-    for one, table in zip(in_order, class_tables(study.predictions(RAW)), strict=True):
-        binned = reliability_of(table, settings.bins, settings.binning)
+    reliabilities = study.class_reliabilities(settings.bins, settings.binning)
+    for one, binned in zip(in_order, reliabilities, strict=True):
         classes[one.name] = ClassReport(one, binned.ece, binned)
     return MulticlassReport(
         **model_fields(analysis, study, settings), methods=methods, classes=classes

@@ -16,6 +16,7 @@ from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.checks import listed
 from caliblab.memo import memo
+from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.multiclass.costs import as_abstain_cost, as_costs
 from caliblab.multiclass.decisions import (
     ClassChoices,
@@ -33,6 +34,7 @@ from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import mean_interval
 
 _VERY_MANY_CLASSES = 100
+_DEFAULT_BINS = Settings.bins, Settings.binning
 
 
 class _Kept(NamedTuple):
@@ -168,18 +170,29 @@ class MatrixStudy(Study):
         return next(class_tables(self.predictions(method), position)).pooled()
 
     @cached_property
-    def class_slices(self) -> tuple[Slice, ...]:
-        """A class's `rows` are those that belong to it, although all rows test it."""
+    def _each_class(self) -> tuple[list[Slice], list[ReliabilityTable]]:
+        """Each class's test and, while its column is sorted, its table in the default bins.
+
+        A class's `rows` are those that belong to it, although all rows test it.
+        """
         counts = self.test.weight if self.test.weights_are_counts else None
         rows = np.bincount(self.test.labels, counts, len(self.classes)).tolist()
-        slices = [
-            slice_of(self.classes[k], k, rows[k], rows[k], self._thinned(table.pooled()))
-            for k, table in enumerate(class_tables(self.predictions(RAW)))
-        ]
-        return ranked(slices, CLASS_LEVEL)
+        slices, reliabilities = [], []
+        for k, table in enumerate(map(ScoreTable.pooled, class_tables(self.predictions(RAW)))):
+            if len(self.classes) > _VERY_MANY_CLASSES:
+                table = thinned(table, 1 / Settings.bins)  # no run leaves the first bin
+            slices.append(slice_of(self.classes[k], k, rows[k], rows[k], table))
+            reliabilities.append(reliability_of(table, *_DEFAULT_BINS))
+        return slices, reliabilities
 
-    def _thinned(self, table: PooledTable) -> PooledTable:
-        return thinned(table) if len(self.classes) > _VERY_MANY_CLASSES else table
+    @cached_property
+    def class_slices(self) -> tuple[Slice, ...]:
+        return ranked(self._each_class[0], CLASS_LEVEL)
+
+    def class_reliabilities(self, bins: int, binning: str) -> list[ReliabilityTable]:
+        if (bins, binning) == _DEFAULT_BINS:
+            return self._each_class[1]
+        return [reliability_of(one, bins, binning) for one in class_tables(self.predictions(RAW))]
 
     @memo
     def unbinned_scores(self, method: str) -> dict[str, float]:

@@ -1,11 +1,12 @@
 """The default repair of a matrix: one curve for all classes, then shrunken matrix scaling."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from caliblab.arrays import Floats, dot
 from caliblab.calibrators.maps import FARTHEST, Spline, distinct, log_odds
@@ -14,7 +15,14 @@ from caliblab.checks import check_range
 from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior, shares
 from caliblab.metrics.lbfgs import minimise
 from caliblab.multiclass.inputs import multiclass_predictions
-from caliblab.multiclass.matrix import Matrix, probability_blocks
+from caliblab.multiclass.matrix import (
+    Blocks,
+    Matrix,
+    fitting_type,
+    log_probability_blocks,
+    probability_blocks,
+    to_softmax,
+)
 from caliblab.predictions import MulticlassPredictions
 
 _KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # in ln p
@@ -76,24 +84,27 @@ class MatrixBlend(MatrixCalibrator):
         if len(data.classes) <= _MOST_MIXED_CLASSES:
             bent = np.vstack([block for _, block in self._mapped(sample.matrix, data.logits)])
             self.shifts_, self.mixing_ = _matrix_scaling(bent, sample)
-        self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits), data)
+        # Float32 would round 1 − uniform to 1, and is too coarse for the mixing's ln(1 − q).
+        dtype = np.float64 if self.mixing_ or self.uniform_ < 1e-6 else fitting_type(data.matrix)
+        self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits, dtype), data)
 
-    def _mapped(self, matrix: Matrix, logits: bool) -> Iterator[tuple[slice, Floats]]:
-        for rows, block in probability_blocks(matrix, logits):
-            with np.errstate(divide="ignore"):
-                bent = _softmax(np.interp(np.log(block), self.curve_.knots, self.curve_.values))
-            odds = (1 - self.uniform_) * bent + self.uniform_ / matrix.shape[1]
+    def _mapped(self, matrix: Matrix, logits: bool, dtype: DTypeLike = np.float64) -> Blocks:
+        factors = to_softmax(np.array([self.shifts_], dtype))
+        for rows, log in log_probability_blocks(matrix, logits, dtype):
+            odds = to_softmax(_bent(log, self.curve_))
+            odds *= 1 - self.uniform_
+            odds += self.uniform_ / matrix.shape[1]
             if self.mixing_:
                 logs = np.hstack([np.log(odds), np.log1p(-odds)])
-                odds *= _softmax(logs @ np.transpose(self.mixing_) + self.shifts_)
-            else:
-                odds *= _softmax(self.shifts_[None])
-            yield rows, odds / odds.sum(axis=1, keepdims=True)
+                factors = to_softmax(logs @ np.transpose(self.mixing_) + self.shifts_)
+            odds *= factors
+            odds /= odds.sum(axis=1, keepdims=True)
+            yield rows, odds
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
         limits = np.finfo(out.dtype)
         for rows, block in self._mapped(matrix, self.logits_):
-            out[rows] = block.clip(limits.tiny, 1 - limits.epsneg)
+            out[rows] = block.clip(limits.tiny, 1 - limits.epsneg, out=block)
 
     def parameters(self) -> dict[str, float]:
         return {"terms": len(self.curve_.knots) - 1 + len(self.shifts_) + np.size(self.mixing_)}
@@ -101,6 +112,7 @@ class MatrixBlend(MatrixCalibrator):
     def check_loaded(self) -> None:
         super().check_loaded()
         check_range(self.uniform_, "uniform", 1e-12, 1)
+        check_range(np.diff(self.curve_.knots).min(initial=1), "a gap between knots", 1e-100, 1e100)
         width = len(self.classes_)
         if len(self.shifts_) != width or [*map(len, self.mixing_)] not in ([], [2 * width] * width):
             raise ValueError("each class must have one shift, and two mixing weights per class")
@@ -108,10 +120,15 @@ class MatrixBlend(MatrixCalibrator):
         check_range(largest, "the size of a shift or of a mixing weight", 0, 1e6)
 
 
-def _softmax(logit: Floats) -> Floats:
-    odds: Floats = np.exp(logit - logit.max(axis=1, keepdims=True))
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+def _bent(log: Floats, curve: Spline) -> Floats:
+    """The curve less a constant, as a sum of ramps: with few knots, far quicker than `interp`."""
+    bent, ramp = np.zeros_like(log), np.empty_like(log)
+    for (left, low), (right, high) in pairwise(np.c_[curve.knots, curve.values].tolist()):
+        log.clip(left, right, out=ramp)
+        ramp -= right
+        ramp *= (high - low) / (right - left)
+        bent += ramp
+    return bent
 
 
 def _sample(data: MulticlassPredictions) -> MulticlassPredictions:
@@ -119,7 +136,8 @@ def _sample(data: MulticlassPredictions) -> MulticlassPredictions:
     if len(data.labels) <= _SAMPLED_ROWS:
         return data
     own = data.matrix[np.arange(len(data.labels)), data.labels]
-    fingerprint = np.einsum("ij,j->i", data.matrix, np.sqrt(np.arange(2.0, len(data.classes) + 2)))
+    salt = np.sqrt(np.arange(2, len(data.classes) + 2, dtype=fitting_type(data.matrix)))
+    fingerprint = np.einsum("ij,j->i", data.matrix, salt)
     order = np.lexsort((data.weights, fingerprint, own, data.labels))
     below = data.weights[order].cumsum()
     steps = (np.arange(_SAMPLED_ROWS) + 0.5) * below[-1] / _SAMPLED_ROWS
@@ -201,7 +219,7 @@ def _matrix_scaling(bent: Floats, data: MulticlassPredictions) -> tuple[Floats, 
     return terms[:, 0] - terms[:, 1:] @ centre, tuple(terms[:, 1:])
 
 
-def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions) -> Floats:
+def _shifts(blocks: Blocks, data: MulticlassPredictions) -> Floats:
     """Each class's shift against the rest, from one pass that tallies its log-odds in cells.
 
     After mixing, this mends what that left: a rare class, or one that was very far off.
@@ -210,9 +228,9 @@ def _shifts(blocks: Iterable[tuple[slice, Floats]], data: MulticlassPredictions)
     tallies = np.zeros((3, width, _CELLS))
     mass = np.zeros(width)
     for rows, block in blocks:
-        mass += weight[rows] @ block
+        mass += weight[rows].astype(block.dtype) @ block
         row, column = np.divmod(np.flatnonzero(block > _SLIGHT), width)
-        chance, own = block[row, column], weight[rows][row]
+        chance, own = block[row, column].astype(np.float64), weight[rows][row]
         cell = (2 * log_odds(chance, logits=False) + 14).clip(1, _CELLS - 1).astype(np.intp)
         hit = data.labels[rows][row] == column
         for tally, amount in zip(tallies, (own * hit, own, own * chance), strict=True):

@@ -1,35 +1,45 @@
 """Softmax temperature: divide every logit by one number."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from caliblab.arrays import Floats, dot
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.calibrators.temperature import HIGHEST, LOWEST, FittedTemperature
 from caliblab.checks import check_range
 from caliblab.metrics.floors import floor_below
-from caliblab.multiclass.matrix import Matrix, row_blocks
+from caliblab.multiclass.matrix import (
+    HUGE_ENTRIES,
+    Blocks,
+    Matrix,
+    fitting_type,
+    row_blocks,
+    to_gaps,
+)
 from caliblab.predictions import MulticlassPredictions
 
 _TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
-_ROUGH_TOLERANCE, _HUGE_CELLS = 0.03, 10_000_000  # where each pass is felt
+_ROUGH_TOLERANCE = 0.03  # for a huge matrix
 _KEPT_CELLS = 1_000_000  # of a larger matrix, each pass takes the logarithms afresh
 _PILOT_STRIDE = 16
-# So far behind the leader a class has probability 0 at any temperature, and squares stay finite.
-_FARTHEST = -1e100
 
 
-def _gaps(matrix: Matrix, logits: bool, floor: float) -> Iterator[tuple[slice, Floats]]:
+def _gaps(matrix: Matrix, logits: bool, floor: float, dtype: DTypeLike = np.float64) -> Blocks:
     """Blocks of logits, less the largest in their row."""
-    for rows, block in row_blocks(matrix):
-        with np.errstate(divide="ignore", over="ignore"):
-            if not logits:
-                np.log(np.maximum(block, floor, out=block) if floor else block, out=block)
-            block -= block.max(axis=1, keepdims=True)
-        yield rows, np.maximum(block, _FARTHEST, out=block) if logits else block
+    for rows, block in row_blocks(matrix, dtype):
+        if not logits:
+            with np.errstate(divide="ignore"):
+                np.log(block, out=block)
+            if floor:
+                block.clip(math.log(floor), 0, out=block)
+        to_gaps(block)
+        if logits:  # so far behind, a class has probability 0 at any T, and squares stay finite
+            block.clip(-np.cbrt(np.finfo(block.dtype).max), 0, out=block)
+        yield rows, block
 
 
 def _write_softmax(
@@ -67,7 +77,7 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
     Newton's method finds that point on log scales, where the expected gap is nearly a line in T.
     """
     matrix, labels, weight = predictions.matrix, predictions.labels, predictions.weights
-    blocks = partial(_gaps, matrix, predictions.logits, floor)
+    blocks = partial(_gaps, matrix, predictions.logits, floor, fitting_type(matrix))
     kept = list(blocks()) if matrix.size <= _KEPT_CELLS else None
     observed = sum(
         dot(weight[rows], gap[np.arange(len(gap)), labels[rows]]) for rows, gap in kept or blocks()
@@ -88,7 +98,7 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
         if expected / observed > 0 and variance > 0:
             step = math.log(expected / observed) * expected / variance * temperature
         target = temperature * math.exp(min(step, 10.0))
-        if abs(step) < (_ROUGH_TOLERANCE if matrix.size > _HUGE_CELLS else _TOLERANCE):
+        if abs(step) < (_ROUGH_TOLERANCE if matrix.size > HUGE_ENTRIES else _TOLERANCE):
             return min(max(target, low), high)
         if not low < target < high or abs(step) > 0.9 * last_step:
             ahead = high if too_cold else low
