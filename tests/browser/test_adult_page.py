@@ -10,7 +10,7 @@ from sklearn.calibration import calibration_curve
 
 import caliblab as cl
 from caliblab.io.saving.artifact import read_artifact
-from page_support import number, ready, settled, table_rows
+from page_support import number, open_view, ready, settled, table_rows
 from support import ROOT
 
 ADULT = read_artifact(json.loads((ROOT / "artifacts" / "adult.json").read_text()))
@@ -115,3 +115,18 @@ def test_the_browser_refuses_other_origins(lab, site_url, problems):
         assert place.evaluate(attempt, site_url) == "sent"
         assert place.evaluate(attempt, elsewhere) == "refused"
     problems.clear()
+
+
+def test_printed_thresholds_flag_the_printed_rows(open_lab):
+    page, raw = open_lab("v=1&cost_fn=20"), probabilities("Naive Bayes")[0]
+    repairs = table_rows(page, "Decisions")
+    del repairs["Raw"]
+    assert len(repairs) == 3
+    for flagged, *_, start in repairs.values():
+        assert (raw >= number(start)).sum() == number(flagged)
+    open_view(page, "Measures")
+    page.get_by_label("Formula", exact=True).fill("6*fp + fn")
+    expect(page.locator("#measures .lead")).to_contain_text("6 times as much")
+    printed = number(table_rows(page, "Thresholds")["Raw"][0])
+    best = cl.best_threshold(ADULT.outcome[FIT], ADULT.scores["Naive Bayes"][FIT], "6*fp + fn")
+    assert 0 < (raw > printed).sum() == (raw > best.threshold).sum()

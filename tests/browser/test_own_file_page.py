@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import caliblab as cl
-from page_support import csv_of, download, number, pick, ready, table_rows
+from page_support import csv_of, download, number, open_view, pick, ready, table_rows
 from support import sample, shared_file
 
 NAME = "p <img src=x onerror=alert(1)> 'a'"
@@ -135,3 +135,15 @@ def test_published_values(lab):
     open_("solar_flares_c1.csv", questions=2)
     assert raw("MCB", "DSC", "UNC", model="NOAA") == pytest.approx([0.005, 0.071, 0.191], abs=6e-4)
     assert raw("ECE", model="DAFFS", bins=15) == pytest.approx([0.075], abs=5e-4)
+
+
+def test_weights_are_not_called_rows_and_a_balance_has_no_direction(lab):
+    y, p = sample(4, 2000, decimals=3)
+    pick(lab, "weighted.csv", csv_of("y,p,sample_weight", y, p, 0.5 + 20 * p))
+    expect(lab.locator("#verdict")).to_contain_text("2,000 rows")
+    expect(lab.locator("#decision")).to_contain_text("sums of weights")
+    open_view(lab, "Ambiguity")
+    expect(lab.locator("#panel-ambiguity-lead")).to_contain_text("% of the weight")
+    open_view(lab, "Measures")
+    lab.get_by_label("Formula", exact=True).fill("abs(fp-fn)")
+    expect(lab.locator("#measures")).to_contain_text("No clear direction")

@@ -79,8 +79,10 @@ class Download:
         if self._view.study.kind != "binary":
             return calibrator
         reading = self._upload.reading if self._upload else None
-        column = "" if reading and reading.from_confidence else self._view.study.name
-        return calibrator.reading(column=column, percent=bool(reading and reading.choices.percent))
+        if reading and reading.from_confidence:  # No column holds such scores, so none must match.
+            return calibrator.reading(column="positive_class_score")
+        percent = bool(reading and reading.choices.percent)
+        return calibrator.reading(column=self._view.study.name, percent=percent)
 
     def _recalibrated(self, output: IO[bytes], progress: Callable[[float], None]) -> str:
         upload, study = self._upload, self._view.study

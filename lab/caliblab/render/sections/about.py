@@ -29,6 +29,10 @@ _MANY_CLASSES = (
     "classes. Of classes that tie, the one whose column comes first is chosen. Unlike "
     "scikit-learn, we match columns to classes by name, and never take rounded rows for logits."
 )
+_OVER_TIME = (
+    "Change over time is judged by one test over all dates, for a step or a drift in level and "
+    "slope. It allows for shocks that pass, and for clusters."
+)
 _SCIKIT_LEARN = (
     "Isotonic regression predicts in steps, where scikit-learn interpolates between them.",
     "Platt scaling works on the logit with plain targets; scikit-learn takes the probability "
@@ -54,6 +58,7 @@ def _method(view: View) -> str:
             tag("p", _VERDICT),
             tag("p", _SCORES),
             tag("p", _MANY_CLASSES) if view.study.class_slices else "",
+            tag("p", _OVER_TIME) if "time" in view.study.rows.columns else "",
             details("The repairs", bullets(repairs)),
             details("Where the numbers differ from scikit-learn's", bullets(_SCIKIT_LEARN)),
         ]

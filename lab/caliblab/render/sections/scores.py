@@ -65,7 +65,7 @@ def _score_lead(view: View) -> str:
     return lead(
         f"The Brier score is {spelling.score(raw['brier'])}, against {spelling.score(raw['unc'])} "
         f"for always predicting {constant}. ",
-        study.no_repair_reason or limit,
+        study.no_repair_reason or ("" if study.class_slices else limit),
     )
 
 

@@ -19,7 +19,7 @@ from caliblab.web.resources import PACKAGE, artifacts_dir
 
 _NOT_IN_BROWSER = (
     *("cli/", "data/", "training/", "web/builder/"),
-    *("__init__.pyi", "__main__.py", "io/formats/npy.py", "io/formats/parquet.py"),
+    *("__init__.pyi", "__main__.py", "sklearn.py", "io/formats/parquet.py"),
 )
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import|import ([\w.]+)(?: as \w+)?\s*$)", re.MULTILINE)
 _NUMPY_NAME = re.compile(r"\bnp\.(\w+)")

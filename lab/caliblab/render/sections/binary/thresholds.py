@@ -1,15 +1,11 @@
-"""Other ways to set the threshold: by net benefit, over all cost ratios, or by capacity."""
-
-import numpy as np
+"""Other ways to set the threshold: over all cost ratios, or by capacity."""
 
 from caliblab import spelling
 from caliblab.analysis.binary import decisions
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.methods import label_of
 from caliblab.render.axes import Axis
-from caliblab.render.benefit import benefit_figure
-from caliblab.render.costs import cost_fields
-from caliblab.render.html import figure, join, note, side_by_side, tag
+from caliblab.render.html import figure, join, lead, link_to, note, side_by_side, tag
 from caliblab.render.methods import style_of
 from caliblab.render.plot import Plot
 from caliblab.render.rows import are_weights, share_of_rows
@@ -23,32 +19,7 @@ def _murphy_figure(view: View) -> str:
     plot = Plot("murphy", "Cost across all cost ratios", x, y, right=100)
     for method, curve in curves.items():
         plot.line(thresholds, curve, style_of(method), label_of(method))
-    caption = (
-        "Unsure of your costs? This Murphy diagram tries other ratios, with costs that sum to 1."
-    )
-    return figure(plot.svg(), caption)
-
-
-def _benefit_figure(view: View) -> str:
-    study = view.study_as(BinaryStudy)
-    return benefit_figure("net-benefit", study, view.methods, (), view.costs.threshold)
-
-
-def _benefit_at_threshold(view: View) -> str:
-    study, threshold = view.study_as(BinaryStudy), view.costs.threshold
-    if threshold == 1:
-        return tag("p", "Net benefit is undefined at a threshold of 1.")
-    repair = study.repair
-    found = decisions.benefit_curves(study, (RAW, repair), np.array([threshold])).values
-    raw, repaired, all_treated = (
-        spelling.score(found[m][0]) for m in (RAW, repair, decisions.TREAT_ALL)
-    )
-    after = "" if repair == RAW else f" ({repaired} after the repair)"
-    return tag(
-        "p",
-        f"At the threshold of these costs, {spelling.probability(threshold)}, the net benefit is "
-        f"{raw}{after}, against {all_treated} for treating all.",
-    )
+    return figure(plot.svg(), "A Murphy diagram. The two costs sum to 1.")
 
 
 def _capacity(view: View) -> str:
@@ -58,9 +29,8 @@ def _capacity(view: View) -> str:
     whole = "weight" if are_weights(study) else "rows"
     opening = f"If you can review {spelling.percent(share)} of the {whole}, "
     if not found.flagged:
-        return tag("p", opening, "no threshold fits: more rows than that share the highest score.")
-    return tag(
-        "p",
+        return lead(opening, "no threshold fits: more rows than that share the highest score.")
+    return lead(
         opening,
         "take the raw scores from ",
         tag("strong", spelling.threshold(found.threshold, study.raw.given, inclusive=True)),
@@ -71,8 +41,12 @@ def _capacity(view: View) -> str:
 
 
 def _across_costs(view: View) -> str:
-    figures = view.panel(_benefit_figure), view.panel(_murphy_figure)
-    return join([cost_fields(view), view.panel(_benefit_at_threshold), side_by_side(*figures)])
+    words = lead(
+        "Unsure of your costs? Each curve is the observed cost at every ratio of the two, with the "
+        "threshold that the ratio implies. Where one lies lower, it decides better."
+    )
+    benefit = note("The same as net benefit is under ", link_to("validation", "Validation"), ".")
+    return side_by_side(tag("div", words, benefit), view.panel(_murphy_figure))
 
 
 def _by_capacity(view: View) -> str:
@@ -81,5 +55,5 @@ def _by_capacity(view: View) -> str:
     return join([view.controls(slider), view.panel(_capacity), ranking])
 
 
-BENEFIT = Section("net-benefit", "Net benefit", 10, _across_costs)
+COSTS = Section("other-costs", "At other costs", 10, _across_costs)
 CAPACITY = Section("capacity", "A fixed capacity", 20, _by_capacity)
