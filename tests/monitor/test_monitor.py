@@ -39,7 +39,16 @@ def test_an_alarm_says_what_moved_and_since_when(shift, slope, direction):
         status = monitor.update(*batch(seed, shift, slope), name=f"week {seed + 1}")
     assert status.alarm is True
     assert f"have been {direction} since about batch 25 (week 25)" in str(status)
-    assert status.models["model"].alarm.slope == pytest.approx(slope, rel=0.3)
+    assert status.models["model"].alarm.slope == (
+        None if slope == 1 else pytest.approx(slope, rel=0.3)
+    )
+
+
+@pytest.mark.parametrize("shift", [-2.5, -1.1, 0.55, 1.15])
+def test_a_shift_of_any_size_is_not_called_a_tilt(shift):
+    y, p = batch(0, shift, rows=20_000)
+    alarm = Monitor().update(y[p < 0.6], p[p < 0.6]).models["model"].alarm
+    assert alarm.direction == ("too low" if shift > 0 else "too high")
 
 
 def test_an_alarm_stays_on():

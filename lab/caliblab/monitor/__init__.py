@@ -1,6 +1,5 @@
 """Watch a model's calibration, batch after batch, with at most a 5% chance of a false alarm."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,13 +14,14 @@ from caliblab.io.arrays import array_predictions
 from caliblab.io.saving.output import StrPath, atomic_output
 from caliblab.metrics.line import calibration_line_of
 from caliblab.monitor.batches import new_batch
-from caliblab.monitor.evidence import log_likelihood_ratios
+from caliblab.monitor.evidence import Evidence, log_likelihood_ratios
 from caliblab.monitor.state import Alarm, State, Watch, parse_state, state_json
 from caliblab.multiclass.scores import row_scores_of
 from caliblab.predictions import AnyPredictions, Predictions
 from caliblab.uncertainty.change import LEVEL
 
 _SURE = 0.9  # how likely a tendency must be for an alarm to name it
+_NOTABLE_TILT = 0.1
 
 
 @dataclass(frozen=True)
@@ -142,15 +142,28 @@ def _after(watch: Watch, data: Predictions, model: str, threshold: float) -> Wat
     expected = (*watch.expected, float(table.everything.expected))
     alarm = watch.alarm
     if alarm is None and evidence.e_value(len(observed)) >= threshold:
-        start, chances = evidence.likeliest_start(), evidence.chances()
-        least = min(_SURE, max(chances.values()))
-        direction = " and ".join(name for name, chance in chances.items() if chance >= least)
-        events = sum(observed[start:]), sum(expected[start:])
+        start = evidence.likeliest_start()
+        seen, due = sum(observed[start:]), sum(expected[start:])
         slope = calibration_line_of(table).slope
-        alarm = Alarm(
-            len(observed), start + 1, direction, *events, None if math.isnan(slope) else slope
-        )
+        direction = _direction(evidence, seen - due, slope)
+        tilted = "extreme" in direction or "timid" in direction
+        alarm = Alarm(len(observed), start + 1, direction, seen, due, slope if tilted else None)
     return Watch(evidence, observed, expected, alarm)
+
+
+def _direction(evidence: Evidence, excess: float, slope: float) -> str:
+    """The tendencies that are likely, and that the figures bear out.
+
+    A shift between two sizes of the mixture can pass for a larger or smaller one with a tilt.
+    """
+    shown = {
+        "too low": excess > 0,
+        "too high": excess < 0,
+        "too extreme": slope < 1 - _NOTABLE_TILT,
+        "too timid": slope > 1 + _NOTABLE_TILT,
+    }
+    likely = (name for name, chance in evidence.chances().items() if chance >= _SURE)
+    return " and ".join(name for name in likely if shown[name]) or "off"
 
 
 def _words(state: State, model: str, alarm: Alarm) -> str:

@@ -19,7 +19,7 @@ FORMAT, VERSION = "caliblab-monitor", 1
 class Alarm:
     """Batches are numbered from 1. Events are summed from batch `since` to batch `raised`.
 
-    `slope` is the calibration slope of the latter, or None if it has none.
+    `slope` is the calibration slope of the latter, where `direction` is about that.
     """
 
     raised: int
