@@ -9,7 +9,7 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.time.changes import change_sentence
 from caliblab.analysis.time.example import drift_example
-from caliblab.analysis.time.late import filling_sentence
+from caliblab.analysis.time.late import doubt_of, filling_sentence
 from caliblab.analysis.time.timeline import timeline_of, unlabelled_of
 from caliblab.arrays import sigmoid
 from caliblab.io.arrays import array_predictions
@@ -108,6 +108,23 @@ def test_periods_that_are_filling_are_shown_and_not_judged():
     assert study.row_count == 6_000
     assert "still arriving for 2024-11-01 to 2024-11-28" in filling_sentence(study)
     assert [each.filling for each in timeline_of(study, "quarter").periods] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(("count", "withhold"), [(1, True), (12, False)])
+def test_few_outcomes_throughout_are_doubted_and_without_a_history_not_judged(count, withhold):
+    y, p, date, _ = months(count)
+    doubt = doubt_of(study_of(np.where(np.arange(len(y)) % 2, np.nan, y), p, time=date))
+    assert doubt.sentence.startswith("Only 50.0% of these rows have an outcome")
+    assert doubt.withhold == withhold
+    assert doubt_of(late_study()[0]).sentence == ""
+
+
+def test_a_fault_that_passes_is_named_though_it_is_no_lasting_change():
+    y, p, date, _ = months(24, shift=lambda month: 1.2 * (month == 10))
+    change = timeline_of(study_of(y, p, time=date)).change
+    assert not change.found
+    assert "But one period stands out: in 2024-11 there were 1." in change.sentence
+    assert "But" not in timeline_of(study_of(*months(24)[:2], time=date)).change.sentence
 
 
 def test_rows_with_no_outcome_get_estimates():

@@ -66,7 +66,7 @@ def change_report(study: Study) -> ChangeReport | None:
         return None
     test = spelling.p_value(change.p_value)
     if not change.found:
-        calm = f"There is no evidence that calibration changed over time ({test})."
+        calm = f"There is no evidence of a lasting change in calibration ({test})."
         return ChangeReport(False, change.p_value, change.withheld or calm)
     time = study.rows.columns["time"].values
     values = change.onset, change.earliest, change.latest, change.recent

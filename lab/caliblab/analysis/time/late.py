@@ -11,6 +11,7 @@ from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
+from caliblab.analysis.time.filling import FULL
 from caliblab.analysis.time.periods import Periods, spell_time
 from caliblab.arrays import Floats, Indices, sigmoid
 from caliblab.decisions.cost import decision_of
@@ -18,7 +19,18 @@ from caliblab.memo import memo
 from caliblab.predictions import Column
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.counts import mean_probability
-from caliblab.uncertainty.stretches import Times, places
+from caliblab.uncertainty.stretches import Times, distinct_times, places
+
+_LONG_HISTORY, _MANY_TIMES = np.timedelta64(180, "D"), 6
+_MOSTLY_LABELLED = 0.9
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A caveat on the verdict or, with `withhold`, the reason why there can be none."""
+
+    sentence: str = ""
+    withhold: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +111,30 @@ def filling_sentence(study: Study) -> str:
     return (
         f"Outcomes are still arriving for {when}, so the {spelling.count(rows.count.sum())} that "
         "have come are not judged: early ones are seldom a fair sample."
+    )
+
+
+def doubt_of(study: Study) -> Doubt:
+    """For the verdict, where even the periods that are judged lack many outcomes."""
+    if not (late := late_rows(study)):
+        return Doubt()
+    time, waiting = study.rows.columns["time"].values, late[1]
+    among = (time.min() <= waiting.time) & (waiting.time <= time.max())
+    share = study.raw.weight / (study.raw.weight + waiting.weight[among].sum())
+    if share >= FULL:
+        return Doubt()
+    fact = f"Only {spelling.percent(share)} of these rows have an outcome"
+    # A share that stays low over a long history is no matter of waiting.
+    if time.dtype.kind == "M":
+        long = time.max() - time.min() >= _LONG_HISTORY
+    else:
+        long = len(distinct_times(time)) >= _MANY_TIMES
+    if long or share >= _MOSTLY_LABELLED:
+        return Doubt(f"{fact}, so all this holds only if they are a fair sample.")
+    return Doubt(
+        f"{fact}, and outcomes that come early are seldom a fair sample. Wait for the rest, or "
+        "remove the rows that will never have one.",
+        withhold=True,
     )
 
 

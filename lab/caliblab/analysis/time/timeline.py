@@ -1,24 +1,26 @@
 """Calibration period by period."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
+from caliblab import spelling
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.slices import rows_by_label
+from caliblab.analysis.slices import LEVEL, rows_by_label
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.changes import ChangeReport, change_report
 from caliblab.analysis.time.late import Outlook, late_rows, outlook_of
 from caliblab.analysis.time.periods import AUTO, Periods, automatic, choices_of, periods_of
 from caliblab.analysis.verdict import verdict_of
-from caliblab.arrays import dot
+from caliblab.arrays import dot, ratio
 from caliblab.memo import memo
 from caliblab.metrics.scores import squared_errors
 from caliblab.predictions import Column, Predictions
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.counts import mean_probability
-from caliblab.uncertainty.interval import Interval, withheld_reason
+from caliblab.uncertainty.interval import Interval, Z, withheld_reason
 from caliblab.uncertainty.line import line_intervals, oe_interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import Times, places, time_blocks
@@ -84,14 +86,14 @@ def _allowing_for_time(rows: Predictions, model: str) -> ScoreTable:
 
 
 def _judged(period: Period, table: ScoreTable) -> Period:
-    ratio, mean = oe_interval(table), mean_probability(table)
+    oe, mean = oe_interval(table), mean_probability(table)
     return replace(
         period,
         filling=False,
         observed=table.positives,
         expected=mean * table.weight,
-        observed_rate=Interval(table.prevalence, ratio.low * mean, ratio.high * mean).clipped(0, 1),
-        oe_ratio=ratio,
+        observed_rate=Interval(table.prevalence, oe.low * mean, oe.high * mean).clipped(0, 1),
+        oe_ratio=oe,
         slope=line_intervals(table)[1],
         brier=mean_interval(table, *squared_errors(table)).clipped(0, 1),
     )
@@ -119,6 +121,25 @@ def _summaries(study: Study, length: str) -> tuple[Period, ...]:
     return tuple(summaries)
 
 
+def _passing_fault(periods: Sequence[Period]) -> str:
+    """A sentence on the period that lies furthest from the usual O:E, if that is beyond chance."""
+    if len(judged := [each for each in periods if each.oe_ratio.low < each.oe_ratio.high]) < 3:
+        return ""
+    estimate, low, high = np.array([astuple(each.oe_ratio) for each in judged]).T
+    usual = float(np.median(estimate))
+    gap = usual - estimate
+    z = Z * np.nan_to_num(ratio(gap, np.where(gap > 0, high, low) - estimate), posinf=0)
+    # Bonferroni's bound, for having looked at every period.
+    if not (count := sum(math.erfc(each / math.sqrt(2)) * len(judged) < LEVEL for each in z)):
+        return ""
+    worst = judged[int(z.argmax())]
+    which = "one period stands out:" if count == 1 else f"{count:,} periods stand out. Most of all,"
+    return (
+        f" But {which} in {worst.name} there were {spelling.fixed(worst.oe_ratio.estimate, 2)} "
+        f"times the expected events, against {spelling.fixed(usual, 2)} as a rule."
+    )
+
+
 def unlabelled_of(study: Study, length: str, costs: Costs) -> Outlook | None:
     """The estimates rest on the repair, where the verdict recommends one."""
     if study.filling is None:
@@ -130,8 +151,10 @@ def timeline_of(study: Study, length: str = AUTO) -> Timeline | None:
     """None without a time column."""
     if (change := change_report(study)) is None:
         return None
-    periods, changed_in = periods_for(study, length), ""
+    periods, summaries, changed_in = periods_for(study, length), _summaries(study, length), ""
     if study.change and study.change.found:
         changed_in = periods.names[places(periods.starts, np.array([study.change.onset]))[0]]
+    elif study.change and not study.change.withheld:
+        change = replace(change, sentence=change.sentence + _passing_fault(summaries))
     column = study.rows.columns["time"].name
-    return Timeline(column, periods.length, _summaries(study, length), change, changed_in)
+    return Timeline(column, periods.length, summaries, change, changed_in)
