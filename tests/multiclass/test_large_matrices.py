@@ -1,5 +1,7 @@
 """The short cuts that large matrices take give the answers of the long way."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -70,3 +72,13 @@ def test_a_curve_too_steep_for_a_float_is_refused():
     blend.curve_ = Spline(np.array([-1e-300, 0]), np.array([-1e60, 0]))
     with pytest.raises(ValueError, match="gap between knots"):
         blend.check_loaded()
+
+
+def test_scoring_a_read_only_matrix_does_not_copy_it():
+    labels, logits = logit_sample(4, rows=10_000, classes=100)
+    logits.flags.writeable = False  # as that of a mapped file is
+    tracemalloc.start()
+    cl.multiclass_scores(labels, logits, logits=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < logits.nbytes / 2

@@ -39,7 +39,9 @@ def row_scores_of(predictions: MulticlassPredictions) -> RowScores:
     matrix, labels, eps = predictions.matrix, predictions.labels, predictions.eps
     check_range(eps, "eps", 0, 0.5)
     confidence, granted, brier = np.empty((3, len(labels)))
+    predicted = np.empty(len(labels), dtype=np.intp)
     for rows, block in probability_blocks(matrix, predictions.logits):
+        predicted[rows] = matrix[rows].argmax(axis=1)  # NumPy would copy a read-only matrix whole
         confidence[rows] = block.max(axis=1)
         own = np.arange(len(block)), labels[rows]
         granted[rows] = block[own]
@@ -47,7 +49,6 @@ def row_scores_of(predictions: MulticlassPredictions) -> RowScores:
         brier[rows] = np.einsum("ij,ij->i", block, block)
     with np.errstate(divide="ignore"):
         log_loss = -np.log(granted.clip(eps, 1 - eps))
-    predicted = matrix.argmax(axis=1)
     return RowScores(predicted, confidence, predicted == labels, brier, log_loss)
 
 
