@@ -70,7 +70,7 @@ def test_the_last_row_can_confirm_logits(applied):
 def test_a_repair_by_group_takes_its_column_however_a_group_is_spelled(applied):
     groups = np.where(Y, "North", np.where(np.arange(len(Y)) % 2, "7", "(missing)"))
     fitted = cl.BlendByGroup().fit(P, Y, groups=groups).reading("p", group_column="site")
-    expected = fitted.predict([0.3] * 4, ["North", "7", "(missing)", ""])
+    expected = fitted.predict([0.3] * 4, ["North", "7", "(missing)", "new"])
     assert len(set(expected)) == 4
     new = {"p": [0.3] * 4 + [None]}
     sites = [" north", "7.0", None, "unseen", "North"]
@@ -89,6 +89,8 @@ def test_columns_that_do_not_bear_the_classes_names_are_told_them(applied):
 
 def test_flags_with_no_effect_are_refused(applied, command):
     assert "no effect" in applied(PLATT, "--group g", p=P, g=Y)
+    assert "from 0 to 1" in applied(PLATT, "--percent", p=P)
+    assert PLATT.predict(P) == applied(PLATT, "--percent", p=100 * P)
     assert "not logits" in applied(PLATT, "--logits", p=P)
     np.save("p.npy", P)
     for flags in ("--name new", "--y-prob p", "--skip-invalid"):

@@ -43,8 +43,9 @@ def test_a_confidence_is_not_recorded_as_the_calibrators_column(command):
     loaded = cl.load_calibrator("c.json")
     assert (loaded.origin_.column, loaded.scale) == ("positive_class_score", "probability")
     assert "not confidence" in " ".join(errors.split())
-    status, _, errors = command("apply", "c.json", "data.csv", "-o", "new.csv")
-    assert (status, "positive_class_score" in errors) == (2, True)
+    for flags in [], ["--y-prob", "confidence", "--percent"]:
+        status, _, errors = command("apply", "c.json", "data.csv", "-o", "new.csv", *flags)
+        assert (status, "positive_class_score" in errors, "--" in errors) == (2, True, False)
 
 
 def test_many_classes_as_python(command):
@@ -60,7 +61,7 @@ def test_by_group(command):
     frame = write(p=np.where(site == "007", P**3, P), site=site)
     expected = cl.BlendByGroup().fit(frame.p, Y, groups=site).predict(frame.p, site)
     flags = "fit", "data.csv", "--group", "site", "--by-group"
-    assert command(*flags, "-o", "c.json")[0] == 0
+    assert "a repair for each group lowers" in command(*flags, "-o", "c.json")[2]
     assert cl.load_calibrator("c.json").origin_.group_column == "site"
     found = queried(command(*flags, "--format", "sql")[1], frame)
     assert found.calibrated.tolist() == pytest.approx(expected)

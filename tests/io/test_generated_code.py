@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -176,7 +177,31 @@ def test_groups_stay_text_and_unseen_ones_get_the_common_curve(logits):
     calibrator = fitted.reading("p", group_column="order")
     for results in everywhere(calibrator, {"p": [0.3] * len(groups), "order": groups}):
         assert results == pytest.approx(expected, rel=0, abs=1e-12)
-    assert in_scripts(calibrator, [[0.3, 7.0], [None, "7"]]) == ([None] * 2, [None] * 2)
+    assert in_scripts(calibrator, [[None, "7"]]) == ([None], [None])
+
+
+@pytest.mark.parametrize(
+    ("fitted_as", "given_as"),
+    [
+        (["True", "False", ""], [True, False, None]),
+        (["1", "20", "(missing)"], [1.0, 20.0, None]),
+        ([1.0, 0.0, np.nan], ["1.00", "0", " "]),
+        (["North", "Île", None], ["north ", "Île", "NULL"]),
+        (["1.1", "1.10", "E1.0"], ["1.1", "1.10", "e1.0"]),
+    ],
+)
+def test_a_group_is_found_by_one_rule_everywhere(command, fitted_as, given_as):
+    y, p = sample(0, 3000)
+    fitted = BlendByGroup().fit(p ** np.resize([1, 2, 4], 3000), y, groups=fitted_as * 1000)
+    expected = pytest.approx(fitted.predict([0.3] * 3, fitted_as).tolist())
+    assert len({*expected.expected, *fitted.predict([0.3], ["2"])}) == 4
+    assert fitted.predict([0.3] * 3, given_as).tolist() == expected
+    calibrator, columns = fitted.reading("p", group_column="g"), {"p": [0.3] * 3, "g": given_as}
+    assert everywhere(calibrator, columns) == [expected] * 4
+    cl.save_calibrator(calibrator, "c.json")
+    pd.DataFrame(columns).to_csv("new.csv", index=False)
+    lines = command("apply", "c.json", "new.csv")[1].splitlines()[1:]
+    assert [float(line.split(",")[-1]) for line in lines] == expected
 
 
 def test_a_decision_at_one_threshold_leaves_a_tie_unflagged():

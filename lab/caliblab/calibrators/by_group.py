@@ -1,6 +1,8 @@
 """A repair for each group, shrunk towards the blend that they share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,7 +14,6 @@ from caliblab.calibrators.blend import Blend, row_weight
 from caliblab.calibrators.maps import Spline
 from caliblab.checks import as_column, as_weights, check_lengths, check_range
 from caliblab.metrics.laplace import pooled_modes, posterior
-from caliblab.multiclass.inputs import class_name
 from caliblab.table import ScoreTable, concatenate, score_table
 
 # Prior standard deviations of a group's shift in log-odds, and of its change of slope.
@@ -20,13 +21,17 @@ _PRIORS = [(shift, slope) for shift in (0.02, 0.2, 0.6, 2.0) for slope in (0.02,
 _CELLS = 48
 _LEAST_SLOPE = 0.05
 MAX_GROUPS = 5_000
+NO_GROUP = "(missing)"
+# Files, frames and databases each have their own way to write these.
+_ALIKE = ("1", "true"), ("0", "false"), (NO_GROUP, "", "nan", "null", "none", "<na>")
+WHOLE_NUMBER = r"^(-?[0-9]+)(\.0*)?$"
 
 
 class BlendByGroup(Blend):
     """The common blend's log-odds, times a slope and plus a shift for each group.
 
-    Groups are known by their names as text. One that the fit did not see gets the common blend,
-    which is `map_`.
+    Groups are known by their `spellings`. One that the fit did not see gets the common blend, which
+    is `map_`.
 
     >>> groups, outcomes = ["a"] * 400 + ["b"] * 400, [0, 0, 0, 1] * 100 + [0, 1, 1, 1] * 100
     >>> fitted = BlendByGroup().fit([0.5] * 800, outcomes, groups=groups)
@@ -73,9 +78,11 @@ class BlendByGroup(Blend):
     def fit_groups(self, whole: ScoreTable, groups: Mapping[str, ScoreTable]) -> Self:
         """Fit on the table of all rows, and on those of the groups that get their own line."""
         named: dict[str, list[ScoreTable]] = {}
-        for name, table in groups.items():
-            if name.strip(" ") and len(table):
-                named.setdefault(name.strip(" "), []).append(table)
+        first: dict[tuple[str, ...], str] = {}
+        for name in sorted(groups):
+            if len(groups[name]):
+                known_as = first.setdefault(spellings(name), name.strip(" ") or NO_GROUP)
+                named.setdefault(known_as, []).append(groups[name])
         names = sorted(named)
         if len(names) > MAX_GROUPS:
             raise ValueError(f"at most {MAX_GROUPS:,} groups can be repaired, got {len(names):,}")
@@ -103,32 +110,34 @@ class BlendByGroup(Blend):
         )
         return np.array([positive, total, moment / np.where(total > 0, total, 1)])
 
-    def _line(self, name: str) -> tuple[float, float]:
-        if name not in self.groups_:
-            return 0.0, 1.0
-        return self.shifts_[position := self.groups_.index(name)], self.slopes_[position]
+    def lines(self) -> dict[str, tuple[float, float]]:
+        """The shift and the slope for each spelling of a group."""
+        fitted = zip(self.groups_, self.shifts_.tolist(), self.slopes_.tolist(), strict=True)
+        return {each: (shift, slope) for name, shift, slope in fitted for each in spellings(name)}
 
-    def for_group(self, name: str) -> Blend:
+    def for_group(self, name: object) -> Blend:
         """The repair of one group alone."""
         self.check_fitted()
-        (shift, slope), own = self._line(name.strip(" ")), Blend()
+        (shift, slope), own = self.lines().get(spellings(name)[0], (0, 1)), Blend()
         own.map_ = Spline(self.map_.knots, shift + slope * self.map_.values)
         own.logits_, own.origin_ = self.logits_, self.origin_
         return own.reading(group_column="")
 
     def predict(self, y_prob: ArrayLike, groups: Iterable[object] | None = None) -> Floats:
         """The recalibrated probability of each score, in its group."""
-        given, (names, codes) = self._checked(y_prob), _coded(groups, self.groups_)
+        given, (names, codes) = self._checked(y_prob), _coded(groups)
         if len(codes) != len(given):
             raise ValueError(f"each of {len(given)} scores needs a group, got {len(codes)}")
-        shift, slope = np.array([self._line(name) for name in names]).reshape(-1, 2)[codes].T
+        lines = self.lines()
+        found = [lines.get(spellings(name)[0], (0, 1)) for name in names]
+        shift, slope = np.reshape(found, (-1, 2))[codes].T
         return sigmoid(shift + slope * self.map_.log_odds(given, self.logits_))
 
     def parameters(self) -> dict[str, float]:
         return super().parameters() | {"groups": len(self.groups_)}
 
     def check_loaded(self) -> None:
-        sizes = {len(self.groups_), len(set(self.groups_) - {""})}
+        sizes = {len(self.groups_), len(set(map(spellings, self.groups_)))}
         if len(sizes | {len(self.shifts_), len(self.slopes_)}) > 1:
             raise ValueError("each group must be named once, and have one shift and one slope")
         for shift, slope in zip(self.shifts_.tolist(), self.slopes_.tolist(), strict=True):
@@ -136,7 +145,7 @@ class BlendByGroup(Blend):
             check_range(slope, "a slope", _LEAST_SLOPE, 1e6)
 
 
-def _coded(groups: Iterable[object] | None, known: Sequence[str] = ()) -> tuple[list[str], Indices]:
+def _coded(groups: Iterable[object] | None) -> tuple[list[str], Indices]:
     """The groups' names, and each row's position among them."""
     if groups is None or isinstance(groups, str):
         raise ValueError(
@@ -144,12 +153,17 @@ def _coded(groups: Iterable[object] | None, known: Sequence[str] = ()) -> tuple[
         )
     positions: dict[object, int] = {}
     codes = np.fromiter((positions.setdefault(each, len(positions)) for each in groups), np.intp)
-    return [_name(each, known) for each in positions], codes
+    return ["" if each is None else str(each) for each in positions], codes
 
 
-def _name(group: object, known: Sequence[str]) -> str:
-    """A missing group is called "". The numbers 1 and 1.0 name one group, spelled as it was."""
-    if group is None or isinstance(group, str):
-        return (group or "").strip(" ")
-    name = class_name(group)
-    return f"{name}.0" if name not in known and f"{name}.0" in known else name
+@lru_cache(maxsize=2 * MAX_GROUPS, typed=True)
+def spellings(group: object) -> tuple[str, ...]:
+    """What names this group, once trimmed, in lower case and with no zeros after a whole number.
+
+    The exported code takes the same three steps.
+
+    >>> spellings(" North"), spellings(7.0), spellings("007"), spellings(True)
+    (('north',), ('7',), ('007',), ('1', 'true'))
+    """
+    text = re.sub(WHOLE_NUMBER, r"\1", "" if group is None else str(group).strip(" ").lower())
+    return next((alike for alike in _ALIKE if text in alike), (text,))

@@ -25,9 +25,9 @@ _BINARY_ENDINGS = {".xlsx", ".parquet", ".npy"}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("calibrator", metavar="CALIBRATOR", help="a calibrator saved as JSON")
-    reading.add_reading_flags(
-        parser, without=reading.OUTCOME_FLAGS - {"logits", "group", "classes"}
-    )
+    reading.add_reading_flags(parser, without=reading.OUTCOME_FLAGS - {"logits", "classes"})
+    about = "for a repair by group, the groups' column, if it has another name here"
+    parser.add_argument("--group", metavar="COL", help=about)
     reading.add_output_flag(parser)
     parser.add_argument(
         "--name",

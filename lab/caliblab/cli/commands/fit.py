@@ -15,23 +15,24 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from caliblab.analysis.binary.by_group import group_repair
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import Settings
 from caliblab.calibrators import CALIBRATORS
 from caliblab.checks import listed, quoted
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.saving.calibrator_file import FORMAT, calibrator_json
 from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
 from caliblab.predictions import AnyPredictions, Predictions
+from caliblab.render.slices import repair_sentence
 from caliblab.render.text import paragraph
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".npy", ".gz"}
-# Scores worked out from a confidence are in no column. Under this name, `apply` and SQL stop at a
-# table that lacks them, where they would otherwise take the confidence.
-_DERIVED_COLUMN = "positive_class_score"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,11 +64,13 @@ def run(arguments: argparse.Namespace) -> int:
             raise ValueError(f"a calibrator is for one model: choose from {models} with --y-prob")
         costs = _costs(predictions, settings) if arguments.decide else {}
         report = report_with_progress(predictions, settings)
-        said = (*predictions.source.notes, str(report.verdict))
+        said, study = [*predictions.source.notes, str(report.verdict)], report.analysis.study(model)
+        if settings.by_group and isinstance(study, BinaryStudy) and (found := group_repair(study)):
+            said.append(repair_sentence(found))
         print(*map(paragraph, said), sep="\n", file=sys.stderr)
         column, percent = model if isinstance(predictions, Predictions) else "", choices.percent
         if reading.from_confidence:
-            column, percent = _DERIVED_COLUMN, False
+            column, percent = DERIVED_COLUMN, False
         calibrator = report.calibrator(arguments.method).reading(column, percent=percent)
         if language == "json":
             text = calibrator_json(calibrator)

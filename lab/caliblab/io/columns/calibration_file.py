@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from caliblab.calibrators.by_group import NO_GROUP
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.evidence import repeats
-from caliblab.io.columns.optional import NO_GROUP
 from caliblab.predictions import AnyPredictions, Column, Predictions
 
 

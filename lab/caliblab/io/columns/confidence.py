@@ -13,6 +13,10 @@ from caliblab.io.columns.evidence import link, separates
 from caliblab.io.columns.outcomes import same_labels
 from caliblab.io.columns.profile import Profile
 
+# Scores worked out from a confidence are in no column. Under this name, `apply` and SQL stop at a
+# table that lacks them, where they would otherwise take the confidence.
+DERIVED_COLUMN = "positive_class_score"
+
 
 def predicted_column(
     others: Sequence[Profile], outcome: Profile, score: Profile, scan: Scan

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from caliblab.arrays import Bools, Floats, Indices
+from caliblab.calibrators.by_group import NO_GROUP
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, ReadError, question
@@ -19,7 +20,6 @@ from caliblab.io.formats.dates import DateError, Times, times_of_numbers, times_
 from caliblab.io.formats.tables import Table
 from caliblab.predictions import Column
 
-NO_GROUP = "(missing)"
 # Fewer values than this name models or sites, which are better seen as groups.
 _FEWEST_CLUSTERS = 20
 _DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-./](\d\d?|[A-Za-z]{3})[-./]\d{2,4})(?!\d)")

@@ -3,7 +3,7 @@
 import textwrap
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.io.export.parts import (
     RULES,
@@ -61,12 +61,11 @@ function sum(values) {
 }""",
 }
 
-_BY_GROUP = """\
-if (group !== null && typeof group !== "string") {
-  throw new RangeError(`the group must be text or null, got ${group}`);
-}
-const i = GROUPS.indexOf((group ?? "").replace(/^ +| +$/g, ""));
-if (i >= 0) return 1 / (1 + Math.exp(-(SHIFTS[i] + SLOPES[i] * logOdds)));"""
+_BY_GROUP = f"""\
+if (group === undefined) throw new RangeError("the group must be given, or null if it is missing");
+const name = String(group ?? "").replace(/^ +| +$/g, "").toLowerCase();
+const line = LINES[GROUPS.indexOf(name.replace(/{WHOLE_NUMBER}/, "$1"))];
+if (line) return 1 / (1 + Math.exp(-(line[0] + line[1] * logOdds)));"""
 
 _ROW = """\
 scores = Array.from(scores, checked);

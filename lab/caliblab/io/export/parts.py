@@ -104,8 +104,8 @@ def _constants(calibrator: Recalibrator) -> dict[str, object]:
             found["EDGES"] = [steps.starts[1:] for steps in calibrator.steps_]
             found["VALUES"] = [steps.values for steps in calibrator.steps_]
     if isinstance(calibrator, BlendByGroup):
-        found |= {"GROUPS": calibrator.groups_, "SHIFTS": calibrator.shifts_}
-        found["SLOPES"] = calibrator.slopes_
+        lines = calibrator.lines()
+        found |= {"GROUPS": list(lines), "LINES": list(lines.values())}
     if isinstance(calibrator, MatrixBlend):
         found |= {"UNIFORM": calibrator.uniform_, "SHIFTS": calibrator.shifts_}
         found["MIXING"] = calibrator.mixing_ or [[]] * len(calibrator.classes_)

@@ -1,9 +1,10 @@
 """A calibrator as a Python module that needs only the standard library."""
 
+import re
 import textwrap
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
@@ -50,12 +51,11 @@ def spline(x):
     return VALUES[i - 1] + share * (VALUES[i] - VALUES[i - 1])""",
 }
 
-_BY_GROUP = """\
-if not (group is None or isinstance(group, str)):
-    raise ValueError(f"the group must be text or None, got {group!r}")
-if (name := (group or "").strip(" ")) in GROUPS:
-    i = GROUPS.index(name)
-    log_odds = SHIFTS[i] + SLOPES[i] * log_odds"""
+_BY_GROUP = f"""\
+name = "" if group is None else str(group).strip(" ").lower()
+if (name := re.sub(r"{WHOLE_NUMBER}", r"\\1", name)) in GROUPS:
+    shift, slope = LINES[GROUPS.index(name)]
+    log_odds = shift + slope * log_odds"""
 
 _ROW = """\
 scores = [checked(score) for score in scores]
@@ -96,7 +96,8 @@ def python_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
         *([_decision(given, costs)] if costs else []),
     ]
     functions = "\n\n\n".join(blocks)
-    imports = "".join(f"import {name}\n" for name in ("bisect", "math") if f"{name}." in functions)
+    modules = (name for name in ("bisect", "math", "re") if re.search(rf"\b{name}\.", functions))
+    imports = "".join(f"import {name}\n" for name in modules)
     top = [heading(calibrator, "#", costs) + "\n", imports, declarations(calibrator, "{} = {}")]
     return "\n".join(filter(None, top)) + f"\n\n{functions}\n"
 

@@ -1,10 +1,12 @@
 """A binary calibrator as one query, which adds its working columns stage by stage."""
 
+import re
+
 import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup, spellings
 from caliblab.calibrators.maps import FARTHEST, Curve, Spline, Steps
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
@@ -18,7 +20,7 @@ from caliblab.io.sql_text import DIALECTS, sql_column, sql_number, sql_string
 
 # Engines limit how deep a CASE may nest and try its branches in turn, so steps form a wide tree.
 _BRANCHES = 32
-_SCORE, _LOG_ODDS = "caliblab_score", "caliblab_log_odds"
+_SCORE, _GROUP, _LOG_ODDS = "caliblab_score", "caliblab_group", "caliblab_log_odds"
 # Stands for our own line breaks until the end, so that one in a quoted name is never indented.
 _BREAK = "\0"
 _ABOUT = """\
@@ -62,7 +64,7 @@ def _inputs(calibrator: Calibrator, costs: dict[str, Cost], dialect: str) -> Sta
     stage = {_SCORE: number(origin.column or "score") + " / 100" * origin.percent}
     if isinstance(calibrator, BlendByGroup):
         group = sql_column(origin.group_column or "group", dialect)
-        stage["caliblab_group"] = f"TRIM(CAST({group} AS {DIALECTS[dialect].text}))"
+        stage[_GROUP] = f"COALESCE(LOWER(TRIM(CAST({group} AS {DIALECTS[dialect].text}))), '')"
     for name, (factor, column) in costs.items():
         stage[f"caliblab_{name}"] = sql_number(factor) + (f" * {number(column)}" if column else "")
     return stage
@@ -132,15 +134,23 @@ def _spline(spline: Spline, x: str) -> str:
 
 def _group_lines(calibrator: BlendByGroup, common: str, dialect: str) -> str:
     lines = [
-        (
-            f"caliblab_group = {sql_string(name, dialect)}",
-            f"{sql_number(shift)} + {sql_number(slope)} * {common}",
-        )
+        (_is_group(name, dialect), f"{sql_number(shift)} + {sql_number(slope)} * {common}")
         for name, shift, slope in zip(
             calibrator.groups_, calibrator.shifts_, calibrator.slopes_, strict=True
         )
     ]
     return _case(lines, common) if lines else common
+
+
+def _is_group(name: str, dialect: str) -> str:
+    texts = [sql_string(each, dialect) if each else "''" for each in spellings(name)]
+    if not name.isascii():  # engines differ in which letters they lower
+        texts.append(f"LOWER({sql_string(name, dialect)})")
+    test = f"{_GROUP} IN ({', '.join(texts)})"
+    if re.match(WHOLE_NUMBER, number := spellings(name)[0]):
+        bare = DIALECTS[dialect].trim_end.format(text=_GROUP, characters="0")
+        test += f" OR {bare} = {sql_string(number + '.', dialect)}"
+    return test
 
 
 def _decision(costs: dict[str, Cost]) -> str:

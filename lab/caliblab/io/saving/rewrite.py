@@ -11,15 +11,15 @@ import numpy as np
 
 from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.columns.collecting import Numbers, count_ragged, place, score_rule
-from caliblab.io.columns.optional import NO_GROUP
+from caliblab.io.columns.collecting import PERCENT, Numbers, count_ragged, place, score_rule
+from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.columns.scores import score_columns
 from caliblab.io.columns.vocabulary import class_names
-from caliblab.io.formats.cells import label_key
+from caliblab.io.formats.cells import label_key, trimmed
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Addition, Block, FileTable, Table
 from caliblab.multiclass.inputs import sums_to_one
@@ -70,9 +70,12 @@ def with_recalibrated_column(
             usable &= ~astray
         new = np.full_like(scores, np.nan)
         if usable.any() and isinstance(repair, BlendByGroup):
-            fitted = _fitted_groups(list(compress(block.text[0], usable.flat)), repair.groups_)
-            new[usable, 0] = repair.predict(scores[usable], fitted)
-            counts["unseen"] += fitted.count("")
+            cells = list(compress(block.text[0], usable.flat))
+            named = {c: "" if trimmed(c) in choices.missing else trimmed(c) for c in set(cells)}
+            new[usable, 0] = repair.predict(scores[usable], map(named.__getitem__, cells))
+            lines = repair.lines()
+            rows = Counter(cells).items()
+            counts["unseen"] += sum(n for c, n in rows if spellings(named[c])[0] not in lines)
         elif usable.any():
             new[usable] = repair.predict(scores[usable]).reshape(-1, len(columns))
         counts["added"] += int(usable.sum())
@@ -81,7 +84,7 @@ def with_recalibrated_column(
             progress(block.fraction)
         return new
 
-    unit = 100 if calibrator.origin_.percent else 1
+    unit = 100 if rule is PERCENT else 1
     as_written = (unit * scores_of(block) for block in table.blocks(positions, ()))
     confirm_scale(as_written, listed(sources), calibrator, choices)
     addition = Addition(positions, names, added, groups)
@@ -107,13 +110,19 @@ def confirm_scale(
     """
     if choices.logits and not calibrator.logits_:
         raise ReadError("The calibrator was fitted on probabilities, not logits.")
-    if calibrator.scale == "probability" or choices.logits or choices.percent:
+    declared = choices.logits or choices.percent
+    if declared != (calibrator.scale == "probability"):
         return
     scored = False
     for scores in blocks:
         if ((scores < 0) | (scores > 1)).any():
             return
         scored = scored or not np.isnan(scores).all()
+    if scored and declared:
+        raise ReadError(
+            f"Every score in {source} is from 0 to 1, as the calibrator takes them. Do not declare "
+            "them as percentages; if they really are, divide them by 100 first."
+        )
     if scored:
         kind, field = ("logits", "logits") if calibrator.logits_ else ("percentages", "percent")
         raise ReadError(
@@ -145,15 +154,13 @@ def _group_column(table: Table, calibrator: Recalibrator, choices: Choices) -> l
     return [_fitted_column(table, calibrator.origin_.group_column, "group")]
 
 
-def _fitted_groups(cells: Sequence[str], groups: Sequence[str]) -> list[str]:
-    """Each cell's group as the fit spelled it, or "" if that has no curve of its own."""
-    spelled = {label_key(name): name for name in groups}
-    spelled |= dict.fromkeys(("", "nan", "null"), spelled.get(NO_GROUP, ""))
-    found = {cell: spelled.get(label_key(cell), "") for cell in set(cells)}
-    return [found[cell] for cell in cells]
-
-
 def _score_column(table: Table, fitted_on: str, choices: Choices) -> str:
+    if fitted_on == DERIVED_COLUMN and (choices.y_prob or fitted_on not in table.columns):
+        raise ReadError(
+            "The calibrator was fitted on a predicted label with its confidence, and takes only a "
+            f"column {quoted(fitted_on)}. Add that: the confidence where the positive label is "
+            "predicted, and elsewhere the other label's share, 1 minus it (for logits, minus it)."
+        )
     if fitted_on and not choices.y_prob:
         return table.columns[_fitted_column(table, fitted_on, "y_prob")]
     found = choices.y_prob or score_columns(table, choices)
