@@ -100,6 +100,46 @@ def test_a_broken_model_beside_a_sound_one_never_passes(checked, new, named):
     assert checked(f"--max-brier 1 {named}", p_new=P**1.1)[0] == 0
 
 
+@pytest.mark.parametrize("new", [(P * 100).round(1), (P * 100).round()])
+@pytest.mark.parametrize("old", ["xgb", "p"])
+def test_a_model_in_percent_never_passes_whatever_it_is_called(command, old, new):
+    pd.DataFrame({"y": Y, old: P, "lgbm": new}).to_csv("a.csv", index=False)
+    assert command("check", "a.csv")[0] == 1
+    assert command("check", "a.csv", "--y-prob", old)[0] == 0
+
+
+def test_a_feature_that_predicts_well_is_no_model(checked):
+    assert checked(age=(60 + 35 * P).round(), visits=np.arange(len(P)) % 50)[0] == 0
+
+
+def test_predictions_that_mostly_find_no_outcome_never_pass(command):
+    pd.DataFrame({"id": range(len(P)), "p": P}).to_csv("p.csv", index=False)
+    outcomes = pd.DataFrame({"id": range(len(P)), "y": Y * 1})
+    for rows, flags, status in [
+        (outcomes[:4000], [], 0),
+        (outcomes[:2000], [], 1),
+        (outcomes[outcomes.y == 1], ["--blank", "negative"], 0),
+    ]:
+        rows.to_csv("y.csv", index=False)
+        assert command("check", "p.csv", "--labels", "y.csv", *flags)[0] == status
+
+
+def test_the_function_takes_the_options_of_analyze():
+    assert check(
+        np.where(Y, "ill", "well"), np.c_[P, 1 - P], classes=["ill", "well"], positive="ill"
+    )
+    assert check(pd.DataFrame({"y": Y, "p": P}), y_true="y", y_prob="p", max_ece=0.1)
+    with pytest.raises(AssertionError, match="north"):
+        check(REGIONAL, NEAR_HALF, groups=REGION, max_oe_ratio=1.1)
+    with pytest.raises(ValueError, match="groups= has no effect"):
+        check(analyze(Y, P), groups=REGION)
+
+
+def test_bins_need_a_limit_that_uses_them(checked):
+    assert "no effect" in checked("--bins 5 --max-brier 1")[1]
+    assert checked("--bins 5 --max-ece 1")[0] == 0
+
+
 def test_pooled_models_are_not_taken_for_mostly_missing():
     frame = pl.LazyFrame({"y": Y, "a": P, "b": P.round(2), "c": P.round(3)})
     assert check(analyze(frame, y_true="y", y_prob=["a", "b", "c"]))

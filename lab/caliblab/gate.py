@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +49,7 @@ LIMITS = {
 }
 # With many classes these take the whole matrix, and a group has only its top label.
 _OF_ALL_CLASSES = {"max_brier", "max_log_loss", "max_mcb", "min_auc"}
+_OF_ANALYZE = signature(analyze).parameters
 
 
 @dataclass(frozen=True)
@@ -94,12 +96,17 @@ class Check:
 
 
 def check(
-    data: Any, y_prob: Any = None, *, verdict: bool = False, method: str = RAW, **limits: float
+    data: Any = None,
+    y_prob: Any = None,
+    *,
+    verdict: bool = False,
+    method: str = RAW,
+    **options: Any,
 ) -> Check:
     """Raise an `AssertionError` unless every model passes, as `caliblab check` does.
 
-    Takes `(y_true, y_prob)`, or a report from `analyze`, which has the options for weights, groups
-    and frames. With no limits, or with `verdict=True`, a model fails if it or one of its groups is
+    Takes what `analyze` takes, such as `(y_true, y_prob, groups=...)`, or a report from it.
+    With no limits, or with `verdict=True`, a model fails if it or one of its groups is
     miscalibrated by enough to matter, or if there are too few events to tell.
 
     The limits are `min_oe_ratio`, `max_oe_ratio`, `min_slope`, `max_slope`, `max_ece`, `max_mce`,
@@ -107,9 +114,11 @@ def check(
     and with `method` are for the scores after that repair.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
-    if isinstance(data, Report) != (y_prob is None):
-        raise ValueError("check takes (y_true, y_prob), or a report from analyze")
-    report = data if y_prob is None else analyze(data, y_prob)
+    limits = {name: options.pop(name) for name in [*options] if name not in _OF_ANALYZE}
+    check_limits(limits, verdict, method)
+    if isinstance(data, Report) and (options or y_prob is not None):
+        raise ValueError(f"{min(options, default='y_prob')}= has no effect on a finished report")
+    report = data if isinstance(data, Report) else analyze(data, y_prob, **options)
     if not (result := check_of(report, limits, verdict=verdict, method=method)):
         raise AssertionError(f"the calibration check failed\n\n{result}")
     return result

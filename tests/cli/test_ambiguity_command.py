@@ -87,7 +87,6 @@ def test_a_column_name_cannot_drive_the_terminal(run):
     [
         ("--delta 0.1 0.6", None, "at most 0.5, got 0.6"),
         ("--delta nan", None, "got nan"),
-        ("--group label", None, "caliblab report"),
         ("--beta 0", None, "--beta"),
         ("--y-prob other", None, "no column 'other'"),
         ("--methods isotonic", "label,score\n0,0.2\n1,0.55\n", "A repair needs"),

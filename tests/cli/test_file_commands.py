@@ -217,3 +217,10 @@ def test_a_column_s_name_stays_text(command, line):
 @pytest.mark.parametrize("name", ["report", "fit", "apply", "check"])
 def test_help_has_an_example(command, name):
     assert f"\n  caliblab {name} " in command(name, "--help")[1]
+
+
+def test_tables_name_their_model_and_need_a_folder(command):
+    Path("two.csv").write_text("y,p_old,p/new\n" + "0,.2,.3\n1,.7,.6\n1,.4,.2\n" * 20)
+    assert command("report", "two.csv", "--model", "p/new", "--tables", "out")[0] == 0
+    assert Path("out/validation-p_new.csv").exists()
+    assert "need a folder" in command("report", "two.csv", "--tables", "two.csv")[2]

@@ -17,6 +17,18 @@ def measure(capsys):
     return run
 
 
+@pytest.mark.parametrize("flags", ["--y-true y", "--percent", "--seed 3"])
+def test_flags_for_a_file_need_one(measure, flags):
+    assert "no effect without --data" in measure("f1", *flags.split(), status=2)
+
+
+@pytest.mark.parametrize("words", ["measure f1 --group", "ambiguity --grade"])
+def test_a_command_has_no_flag_that_it_would_ignore(capsys, words):
+    with pytest.raises(SystemExit):
+        main([*words.split(), "site", "--data", "a.csv"])
+    assert "unrecognized arguments" in capsys.readouterr().err
+
+
 def test_properties_need_no_file(measure):
     text = " ".join(measure("2*precision*recall/(precision+recall)").split())
     assert "Decomposable: 2·tp / (2·tp + fp + fn)" in text

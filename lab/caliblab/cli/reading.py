@@ -75,6 +75,10 @@ def input_paths(arguments: argparse.Namespace) -> list[str]:
     return [path for name in _FILES if (path := getattr(arguments, name, None))]
 
 
+def given_flags(arguments: argparse.Namespace) -> list[str]:
+    return [_flag(f) for f in _FLAGS if getattr(arguments, f, None) not in (None, False, [])]
+
+
 def choices_from(arguments: argparse.Namespace) -> Choices:
     given = {field: getattr(arguments, field) for field in SPECS if field in arguments}
     given |= {field: tuple(given.get(field, ())) for field in SEVERAL}

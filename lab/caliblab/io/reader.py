@@ -11,6 +11,7 @@ from caliblab.io.columns.assembly import Assembly
 from caliblab.io.columns.calibration_file import apart, joined
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.label_file import LabelledTable
+from caliblab.io.columns.scores import offering_counts
 from caliblab.io.formats.delimited import DelimitedTable
 from caliblab.io.formats.documents import ArtifactTable, open_json
 from caliblab.io.formats.files import NPY_START, File, Progress
@@ -133,6 +134,8 @@ def read_predictions(
     except ReadError as error:
         if table.flaw:
             error.args = (f"{table.flaw} {error}",)
+        elif "y_true" in error.fields and not (choices.y_true or choices.rows or labels):
+            raise offering_counts(error, table, choices) from None
         raise
     settled = replace(assembly.choices, sheet=table.sheet, id=key)
     return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)

@@ -1,7 +1,9 @@
 """The sheets of a validation and of a back-test, and which of them each door hands out."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from caliblab import spelling
 from caliblab.analysis.grades import AMBER, MOST_CELLS, RED, BackTest, Grade, back_test
@@ -169,16 +171,16 @@ def model_sheets(study: Study, settings: Settings, *, brief: bool = False) -> It
             yield periods_sheet(test)
 
 
-def sheets_of(analysis: Analysis, settings: Settings) -> Iterator[Sheet]:
-    yield from model_sheets(analysis.study(settings.model), settings)
-    yield from ranking_sheets(analysis, settings)
-
-
 def tables_of(analysis: Analysis, settings: Settings) -> dict[str, str]:
     """Each sheet as CSV, by file name. Saved as "utf-8-sig", it opens whole in Excel."""
-    return {f"{sheet.name}.csv": sheet.csv() for sheet in sheets_of(analysis, settings)}
+    study = analysis.study(settings.model)
+    model = "-" + re.sub(r"\W+", "_", study.name)[:50] if len(analysis.names) > 1 else ""
+    own = {f"{sheet.name}{model}.csv": sheet.csv() for sheet in model_sheets(study, settings)}
+    return own | {f"{sheet.name}.csv": sheet.csv() for sheet in ranking_sheets(analysis, settings)}
 
 
 def table_of(analysis: Analysis, settings: Settings, file: str) -> str:
-    """One of `tables_of`, without the work of those after it."""
-    return next(one for one in sheets_of(analysis, settings) if f"{one.name}.csv" == file).csv()
+    """The sheet of this name, without the work of those after it."""
+    own = model_sheets(analysis.study(settings.model), settings)
+    sheets = chain(own, ranking_sheets(analysis, settings))
+    return next(one for one in sheets if f"{one.name}.csv" == file).csv()

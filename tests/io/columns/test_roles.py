@@ -167,7 +167,7 @@ def test_an_outcome_column_for_each_class():
         ("split", ["train", "val"], 1, None),
         ("dataset", ["Train set", "Test set"], 1, None),
         ("phase", ["train", "valid", "test", "test"], 2, 1),
-        ("sample", ["training", "calibration", "validation", "other"], None, 1),
+        ("sample", ["training", "calibration", "other", "validation"], 3, 1),
         ("is_train", [1, 0], 1, None),
     ],
 )
@@ -176,7 +176,7 @@ def test_a_split_is_known_by_its_values(name, values, judged, fitted):
     predictions = answered({"y": Y, "p": P, name: part})[0].predictions
     for_fitting = np.zeros(len(predictions), bool) if fitted is None else predictions.calibration
     assert (predictions.calibration is None) == (fitted is None)
-    wanted = np.isin(part, values[judged or 2 :])
+    wanted = np.isin(part, values[judged:])
     assert predictions.scores["p"][~for_fitting].tolist() == P[wanted].tolist()
 
 
@@ -190,13 +190,40 @@ def test_classes_go_by_order_only_when_asked(names):
         answered(frame, classes=(*names[:2], "other"))
 
 
+@pytest.mark.parametrize("named", [None, "sample"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["development", "validation"],
+        ["derivation", "External validation"],
+        ["in-sample", "out-of-sample"],
+        ["analysis", "assessment"],
+        ["dev", "oot"],
+        ["dev", "val"],
+        ["dev", "prod", "test"],
+    ],
+)
+def test_rows_whose_part_is_not_certain_are_asked_about(values, named):
+    frame = {"y": Y, "p": P, "sample": (part := np.resize(values, ROWS))}
+    reading, asked = answered(frame, split=named)
+    assert (asked, reading.predictions.calibration) == (["calibration"], None)
+    assert reading.predictions.scores["p"].tolist() == P[part == values[-1]].tolist()
+    assert len(read_predictions(table(frame), reading.choices).predictions) == ROWS // len(values)
+    fitted = answered(frame, calibration=values[0])[0].predictions
+    assert fitted.scores["p"][fitted.calibration].tolist() == P[part == values[0]].tolist()
+
+
+def test_two_columns_of_counts_are_offered():
+    frame = {"grade": [*"ABCD"], "pd": [0.001, 0.005, 0.02, 0.1]}
+    frame |= {"obligors": [2000, 1500, 900, 300], "defaults": [9, 8, 17, 25]}
+    choices = answered(frame)[0].choices
+    assert (choices.positives, choices.rows, choices.grade) == ("defaults", "obligors", "grade")
+
+
 def test_training_rows_are_used_only_when_asked():
     frame = {"y": Y, "p": P, "split": np.resize(["train", "test"], ROWS)}
     assert answered(frame, calibration="train")[0].predictions.calibration.sum() == ROWS / 2
     assert answered(frame | {"split": "train"})[1] == ["split"]
-    assert answered({"y": Y, "p": P, "env": np.resize(["dev", "test", "prod"], ROWS)})[1] == [
-        "split"
-    ]
     assert (
         len(answered({"y": Y, "p": P, "arm": np.resize(["test", "control"], ROWS)})[0].predictions)
         == ROWS

@@ -22,7 +22,7 @@ _SETTINGS = "beta", "center", "cost_fp", "cost_fn", "methods", "seed"
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_reading_flags(parser, "--data")
+    add_reading_flags(parser, "--data", without=["group", "grade"])
     parser.add_argument(
         "--delta",
         nargs="+",
@@ -45,8 +45,6 @@ def run(arguments: Namespace) -> int:
     settings, deltas, rule = settings_from(arguments), arguments.delta, arguments.rule
     for delta in deltas:
         check_delta(delta)
-    if arguments.group:
-        raise ValueError("ambiguity is measured on all rows; --group goes with `caliblab report`")
     predictions = read_file(arguments).predictions
     if not isinstance(predictions, Predictions):
         raise ValueError(f"ambiguity needs two classes, got {len(predictions.classes)}")

@@ -28,14 +28,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--verdict", action="store_true", help="check the verdict as well as the limits")
     add("--method", choices=ALL_METHODS, default=RAW, help="limit the scores after this repair")
     parser.add_argument("--json", action="store_true", help="print only JSON")
-    add_reading_flags(parser)
+    add_reading_flags(parser, without=["grade"])
     add_settings_flags(parser, "bins", "binning", "cost_fp", "cost_fn", "seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
     limits = {name: limit for name in LIMITS if (limit := getattr(arguments, name)) is not None}
     check_limits(limits, arguments.verdict, arguments.method)  # before a long read
-    settings, reading = settings_from(arguments), read_file(arguments)
+    settings = settings_from(arguments)
+    if (idle := settings.given & {"bins", "binning"}) and not limits.keys() & {
+        "max_ece",
+        "max_mce",
+    }:
+        raise ValueError(f"--{min(idle)} has no effect without --max-ece or --max-mce")
+    reading = read_file(arguments)
     with naming_the_flag():
         report = Report(Analysis(reading.predictions, settings.seed), settings)
     result = check_of(

@@ -16,7 +16,7 @@ from dataclasses import fields
 from caliblab.analysis.binary.measures import Tuning, tuning_of
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
-from caliblab.cli.reading import add_reading_flags, read_file
+from caliblab.cli.reading import add_reading_flags, given_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from
 from caliblab.measures.measure import BinaryMeasure, Properties
 from caliblab.measures.registry import get_measure
@@ -30,12 +30,17 @@ from caliblab.serial import to_json
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("formula", metavar="FORMULA", help="a built-in measure, or a formula")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    add_reading_flags(parser, "--data", required=False)
+    unused = "group", "grade", "cost_fp_column", "cost_fn_column"
+    add_reading_flags(parser, "--data", required=False, without=unused)
     add_settings_flags(parser, "methods", "seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
     measure, settings = get_measure(arguments.formula), settings_from(arguments)
+    if arguments.file is None and (
+        idle := [*given_flags(arguments), *map("--{}".format, settings.given)]
+    ):
+        raise ValueError(f"{min(idle)} has no effect without --data")
     parts, tunings = _properties_text(measure), {}
     if arguments.file is not None and measure.flaw not in words.FLAWS:
         predictions = read_file(arguments).predictions

@@ -35,6 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError("--json takes standard output, so --html needs a file's name")
     if arguments.figure_format and not arguments.figures:
         raise ValueError("--figure-format needs --figures DIR")
+    for folder in map(Path, filter(None, (arguments.tables, arguments.figures))):
+        if taken := [each for each in (folder, *folder.parents) if each.is_file()]:
+            raise ValueError(f"{str(taken[0])!r} is a file: tables and figures need a folder")
     kind = arguments.figure_format or "svg"
     convert = converter(kind)
     with ExitStack() as stack:

@@ -92,6 +92,11 @@ class Assembly:
 
     def predictions(self) -> AnyPredictions:
         labels = self._layout.labels and self._noted(self._layout.labels)
+        if labels and self.table.joined:
+            rows, found = map(self._scan.count, (self._scan.kept, labels.among(labels.present())))
+            if 2 * found < rows:
+                reason = f"it has an outcome for only {found:,} of {rows:,} rows"
+                self.passed_over[f"{labels.name} (joined)"] = reason
         if labels and self._layout.classes:
             return self._multiclass(labels, self._layout.classes)
         values = {c.name: self._scan.numbers(c.name, self._rule) for c in self._layout.scores}

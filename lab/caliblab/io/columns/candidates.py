@@ -11,7 +11,7 @@ import numpy as np
 
 from caliblab.checks import quoted
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
-from caliblab.io.columns.collecting import score_rule
+from caliblab.io.columns.collecting import PERCENT, score_rule
 from caliblab.io.columns.contents import (
     Contents,
     NumberContents,
@@ -72,9 +72,11 @@ def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
         different = len(np.unique(values[np.isfinite(values)])) + texts
         few = different <= FEW_LABELS
         in_range = max(texts, len(np.unique(values[rule.strays(values)]))) <= MOST_STRAYS
+        in_percent = numeric and len(np.unique(values[PERCENT.strays(values)])) <= 1
         dated = column == choices.time or (choices.time is None and column.casefold() in TIME_NAMES)
         could_be = (
-            not choices.y_prob and (name.hints_score or (in_range and (numeric or few))),
+            not choices.y_prob
+            and (name.hints_score or in_percent or (in_range and (numeric or few))),
             needs_outcome and (name.hints_outcome or few or different <= len(table.columns)),
             choices.predicted is None and name.hints_prediction,
             choices.split is None and few and (not finite or names_side(column)),

@@ -67,7 +67,7 @@ class Choices:
     )
     split: str | None = _column("Split column", "tells rows to fit repairs on from rows to judge")
     calibration: str | None = _text(
-        "Split value to fit on", "the split's value on rows to fit repairs on", "VALUE"
+        "Split value to fit on", "the split's value on rows to fit repairs on, or none", "VALUE"
     )
     weight: str | None = _column("Weight column", "sample weights", "amounts")
     positives: str | None = _column("Count of positives", "if pre-counted, positives", "amounts")

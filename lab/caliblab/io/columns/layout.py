@@ -39,6 +39,7 @@ class Layout:
         self._columns = {name: Profile(each, asked) for name, each in scan.contents.items()}
         self.classes: list[str] = []
         self.labels: Labels | None = None
+        self._unnamed: list[str] = []
         if asked.split is None:
             self._settle(split=split_column(self.free, bool(asked.rows)))
         own = [column for column in self.free if column.name not in table.joined]
@@ -58,7 +59,9 @@ class Layout:
         named = self.classes or any(column.hints_score for column in self.scores)
         free, proposed = set(self.free), set(self._proposed)
         meant = [c for c in self._possible if c in free and (c.hints_score or not named)]
-        return {c.name: why for c in meant if (why := scores.why_passed_over(c, c in proposed))}
+        found = {c.name: why for c in meant if (why := scores.why_passed_over(c, c in proposed))}
+        unnamed = (c.name for c in self.free if c.name in self._unnamed)
+        return dict.fromkeys(unnamed, "it may be a model or a feature") | found
 
     @property
     def free(self) -> list[Profile]:
@@ -142,6 +145,9 @@ class Layout:
         if asked.predicted is None and alone and self.labels and not asked.above:
             scan.numbers(chosen[0].name, score_rule(asked.logits, asked.percent))  # its scale first
             self._settle(predicted=predicted_column(self.free, outcome, chosen[0], scan))
+        if not (asked.y_prob or asked.logits):
+            own = [column for column in self.free if column.name not in scan.table.joined]
+            self._unnamed = scores.unnamed_models(own, chosen, outcome, scan.sizes)
         if not self.choices.predicted:
             outcomes.ask_if_amount(outcome, asked)
         self.labels = self.labels or outcome.labels

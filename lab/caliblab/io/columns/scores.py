@@ -1,12 +1,12 @@
 """Which columns are scores. Names propose, whole columns confirm, and a rival means a question."""
 
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
 from caliblab.arrays import Floats
-from caliblab.checks import listed
+from caliblab.checks import listed, quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
@@ -17,6 +17,7 @@ from caliblab.io.formats.cells import TRUTH
 from caliblab.io.formats.tables import Table
 
 _OTHER_ROLES = vocabulary.WEIGHT | vocabulary.INDEX | vocabulary.TRUTHFUL | {"value", *TIME_NAMES}
+_MOST_COUNTS = 20
 
 
 def possible_scores(free: Sequence[Profile]) -> list[Profile]:
@@ -111,6 +112,48 @@ def confirmed_scores(
         names = listed([column.name for column in doubted])
         raise question(f"Which columns hold a model's scores? {names} could.", answers)
     return kept
+
+
+def unnamed_models(
+    unused: Sequence[Profile], scores: Sequence[Profile], outcome: Profile, counts: Floats | None
+) -> list[str]:
+    """Columns within 0 and 100 that predict about as well as the models, and so may be one."""
+    unused = [c for c in unused if c.span and c.span[0] >= 0 and c.span[1] <= 100 and not c.sides]
+    if not (unused and outcome.sides):
+        return []
+    events, named = outcome.indicator(), any(score.hints_score for score in scores)
+    links = [link(score.values, events, counts) for score in scores]
+    best, level = max(links, key=lambda each: each.strength), np.nanmedian(scores[0].values)
+
+    def could_be(column: Profile) -> bool:
+        own, middle = link(column.values, events, counts), np.nanmedian(column.values)
+        # Beside `p`, an `age` may predict as well. A model also lies near it.
+        near = abs(middle / (1 if column.in_range else 100) - level) < level / 4
+        agrees = own.clear and own.correlation * best.correlation > 0
+        return bool(agrees and not best.beats(own) and (near or not named))
+
+    return [c.name for c in unused if not c.words & _OTHER_ROLES and could_be(c)]
+
+
+def offering_counts(error: ReadError, table: Table, choices: Choices) -> ReadError:
+    """Where no outcome is found, two columns of whole numbers may be events out of rows."""
+    columns = sampled(table, choices)
+    scores = [c.values for c in proposed_scores(possible_scores(columns)) if c.in_range]
+    whole = [c for c in columns if c.span and c.span[0] >= 0 and c.span[1] > 1 and not c.graded]
+    whole = [c for c in whole if not c.words & vocabulary.INDEX][:_MOST_COUNTS]
+    answers = [
+        Answer(
+            f"Each row counts {quoted(few.name)} out of {quoted(many.name)}",
+            {"positives": few.name, "rows": many.name},
+        )
+        for few, many in permutations(whole, 2)
+        if not (few.values > many.values).any()
+        and any(0.1 < np.nansum(p * many.values) / np.nansum(few.values) < 10 for p in scores[:1])
+    ]
+    if not answers:
+        return error
+    message = str(error) if error.answers else "No column holds an outcome. Is the table counted?"
+    return question(message, [*error.answers, *answers], *error.fields)
 
 
 def why_passed_over(column: Profile, was_proposed: bool) -> str | None:

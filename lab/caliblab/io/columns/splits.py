@@ -1,5 +1,6 @@
 """Which rows are judged, and which are for fitting repairs. Training rows are neither, unasked."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from caliblab.arrays import Bools
@@ -14,16 +15,21 @@ from caliblab.io.formats.cells import TRUTH, label_key
 _KINDS = {
     "train": {"train", "training", "trn"},
     "calibration": {"calibration", "calibrate", "calib", "cal"},
-    "validation": {"validation", "validate", "valid", "val", "dev"},
-    "test": {"test", "testing", "holdout", "eval", "evaluation", "oot"},
+    "validation": {"validation", "validate", "valid", "val"},
+    "test": {"test", "testing", "holdout", "eval", "evaluation", "assessment", "oot", "oos"},
 }
+_OUT = re.compile(r"\b(h[oe]ld.?out|out.?of.?(sample|time))\b")
+# Beside "test" or "valid", these show that the column is about something else.
+_NO_PART = {"control", "invalid"}
+# As the value to fit on, it leaves the repairs to be cross-fitted.
+_NO_ROWS = "none"
 _SPLIT = {"split", "set", "subset", "partition"}
 _NO_SPLIT = Answer("Judge all rows, with no split", {"split": ""})
 
 
 def _kind(label: str) -> str | None:
     found = [kind for kind, names in _KINDS.items() if words(label) & names]
-    return found[0] if len(found) == 1 else None
+    return found[0] if len(found) == 1 else "test" if _OUT.search(label) else None
 
 
 def names_side(name: str) -> str | None:
@@ -37,27 +43,31 @@ def _kinds(name: str, keys: Collection[str]) -> dict[str, str | None]:
     if (marked := names_side(name)) and set(keys) <= set(TRUTH):
         other = "test" if marked == "train" else "train"
         return {key: marked if TRUTH[key] else other for key in keys}
-    return {key: "calibration" if key == "fit" else _kind(key) for key in keys}
+    # Without rows called train, those called dev may well be the training rows.
+    usual = {"fit": "calibration"} | ({"dev": "validation"} if "train" in map(_kind, keys) else {})
+    return {key: usual.get(key) or _kind(key) for key in keys}
+
+
+def _claim(name: str, keys: Collection[str]) -> int:
+    """2 if a column surely divides the rows, and 1 if it marks rows to judge among others."""
+    kinds = set(_kinds(name, keys).values())
+    known = kinds - {None}
+    if (words(name) & _SPLIT and known) or len(known) > 1 or kinds in ({"train"}, {"test"}):
+        return 2
+    return int(bool(known & {"test", "validation"}) and _NO_PART.isdisjoint(keys))
 
 
 def could_be_split(name: str, keys: Collection[str]) -> bool:
     """Whether a column with these label keys divides rows as a model's makers do."""
-    kinds = set(_kinds(name, keys).values())
-    named = bool(words(name) & _SPLIT and kinds - {None})
-    return named or len(kinds - {None}) > 1 or kinds in ({"train"}, {"test"})
+    return _claim(name, keys) > 0
 
 
 def split_column(free: Sequence[Profile], counted: bool) -> str | None:
     few = [column for column in free if column.contents.has_at_most(FEW_LABELS)]
-    found = [c for c in few if could_be_split(c.name, c.labels.present())]
+    claims = {c: _claim(c.name, c.labels.present()) for c in few}
+    found = [c for c in few if claims[c] == max(1, *claims.values())]
     found = found or [c for c in few if counted and c.name == "split"]
-    # A column of "dev", "test" and "prod" need not be one.
-    vague = [
-        c
-        for c in found
-        if not c.words & _SPLIT and None in _kinds(c.name, c.labels.counts).values()
-    ]
-    if len(found) > 1 or vague:
+    if len(found) > 1:
         answers = [Answer(c.name, {"split": c.name}, c.first_values()) for c in found]
         names = listed([column.name for column in found])
         raise question(f"Which column splits the rows? {names} could.", [*answers, _NO_SPLIT])
@@ -80,20 +90,28 @@ def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | Non
         fitting = [key for key in kinds if key == label_key(asked)]
     elif of("test", "validation", None):
         fitting = of("calibration") or of("validation") * bool(of("test"))
-    judged = of("test") or of("validation", "calibration", None) or of("train") * bool(asked)
-    unknown = len(judged) > 1 and not fitting and len(of(None)) == len(kinds)
+    marked = of("test") or of("validation")
+    judged = marked or of("calibration", None) or of("train") * bool(fitting)
+    # Rows whose part is not certain may be those that the model was trained on.
+    unknown = not fitting and of(None) and (marked or len(judged) > 1)
+    cross_fitted = bool(marked) and label_key(asked or "") == _NO_ROWS
     holds = f"The split column {quoted(split.name)} holds {names(kinds)}"
     if not judged and asked is None and kinds:
         message = f"{holds} alone, and a model flatters itself on the rows that it was trained on."
         raise question(message, [_NO_SPLIT])
-    if unknown or (asked is not None and not (fitting and judged)):
-        answers = [
-            Answer(f"Fit on {names([key])}", {"calibration": split.spelled(key)})
+    if not cross_fitted and (unknown or (asked is not None and not (fitting and judged))):
+        alone = Answer(f"None: use only {names(marked)}", {"calibration": _NO_ROWS})
+        answers = [alone] * bool(marked) + [
+            Answer(
+                f"Fit on {names([key])}, if the model was not trained on it",
+                {"calibration": split.spelled(key)},
+            )
             for key, kind in kinds.items()
-            if kind not in ("train", "test") and len(kinds) > 1
+            if kind != "train" and key not in marked and len(kinds) > 1
         ]
         message = f"{holds}. Which marks the rows to fit repairs on, leaving others to judge them?"
-        raise question(message, answers or [_NO_SPLIT] * (asked is None), "calibration", "split")
+        answers += [_NO_SPLIT] * (asked is None and not scan.choices.split)
+        raise question(message, answers, "calibration", "split")
     if len(kinds) < 2 and (not kinds or split.among(judged).all()):
         scan.notes.append(f"{holds} alone, so it does not split the rows.")
         return None, None
@@ -105,7 +123,7 @@ def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | Non
         scan.notes.append(
             f"All figures are for {names(judged)}, on which repairs are cross-fitted."
         )
-        return None, None
+        return None, _NO_ROWS if cross_fitted else None
     scan.notes.append(
         f"Repairs are fitted where {quoted(split.name)} is {names(fitting)}, and all figures are "
         f"for {names(judged)}."

@@ -86,7 +86,7 @@ def _possible_splits(frame: Lazy, names: list[str]) -> list[str]:
     for name, column in zip(names, first.iter_columns(), strict=True):
         keys = {label_key(str(value)) for value in column.drop_nulls().unique().to_list()}
         # Sorted rows may show only one side so far.
-        later: list[set[str]] = [set(), {"validation"}, {"calibration"}]
+        later: list[set[str]] = [set(), {"train"}, {"calibration"}]
         if len(keys) <= FEW_LABELS and any(could_be_split(name, keys | more) for more in later):
             found.append(name)
     return found
