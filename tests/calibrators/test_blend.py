@@ -38,6 +38,14 @@ def test_with_few_rows_it_moves_a_sound_model_less_than_platt():
     assert moved(cl.Blend) < 0.6 * moved(cl.Platt)
 
 
+def test_margins_on_a_small_scale_are_stretched_as_far_as_the_rows_ask():
+    logit = np.random.default_rng(0).normal(0, 4, (30, 200))
+    outcomes = np.random.default_rng(1).random(logit.shape) < sigmoid(logit)
+    fits = (cl.Blend().fit(z / 6, y, logits=True) for z, y in zip(logit, outcomes, strict=True))
+    found = np.mean([fitted.predict([-0.5, 0.5]) for fitted in fits], axis=0)
+    assert found == pytest.approx(sigmoid(np.array([-3.0, 3])), abs=0.017)
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_on_awkward_rows_it_rises_strictly_between_0_and_1(seed):
     rng = np.random.default_rng(seed)

@@ -13,10 +13,11 @@ from caliblab.metrics.laplace import MOST_ROWS, posterior, shares
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.table import PooledTable, ScoreTable, score_table
 
-# Each prior's standard deviations, in log-odds: of a shift, a change of slope, and a wiggle.
-_PRIORS = (0.1, 0.1, 0.05), (1, 0.5, 0.15), (1, 0.5, 0.5), (2, 1, 2)
+# Each prior's standard deviations, in log-odds: of a shift, a change of slope, a bend and a wiggle.
+# The third is for scores of the right shape on the wrong scale, such as margins or votes.
+_PRIORS = (0.3, 0.2, 0.2, 0.05), (1, 0.5, 0.5, 0.3), (1, 3, 1, 0.1), (2, 2, 1, 2)
 _WIGGLE_LENGTH = 0.3  # as a share of the way from the lowest score to the highest
-_VENN_ABERS_SHARE = 0.15  # keeps the ends away from 0 and 1, as far as the rows there warrant
+_VENN_ABERS_SHARE = 0.1  # keeps the ends away from 0 and 1, as far as the rows there warrant
 _CELLS, _KNOTS = 128, 20
 _OUTER_KNOTS = np.array([-16.0, -8, -4, -2, 0, 2, 4, 8, 16])  # used where there are no rows
 _CERTAIN = 36.0  # log-odds beyond this are believed no more than this is
@@ -86,7 +87,7 @@ def blended(table: ScoreTable) -> Spline:
     covariance = _covariances(believed, np.interp(knots, cells.given, place))
     precision = np.asarray(np.linalg.inv(covariance), np.float64)
     fit = posterior(hats, hats @ believed, cells.positive, cells.total, precision)
-    smooth = shares(fit.log_evidence) @ sigmoid(believed + fit.mode)
+    smooth = sigmoid(believed + shares(fit.log_evidence) @ fit.mode)
     rate = smooth + _VENN_ABERS_SHARE * (VennAbers().fit_table(cells).predict(knots) - smooth)
 
     values = log_odds(_never_falling(rate, cells.total @ hats + 1e-9), logits=False)
@@ -119,13 +120,11 @@ def _cells(table: PooledTable, logit: Floats) -> tuple[PooledTable, Floats]:
 
 def _covariances(logit: Floats, place: Floats) -> Floats:
     """Of the correction at the knots: a shift, a beta map's terms, and a Matérn 3/2 wiggle."""
-    terms = np.array([logit, np.logaddexp(0, logit) / 2, np.logaddexp(0, -logit) / 2])
+    sides = np.logaddexp(0, [logit, -logit]) / 2
     distance = np.sqrt(3) * np.abs(place[:, None] - place) / _WIGGLE_LENGTH
     matern = (1 + distance) * np.exp(-distance) + 1e-4 * np.eye(len(place))
-    bends = terms.T @ terms
-    return np.array(
-        [shift**2 + slope**2 * bends + wiggle**2 * matern for shift, slope, wiggle in _PRIORS]
-    )
+    parts = [np.ones_like(matern), np.outer(logit, logit), sides.T @ sides, matern]
+    return np.tensordot(np.square(_PRIORS), parts, axes=1)
 
 
 def _never_falling(rate: Floats, weight: Floats) -> Floats:
