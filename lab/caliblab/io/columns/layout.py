@@ -61,7 +61,7 @@ class Layout:
         meant = [c for c in self._possible if c in free and (c.hints_score or not named)]
         found = {c.name: why for c in meant if (why := scores.why_passed_over(c, c in proposed))}
         unnamed = (c.name for c in self.free if c.name in self._unnamed)
-        return dict.fromkeys(unnamed, "it may be a model or a feature") | found
+        return dict.fromkeys(unnamed, "it predicts like a model but is not chosen as one") | found
 
     @property
     def free(self) -> list[Profile]:
