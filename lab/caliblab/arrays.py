@@ -58,6 +58,17 @@ def run_lengths(starts: Indices, length: int) -> Indices:
     return np.diff(starts, append=length)
 
 
+def ranks(codes: Indices) -> Indices:
+    """Codes that are not negative, renumbered in their order so that none is skipped."""
+    present = np.zeros(codes.max(initial=-1) + 1, dtype=bool)
+    present[codes] = True
+    if present.all():
+        return codes
+    rank, used = np.empty(len(present), np.intp), np.flatnonzero(present)
+    rank[used] = np.arange(len(used))
+    return rank[codes]
+
+
 def is_sorted(values: Floats) -> bool:
     return bool((values[1:] >= values[:-1]).all())
 

@@ -5,96 +5,125 @@ from functools import cached_property
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices
+from caliblab.arrays import Bools, Floats, Indices, ranks, run_lengths
 from caliblab.memo import memo
 
 
 @dataclass(eq=False)
 class Members:
-    """Each observation's cluster, outcome and weight."""
+    """Each observation's cluster, outcome and weight, and its `home`, which gives its row."""
 
     code: Indices
     outcome: Bools
     weight: Floats
+    home: Indices
+
+    @classmethod
+    def of(cls, codes: Indices, positive: Floats, total: Floats, home: Indices) -> "Members":
+        """A counted row that holds both classes has a member for each."""
+        if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
+            raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
+        codes = codes.astype(np.intp, copy=False)
+        if ((positive == 0) | (positive == total)).all():
+            return cls(codes, positive > 0, total, home)
+        weight = np.column_stack([total - positive, positive]).ravel()
+        return cls(codes.repeat(2), np.tile([False, True], len(codes)), weight, home.repeat(2))
 
     @cached_property
     def rank(self) -> Indices:
         """The codes, renumbered so that every cluster has a member."""
-        present = np.bincount(self.code) > 0
-        return self.code if present.all() else (np.cumsum(present) - 1)[self.code]
+        return ranks(self.code)
 
     @cached_property
-    def class_weights(self) -> Floats:
-        """Each cluster's negative weight, then each one's positive weight."""
-        size = self.rank.max(initial=-1) + 1
-        sums = np.bincount(self.rank + size * self.outcome, self.weight, 2 * size)
-        return sums.reshape(2, size).astype(np.float64)
+    def cluster_weight(self) -> Floats:
+        return np.bincount(self.rank, self.weight).astype(np.float64, copy=False)
+
+    @cached_property
+    def holding(self) -> tuple[int, int]:
+        """How many clusters hold a positive, and how many a negative."""
+        held = np.zeros(2 * len(self.cluster_weight), dtype=bool)
+        held[(2 * self.rank + self.outcome)[self.weight > 0]] = True
+        return int(np.count_nonzero(held[1::2])), int(np.count_nonzero(held[::2]))
+
+    def take(self, chosen: Indices) -> "Members":
+        columns = self.code[chosen], self.outcome[chosen], self.weight[chosen], self.home[chosen]
+        return Members(*columns)
+
+    @memo
+    def joined(self, others: tuple["Members", ...], homes: tuple[int, ...]) -> "Members":
+        """These, then the others. `homes` says how many each has."""
+        firsts = np.cumsum((0, *homes[:-1]))
+        parts = [
+            (part.code, part.outcome, part.weight, part.home + first)
+            for part, first in zip((self, *others), firsts, strict=True)
+        ]
+        return Members(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(eq=False)
 class Clusters:
-    """A table's members in the order of its rows, `count` of them for each row."""
+    """A table's members, the `row` of each home, and the `length` of the table.
 
-    count: Indices
+    Sorting and merging only move the homes, so a table's repairs all share one set of members.
+    """
+
     members: Members
+    row: Indices
+    length: int
 
     @classmethod
     def of(cls, codes: Indices, positive: Floats, total: Floats) -> "Clusters":
-        """A counted row that holds both classes has a member for each."""
-        if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
-            raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
-        codes, count = codes.astype(np.intp, copy=False), np.ones(len(codes), np.intp)
-        if ((positive == 0) | (positive == total)).all():
-            return cls(count, Members(codes, positive > 0, total))
-        weight = np.column_stack([total - positive, positive]).ravel()
-        return cls(2 * count, Members(codes.repeat(2), np.tile([False, True], len(codes)), weight))
+        """Those of rows that are each in one cluster."""
+        rows = np.arange(len(codes))
+        return cls(Members.of(codes, positive, total, rows), rows, len(rows))
 
-    @cached_property
+    @property
     def weight(self) -> Floats:
         """Each cluster's weight."""
-        weight: Floats = self.members.class_weights.sum(axis=0)
-        return weight
+        return self.members.cluster_weight
 
     @property
     def holding(self) -> tuple[int, int]:
-        """How many clusters hold a positive, and how many a negative."""
-        negatives, positives = np.count_nonzero(self.members.class_weights, axis=1).tolist()
-        return positives, negatives
+        return self.members.holding
+
+    @memo
+    def rows_of(self, members: Members) -> Indices:
+        """The rows of some of the members."""
+        return self.row[members.home]
 
     @cached_property
     def _places(self) -> Indices:
-        rows = len(self.count)
-        return np.arange(rows).repeat(self.count) + rows * self.members.outcome
+        return self.row[self.members.home] + self.length * self.members.outcome
 
     def sums(self, if_positive: Floats, if_negative: Floats) -> Floats:
         """Each cluster's weighted sum of a value that each row has."""
-        values = np.concatenate([if_negative, if_positive])
-        chosen: Indices | slice = slice(None)
-        if np.count_nonzero(values) < len(values) / 4:  # as when a slider moves a threshold
-            chosen = self._members_of(np.flatnonzero(values.reshape(2, -1).any(axis=0)))
-        terms = values.take(self._places[chosen])
-        terms *= self.members.weight[chosen]
-        sums = np.bincount(self.members.rank[chosen], terms, len(self.weight))
-        return sums.astype(np.float64, copy=False)
-
-    def _members_of(self, rows: Indices | slice) -> Indices | slice:
-        if len(self.members.code) == len(self.count):
-            return rows
-        count = self.count[rows]
-        moves = (self.count.cumsum()[rows] - count.cumsum()).repeat(count)
-        members: Indices = np.arange(len(moves)) + moves
-        return members
+        terms = np.concatenate([if_negative, if_positive]).take(self._places)
+        terms *= self.members.weight
+        return np.bincount(self.members.rank, terms).astype(np.float64, copy=False)
 
     def take(self, rows: Indices | slice) -> "Clusters":
-        own, chosen = self.members, self._members_of(rows)
-        members = Members(own.code[chosen], own.outcome[chosen], own.weight[chosen])
-        return Clusters(self.count[rows], members)
+        """No row may be taken twice."""
+        chosen = np.arange(self.length)[rows] if isinstance(rows, slice) else rows
+        moved = np.full(self.length, -1)
+        moved[chosen] = np.arange(len(chosen))
+        row, members = moved[self.row], self.members
+        if len(chosen) < self.length and not (kept := (row >= 0)[members.home]).all():
+            members = members.take(np.flatnonzero(kept))
+        return Clusters(members, row, len(chosen))
+
+    def merged(self, starts: Indices) -> "Clusters":
+        if len(starts) == self.length:
+            return self
+        run = np.arange(len(starts)).repeat(run_lengths(starts, self.length))
+        return Clusters(self.members, run[self.row], len(starts))
 
     @memo
     def joined(self, *others: "Clusters") -> "Clusters":
         """These rows, then the others'. A code means the same cluster in all."""
-        parts = [
-            (c.count, c.members.code, c.members.outcome, c.members.weight) for c in (self, *others)
-        ]
-        count, *members = map(np.concatenate, zip(*parts, strict=True))
-        return Clusters(count, Members(*members))
+        parts = self, *others
+        *firsts, length = np.cumsum([0, *(part.length for part in parts)]).tolist()
+        members = self.members.joined(
+            tuple(other.members for other in others), tuple(len(part.row) for part in parts)
+        )
+        rows = [part.row + first for part, first in zip(parts, firsts, strict=True)]
+        return Clusters(members, np.concatenate(rows), length)

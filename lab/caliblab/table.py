@@ -174,7 +174,7 @@ class ScoreTable:
             add(self.total),
             None if self.logit is None else self.logit[first],
             self.squares and (add(self.squares[0]), add(self.squares[1])),
-            self.clusters and replace(self.clusters, count=add(self.clusters.count)),
+            self.clusters and self.clusters.merged(starts),
         )
 
 

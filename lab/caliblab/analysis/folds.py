@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from caliblab.arrays import Floats, Indices
 from caliblab.predictions import Predictions
 from caliblab.uncertainty.interval import MIN_EVENTS
+from caliblab.uncertainty.stretches import places, sorted_times
 
 FOLDS = 5
 # Shares of the rows at which the repair is fitted anew. The rows before the first stay as they are.
@@ -49,14 +50,14 @@ def _classes_by(fold: Indices, rows: Predictions) -> Floats:
 
 def _forwards(rows: Predictions, time: NDArray[Any], change: Any) -> Plan | None:
     """Each stretch is repaired from its past: after a change, from the rows since that change."""
-    ordered = np.sort(time)
+    ordered = sorted_times(time)
     starts = [ordered[int(share * len(time))] for share in _REFITS]
     if change is not None:
         recent = ordered[ordered >= change]
         starts += [change, recent[len(recent) // 3]]
     cuts = np.unique(np.array(starts))
     cuts = cuts[cuts > ordered[0]]
-    fold = cuts.searchsorted(time, "right")
+    fold = places(np.append(ordered[0], cuts), time)
     since = 0 if change is None else int(cuts.searchsorted(change, "right"))
     counts = _classes_by(fold, rows)
 

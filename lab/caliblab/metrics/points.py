@@ -47,7 +47,7 @@ def condense(table: ScoreTable, zoom: float) -> Points:
     This is Gauss's quadrature rule: the error in a smooth loss falls as the cell's width⁴. Logits
     are multiplied by `zoom` to find their cells, which narrows the cells near 0.
     """
-    table = table.pooled()
+    table = table.clustered(None).pooled()
     floors = Floors.of(table)
     if len(table) <= _FEW_ROWS:
         return exact_points(table, floors)

@@ -10,7 +10,7 @@ from caliblab.arrays import Floats, Indices, ratio
 from caliblab.memo import memo
 from caliblab.metrics.binned import bin_cuts
 from caliblab.table import PooledTable
-from caliblab.uncertainty.clusters import jackknifed, weights_between
+from caliblab.uncertainty.clusters import jackknife, weights_between
 from caliblab.uncertainty.interval import Z
 from caliblab.uncertainty.weights import class_sums, heavy_units, variance_below
 
@@ -60,7 +60,8 @@ def _design_effects(table: PooledTable, places: tuple[int, ...]) -> tuple[Floats
     # Where all rows agree, a rate just off 0 or 1 leads to the worst case: clusters move as one.
     rate = ratio(weight[0], weight.sum(axis=0)).clip(1e-9, 1 - 1e-9)
     total = positive + negative
-    scaled, student = jackknifed(positive * (1 - rate) - negative * rate, total)
+    scale, student = jackknife(total)
+    scaled = scale * (positive * (1 - rate) - negative * rate)
     seen = ratio((scaled**2).sum(axis=0), squares[0] * (1 - rate) ** 2 + squares[1] * rate**2)
     worst = ratio((total**2).sum(axis=0), squares.sum(axis=0))
     seen = np.where(np.count_nonzero(total, axis=0) < 3, worst, np.fmin(seen, worst))

@@ -5,19 +5,24 @@ estimate, and luck should not narrow an interval.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from caliblab.arrays import Floats, Indices, dot
-from caliblab.members import Clusters
+from caliblab.members import Clusters, Members
 from caliblab.memo import memo
-from caliblab.table import ScoreTable
+from caliblab.table import RowValues, ScoreTable
 
 Z = 1.959963984540054
 
 # Sums by cluster and range of scores join clusters down to this many. A union of clusters is
 # still a cluster, and a variance from so many is precise enough.
 _MOST_CLUSTERS = 2**11
+# Among many more clusters than this, a design effect is measured on a sample of about so many.
+_SAMPLED_CLUSTERS = 5_000
+_SAMPLING_ERROR = 0.025  # of a variance; an interval's end moves by a quarter of that, in widths
 
 
 def student_factor(freedom: Floats | float) -> Floats:
@@ -36,8 +41,8 @@ def student_factor(freedom: Floats | float) -> Floats:
     )
 
 
-def jackknifed(deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
-    """Clusters' deviations from a mean, scaled so that their squares add up to its variance.
+def jackknife(weight: Floats) -> tuple[Floats, Floats]:
+    """The factors on clusters' deviations from a mean whose squares then add up to its variance.
 
     Clusters run along the first axis. This is the delete-one-cluster jackknife (MacKinnon, Nielsen
     and Webb, 2023). With it comes `student_factor`, for Satterthwaite's degrees of freedom if a
@@ -46,13 +51,76 @@ def jackknifed(deviations: Floats, weight: Floats) -> tuple[Floats, Floats]:
     share = weight / np.maximum(weight.sum(axis=0), 1e-300)
     squares = share * share
     second, fourth = (power.sum(axis=0).clip(1e-50, 1) for power in (squares, squares * squares))
-    scaled = deviations * np.sqrt(1 - second) / np.maximum(1 - share, 1e-9)
-    return scaled, student_factor(np.minimum(1 / second - 1, second**2 / fourth))
+    scale = np.sqrt(1 - second) / np.maximum(1 - share, 1e-9)
+    return scale, student_factor(np.minimum(1 / second - 1, second**2 / fourth))
+
+
+@memo
+def _sizes(members: Members) -> tuple[Floats, float, float]:
+    """The `jackknife`, and how many times a large cluster outweighs a typical one."""
+    scale, student = jackknife(members.cluster_weight)
+    share = members.cluster_weight / members.cluster_weight.sum()
+    return scale, float(student), dot(share**2, share) / dot(share, share) ** 2
+
+
+class _Sample(NamedTuple):
+    """Some whole clusters: their members, their ranks among all, and the chance that each had."""
+
+    members: Members
+    ranks: Indices
+    chance: Floats
+
+
+@memo
+def _sample(members: Members) -> _Sample | None:
+    """A fixed Poisson sample. Large clusters make most of a variance, so they are all but sure."""
+    squares = members.cluster_weight**2
+    if len(squares) < 8 * _SAMPLED_CLUSTERS:
+        return None
+    chance = (_SAMPLED_CLUSTERS * squares / squares.sum()).clip(_SAMPLED_CLUSTERS / len(squares), 1)
+    drawn = np.random.default_rng(0).random(len(chance)) < chance
+    chosen = members.take(np.flatnonzero(drawn[members.rank]))
+    return _Sample(chosen, np.flatnonzero(drawn), chance[drawn])
+
+
+def _sampled_sums(table: ScoreTable, sample: _Sample, values: RowValues) -> Floats | None:
+    """The sample's sums, scaled so that their squares add up to those of all the clusters' sums.
+
+    This is the ratio estimator (Cochran, 1977, chapter 6), on the variance of independent rows,
+    which is known. None if it would be rough, or if the sample misses what makes that variance.
+    """
+    assert table.clusters
+    members, _, chance = sample
+    rows = table.clusters.rows_of(members)
+    value = np.where(members.outcome, values[0].take(rows), values[1].take(rows))
+    terms = value * members.weight
+    sums = np.bincount(members.rank, terms) / np.sqrt(chance)
+    own = np.bincount(members.rank, terms * (terms if table.squares else value)) / chance
+    together, alone, known = dot(sums, sums), float(own.sum()), _squared_terms(table, *values)
+    if not (together > 0 and 0.85 * known < alone < 1.15 * known):
+        return None
+    misfits = sums**2 / together - own / alone, own / alone / 2
+    if max(dot(misfit**2, 1 - chance) for misfit in misfits) > _SAMPLING_ERROR**2:
+        return None
+    scaled: Floats = sums * math.sqrt(known / alone)
+    return scaled
+
+
+def _sums(table: ScoreTable, terms: Sequence[RowValues]) -> tuple[Floats, Floats]:
+    """Sums by statistic and cluster, or a sample that stands for them; and `jackknife` factors."""
+    assert table.clusters
+    scale = _sizes(table.clusters.members)[0]
+    if sample := _sample(table.clusters.members):
+        found = [_sampled_sums(table, sample, values) for values in terms]
+        if all(sums is not None for sums in found):
+            return np.array(found), scale[sample.ranks]
+    return np.array([table.clusters.sums(*values) for values in terms]), scale
 
 
 def _squared_terms(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
     positive, negative = table.squared_weights
-    return dot(positive, if_positive**2) + dot(negative, if_negative**2)
+    sides = (positive, if_positive), (negative, if_negative)
+    return sum(float(np.einsum("i,i,i->", squares, value, value)) for squares, value in sides)
 
 
 def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
@@ -60,7 +128,7 @@ def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
     if table.clusters is None:
         return 1.0
     alone = _squared_terms(table, if_positive, if_negative)
-    together = float((table.clusters.sums(if_positive, if_negative) ** 2).sum())
+    together = float((_sums(table, [(if_positive, if_negative)])[0] ** 2).sum())
     return max(1.0, together / alone) if alone else 1.0
 
 
@@ -74,15 +142,15 @@ def cluster_factors(
     """
     if (clusters := table.clusters) is None:
         return 1.0, 1.0
-    weight, share = clusters.weight, clusters.weight / table.weight
-    scaled, student = jackknifed(clusters.sums(if_positive, if_negative) - mean * weight, weight)
-    alone = _squared_terms(table, if_positive - mean, if_negative - mean)
+    weight, (_, student, large) = clusters.weight, _sizes(clusters.members)
+    deviations = if_positive - mean, if_negative - mean
+    (scaled,) = np.multiply(*_sums(table, [deviations]))
+    alone = _squared_terms(table, *deviations)
     # Rows that all have one value show no correlation, so clusters are taken to move as one.
     squares = float(sum(map(np.sum, table.squared_weights)))
     varies = alone > 1e-20 * mean**2 * squares
     effect = max(1.0, dot(scaled, scaled) / alone if varies else dot(weight, weight) / squares)
-    large = dot(share**2, share) / dot(share, share) ** 2
-    allowed = max(1.0, effect * float(student) ** 2)
+    allowed = max(1.0, effect * student**2)
     return allowed, max(allowed, 1 + (effect - 1) * large)
 
 
@@ -95,15 +163,19 @@ def residual_effect(table: ScoreTable) -> float:
     return cluster_factors(table, *residuals, table.mean(*residuals))[0]
 
 
+@memo
+def _cells(members: Members, most: int) -> Indices:
+    return members.outcome * most + (members.rank & (_MOST_CLUSTERS - 1))
+
+
 def weights_between(clusters: Clusters, cuts: Indices) -> Floats:
     """Negative and positive weight, by cluster and by range of a pooled table's rows."""
     members, ranges = clusters.members, len(cuts) - 1
-    sizes = np.diff(np.append(0, clusters.count.cumsum())[cuts])
     most = min(len(clusters.weight), _MOST_CLUSTERS)
-    place = (2 * np.arange(ranges).repeat(sizes) + members.outcome) * most
-    sums = np.bincount(
-        place + (members.rank & (_MOST_CLUSTERS - 1)), members.weight, 2 * ranges * most
-    )
+    first = (2 * most * np.arange(ranges)).repeat(np.diff(cuts))[clusters.row]
+    place = first[members.home]
+    place += _cells(members, most)
+    sums = np.bincount(place, members.weight, 2 * ranges * most)
     return sums.reshape(ranges, 2, most).transpose(1, 2, 0).astype(np.float64)
 
 
@@ -132,8 +204,6 @@ def covariance(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> F
     sides = zip(table.squared_weights, (if_positive, if_negative), strict=True)
     found: Floats = np.add(*((values * squares) @ values.T for squares, values in sides))
     if clusters := table.clusters:
-        pairs = zip(if_positive, if_negative, strict=True)
-        sums = np.transpose([clusters.sums(*pair) for pair in pairs])
-        scaled, student = jackknifed(sums, clusters.weight[:, None])
-        found = widest(found, student**2 * (scaled.T @ scaled))
+        scaled = np.multiply(*_sums(table, list(zip(if_positive, if_negative, strict=True))))
+        found = widest(found, _sizes(clusters.members)[1] ** 2 * (scaled @ scaled.T))
     return found / table.weight / table.weight

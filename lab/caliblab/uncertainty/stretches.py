@@ -10,20 +10,36 @@ from caliblab.arrays import Indices, run_starts
 # datetime64[s], or float64 for plain numbers such as a season.
 Times = NDArray[Any]
 
+_SLOTS = 2**15
+
 
 def _numbers(time: Times) -> NDArray[Any]:
     """NumPy sorts and searches numbers several times faster than dates."""
     return time.view(np.int64) if time.dtype.kind == "M" else time
 
 
+def sorted_times(time: Times) -> Times:
+    return np.sort(_numbers(time)).view(time.dtype)
+
+
 def distinct_times(time: Times) -> Times:
-    ordered = np.sort(_numbers(time))
-    return ordered[run_starts(ordered)].view(time.dtype)
+    ordered = sorted_times(time)
+    return ordered[run_starts(_numbers(ordered))]
 
 
 def places(starts: Times, time: Times) -> Indices:
     """For each time, the last of the rising `starts` that it has reached."""
-    return _numbers(starts).searchsorted(_numbers(time), "right") - 1
+    starts, time = _numbers(starts), _numbers(time)
+    if len(time) < _SLOTS or time.dtype.kind == "f":
+        return starts.searchsorted(time, "right") - 1
+    # A binary search of shuffled times is slow, so it only mends what a table of slots gets wrong.
+    first = int(time.min())
+    shift = ((int(time.max()) - first) // _SLOTS).bit_length()
+    last_in_slot = first + (np.arange(1, _SLOTS + 1, dtype=np.int64) << shift) - 1
+    place = (starts.searchsorted(last_in_slot, "right") - 1)[(time - first) >> shift]
+    early = np.flatnonzero(time < starts[place])
+    place[early] = starts.searchsorted(time[early], "right") - 1
+    return place
 
 
 def stretches(time: Times, most: int) -> tuple[Times, Indices]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from caliblab.analysis.folds import FOLDS, Plan, all_others
 from caliblab.arrays import Floats, Indices, sigmoid
+from caliblab.members import Clusters, Members
 from caliblab.predictions import Predictions
 from caliblab.table import PooledTable, ScoreTable
 
@@ -62,23 +63,31 @@ class Deal:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        coarse, clustered = self.coarse, "cluster" in self._rows.columns
-
-        def table_of(folds: list[int]) -> PooledTable:
-            positive, negative, *squares = self._weights[:, folds].sum(axis=1)
-            squared = (squares[0], squares[1]) if squares else None
-            table = ScoreTable(coarse.score, positive, positive + negative, coarse.logit, squared)
-            return table.take(np.flatnonzero(table.total)).pooled()
-
         return [
-            Fold(table_of(past), self._with_clusters(fold) if clustered else table_of([fold]))
+            Fold(self._table_of(past), self._table_of([fold], self._clusters_of(fold)))
             for fold, past in enumerate(self._training)
         ]
 
-    def _with_clusters(self, fold: int) -> PooledTable:
-        own = self._order[self.fold_of_rows[self._order] == fold]
-        rows = replace(self._rows.take(own), scores={"": self.coarse.given[self._places[own]]})
-        return rows.table("").pooled()
+    def _table_of(self, folds: list[int], clusters: Clusters | None = None) -> PooledTable:
+        positive, negative, *squares = self._weights[:, folds].sum(axis=1)
+        squared, coarse = (squares[0], squares[1]) if squares else None, self.coarse
+        total = positive + negative
+        table = ScoreTable(coarse.score, positive, total, coarse.logit, squared, clusters)
+        return table.take(np.flatnonzero(total)).pooled()
+
+    def _clusters_of(self, fold: int) -> Clusters | None:
+        """The fold's rows, as members of the coarse table's."""
+        if (cluster := self._rows.columns.get("cluster")) is None:
+            return None
+        own, rows = np.flatnonzero(self.fold_of_rows == fold), self._row_table
+        members = Members.of(
+            cluster.values[own], rows.positive[own], rows.total[own], self._places[own]
+        )
+        return Clusters(members, np.arange(len(self.coarse)), len(self.coarse))
+
+    @cached_property
+    def _row_table(self) -> ScoreTable:
+        return self._rows.table(self._rows.models[0])
 
     @cached_property
     def fold_of_rows(self) -> Indices:
@@ -102,14 +111,10 @@ class Deal:
         return fold
 
     @cached_property
-    def _order(self) -> Indices:
-        return np.argsort(self._given)
-
-    @cached_property
     def _places(self) -> Indices:
         """Each row's place in the coarse table. Scores are found far faster in rising order."""
-        places = np.empty(len(self._given), np.intp)
-        places[self._order] = self._lowest.searchsorted(self._given[self._order], "right") - 1
+        order, places = np.argsort(self._given), np.empty(len(self._given), np.intp)
+        places[order] = self._lowest.searchsorted(self._given[order], "right") - 1
         return places
 
     @cached_property
@@ -119,7 +124,7 @@ class Deal:
             rng = np.random.default_rng(self._seed)
             counts = self.coarse.positive, self.coarse.negative
             return np.array([self._dealt_counts(column, rng) for column in counts])
-        rows = self._rows.table(self._rows.models[0])
+        rows = self._row_table
         columns = rows.positive, rows.negative, *(rows.squares or ())
         return np.array([self._sums(self.fold_of_rows, self._places, each) for each in columns])
 
