@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.checks import as_codes
 from caliblab.decisions.capacity import capacity_threshold
 
 pytestmark = pytest.mark.wasm
@@ -85,3 +86,8 @@ def test_declared_logits_must_be_finite():
 @pytest.mark.parametrize("y", [[False, True], [-1, 1], [0.0, 1.0], np.uint8(Y), [[0], [1]]])
 def test_ways_to_write_outcomes(y):
     assert cl.brier_score(y, P) == pytest.approx(0.065)
+
+
+@pytest.mark.parametrize("ids", [[3, 0, 3, 1], [-1, 2, 0, 0], [9, 4, 4, 70]])
+def test_whole_identifiers_are_coded_in_their_order(ids):
+    assert as_codes(ids, "cluster").tolist() == np.unique(ids, return_inverse=True)[1].tolist()

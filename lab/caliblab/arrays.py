@@ -58,6 +58,11 @@ def run_lengths(starts: Indices, length: int) -> Indices:
     return np.diff(starts, append=length)
 
 
+def totals(codes: Indices, values: Floats, least: int = 0) -> Floats:
+    """The sum of the values for each code, for at `least` so many codes."""
+    return np.asarray(np.bincount(codes, values, least), np.float64)
+
+
 def ranks(codes: Indices) -> Indices:
     """Codes that are not negative, renumbered in their order so that none is skipped."""
     present = np.zeros(codes.max(initial=-1) + 1, dtype=bool)

@@ -1,11 +1,12 @@
 """The observations behind a table's rows, kept where they come in clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices, ranks, run_lengths
+from caliblab.arrays import Bools, Floats, Indices, ranks, run_lengths, totals
 from caliblab.memo import memo
 
 
@@ -18,17 +19,6 @@ class Members:
     weight: Floats
     home: Indices
 
-    @classmethod
-    def of(cls, codes: Indices, positive: Floats, total: Floats, home: Indices) -> "Members":
-        """A counted row that holds both classes has a member for each."""
-        if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
-            raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
-        codes = codes.astype(np.intp, copy=False)
-        if ((positive == 0) | (positive == total)).all():
-            return cls(codes, positive > 0, total, home)
-        weight = np.column_stack([total - positive, positive]).ravel()
-        return cls(codes.repeat(2), np.tile([False, True], len(codes)), weight, home.repeat(2))
-
     @cached_property
     def rank(self) -> Indices:
         """The codes, renumbered so that every cluster has a member."""
@@ -36,13 +26,13 @@ class Members:
 
     @cached_property
     def cluster_weight(self) -> Floats:
-        return np.bincount(self.rank, self.weight).astype(np.float64, copy=False)
+        return totals(self.rank, self.weight)
 
     @cached_property
     def holding(self) -> tuple[int, int]:
         """How many clusters hold a positive, and how many a negative."""
         held = np.zeros(2 * len(self.cluster_weight), dtype=bool)
-        held[(2 * self.rank + self.outcome)[self.weight > 0]] = True
+        held[2 * self.rank + self.outcome] = True
         return int(np.count_nonzero(held[1::2])), int(np.count_nonzero(held[::2]))
 
     def take(self, chosen: Indices) -> "Members":
@@ -62,20 +52,35 @@ class Members:
 
 @dataclass(eq=False)
 class Clusters:
-    """A table's members, the `row` of each home, and the `length` of the table.
+    """The members of a table of `length` rows.
 
     Sorting and merging only move the homes, so a table's repairs all share one set of members.
+    Most merged tables are never asked for an interval, so the moves wait until one is.
     """
 
     members: Members
-    row: Indices
     length: int
+    find_rows: Callable[[], Indices]
 
     @classmethod
     def of(cls, codes: Indices, positive: Floats, total: Floats) -> "Clusters":
-        """Those of rows that are each in one cluster."""
-        rows = np.arange(len(codes))
-        return cls(Members.of(codes, positive, total, rows), rows, len(rows))
+        """Each row is a home. A counted row that holds both classes has a member for each."""
+        if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
+            raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
+        codes, rows = codes.astype(np.intp, copy=False), np.arange(len(codes))
+        members = Members(codes, positive > 0, total, rows)
+        if not ((positive == 0) | (positive == total)).all():
+            weight = np.column_stack([total - positive, positive]).ravel()
+            outcome = np.tile([False, True], len(rows))
+            members = Members(codes.repeat(2), outcome, weight, rows.repeat(2))
+        if not members.weight.all():
+            members = members.take(np.flatnonzero(members.weight))
+        return cls(members, len(rows), lambda: rows)
+
+    @cached_property
+    def row(self) -> Indices:
+        """The row of each home."""
+        return self.find_rows()
 
     @property
     def weight(self) -> Floats:
@@ -99,7 +104,7 @@ class Clusters:
         """Each cluster's weighted sum of a value that each row has."""
         terms = np.concatenate([if_negative, if_positive]).take(self._places)
         terms *= self.members.weight
-        return np.bincount(self.members.rank, terms).astype(np.float64, copy=False)
+        return totals(self.members.rank, terms)
 
     def take(self, rows: Indices | slice) -> "Clusters":
         """No row may be taken twice."""
@@ -109,13 +114,14 @@ class Clusters:
         row, members = moved[self.row], self.members
         if len(chosen) < self.length and not (kept := (row >= 0)[members.home]).all():
             members = members.take(np.flatnonzero(kept))
-        return Clusters(members, row, len(chosen))
+        return Clusters(members, len(chosen), lambda: row)
 
     def merged(self, starts: Indices) -> "Clusters":
-        if len(starts) == self.length:
-            return self
-        run = np.arange(len(starts)).repeat(run_lengths(starts, self.length))
-        return Clusters(self.members, run[self.row], len(starts))
+        def find_rows() -> Indices:
+            return np.arange(len(starts)).repeat(run_lengths(starts, self.length))[self.row]
+
+        same = len(starts) == self.length
+        return self if same else Clusters(self.members, len(starts), find_rows)
 
     @memo
     def joined(self, *others: "Clusters") -> "Clusters":
@@ -125,5 +131,5 @@ class Clusters:
         members = self.members.joined(
             tuple(other.members for other in others), tuple(len(part.row) for part in parts)
         )
-        rows = [part.row + first for part, first in zip(parts, firsts, strict=True)]
-        return Clusters(members, np.concatenate(rows), length)
+        row = np.concatenate([part.row + first for part, first in zip(parts, firsts, strict=True)])
+        return Clusters(members, length, lambda: row)

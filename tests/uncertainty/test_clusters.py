@@ -11,7 +11,7 @@ from caliblab.metrics.smooth import smooth_curve
 from caliblab.table import ScoreTable, concatenate, score_table
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
-from caliblab.uncertainty.clusters import Z, covariance, student_factor
+from caliblab.uncertainty.clusters import Z, covariance, design_effect, student_factor
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.size import miscalibration_size
 from support import sample
@@ -90,6 +90,48 @@ def test_equal_clusters_give_students_interval():
     influence = np.array([1 - table.score - gap]), np.array([-table.score - gap])
     reach = Z * np.sqrt(covariance(table, *influence)[0, 0])
     assert reach == pytest.approx(2.093024 * means.std(ddof=1) / np.sqrt(20), rel=1e-5)
+
+
+def crowd(rows=240_000):
+    """About 57,000 patients, most of whose rows share their score and their outcome."""
+    rng = np.random.default_rng(5)
+    cluster = rng.integers(0, rows // 4, rows)
+    own = np.where(rng.random(rows) < 0.7, cluster, np.arange(rows))
+    p = rng.beta(2, 4, rows)[own]
+    return rng.random(rows)[own] < p, p, cluster
+
+
+def test_a_sample_of_many_clusters_gives_nearly_the_same_intervals(monkeypatch):
+    y, p, cluster = crowd()
+
+    def ends(rows):
+        found = cl.validate(y[rows], p[rows], cluster=cluster[rows], threshold=0.4)
+        names = "oe_ratio", "calibration_slope", "brier", "auc", "net_benefit"
+        return np.array([astuple(getattr(found, name)) for name in names])
+
+    sampled = ends(slice(None))
+    assert ends(slice(None, None, -1)) == pytest.approx(sampled, rel=1e-9)
+    monkeypatch.setattr("caliblab.uncertainty.clusters._SAMPLED_CLUSTERS", 10**9)
+    exact = ends(slice(None))
+    errors = np.abs(sampled - exact) / (exact[:, 2:] - exact[:, 1:2])
+    assert not errors[:, 0].any()
+    assert 0 < errors.max() < 0.02
+
+
+@pytest.mark.parametrize("loud", [3, 30, 300])
+def test_a_variance_that_few_clusters_make_is_not_left_to_a_sample(loud):
+    y, p, cluster = crowd()
+    value = (y - p) * np.where(cluster < loud, 300, 1)
+    found = design_effect(score_table(y, p, cluster=cluster), value, value)
+    assert found == pytest.approx((np.bincount(cluster, value) ** 2).sum() / (value**2).sum())
+
+
+def test_one_huge_cluster_among_many_is_not_missed():
+    y, p, cluster = crowd()
+    cluster[np.flatnonzero(y)[:1500]] = 7
+    found = design_effect(score_table(y, p, cluster=cluster), 1 - p, -p)
+    exact = (np.bincount(cluster, y - p) ** 2).sum() / ((y - p) ** 2).sum()
+    assert found == pytest.approx(exact, rel=0.08)
 
 
 def test_students_quantiles_are_the_published_ones():

@@ -8,9 +8,13 @@ from statsmodels.stats.meta_analysis import combine_effects
 
 from caliblab.table import score_table
 from caliblab.uncertainty.interval import Interval, Z
-from caliblab.uncertainty.line import line_intervals, oe_interval
+from caliblab.uncertainty.line import intercept_interval, oe_interval, slope_interval
 from caliblab.uncertainty.random_effects import random_effects
 from support import sample
+
+
+def line_intervals(table):
+    return intercept_interval(table), slope_interval(table)
 
 
 def by_statsmodels(y, p, weight=None, **covariance):

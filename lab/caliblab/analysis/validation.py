@@ -14,7 +14,7 @@ from caliblab.analysis.study import Study
 from caliblab.memo import memo
 from caliblab.table import PooledTable
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.line import line_intervals, oe_interval
+from caliblab.uncertainty.line import oe_interval, slope_interval
 from caliblab.uncertainty.random_effects import RandomEffects, random_effects
 from caliblab.uncertainty.validation import Validation, threshold_free, validation_of
 
@@ -64,7 +64,7 @@ def _validated(group: Slice, table: PooledTable) -> GroupValidation:
     # A group that is one cluster, such as a hospital, is judged as that very cluster.
     if table.clusters and len(table.clusters.weight) == 1:
         table = table.clustered(None)
-    slope = line_intervals(table)[1]
+    slope = slope_interval(table)
     return GroupValidation(group.name, group.rows, group.events, oe_interval(table), slope)
 
 

@@ -43,7 +43,8 @@ class _Model:
 
     def __init__(self, series: Series, shapes: Floats) -> None:
         lags = np.abs(series.blocks[:, None] - series.blocks)
-        unit = np.median(np.diag(series.noise))
+        noises = np.sort(np.diag(series.noise))
+        unit = (noises + noises[::-1])[len(noises) // 2] / 2  # np.median takes 25 ms to load
         # The shocks' variance runs from a third of the noise's to well past that of the series.
         sizes = unit * 3.0 ** np.arange(-1, 3 + math.log(1 + series.values.var() / unit, 3))
         shocks = [size * rho**lags for size in sizes for rho in _PERSISTENCES]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot, sigmoid
+from caliblab.arrays import Floats, Indices, dot, sigmoid, totals
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.break_search import Series, search_breaks
@@ -25,7 +25,7 @@ _STRETCHES = 1024  # the dates that a change can be given
 _CELLS_PER_LOGIT = 4
 _FLOOR = 0.00005
 # Sums of independent clusters are independent too, so more clusters than this share a code.
-_MOST_CLUSTERS = 8192
+_MOST_CLUSTERS = 2**13
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     logit = bounded_logits(table)
     cell = ((logit - logit.min()) * _CELLS_PER_LOGIT).astype(np.intp)
     total, positive, moment = (
-        _totals(cell, column) for column in (table.total, table.positive, table.total * logit)
+        totals(cell, column) for column in (table.total, table.positive, table.total * logit)
     )
     held = total > 0
     centre = moment[held] / total[held]
@@ -90,14 +90,9 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     return _Residuals(logit, residual - information * offset[cell], information, variance)
 
 
-def _totals(codes: Indices, values: Floats, least: int = 0) -> Floats:
-    """The sum for each code, which NumPy's annotations take for whole numbers."""
-    return np.asarray(np.bincount(codes, values, least), np.float64)
-
-
 def _means(codes: Indices, sums: Floats, weights: Floats) -> Floats:
     """For each code, the total of `sums` over that of `weights`."""
-    return _totals(codes, sums) / np.maximum(_totals(codes, weights), 1e-300)
+    return totals(codes, sums) / np.maximum(totals(codes, weights), 1e-300)
 
 
 def _series(
@@ -105,15 +100,15 @@ def _series(
 ) -> Series | None:
     """Each block's estimate of a coefficient on `lever`, in log-odds; None if they have none."""
     score, information = rows.residual * lever, rows.information * lever**2
-    known = _totals(block, information)
-    usable = known > 1e-9 * _totals(block, rows.information)
+    known = totals(block, information)
+    usable = known > 1e-9 * totals(block, rows.information)
     if np.count_nonzero(usable) < _FEWEST_BLOCKS:
         return None
-    estimate = _means(block, score, information)
-    noise = np.diag(_totals(block, rows.variance * lever**2))
+    estimate = totals(block, score) / np.maximum(known, 1e-300)
+    noise = np.diag(totals(block, rows.variance * lever**2))
     if cluster is not None:
-        cell = cluster % _MOST_CLUSTERS * len(known) + block
-        sums = _totals(cell, score, _MOST_CLUSTERS * len(known))
+        cell = (cluster & (_MOST_CLUSTERS - 1)) * len(known) + block
+        sums = totals(cell, score, _MOST_CLUSTERS * len(known))
         sums = sums.reshape(-1, len(known))[: cluster.max() + 1]
         noise = widest(noise, sums.T @ sums)
     noise = noise[np.ix_(usable, usable)] / np.outer(known[usable], known[usable])
@@ -124,8 +119,8 @@ def _sharpest_split(rows: _Residuals, levers: list[Floats], stretch: Indices) ->
     """For a split before each stretch but the first, the score statistic of independent rows."""
     statistic = np.zeros(stretch.max())
     for lever in levers:
-        score = _totals(stretch, rows.residual * lever).cumsum()
-        known = _totals(stretch, rows.information * lever**2).cumsum()
+        score = totals(stretch, rows.residual * lever).cumsum()
+        known = totals(stretch, rows.information * lever**2).cumsum()
         share = known[:-1] / known[-1]
         spread = np.maximum(known[-1] * share * (1 - share), 1e-9 * known[-1])
         statistic += (score[:-1] - share * score[-1]) ** 2 / spread
@@ -141,7 +136,7 @@ def change_test(table: ScoreTable, time: Times, cluster: Indices | None = None) 
     rows = _steady_residuals(table)
     starts, stretch = stretches(time, _STRETCHES)
     # Blocks hold about equal information.
-    known = _totals(stretch, rows.information)
+    known = totals(stretch, rows.information)
     slots = ((known.cumsum() - known / 2) * (most / known.sum())).astype(np.intp).clip(0, most - 1)
     _, firsts, block_of_stretch = np.unique(slots, return_index=True, return_inverse=True)
     if len(firsts) < _FEWEST_BLOCKS:

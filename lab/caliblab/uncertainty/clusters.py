@@ -5,12 +5,13 @@ estimate, and luck should not narrow an interval.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot
+from caliblab.arrays import Floats, Indices, dot, totals
 from caliblab.members import Clusters, Members
 from caliblab.memo import memo
 from caliblab.table import RowValues, ScoreTable
@@ -27,6 +28,8 @@ _SAMPLING_ERROR = 0.025  # of a variance; an interval's end moves by a quarter o
 
 def student_factor(freedom: Floats | float) -> Floats:
     """Student's 97.5% quantile over the normal's (Abramowitz and Stegun, 26.7.5).
+
+    `beta.student_quantile` is exact, but too slow to run for every bin as a slider moves.
 
     >>> round(float(Z * student_factor(9)), 3)
     2.262
@@ -83,20 +86,22 @@ def _sample(members: Members) -> _Sample | None:
     return _Sample(chosen, np.flatnonzero(drawn), chance[drawn])
 
 
-def _sampled_sums(table: ScoreTable, sample: _Sample, values: RowValues) -> Floats | None:
+def _sampled_sums(
+    table: ScoreTable, sample: _Sample, values: RowValues, known: float
+) -> Floats | None:
     """The sample's sums, scaled so that their squares add up to those of all the clusters' sums.
 
     This is the ratio estimator (Cochran, 1977, chapter 6), on the variance of independent rows,
-    which is known. None if it would be rough, or if the sample misses what makes that variance.
+    which is `known`. None if it would be rough, or if the sample misses what makes that variance.
     """
     assert table.clusters
     members, _, chance = sample
     rows = table.clusters.rows_of(members)
     value = np.where(members.outcome, values[0].take(rows), values[1].take(rows))
     terms = value * members.weight
-    sums = np.bincount(members.rank, terms) / np.sqrt(chance)
-    own = np.bincount(members.rank, terms * (terms if table.squares else value)) / chance
-    together, alone, known = dot(sums, sums), float(own.sum()), _squared_terms(table, *values)
+    sums = totals(members.rank, terms) / np.sqrt(chance)
+    own = totals(members.rank, terms * (terms if table.squares else value)) / chance
+    together, alone = dot(sums, sums), float(own.sum())
     if not (together > 0 and 0.85 * known < alone < 1.15 * known):
         return None
     misfits = sums**2 / together - own / alone, own / alone / 2
@@ -106,13 +111,19 @@ def _sampled_sums(table: ScoreTable, sample: _Sample, values: RowValues) -> Floa
     return scaled
 
 
-def _sums(table: ScoreTable, terms: Sequence[RowValues]) -> tuple[Floats, Floats]:
-    """Sums by statistic and cluster, or a sample that stands for them; and `jackknife` factors."""
+def _sums(
+    table: ScoreTable, terms: Sequence[RowValues], alone: Iterable[float]
+) -> tuple[Floats, Floats]:
+    """Sums by statistic and cluster, or a sample that stands for them; and `jackknife` factors.
+
+    `alone` has the variance of each statistic's sum if rows were independent.
+    """
     assert table.clusters
     scale = _sizes(table.clusters.members)[0]
     if sample := _sample(table.clusters.members):
-        found = [_sampled_sums(table, sample, values) for values in terms]
-        if all(sums is not None for sums in found):
+        tries = (_sampled_sums(table, sample, *each) for each in zip(terms, alone, strict=True))
+        found = list(takewhile(lambda sums: sums is not None, tries))
+        if len(found) == len(terms):
             return np.array(found), scale[sample.ranks]
     return np.array([table.clusters.sums(*values) for values in terms]), scale
 
@@ -128,7 +139,7 @@ def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
     if table.clusters is None:
         return 1.0
     alone = _squared_terms(table, if_positive, if_negative)
-    together = float((_sums(table, [(if_positive, if_negative)])[0] ** 2).sum())
+    together = float((_sums(table, [(if_positive, if_negative)], [alone])[0] ** 2).sum())
     return max(1.0, together / alone) if alone else 1.0
 
 
@@ -144,10 +155,10 @@ def cluster_factors(
         return 1.0, 1.0
     weight, (_, student, large) = clusters.weight, _sizes(clusters.members)
     deviations = if_positive - mean, if_negative - mean
-    (scaled,) = np.multiply(*_sums(table, [deviations]))
     alone = _squared_terms(table, *deviations)
+    (scaled,) = np.multiply(*_sums(table, [deviations], [alone]))
     # Rows that all have one value show no correlation, so clusters are taken to move as one.
-    squares = float(sum(map(np.sum, table.squared_weights)))
+    squares = float(sum(map(np.sum, table.squares))) if table.squares else table.weight
     varies = alone > 1e-20 * mean**2 * squares
     effect = max(1.0, dot(scaled, scaled) / alone if varies else dot(weight, weight) / squares)
     allowed = max(1.0, effect * student**2)
@@ -175,8 +186,8 @@ def weights_between(clusters: Clusters, cuts: Indices) -> Floats:
     first = (2 * most * np.arange(ranges)).repeat(np.diff(cuts))[clusters.row]
     place = first[members.home]
     place += _cells(members, most)
-    sums = np.bincount(place, members.weight, 2 * ranges * most)
-    return sums.reshape(ranges, 2, most).transpose(1, 2, 0).astype(np.float64)
+    sums = totals(place, members.weight, 2 * ranges * most)
+    return sums.reshape(ranges, 2, most).transpose(1, 2, 0).copy()
 
 
 def residuals_between(clusters: Clusters, cuts: Indices, rate: Floats) -> Floats:
@@ -204,6 +215,7 @@ def covariance(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> F
     sides = zip(table.squared_weights, (if_positive, if_negative), strict=True)
     found: Floats = np.add(*((values * squares) @ values.T for squares, values in sides))
     if clusters := table.clusters:
-        scaled = np.multiply(*_sums(table, list(zip(if_positive, if_negative, strict=True))))
+        terms = list(zip(if_positive, if_negative, strict=True))
+        scaled = np.multiply(*_sums(table, terms, np.diag(found)))
         found = widest(found, _sizes(clusters.members)[1] ** 2 * (scaled @ scaled.T))
     return found / table.weight / table.weight

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, sigmoid
+from caliblab.arrays import Floats, dot, sigmoid
 from caliblab.memo import memo
 from caliblab.metrics.line import calibration_line_of
 from caliblab.metrics.points import condensed_points
@@ -55,18 +55,20 @@ def _wald(rows: ScoreTable, estimate: float, fitted: Floats, terms: Floats) -> I
     return Interval(estimate, estimate - reach, estimate + reach)
 
 
-@memo
-def line_intervals(table: ScoreTable) -> tuple[Interval, Interval]:
-    """The calibration intercept, which holds the slope at 1, and the calibration slope."""
-    line = calibration_line_of(table)
-    intercept, slope = Interval(line.in_the_large), Interval(line.slope)
+def intercept_interval(table: ScoreTable) -> Interval:
+    """The calibration intercept, which holds the slope at 1."""
+    intercept = calibration_line_of(table).in_the_large
     if withheld_reason(table):
-        return intercept, slope
+        return Interval(intercept)
     rows, logit = _with_logits(table)
-    ones = np.ones(len(rows))
-    intercept = _wald(rows, line.in_the_large, sigmoid(logit + line.in_the_large), ones[None])
-    if not math.isnan(line.slope):
-        fitted = sigmoid(line.slope * logit + line.intercept)
-        centred = logit - np.average(logit, weights=rows.total)
-        slope = _wald(rows, line.slope, fitted, np.array([centred, ones]))
-    return intercept, slope
+    return _wald(rows, intercept, sigmoid(logit + intercept), np.ones((1, len(rows))))
+
+
+@memo
+def slope_interval(table: ScoreTable) -> Interval:
+    line = calibration_line_of(table)
+    if withheld_reason(table) or math.isnan(line.slope):
+        return Interval(line.slope)
+    rows, logit = _with_logits(table)
+    terms = np.array([logit - dot(logit, rows.total) / rows.weight, np.ones(len(rows))])
+    return _wald(rows, line.slope, sigmoid(line.slope * logit + line.intercept), terms)

@@ -14,7 +14,7 @@ from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.curve_errors import curve_errors
 from caliblab.uncertainty.interval import Interval, withheld_reason
 from caliblab.uncertainty.kinds import kinds_interval
-from caliblab.uncertainty.line import line_intervals, oe_interval
+from caliblab.uncertainty.line import intercept_interval, oe_interval, slope_interval
 from caliblab.uncertainty.means import auc_interval, mean_interval
 from caliblab.uncertainty.weights import class_sums
 
@@ -71,12 +71,11 @@ def net_benefit_interval(table: PooledTable, threshold: float) -> Interval:
 @memo
 def threshold_free(table: PooledTable) -> dict[str, Interval]:
     """The slow part of a `Validation`, which is all but the net benefit."""
-    intercept, slope = line_intervals(table)
     brier = mean_interval(table, *squared_errors(table)).clipped(0, 1)
     return {
         "oe_ratio": oe_interval(table),
-        "calibration_intercept": intercept,
-        "calibration_slope": slope,
+        "calibration_intercept": intercept_interval(table),
+        "calibration_slope": slope_interval(table),
         **dict(zip(("ici", "e50", "e90"), curve_errors(table), strict=True)),
         "brier": brier,
         "scaled_brier": _scaled_brier(table, brier.estimate),

@@ -8,7 +8,7 @@ import numpy as np
 
 from caliblab.analysis.folds import FOLDS, Plan, all_others
 from caliblab.arrays import Floats, Indices, sigmoid
-from caliblab.members import Clusters, Members
+from caliblab.members import Clusters
 from caliblab.predictions import Predictions
 from caliblab.table import PooledTable, ScoreTable
 
@@ -77,17 +77,11 @@ class Deal:
 
     def _clusters_of(self, fold: int) -> Clusters | None:
         """The fold's rows, as members of the coarse table's."""
-        if (cluster := self._rows.columns.get("cluster")) is None:
+        if (whole := self.coarse.clusters) is None:
             return None
-        own, rows = np.flatnonzero(self.fold_of_rows == fold), self._row_table
-        members = Members.of(
-            cluster.values[own], rows.positive[own], rows.total[own], self._places[own]
-        )
-        return Clusters(members, np.arange(len(self.coarse)), len(self.coarse))
-
-    @cached_property
-    def _row_table(self) -> ScoreTable:
-        return self._rows.table(self._rows.models[0])
+        own = whole.members.take(np.flatnonzero((self.fold_of_rows == fold)[whole.members.home]))
+        members = replace(own, home=whole.row[own.home])
+        return Clusters(members, whole.length, lambda: np.arange(whole.length))
 
     @cached_property
     def fold_of_rows(self) -> Indices:
@@ -113,6 +107,8 @@ class Deal:
     @cached_property
     def _places(self) -> Indices:
         """Each row's place in the coarse table. Scores are found far faster in rising order."""
+        if self.coarse.clusters:
+            return self.coarse.clusters.row
         order, places = np.argsort(self._given), np.empty(len(self._given), np.intp)
         places[order] = self._lowest.searchsorted(self._given[order], "right") - 1
         return places
@@ -124,7 +120,7 @@ class Deal:
             rng = np.random.default_rng(self._seed)
             counts = self.coarse.positive, self.coarse.negative
             return np.array([self._dealt_counts(column, rng) for column in counts])
-        rows = self._row_table
+        rows = self._rows.table(self._rows.models[0])
         columns = rows.positive, rows.negative, *(rows.squares or ())
         return np.array([self._sums(self.fold_of_rows, self._places, each) for each in columns])
 

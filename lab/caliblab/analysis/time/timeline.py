@@ -21,7 +21,7 @@ from caliblab.predictions import Column, Predictions
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.counts import mean_probability
 from caliblab.uncertainty.interval import Interval, Z, withheld_reason
-from caliblab.uncertainty.line import line_intervals, oe_interval
+from caliblab.uncertainty.line import oe_interval, slope_interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import Times, places, time_blocks
 
@@ -94,7 +94,7 @@ def _judged(period: Period, table: ScoreTable) -> Period:
         expected=mean * table.weight,
         observed_rate=Interval(table.prevalence, oe.low * mean, oe.high * mean).clipped(0, 1),
         oe_ratio=oe,
-        slope=line_intervals(table)[1],
+        slope=slope_interval(table),
         brier=mean_interval(table, *squared_errors(table)).clipped(0, 1),
     )
 
