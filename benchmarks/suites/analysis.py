@@ -53,3 +53,13 @@ def cases(sample: Sample) -> Iterator[Case]:
     affordable = len(y) <= (1_000_000 if sample.shape in ("full", "rounded") else 100_000)
     peers = {"scikit-learn + probcal + relplot": partial(_from_peers, y, p)} if affordable else {}
     yield Case("analyze", partial(analyze, y, p), peers, goal=10)
+    if len(y) >= 1_000_000 and sample.shape == "full":
+        rng = np.random.default_rng(0)
+        time = np.datetime64("2020-01-01") + rng.integers(0, 1000, len(y))
+        cluster = rng.integers(0, len(y) // 10, len(y))
+        yield Case(
+            "analyze with time and clusters",
+            lambda: analyze(y, p, time=time, cluster=cluster).to_json(),
+            {"caliblab without them": lambda: analyze(y, p).to_json()},
+            goal=0.5,  # at most twice as long
+        )

@@ -36,7 +36,7 @@ def places(starts: Times, time: Times) -> Indices:
     first = int(time.min())
     shift = ((int(time.max()) - first) // _SLOTS).bit_length()
     last_in_slot = first + (np.arange(1, _SLOTS + 1, dtype=np.int64) << shift) - 1
-    place = (starts.searchsorted(last_in_slot, "right") - 1)[(time - first) >> shift]
+    place: Indices = (starts.searchsorted(last_in_slot, "right") - 1)[(time - first) >> shift]
     early = np.flatnonzero(time < starts[place])
     place[early] = starts.searchsorted(time[early], "right") - 1
     return place
