@@ -34,6 +34,8 @@ class Source:
     notes: tuple[str, ...] = ()
     credit: str = ""
     default_model: str = ""
+    # Of the scored rows, where there is no time to keep the others by.
+    labelled_share: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,12 +56,14 @@ def _on_time(study: Study) -> list[Remark]:
     return [Remark("time", headline, change_sentence(study), matters, lately.p_value >= LEVEL)]
 
 
-def late_labels_sentence(study: Study) -> str:
+def on_late_labels(study: Study) -> tuple[list[str], bool]:
+    """Sentences on outcomes that are still to come, and whether too many are for any verdict."""
     if study.filling is None:
-        return ""
-    from caliblab.analysis.time.late import filling_sentence
+        return [], False
+    from caliblab.analysis.time.late import doubt_of, filling_sentence
 
-    return filling_sentence(study)
+    doubt = doubt_of(study)
+    return list(filter(None, [filling_sentence(study), doubt.sentence])), doubt.withhold
 
 
 @memo

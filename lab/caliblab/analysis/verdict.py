@@ -15,7 +15,7 @@ from caliblab.analysis.recommend import (
     harm_of,
     recommended_sentence,
 )
-from caliblab.analysis.remarks import late_labels_sentence, remarks_on
+from caliblab.analysis.remarks import on_late_labels, remarks_on
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.worth import saving_of, worth_sentences
@@ -28,6 +28,7 @@ HEADLINES = {
     "no_evidence": "No evidence of miscalibration at this sample size.",
     "too_few": "Too few events to judge.",
 }
+_TOO_EARLY = "Too early to judge: outcomes are still arriving."
 _PERHAPS = "Miscalibrated, perhaps by enough to matter."
 
 
@@ -45,9 +46,9 @@ class Verdict:
     sentences: tuple[str, ...]
     pointers: Mapping[str, str]
     finding: Finding
-    repair: str
-    saving: Interval | None
-    brier_share_removed: float
+    repair: str = RAW
+    saving: Interval | None = None
+    brier_share_removed: float = 0.0
 
     def __str__(self) -> str:
         return " ".join((self.headline, *self.sentences))
@@ -93,6 +94,10 @@ def _no_repair_sentence(study: Study, status: str, matters: bool) -> str:
 
 
 def verdict_of(study: Study, costs: Costs) -> Verdict:
+    late, too_early = on_late_labels(study)
+    pointers = dict.fromkeys(late, "time")
+    if too_early:
+        return Verdict("too_few", False, _TOO_EARLY, tuple(late), pointers, finding_of(study))
     (status, headline), remarks = _overall(study, costs), remarks_on(study)
     finding, faulty = finding_of(study), status == "miscalibrated"
     matters = faulty or any(remark.matters for remark in remarks)
@@ -119,9 +124,6 @@ def verdict_of(study: Study, costs: Costs) -> Verdict:
         headline = max(remarks, key=lambda remark: remark.matters).headline
     elif outdated:
         headline = "Miscalibrated in the past, by enough to matter."
-    late = late_labels_sentence(study)
-    said = tuple(filter(None, [*sentences, late, likely_mistake(study)]))
-    pointers = {remark.sentence: remark.chapter for remark in remarks} | (
-        {late: "time"} if late else {}
-    )
+    said = tuple(filter(None, [*sentences, *late, likely_mistake(study)]))
+    pointers |= {remark.sentence: remark.chapter for remark in remarks}
     return Verdict(status, matters, headline, said, pointers, finding, repair, saving, share)

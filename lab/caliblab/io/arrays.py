@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from caliblab.arrays import EPSILON, Bools
+from caliblab.calibrators.by_group import NO_GROUP
 from caliblab.checks import (
     as_codes,
     as_column,
@@ -58,9 +59,9 @@ def _outcomes(y_true: Any, positive: object) -> Bools:
 
 def _labels(values: Any, name: str) -> Column:
     column = _flat(values, name)
-    names, codes = np.unique(
-        column.astype(str) if column.dtype == object else column, return_inverse=True
-    )
+    if (missing := _missing(column)).any() or column.dtype == object:
+        column = np.where(missing, NO_GROUP, column.astype(str))
+    names, codes = np.unique(column, return_inverse=True)
     return Column(name, codes, tuple(map(str, names)))
 
 

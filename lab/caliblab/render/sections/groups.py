@@ -80,7 +80,9 @@ def _remedy(view: View) -> str:
         return note("A repair for each group needs two classes.")
     if not (view.live or view.settings.by_group):
         return ""
-    choice = view.control.checkboxes("by_group", "Repair", {"yes": "Repair each group by itself"})
+    choice = view.control.checkboxes(
+        "by_group", "On request", {"yes": "Repair each group by itself"}
+    )
     return join(
         [tag("h3", "A repair for each group"), view.controls(choice), view.panel(_repaired_groups)]
     )
