@@ -5,7 +5,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -106,16 +105,12 @@ def _start(context: BrowserContext, url: str) -> _Start:
         return start
 
 
-def _starts(url: str) -> tuple[list[_Start], list[_Start], list[_Start]]:
-    """Our first visits, our return visits and stock Pyodide's first, each in a new profile."""
-    cold, returns, stock = [], [], []
-    for _ in range(STARTS):
-        with visitor() as context:
-            cold.append(_start(context, f"{url}lab/"))
-            returns.append(_start(context, f"{url}lab/"))
-        with visitor() as context:
-            stock.append(_start(context, f"{url}stock/"))
-    return cold, returns, stock
+def _starts(url: str) -> list[_Start]:
+    """Our first three visits in one new profile, and stock Pyodide's first in another."""
+    with visitor() as context:
+        ours = [_start(context, f"{url}lab/") for _ in range(3)]
+    with visitor() as context:
+        return [*ours, _start(context, f"{url}stock/")]
 
 
 def _walk(page: Page) -> tuple[_Times, dict[str, float]]:
@@ -161,12 +156,13 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch, served(Path(scratch)) as url:
         build_site(Path(scratch, "lab"))
         _write_stock(Path(scratch, "stock"))
-        starts = _starts(url)
-        cold, again, stock = (median(each.seconds for each in side) for side in starts)
+        starts = [_starts(url) for _ in range(STARTS)]
+        cold, again, third, stock = np.median([[one.seconds for one in run] for run in starts], 0)
         measured = f"{cold:.2f} s; stock Pyodide with NumPy {stock:.2f} s: {stock / cold:.1f}x"
         yield "Cold start to the answer to a changed control", measured, "2x", stock / cold >= 2
-        measured = f"{again:.2f} s: {stock / again:.1f}x"
-        yield "The same on a return visit", measured, "3x", stock / again >= 3
+        for visit, seconds in ("second", again), ("third", third):
+            measured = f"{seconds:.2f} s: {stock / seconds:.1f}x"
+            yield f"The same on the {visit} visit", measured, "3x", stock / seconds >= 3
         paths = [Path(scratch, each.removeprefix(url)) for each in starts[0][0].fetched]
         files = {path / "index.html" if path.is_dir() else path for path in paths}
         megabytes = sum(len(gzip.compress(path.read_bytes(), 6)) for path in files) / 1e6
