@@ -183,7 +183,7 @@ class Assembly:
     def _with_unlabelled(
         self, predictions: Predictions, unknown: Bools, values: dict[str, Floats]
     ) -> Predictions:
-        if self._times is None or not unknown.any():
+        if not unknown.any():
             return predictions
         scored = np.logical_or.reduce([~np.isnan(values[model]) for model in predictions.models])
         rows = self._awaited & unknown & scored
@@ -191,6 +191,9 @@ class Assembly:
             rows &= ~self._calibration
         if self._weight is not None:
             rows &= self._weight > 0
+        if self._times is None:
+            share = len(predictions) / (len(predictions) + int(rows.sum()))
+            return replace(predictions, source=replace(predictions.source, labelled_share=share))
         scores = {model: values[model][rows] for model in predictions.models}
         weight = None if self._weight is None else self._weight[rows]
         waiting = Unlabelled(scores, self._times[rows], weight) if rows.any() else None
