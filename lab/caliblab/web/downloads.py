@@ -11,6 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from caliblab.analysis.settings import SettingError, Settings
 from caliblab.api import Report
+from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.saving.calibrator_file import calibrator_json
 from caliblab.io.saving.rewrite import with_recalibrated_column
@@ -79,8 +80,8 @@ class Download:
         if self._view.study.kind != "binary":
             return calibrator
         reading = self._upload.reading if self._upload else None
-        if reading and reading.from_confidence:  # No column holds such scores, so none must match.
-            return calibrator.reading(column="positive_class_score")
+        if reading and reading.from_confidence:
+            return calibrator.reading(column=DERIVED_COLUMN)
         percent = bool(reading and reading.choices.percent)
         return calibrator.reading(column=self._view.study.name, percent=percent)
 
