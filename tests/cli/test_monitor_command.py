@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from support import sample
 
@@ -48,11 +49,12 @@ def test_swapped_arguments_overwrite_nothing(command):
     assert "must be JSON" in error
 
 
-def test_a_batch_that_is_still_filling_is_refused(command):
+@pytest.mark.parametrize("column", ["date", "remark"])
+def test_a_batch_that_is_still_filling_is_refused(command, column):
     y, p = sample(0, rows=1000, temperature=1)
     known = np.where((y == 1) | (np.arange(1000) % 2), y.astype(str), "")
     lines = [f"2025-03-{1 + k % 28:02},{known[k]},{p[k]:.4f}" for k in range(1000)]
-    Path("march.csv").write_text("\n".join(["date,outcome,probability", *lines]))
+    Path("march.csv").write_text("\n".join([f"{column},outcome,probability", *lines]))
     status, _, error = command("monitor", "state.json", "march.csv")
     assert status == 2
     assert "of this batch has an outcome" in error

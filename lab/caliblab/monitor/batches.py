@@ -43,12 +43,12 @@ def _fingerprint(hashes: NDArray[np.uint64]) -> str:
 
 
 def _check_full(data: Predictions) -> None:
-    if data.unlabelled is None:
-        return
-    waiting = data.unlabelled
-    labelled = data.weights.sum()
-    missing = len(waiting.time) if waiting.weight is None else waiting.weight.sum()
-    if (share := labelled / (labelled + missing)) < FULL:
+    share = data.source.labelled_share
+    if waiting := data.unlabelled:
+        labelled = data.weights.sum()
+        missing = len(waiting.time) if waiting.weight is None else waiting.weight.sum()
+        share = labelled / (labelled + missing)
+    if share < FULL:
         raise ValueError(
             f"only {spelling.percent(share)} of this batch has an outcome, and outcomes that come "
             "early are seldom a fair sample. Wait for the rest, or remove the rows that will never "
