@@ -58,7 +58,7 @@ def _on_time(study: Study) -> list[Remark]:
 
 def on_late_labels(study: Study) -> tuple[list[str], bool]:
     """Sentences on outcomes that are still to come, and whether too many are for any verdict."""
-    if study.filling is None:
+    if study.filling is None and study.rows.source.labelled_share == 1:
         return [], False
     from caliblab.analysis.time.late import doubt_of, filling_sentence
 

@@ -11,6 +11,7 @@ from caliblab.analysis.time.changes import change_sentence
 from caliblab.analysis.time.example import drift_example
 from caliblab.analysis.time.late import doubt_of, filling_sentence
 from caliblab.analysis.time.timeline import timeline_of, unlabelled_of
+from caliblab.analysis.verdict import verdict_of
 from caliblab.arrays import sigmoid
 from caliblab.io.arrays import array_predictions
 from caliblab.serial import to_json
@@ -117,6 +118,12 @@ def test_few_outcomes_throughout_are_doubted_and_without_a_history_not_judged(co
     assert doubt.sentence.startswith("Only 50.0% of these rows have an outcome")
     assert doubt.withhold == withhold
     assert doubt_of(late_study()[0]).sentence == ""
+
+
+def test_an_undated_file_with_many_blank_outcomes_is_doubted(read):
+    text = "outcome,probability\n" + "1,0.7\n0,0.2\n,0.4\n,0.5\n" * 20
+    verdict = verdict_of(Analysis(read(text).predictions).study(), Costs(1, 5))
+    assert "Only 50.0% of these rows have an outcome, so all this holds only if" in str(verdict)
 
 
 def test_a_fault_that_passes_is_named_though_it_is_no_lasting_change():

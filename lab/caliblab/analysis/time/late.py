@@ -114,22 +114,25 @@ def filling_sentence(study: Study) -> str:
     )
 
 
+def _is_short(time: Times) -> bool:
+    """Only over a long history does a low share of outcomes prove to be no matter of waiting."""
+    if time.dtype.kind == "M":
+        return bool(time.max() - time.min() < _LONG_HISTORY)
+    return len(distinct_times(time)) < _MANY_TIMES
+
+
 def doubt_of(study: Study) -> Doubt:
-    """For the verdict, where even the periods that are judged lack many outcomes."""
-    if not (late := late_rows(study)):
-        return Doubt()
-    time, waiting = study.rows.columns["time"].values, late[1]
-    among = (time.min() <= waiting.time) & (waiting.time <= time.max())
-    share = study.raw.weight / (study.raw.weight + waiting.weight[among].sum())
+    """For the verdict, where even the rows that are judged lack many outcomes."""
+    share, early = study.rows.source.labelled_share, False
+    if late := late_rows(study):
+        time, waiting = study.rows.columns["time"].values, late[1]
+        among = (time.min() <= waiting.time) & (waiting.time <= time.max())
+        share = study.raw.weight / (study.raw.weight + waiting.weight[among].sum())
+        early = share < _MOSTLY_LABELLED and _is_short(time)
     if share >= FULL:
         return Doubt()
     fact = f"Only {spelling.percent(share)} of these rows have an outcome"
-    # A share that stays low over a long history is no matter of waiting.
-    if time.dtype.kind == "M":
-        long = time.max() - time.min() >= _LONG_HISTORY
-    else:
-        long = len(distinct_times(time)) >= _MANY_TIMES
-    if long or share >= _MOSTLY_LABELLED:
+    if not early:
         return Doubt(f"{fact}, so all this holds only if they are a fair sample.")
     return Doubt(
         f"{fact}, and outcomes that come early are seldom a fair sample. Wait for the rest, or "
