@@ -95,7 +95,7 @@ def _no_repair_sentence(study: Study, status: str, matters: bool) -> str:
 
 def verdict_of(study: Study, costs: Costs) -> Verdict:
     late, too_early = on_late_labels(study)
-    pointers = dict.fromkeys(late, "time")
+    pointers = dict.fromkeys(late, "time") if "time" in study.rows.columns else {}
     if too_early:
         return Verdict("too_few", False, _TOO_EARLY, tuple(late), pointers, finding_of(study))
     (status, headline), remarks = _overall(study, costs), remarks_on(study)
