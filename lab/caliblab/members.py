@@ -35,9 +35,11 @@ class Members:
         held[2 * self.rank + self.outcome] = True
         return int(np.count_nonzero(held[1::2])), int(np.count_nonzero(held[::2]))
 
-    def take(self, chosen: Indices) -> "Members":
-        columns = self.code[chosen], self.outcome[chosen], self.weight[chosen], self.home[chosen]
-        return Members(*columns)
+    def only(self, kept: Bools) -> "Members":
+        if kept.all():
+            return self
+        own = np.flatnonzero(kept)
+        return Members(self.code[own], self.outcome[own], self.weight[own], self.home[own])
 
     @memo
     def joined(self, others: tuple["Members", ...], homes: tuple[int, ...]) -> "Members":
@@ -52,35 +54,43 @@ class Members:
 
 @dataclass(eq=False)
 class Clusters:
-    """The members of a table of `length` rows.
+    """The members of a table of `length` rows. `find` gives them, and the row of each home.
 
     Sorting and merging only move the homes, so a table's repairs all share one set of members.
-    Most merged tables are never asked for an interval, so the moves wait until one is.
+    Most tables are never asked for an interval, so even that waits until one is.
     """
 
-    members: Members
     length: int
-    find_rows: Callable[[], Indices]
+    find: Callable[[], tuple[Members, Indices]]
 
     @classmethod
     def of(cls, codes: Indices, positive: Floats, total: Floats) -> "Clusters":
         """Each row is a home. A counted row that holds both classes has a member for each."""
         if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
             raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
-        codes, rows = codes.astype(np.intp, copy=False), np.arange(len(codes))
-        members = Members(codes, positive > 0, total, rows)
-        if not ((positive == 0) | (positive == total)).all():
-            weight = np.column_stack([total - positive, positive]).ravel()
-            outcome = np.tile([False, True], len(rows))
-            members = Members(codes.repeat(2), outcome, weight, rows.repeat(2))
-        if not members.weight.all():
-            members = members.take(np.flatnonzero(members.weight))
-        return cls(members, len(rows), lambda: rows)
+
+        def find() -> tuple[Members, Indices]:
+            rows = np.arange(len(codes))
+            members = Members(codes.astype(np.intp, copy=False), positive > 0, total, rows)
+            if not ((positive == 0) | (positive == total)).all():
+                weight = np.column_stack([total - positive, positive]).ravel()
+                outcome = np.tile([False, True], len(rows))
+                members = Members(members.code.repeat(2), outcome, weight, rows.repeat(2))
+            return members.only(members.weight > 0), rows
+
+        return cls(len(codes), find)
 
     @cached_property
+    def _found(self) -> tuple[Members, Indices]:
+        return self.find()
+
+    @property
+    def members(self) -> Members:
+        return self._found[0]
+
+    @property
     def row(self) -> Indices:
-        """The row of each home."""
-        return self.find_rows()
+        return self._found[1]
 
     @property
     def weight(self) -> Floats:
@@ -108,20 +118,22 @@ class Clusters:
 
     def take(self, rows: Indices | slice) -> "Clusters":
         """No row may be taken twice."""
-        chosen = np.arange(self.length)[rows] if isinstance(rows, slice) else rows
-        moved = np.full(self.length, -1)
-        moved[chosen] = np.arange(len(chosen))
-        row, members = moved[self.row], self.members
-        if len(chosen) < self.length and not (kept := (row >= 0)[members.home]).all():
-            members = members.take(np.flatnonzero(kept))
-        return Clusters(members, len(chosen), lambda: row)
+        length = len(range(self.length)[rows] if isinstance(rows, slice) else rows)
+
+        def find() -> tuple[Members, Indices]:
+            moved = np.full(self.length, -1)
+            moved[rows] = np.arange(length)
+            row, members = moved[self.row], self.members
+            return members if length == self.length else members.only((row >= 0)[members.home]), row
+
+        return Clusters(length, find)
 
     def merged(self, starts: Indices) -> "Clusters":
-        def find_rows() -> Indices:
-            return np.arange(len(starts)).repeat(run_lengths(starts, self.length))[self.row]
+        def find() -> tuple[Members, Indices]:
+            run = np.arange(len(starts)).repeat(run_lengths(starts, self.length))
+            return self.members, run[self.row]
 
-        same = len(starts) == self.length
-        return self if same else Clusters(self.members, len(starts), find_rows)
+        return self if len(starts) == self.length else Clusters(len(starts), find)
 
     @memo
     def joined(self, *others: "Clusters") -> "Clusters":
@@ -132,4 +144,4 @@ class Clusters:
             tuple(other.members for other in others), tuple(len(part.row) for part in parts)
         )
         row = np.concatenate([part.row + first for part, first in zip(parts, firsts, strict=True)])
-        return Clusters(members, length, lambda: row)
+        return Clusters(length, lambda: (members, row))

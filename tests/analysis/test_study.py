@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.analysis.binary import folds
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.io.arrays import array_predictions
 from caliblab.table import score_table
+from caliblab.uncertainty.strata import coarsened
 from support import sample
 
 pytestmark = pytest.mark.wasm
@@ -132,7 +132,7 @@ def test_runs_stand_in_for_many_distinct_scores(logits):
     y, p = sample(8, 150_000)
     given = np.log(p / (1 - p)) if logits else np.where(p < 0.001, 0, p)
     table = score_table(y, given, logits=logits).pooled()
-    runs, _ = folds.coarsened(table)
+    runs, _ = coarsened(table)
     assert len(runs) < 50_000
     assert (runs.weight, runs.positives) == (table.weight, table.positives)
     assert runs.given[0] == table.given[0]

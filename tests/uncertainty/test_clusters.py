@@ -112,6 +112,7 @@ def test_a_sample_of_many_clusters_gives_nearly_the_same_intervals(monkeypatch):
     sampled = ends(slice(None))
     assert ends(slice(None, None, -1)) == pytest.approx(sampled, rel=1e-9)
     monkeypatch.setattr("caliblab.uncertainty.clusters._SAMPLED_CLUSTERS", 10**9)
+    monkeypatch.setattr("caliblab.uncertainty.strata.MOST_DISTINCT", 10**9)
     exact = ends(slice(None))
     errors = np.abs(sampled - exact) / (exact[:, 2:] - exact[:, 1:2])
     assert not errors[:, 0].any()

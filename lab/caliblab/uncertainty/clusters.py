@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot, totals
+from caliblab.arrays import Floats, Indices, blocks, dot, totals
 from caliblab.members import Clusters, Members
 from caliblab.memo import memo
 from caliblab.table import RowValues, ScoreTable
@@ -82,12 +82,12 @@ def _sample(members: Members) -> _Sample | None:
         return None
     chance = (_SAMPLED_CLUSTERS * squares / squares.sum()).clip(_SAMPLED_CLUSTERS / len(squares), 1)
     drawn = np.random.default_rng(0).random(len(chance)) < chance
-    chosen = members.take(np.flatnonzero(drawn[members.rank]))
+    chosen = members.only(drawn[members.rank])
     return _Sample(chosen, np.flatnonzero(drawn), chance[drawn])
 
 
 def _sampled_sums(
-    table: ScoreTable, sample: _Sample, values: RowValues, known: float
+    table: ScoreTable, sample: _Sample, values: RowValues, known: float, mean: float
 ) -> Floats | None:
     """The sample's sums, scaled so that their squares add up to those of all the clusters' sums.
 
@@ -97,7 +97,7 @@ def _sampled_sums(
     assert table.clusters
     members, _, chance = sample
     rows = table.clusters.rows_of(members)
-    value = np.where(members.outcome, values[0].take(rows), values[1].take(rows))
+    value = np.where(members.outcome, values[0].take(rows), values[1].take(rows)) - mean
     terms = value * members.weight
     sums = totals(members.rank, terms) / np.sqrt(chance)
     own = totals(members.rank, terms * (terms if table.squares else value)) / chance
@@ -112,33 +112,38 @@ def _sampled_sums(
 
 
 def _sums(
-    table: ScoreTable, terms: Sequence[RowValues], alone: Iterable[float]
+    table: ScoreTable, terms: Sequence[RowValues], alone: Iterable[float], mean: float = 0.0
 ) -> tuple[Floats, Floats]:
     """Sums by statistic and cluster, or a sample that stands for them; and `jackknife` factors.
 
-    `alone` has the variance of each statistic's sum if rows were independent.
+    Terms are taken less their `mean`. `alone` has the variance of each sum for independent rows.
     """
     assert table.clusters
     scale = _sizes(table.clusters.members)[0]
     if sample := _sample(table.clusters.members):
-        tries = (_sampled_sums(table, sample, *each) for each in zip(terms, alone, strict=True))
+        tries = (
+            _sampled_sums(table, sample, *each, mean) for each in zip(terms, alone, strict=True)
+        )
         found = list(takewhile(lambda sums: sums is not None, tries))
         if len(found) == len(terms):
             return np.array(found), scale[sample.ranks]
-    return np.array([table.clusters.sums(*values) for values in terms]), scale
+    sums = np.array([table.clusters.sums(*values) for values in terms])
+    return sums - mean * table.clusters.weight, scale
 
 
-def _squared_terms(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
-    positive, negative = table.squared_weights
-    sides = (positive, if_positive), (negative, if_negative)
-    return sum(float(np.einsum("i,i,i->", squares, value, value)) for squares, value in sides)
+def _squared_terms(table: ScoreTable, values: RowValues, mean: float = 0.0) -> float:
+    return sum(
+        dot(squares[rows], np.square(value[rows] - mean))
+        for squares, value in zip(table.squared_weights, values, strict=True)
+        for rows in blocks(len(table))
+    )
 
 
 def design_effect(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> float:
     """How many times clusters multiply the variance of a sum whose terms should average 0."""
     if table.clusters is None:
         return 1.0
-    alone = _squared_terms(table, if_positive, if_negative)
+    alone = _squared_terms(table, (if_positive, if_negative))
     together = float((_sums(table, [(if_positive, if_negative)], [alone])[0] ** 2).sum())
     return max(1.0, together / alone) if alone else 1.0
 
@@ -154,9 +159,8 @@ def cluster_factors(
     if (clusters := table.clusters) is None:
         return 1.0, 1.0
     weight, (_, student, large) = clusters.weight, _sizes(clusters.members)
-    deviations = if_positive - mean, if_negative - mean
-    alone = _squared_terms(table, *deviations)
-    (scaled,) = np.multiply(*_sums(table, [deviations], [alone]))
+    alone = _squared_terms(table, (if_positive, if_negative), mean)
+    (scaled,) = np.multiply(*_sums(table, [(if_positive, if_negative)], [alone], mean))
     # Rows that all have one value show no correlation, so clusters are taken to move as one.
     squares = float(sum(map(np.sum, table.squares))) if table.squares else table.weight
     varies = alone > 1e-20 * mean**2 * squares
@@ -183,11 +187,10 @@ def weights_between(clusters: Clusters, cuts: Indices) -> Floats:
     """Negative and positive weight, by cluster and by range of a pooled table's rows."""
     members, ranges = clusters.members, len(cuts) - 1
     most = min(len(clusters.weight), _MOST_CLUSTERS)
-    first = (2 * most * np.arange(ranges)).repeat(np.diff(cuts))[clusters.row]
-    place = first[members.home]
-    place += _cells(members, most)
-    sums = totals(place, members.weight, 2 * ranges * most)
-    return sums.reshape(ranges, 2, most).transpose(1, 2, 0).copy()
+    range_of_row = np.arange(ranges, dtype=np.min_scalar_type(ranges)).repeat(np.diff(cuts))
+    place = _cells(members, most) * ranges
+    place += range_of_row.take(clusters.row).take(members.home)
+    return totals(place, members.weight, 2 * most * ranges).reshape(2, most, ranges)
 
 
 def residuals_between(clusters: Clusters, cuts: Indices, rate: Floats) -> Floats:

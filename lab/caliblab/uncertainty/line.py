@@ -8,10 +8,11 @@ from caliblab.arrays import Floats, dot, sigmoid
 from caliblab.memo import memo
 from caliblab.metrics.line import calibration_line_of
 from caliblab.metrics.points import condensed_points
-from caliblab.table import ScoreTable
+from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.clusters import covariance
 from caliblab.uncertainty.counts import mean_probability, rate_interval
 from caliblab.uncertainty.interval import Interval, Z, effective_rows, too_few, withheld_reason
+from caliblab.uncertainty.strata import coarsened
 
 
 def oe_interval(table: ScoreTable) -> Interval:
@@ -36,6 +37,7 @@ def _with_logits(table: ScoreTable) -> tuple[ScoreTable, Floats]:
     """The rows and the logits that the line was fitted to: condensed, if weights count rows."""
     points = condensed_points(table)
     if table.squares or table.clusters:
+        table = coarsened(table)[0] if isinstance(table, PooledTable) else table
         logit = points.floors.logit(table.given, logits=table.logit is not None)
         return table, logit.clip(-1e50, 1e50)
     total = points.share * table.weight

@@ -7,16 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.folds import FOLDS, Plan, all_others
-from caliblab.arrays import Floats, Indices, sigmoid
+from caliblab.arrays import Floats, Indices
 from caliblab.members import Clusters
 from caliblab.predictions import Predictions
 from caliblab.table import PooledTable, ScoreTable
+from caliblab.uncertainty.strata import coarsened
 
-# Past this many distinct scores, folds are dealt from narrow runs of neighbouring scores. What
-# that changes is far below what another seed changes, and the work stops growing with the rows.
-MOST_DISTINCT = 100_000
-_RUNS_BY_RANK = 16_384
-_RUNS_PER_LOGIT = 1024
 _MOST_SHUFFLED = 200_000
 
 
@@ -25,23 +21,6 @@ class Fold(NamedTuple):
 
     train: PooledTable
     test: PooledTable
-
-
-def coarsened(table: PooledTable) -> tuple[PooledTable, Floats]:
-    """The table that folds are dealt from, and the lowest score of each of its rows."""
-    if len(table) <= MOST_DISTINCT:
-        return table, table.given
-    is_start = np.zeros(len(table) + 1, dtype=bool)
-    is_start[:: len(table) // _RUNS_BY_RANK] = True
-    is_start[[1, len(table) - 1]] = True  # exact 0 and 1 stay exact
-    edges = np.arange(-36 * _RUNS_PER_LOGIT, 36 * _RUNS_PER_LOGIT) / _RUNS_PER_LOGIT
-    is_start[table.given.searchsorted(sigmoid(edges) if table.logit is None else edges)] = True
-    starts = np.flatnonzero(is_start[:-1])
-    runs = table.merged(starts)
-    lowest, highest = runs.given, table.given[np.append(starts[1:], len(table)) - 1]
-    mean = (np.add.reduceat(table.given * table.total, starts) / runs.total).clip(lowest, highest)
-    score, logit = (mean, None) if table.logit is None else (runs.score, mean)
-    return replace(runs, score=score, logit=logit), lowest
 
 
 class Deal:
@@ -79,9 +58,9 @@ class Deal:
         """The fold's rows, as members of the coarse table's."""
         if (whole := self.coarse.clusters) is None:
             return None
-        own = whole.members.take(np.flatnonzero((self.fold_of_rows == fold)[whole.members.home]))
+        own = whole.members.only((self.fold_of_rows == fold)[whole.members.home])
         members = replace(own, home=whole.row[own.home])
-        return Clusters(members, whole.length, lambda: np.arange(whole.length))
+        return Clusters(whole.length, lambda: (members, np.arange(whole.length)))
 
     @cached_property
     def fold_of_rows(self) -> Indices:
