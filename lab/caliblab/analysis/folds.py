@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from caliblab.arrays import Floats, Indices
 from caliblab.predictions import Predictions
 from caliblab.uncertainty.interval import MIN_EVENTS
-from caliblab.uncertainty.stretches import places, sorted_times
+from caliblab.uncertainty.stretches import distinct_times, places, sorted_times
 
 FOLDS = 5
 # Shares of the rows at which the repair is fitted anew. The rows before the first stay as they are.
@@ -55,7 +55,7 @@ def _forwards(rows: Predictions, time: NDArray[Any], change: Any) -> Plan | None
     if change is not None:
         recent = ordered[ordered >= change]
         starts += [change, recent[len(recent) // 3]]
-    cuts = np.unique(np.array(starts))
+    cuts = distinct_times(np.array(starts))
     cuts = cuts[cuts > ordered[0]]
     fold = places(np.append(ordered[0], cuts), time)
     since = 0 if change is None else int(cuts.searchsorted(change, "right"))

@@ -188,9 +188,12 @@ def weights_between(clusters: Clusters, cuts: Indices) -> Floats:
     members, ranges = clusters.members, len(cuts) - 1
     most = min(len(clusters.weight), _MOST_CLUSTERS)
     range_of_row = np.arange(ranges, dtype=np.min_scalar_type(ranges)).repeat(np.diff(cuts))
-    place = _cells(members, most) * ranges
-    place += range_of_row.take(clusters.row).take(members.home)
-    return totals(place, members.weight, 2 * most * ranges).reshape(2, most, ranges)
+    range_of_home, cells = range_of_row.take(clusters.row), _cells(members, most)
+    sums = np.zeros(2 * most * ranges)
+    for own in blocks(len(cells)):
+        place = cells[own] * ranges + range_of_home.take(members.home[own])
+        np.add.at(sums, place, members.weight[own])
+    return sums.reshape(2, most, ranges)
 
 
 def residuals_between(clusters: Clusters, cuts: Indices, rate: Floats) -> Floats:

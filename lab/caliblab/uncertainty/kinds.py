@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from caliblab.arrays import Floats, Indices, dot
+from caliblab.memo import memo
 from caliblab.table import PooledTable, ScoreTable, concatenate
 from caliblab.uncertainty.clusters import cluster_factors
 from caliblab.uncertainty.interval import Interval, effective_events, score_reach, too_few
@@ -15,6 +16,12 @@ from caliblab.uncertainty.weights import class_sums, class_units, heavy_units
 
 # A fold's raw table, its repaired scores row by row, and whether those never fall.
 Pair = tuple[ScoreTable, Floats, bool]
+
+
+@memo
+def _together(first: ScoreTable, *others: ScoreTable) -> ScoreTable:
+    """Folds are joined once, however often a slider moves."""
+    return concatenate([first, *others])
 
 
 def kinds_interval(
@@ -37,7 +44,8 @@ def kinds_interval(
         if_positive, if_negative = np.broadcast_to(values, weight.shape).take(
             kind_of_rows(), axis=1
         )
-        effect, lump = cluster_factors(concatenate(tables), if_positive, if_negative, mean)
+        whole = _together(*tables) if len(tables) > 1 else tables[0]
+        effect, lump = cluster_factors(whole, if_positive, if_negative, mean)
     down, up = score_reach(
         effect * squares * pull**2, lump * unit * pull, effect * seen_unit * pull
     )
