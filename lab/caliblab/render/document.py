@@ -7,7 +7,7 @@ from caliblab.render.html import Html, join, link_to, tag
 from caliblab.render.sections import Chapter, chapters_of
 from caliblab.render.view import Section, View
 
-_GENERAL = "colours", "figures", "article"
+_GENERAL = "colours", "figures", "article", "cells", "phone-and-print"
 _FIGURE_START = re.compile(r'<svg data-figure="([^"]*)"[^>]* aria-label="([^"]*)"')
 
 
