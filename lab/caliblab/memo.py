@@ -26,7 +26,7 @@ def memo(function: F, most: int = 32) -> F:
 
 
 def forget(owner: object, but: Collection[str]) -> None:
-    """Drop what an object remembers, through `memo` or as cached properties, but for these names."""
+    """Drop what an object remembers, by `memo` or as cached properties, but for these names."""
     state = vars(owner)
     state["_memo"] = {f: kept for f, kept in state.get("_memo", {}).items() if f.__name__ in but}
     for name in state.keys() - but:
