@@ -1,7 +1,7 @@
 // Keeps one request in flight, so that only the newest setting and the newest file are computed.
 import { Address, linkFields } from "./address.js";
 import { showProblems, showSource, showValues } from "./controls.js";
-import { notify, save, showState, swap } from "./dom.js";
+import { byId, notify, save, showState, swap } from "./dom.js";
 import { storeSite } from "./offline.js";
 import { Python } from "./python.js";
 
@@ -42,13 +42,18 @@ export class Lab {
   #idle = 0;
 
   /** Start Python, or start it again and bring it back to what the page shows. */
-  start() {
+  start(python = new Python()) {
     this.#python?.stop();
-    this.#python = new Python((message) => this.#hear(message));
+    this.#python = python;
     this.#first = this.#shown
       ? { ...this.#shown, names: this.names() }
-      : { type: "link", fields: this.#link, built: true };
+      : {
+          type: "link",
+          fields: this.#link,
+          built: JSON.parse(byId("results").dataset.built ?? ""),
+        };
     [this.#queue, this.#running, this.#started, this.#failure] = [[], undefined, false, ""];
+    python.listen((message) => this.#hear(message));
     this.#next();
   }
 
@@ -88,7 +93,7 @@ export class Lab {
   followLink() {
     this.address.follow();
     [this.#unsent, this.#link] = [{}, linkFields()];
-    this.show({ type: "link", fields: this.#link, built: false });
+    this.show({ type: "link", fields: this.#link });
   }
 
   /** The link with every change so far, though Python may not have seen them all. */
@@ -108,7 +113,7 @@ export class Lab {
 
   #next() {
     clearTimeout(this.#idle);
-    if (!this.#running && !this.#failure) {
+    if (this.#python && !this.#running && !this.#failure) {
       const changed = Object.keys(this.#unsent).length > 0;
       const request = this.#first ?? (changed ? { type: "update" } : this.#queue.shift());
       if (request) this.#send(request);

@@ -8,8 +8,7 @@ import { offerTips } from "./tips.js";
 
 /** @import {Texts} from "./messages.js" */
 
-const lab = new Lab();
-lab.start();
+export const lab = new Lab();
 holdBuild();
 acceptFiles(lab);
 offerTips();

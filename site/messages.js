@@ -10,7 +10,7 @@
  *   remark?: string}} Open
  * @typedef {Example
  *   | Open
- *   | {type: "link", fields: Texts, built: boolean}
+ *   | {type: "link", fields: Texts, built?: Record<string, string[]>}
  *   | {type: "update"}
  *   | {type: "step"}
  *   | {type: "download", data: string, kind: string}} Request

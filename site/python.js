@@ -7,12 +7,13 @@ const SILENCE_MS = 30_000;
 
 export class Python {
   #worker;
-  #listener;
+  /** @type {Message[]} what it said before anyone listened */
+  #early = [];
+  /** @type {(message: Message) => void} */
+  #listener = (message) => this.#early.push(message);
   #silence = 0;
 
-  /** @param {(message: Message) => void} listener */
-  constructor(listener) {
-    this.#listener = listener;
+  constructor() {
     // A worker made from a blob inherits the page's Content-Security-Policy; one from a URL does not.
     const source = `import ${JSON.stringify(new URL("worker.js", import.meta.url).href)};`;
     const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
@@ -20,6 +21,12 @@ export class Python {
     this.#worker.onmessage = (event) => this.#hear(event.data);
     this.#worker.onerror = (event) =>
       this.#hear({ type: "failure", text: event.message || "Its files could not be loaded." });
+  }
+
+  /** @param {(message: Message) => void} listener */
+  listen(listener) {
+    this.#listener = listener;
+    for (const message of this.#early) listener(message);
   }
 
   /** @param {Request & {texts: Texts}} request */

@@ -91,6 +91,17 @@ def test_a_panel_that_fails_says_so_in_its_place_and_recovers(session, monkeypat
     assert "ZeroDiv" not in "".join(again.values())
 
 
+def test_the_built_page_is_not_drawn_again_for_a_first_answer():
+    builder, session = Session(ADULT, blocking=True), Session(ADULT)
+    built = with_figure_buttons(builder.follow_link({})["fragments"]["results"])
+    assert ask(session, type="link", fields={}, built=builder.view.reads())["fragments"] == {}
+    reply = ask(session, type="update", texts={"cost_fn": "9"})
+    assert "panel-verdict" in reply["fragments"]
+    assert "panel-diagrams" not in reply["fragments"]
+    # What the idle moments draw is what stood there, so nothing moves.
+    assert finished(session, reply)["panel-score-table"] in built
+
+
 def test_a_bad_value_is_named_and_the_rest_applied(session):
     reply = ask(session, type="update", texts={"bins": "12", "cost_fp": "-1", "model": "nobody"})
     assert reply["link"] == {"v": "1", "bins": "12"}

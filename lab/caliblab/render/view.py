@@ -1,6 +1,6 @@
 """An analysis under some settings, as sections see it, and the redrawing of only what changed."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +14,7 @@ from caliblab.render.html import Html, join, tag
 S = TypeVar("S", bound=Study)
 T = TypeVar("T")
 Draw = Callable[["View"], str]
+Reads = Mapping[str, Sequence[str]]  # the settings that each panel reads
 _Job = tuple[Callable[..., Any], tuple[Hashable, ...]]
 _RESULTS_KEPT = 256
 
@@ -59,6 +60,7 @@ class View:
         self.settings = settings
         self.live = live
         self.rewritable = False  # whether the page has a file to give back with a new column
+        self.already_drawn: dict[str, Sequence[str]] = {}  # the `reads` of a page as it was built
         self._blocking = blocking
         self._panels: dict[str, _Panel] = {}
         self._disclosures: dict[str, Draw] = {}
@@ -104,6 +106,11 @@ class View:
         Controls and disclosures belong outside panels, so that redrawing leaves them alone.
         """
         name = self._new_name(draw)
+        if (reads := self.already_drawn.pop(name, None)) is not None:
+            # It is drawn when a change calls for it, or else in an idle moment.
+            read = {setting: getattr(self.settings, setting) for setting in reads}
+            self._panels[name] = _Panel(draw, read, [(self._draw, (name, draw))])
+            return Html()
         return tag("div", self._draw(name, draw), id=name, class_="panel")
 
     def disclosure(self, summary: str, draw: Draw) -> Html:
@@ -136,6 +143,9 @@ class View:
                 raise
             return tag("p", f"This part could not be worked out. {reason(error)}", class_="fault")
 
+    def reads(self) -> Reads:
+        return {name: list(panel.read) for name, panel in self._panels.items()}
+
     def clear(self) -> None:
         """Forget the panels, before others are laid out. Slow results are kept."""
         self._panels.clear()
@@ -157,9 +167,10 @@ class View:
 
     def step(self) -> dict[str, Html]:
         """Compute one slow result, and give the panels that it completes."""
-        waiting = {name: panel for name, panel in self._panels.items() if panel.waiting}
-        if waiting:
-            self._run(next(iter(waiting.values())).waiting[0])
+        names = [name for name, panel in self._panels.items() if panel.waiting]
+        if names:
+            self._run(self._panels[names[0]].waiting[0])
+        waiting = {name: self._panels[name] for name in names}
         for panel in waiting.values():
             panel.waiting[:] = [job for job in panel.waiting if job not in self._results]
         return {name: self._draw(name, p.draw) for name, p in waiting.items() if not p.waiting}

@@ -1,5 +1,6 @@
 """index.html, with the default view already in it."""
 
+import json
 from pathlib import Path
 
 from caliblab.render.document import document, stylesheet, with_figure_buttons
@@ -13,7 +14,15 @@ POLICY = (
     "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; "
     "base-uri 'none'; form-action 'none'; object-src 'none'"
 )
-_NOT_THE_PAGES = {"caliblab-offline", "loader", "messages", "parquet", "runtime", "worker"}
+_LOADED_OTHERWISE = {
+    "caliblab-offline",
+    "loader",
+    "messages",
+    "parquet",
+    "python",
+    "runtime",
+    "worker",
+}
 _TAGLINE = (
     "When your classifier says 80%, does it happen 80% of the time? Measure it, repair it, cost it."
 )
@@ -102,12 +111,13 @@ def index_html(assets: str) -> str:
     """`assets` is the relative address of the folder that holds everything else."""
     session = Session((artifacts_dir() / "adult.json").read_text("utf-8"), blocking=True)
     shown = session.follow_link({})["fragments"]
-    modules = sorted({path.stem for path in site_dir().glob("*.js")} - _NOT_THE_PAGES)
+    modules = sorted({path.stem for path in site_dir().glob("*.js")} - _LOADED_OTHERWISE)
     head = [
         tag("meta", name="description", content=_TAGLINE),
         tag("link", rel="icon", href=f"{assets}icon.svg"),
+        tag("link", rel="modulepreload", href=f"{assets}python.js"),
+        tag("script", type="module", async_=True, src=f"{assets}loader.js"),
         tag("link", rel="stylesheet", href=f"{assets}lab.css"),
-        tag("script", type="module", src=f"{assets}loader.js"),
         *(tag("link", rel="modulepreload", href=f"{assets}{module}.js") for module in modules),
     ]
     notices = tag("a", "Licences of the software on this page", href=f"{assets}licenses.txt")
@@ -126,7 +136,12 @@ def index_html(assets: str) -> str:
             "main",
             tag("div", id="refusal"),
             tag("div", id="source"),
-            tag("div", with_figure_buttons(shown["results"]), id="results"),
+            tag(
+                "div",
+                with_figure_buttons(shown["results"]),
+                id="results",
+                data_built=json.dumps(session.view.reads()),
+            ),
             id="main",
             tabindex=-1,
         ),

@@ -13,7 +13,7 @@ from caliblab.io.saving.artifact import read_artifact
 from caliblab.render.document import lay_out, with_figure_buttons
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import OVERVIEW, chapters_of
-from caliblab.render.view import View, reason
+from caliblab.render.view import Reads, View, reason
 from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
 from caliblab.web.links import NAMING, link_fields, read_link
 from caliblab.web.sidebar import navigation, sidebar
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Reply = dict[str, Any]
 Texts = Mapping[str, str]
 _NONE: Texts = {}
+_NOT_BUILT: Reads = {}
 _DEFAULTS = Settings().texts()
 _OF_THE_DATA = *NAMING, "by_group", "period"  # the settings that other data cannot take over
 
@@ -80,8 +81,8 @@ class Session:
         state = {"fragments": fragments, "waiting": self.view.waiting > 0, "data": self.data.id}
         return json.dumps(reply | state)
 
-    def follow_link(self, fields: Texts, texts: Texts = _NONE, built: bool = False) -> Reply:
-        """`built` means that the page still shows the default view that was built into it."""
+    def follow_link(self, fields: Texts, texts: Texts = _NONE, built: Reads = _NOT_BUILT) -> Reply:
+        """`built` has the panels of the default view, while the page shows it as it was built."""
         example, wanted, complaints = read_link(fields)
         if self.data and self.data.upload:  # A link says nothing about the reader's file.
             own = *NAMING, *self.data.starting
@@ -90,7 +91,7 @@ class Session:
             data = self._example(example, wanted)
         wanted = data.starting | wanted
         settings, problems = settings_from(wanted, Settings(), data.analysis)
-        reply = self._show(data, wanted | settings.texts())
+        reply = self._show(data, wanted | settings.texts(), _NOT_BUILT if fields else built)
         if built and not reply["link"]:
             reply["fragments"] = {}
         if wanted.get("view", OVERVIEW.id) != self._chapter.id:
@@ -176,12 +177,13 @@ class Session:
         """A Python that was started again, and cannot have its file back, shows the example."""
         return {"fragments": {}} if self.data else self.open_example(DEFAULT_EXAMPLE, texts)
 
-    def _show(self, data: Data, texts: Texts) -> Reply:
+    def _show(self, data: Data, texts: Texts, built: Reads = _NOT_BUILT) -> Reply:
         """The whole page at once, so that no result ever stands under another's name."""
         blank = {name: _DEFAULTS[name] for name in _OF_THE_DATA}
         before = self.view.settings.updated(blank) if self.data else Settings()
         settings, problems = settings_from(texts, before, data.analysis)
         view = View(data.analysis, settings, live=True, blocking=self._blocking)
+        view.already_drawn = dict(built)
         view.rewritable = bool(data.upload and not data.upload.reading.from_confidence)
         fragments = {
             "source": data.upload.summary() if data.upload else Html(),
@@ -189,6 +191,7 @@ class Session:
             "refusal": Html(),
         }
         fragments |= self._open_chapter(view, texts.get("view", ""))
+        view.already_drawn.clear()
         self.data, self.view = data, view
         in_use = settings.texts()
         # What was typed stays in its box, with its problem. A name that the data lack is dropped.

@@ -87,7 +87,7 @@ def _warm_up(sources: Files) -> str:
 
 def _ours(library: Path, sources: Files) -> Files:
     """Our package compiled, and as `reached.json` the files that each pack's script imports."""
-    ours = compiled(sources, library, optimize=2)
+    ours = compiled(sources, library)
     reached = traced(_SCRIPTS | {"views": _warm_up(sources)}, library, ours)
     return {"reached.json": json.dumps(reached).encode()} | ours
 
