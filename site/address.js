@@ -36,12 +36,6 @@ export class Address {
     this.#writesInRun = 0;
   }
 
-  /** Leave the present view where Back finds it. */
-  remember() {
-    this.endRun();
-    history.pushState(null, "");
-  }
-
   /** The reader has gone to another address, which a late write must not replace. */
   follow() {
     this.#writesInRun = 0;

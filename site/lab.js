@@ -7,8 +7,8 @@ import { Python } from "./python.js";
 
 /** @import {Example, Message, Open, Reply, Request, Texts} from "./messages.js" */
 
-// Slow results wait for a pause this long, so that they never hold up a slider.
-const PAUSE_MS = 120;
+// Slow work cannot be interrupted, so it waits this long after the answer to a slider or a box.
+const PAUSE_MS = 400;
 
 export class Lab {
   address = new Address();
@@ -38,7 +38,7 @@ export class Lab {
   #started = false;
   #failure = "";
   #waiting = false;
-  #lastChange = 0;
+  #moving = false;
   #idle = 0;
 
   /** Start Python, or start it again and bring it back to what the page shows. */
@@ -69,10 +69,10 @@ export class Lab {
     return Object.fromEntries(this.#naming.map((name) => [name, texts[name] ?? ""]));
   }
 
-  /** @param {Texts} texts */
-  change(texts) {
+  /** @param {Texts} texts @param {boolean} [moving] whether more changes are likely to follow */
+  change(texts, moving = false) {
     Object.assign(this.#unsent, texts);
-    this.#lastChange = performance.now();
+    this.#moving = moving;
     if (!this.#shown) this.#keepLink();
     this.#next();
   }
@@ -118,7 +118,7 @@ export class Lab {
       const request = this.#first ?? (changed ? { type: "update" } : this.#queue.shift());
       if (request) this.#send(request);
       else if (this.#waiting) {
-        const pause = this.#lastChange + PAUSE_MS - performance.now();
+        const pause = this.#moving ? PAUSE_MS : 0;
         this.#idle = window.setTimeout(() => this.#send({ type: "step" }), pause);
       }
     }
@@ -128,6 +128,7 @@ export class Lab {
   /** @param {Request} request */
   #send(request) {
     [this.#running, this.#first] = [request, undefined];
+    if (request.type === "step") this.#moving = false;
     if (request.type === "update")
       [this.#texts, this.#unsent] = [{ ...this.#texts, ...this.#unsent }, {}];
     this.#python?.send({ ...request, texts: this.#texts });

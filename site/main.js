@@ -16,7 +16,7 @@ offerTips();
 /** @param {Texts} texts @param {Element} [control] */
 function change(texts, control) {
   showValues(texts, control);
-  lab.change(texts);
+  lab.change(texts, control?.matches("[type=range], [type=text], textarea"));
 }
 
 /** @param {HTMLInputElement} control */
@@ -37,7 +37,7 @@ function readDisclosures() {
 /** @param {string} view */
 function openView(view) {
   if (!document.querySelector(`[data-view="${CSS.escape(view)}"][aria-current]`)) {
-    lab.address.remember();
+    history.pushState(null, "", lab.currentLink()); // Back finds the view with every change so far.
     lab.change({ view, open: "" });
   } else lab.change({ view });
   byId("main").focus({ preventScroll: true });
