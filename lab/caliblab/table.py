@@ -187,6 +187,13 @@ class PooledTable(ScoreTable):
     def pooled(self) -> "PooledTable":
         return self
 
+    def moved(self, score: Floats) -> Self:
+        """Shares what depends on the weights alone, which is a fifth of a large report's memory."""
+        moved = super().moved(score)
+        moved.negative = self.negative
+        moved.total_below, moved.positive_below = self.total_below, self.positive_below
+        return moved
+
     @cached_property
     def total_below(self) -> Floats:
         """Weight before each row, then the whole weight."""

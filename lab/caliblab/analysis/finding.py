@@ -7,14 +7,14 @@ import numpy as np
 from caliblab import spelling
 from caliblab.analysis.diagnosis import line_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.slices import LEVEL, lean, small_gap
+from caliblab.analysis.slices import lean, small_gap
 from caliblab.analysis.study import Study
 from caliblab.memo import memo
 from caliblab.metrics.binned import bin_cuts
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import bin_intervals
 from caliblab.uncertainty.counts import count_test
-from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.interval import LEVEL, Interval
 from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size
 

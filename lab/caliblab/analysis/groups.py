@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.slices import (
-    LEVEL,
     Slice,
     ranked,
     rows_by_label,
@@ -21,6 +20,7 @@ from caliblab.arrays import Floats, Indices
 from caliblab.memo import memo
 from caliblab.predictions import Column, Predictions
 from caliblab.table import PooledTable
+from caliblab.uncertainty.interval import LEVEL
 from caliblab.uncertainty.size import chance_error, miscalibration_size
 
 LEAST_ROWS, REMAINDER = 10, "(small groups)"

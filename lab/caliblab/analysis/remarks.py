@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from caliblab import spelling
 from caliblab.analysis.groups import sliced_by, standout_group
-from caliblab.analysis.slices import LEVEL, Slice, slice_of
+from caliblab.analysis.slices import Slice, slice_of
 from caliblab.analysis.study import Study
 from caliblab.memo import memo
+from caliblab.uncertainty.interval import LEVEL
 
 
 class Remark(NamedTuple):

@@ -13,13 +13,12 @@ from caliblab.predictions import Column
 from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import expected_ece
 from caliblab.uncertainty.counts import count_test, rate_interval
-from caliblab.uncertainty.interval import Interval, too_few
+from caliblab.uncertainty.interval import LEVEL, Interval, too_few
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size
 from caliblab.uncertainty.weights import class_units
 
-LEVEL = 0.05
 # The top label is tested too, so the classes together get a stricter level.
 CLASS_LEVEL = 0.01
 # A gap is small under 2 points and, for rare events, under a fifth of the event rate.

@@ -18,7 +18,7 @@ from caliblab.monitor.evidence import Evidence, log_likelihood_ratios
 from caliblab.monitor.state import Alarm, State, Watch, parse_state, state_json
 from caliblab.multiclass.scores import row_scores_of
 from caliblab.predictions import AnyPredictions, Predictions
-from caliblab.uncertainty.change import LEVEL
+from caliblab.uncertainty.interval import LEVEL
 
 _SURE = 0.9  # how likely a tendency must be for an alarm to name it
 _NOTABLE_TILT = 0.1

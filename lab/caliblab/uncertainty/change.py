@@ -15,10 +15,9 @@ from caliblab.metrics.logistic import fit_logistic
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.break_search import Series, search_breaks
 from caliblab.uncertainty.clusters import widest
-from caliblab.uncertainty.interval import effective_events
+from caliblab.uncertainty.interval import LEVEL, effective_events
 from caliblab.uncertainty.stretches import Times, stretches
 
-LEVEL = 0.05
 _FEWEST_BLOCKS, _MOST_BLOCKS = 5, 30
 _EVENTS_IN_A_BLOCK = 8  # of the rarer class, so that a block's sum is about normal
 _STRETCHES = 1024  # the dates that a change can be given

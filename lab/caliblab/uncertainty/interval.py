@@ -10,6 +10,7 @@ from caliblab.table import ScoreTable
 from caliblab.uncertainty.clusters import Z as Z
 from caliblab.uncertainty.weights import class_units
 
+LEVEL = 0.05
 MIN_EVENTS = 10
 
 

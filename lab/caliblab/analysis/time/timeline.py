@@ -8,7 +8,7 @@ import numpy as np
 
 from caliblab import spelling
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.slices import LEVEL, rows_by_label
+from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.changes import ChangeReport, change_report
 from caliblab.analysis.time.late import Outlook, late_rows, outlook_of
@@ -20,7 +20,7 @@ from caliblab.metrics.scores import squared_errors
 from caliblab.predictions import Column, Predictions
 from caliblab.table import ScoreTable
 from caliblab.uncertainty.counts import mean_probability
-from caliblab.uncertainty.interval import Interval, Z, withheld_reason
+from caliblab.uncertainty.interval import LEVEL, Interval, Z, withheld_reason
 from caliblab.uncertainty.line import oe_interval, slope_interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import Times, places, time_blocks

@@ -2,9 +2,10 @@
 
 from caliblab.analysis.finding import WIDE_GAP
 from caliblab.analysis.recommend import WORTHWHILE_SHARE
-from caliblab.analysis.slices import CLASS_LEVEL, LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.analysis.slices import CLASS_LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
 from caliblab.render.html import bullets, details, join, note, tag
 from caliblab.render.view import Section, View
+from caliblab.uncertainty.interval import LEVEL
 
 _VERDICT = (
     "A model is calibrated if, of the rows to which it gives 20%, one in five is positive, and so "
