@@ -31,7 +31,7 @@ def _ratios_sentence(paying: tuple[float, ...]) -> str:
         return "No ratio of costs shows a clear saving on these rows."
     runs = [list(run) for pays, run in groupby(RATIOS, lambda ratio: ratio in paying) if pays]
     spans = [f"{run[0]:g}" + f" to {run[-1]:g}" * (len(run) > 1) for run in runs]
-    listing = " or ".join(filter(None, [", ".join(spans[:-1]), spans[-1]]))
+    listing = ", or ".join(filter(None, [", ".join(spans[:-1]), spans[-1]]))
     return f"It clearly pays where a miss costs {listing} times a false alarm."
 
 
