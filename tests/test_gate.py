@@ -11,7 +11,7 @@ from sklearn.metrics import brier_score_loss
 
 from caliblab import analyze
 from caliblab.gate import LIMITS, check
-from support import sample
+from support import ROOT, sample
 
 Y, P = sample(0, 6000, temperature=1, prevalence_shift=0)
 REGION = np.where(np.arange(len(Y)) % 2, "north", "south")
@@ -28,6 +28,15 @@ def checked(command):
         return status, json.loads(output)["conditions"] if output else errors
 
     return run
+
+
+def test_the_json_of_version_1_keeps_its_fields(command):
+    stored = json.loads((ROOT / "tests/fixtures/check_v1.json").read_text())
+    pd.DataFrame({"y": Y, "p": P}).to_csv("data.csv", index=False)
+    found = json.loads(command("check", "data.csv", "--json")[1])
+    assert found["version"] == stored["version"]
+    assert stored.keys() <= found.keys()
+    assert stored["conditions"][0].keys() <= found["conditions"][0].keys()
 
 
 def test_a_fraud_model_five_times_too_low_fails_though_its_ece_is_small(checked):

@@ -8,8 +8,8 @@ import pytest
 import caliblab as cl
 from caliblab import spelling
 from caliblab.multiclass.costs import as_costs
-from caliblab.render.document import sections_html
 from caliblab.render.view import View
+from render_support import sections_html
 from support import sample
 
 # Scores that crowd against 0 and 1, as those of naive Bayes do.

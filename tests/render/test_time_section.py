@@ -6,8 +6,8 @@ from caliblab.analysis.settings import Settings
 from caliblab.analysis.time.example import drift_example
 from caliblab.io.arrays import array_predictions
 from caliblab.io.reader import Choices, open_table, read_predictions
-from caliblab.render.document import sections_html
 from caliblab.render.view import View
+from render_support import sections_html
 from support import sample, shared_file
 
 

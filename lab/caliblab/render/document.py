@@ -20,13 +20,6 @@ def lay_out(view: View, chapter: Chapter) -> Html:
     return join(_section(view, section) for section in chapter.sections(view.study.kind))
 
 
-def sections_html(view: View, *ids: str) -> Html:
-    """The named sections alone, as for a notebook."""
-    chapters = chapters_of(view.analysis, view.study.kind)
-    every = (section for chapter in chapters for section in chapter.sections(view.study.kind))
-    return join(_section(view, section) for section in every if section.id in ids)
-
-
 def _whole(view: View) -> Html:
     chapters = chapters_of(view.analysis, view.study.kind)
     return join(tag("div", lay_out(view, each), id=f"view={each.id}") for each in chapters)
