@@ -20,7 +20,8 @@ async function buildOf(page) {
 
 /** The server's page. It replaces the stored one only when all of its files are stored too. */
 async function update() {
-  const page = await fetch(HOME, { cache: "no-cache" });
+  // Not revalidated: two builds can bear one date, and the server would call the page unchanged.
+  const page = await fetch(HOME, { cache: "no-store" });
   if (!page.ok) throw new Error(`${HOME} answers ${page.status}`);
   const [build, previous] = [await buildOf(page), await buildOf(await storedPage())];
   if (!build) {

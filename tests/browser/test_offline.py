@@ -1,6 +1,7 @@
 """One visit is enough, an update arrives whole, and a server may send the policy as a header."""
 
 import json
+import os
 import re
 import shutil
 from contextlib import ExitStack
@@ -30,6 +31,7 @@ class Host:
         shutil.copytree(self._built, self._site)
         (built,), index = (self._site / "assets").iterdir(), self._site / "index.html"
         index.write_text(index.read_text("utf-8").replace(built.name, version * 16), "utf-8")
+        os.utime(index, (1e9, 1e9))  # as deploys within a second, or reproducible ones, leave it
         return built.rename(built.with_name(version * 16))
 
 
