@@ -119,11 +119,12 @@ def test_a_fault_that_has_ended_needs_no_repair():
 def test_a_month_whose_events_are_in_but_not_its_other_outcomes_gets_no_verdict():
     y, p = sample(8, 3000, temperature=1)
     arrived = np.where((y == 1) | (np.arange(3000) % 5 == 0), y, np.nan)
-    verdict = cl.analyze(
-        arrived, p, time=np.datetime64("2024-05-01") + np.arange(3000) % 30
-    ).verdict
+    report = cl.analyze(arrived, p, time=np.datetime64("2024-05-01") + np.arange(3000) % 30)
+    verdict = report.verdict
     assert (verdict.status, verdict.repair) == ("too_few", "raw")
     assert "still arriving" in verdict.headline
+    with pytest.raises(ValueError, match="have an outcome"):
+        report.calibrator()
 
 
 def test_identifiers_are_no_grades():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from caliblab import spelling
 from caliblab.analysis.caveats import backwards_ranking
 from caliblab.analysis.methods import BLEND, RAW
+from caliblab.analysis.remarks import on_late_labels
 from caliblab.analysis.study import Study
 from caliblab.uncertainty.interval import Interval
 
@@ -39,8 +40,12 @@ def harm_of(study: Study) -> str:
     """A sentence if the blend is worse than no repair by enough to matter, beyond doubt.
 
     Fitting noise alone makes it a little worse on a good model, which should not stop a pipeline.
-    On a ranking that runs backwards it does well only by erasing the scores.
+    On a ranking that runs backwards it does well only by erasing the scores, and on outcomes
+    that are still arriving only by learning which come first.
     """
+    late, too_early = on_late_labels(study)
+    if too_early:
+        return " ".join(late)
     if backwards := backwards_ranking(study):
         return backwards
     for score, change in _changes(study).items():
