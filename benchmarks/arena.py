@@ -17,7 +17,7 @@ from sklearn.model_selection import train_test_split
 
 import caliblab as cl
 from benchmarks.datasets import DATA, forecasts, models, tables
-from caliblab.arrays import Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 
 Row = tuple[str, str, str, bool]
 Losses = tuple[float, float]  # log loss and Brier score

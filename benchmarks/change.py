@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, sigmoid
-from caliblab.table import table_of_rows
+from caliblab.data.arrays import Floats, Indices, sigmoid
+from caliblab.data.table import table_of_rows
 from caliblab.uncertainty.change import Change, change_test
 
 

@@ -11,7 +11,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils.parallel import Parallel, delayed
 
 from benchmarks.datasets import models, r_tables, tables
-from caliblab.arrays import Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 from caliblab.sklearn import CalibratedClassifier
 
 _METHODS = "sigmoid", "isotonic", "temperature"

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from caliblab.arrays import Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 _MOST_ROWS = 5_000

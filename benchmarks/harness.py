@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, sigmoid
+from caliblab.data.arrays import Floats, Indices, sigmoid
 
 Job = Callable[[], object]
 SHAPES = ("full", "rounded", "rare", "masses", "sorted", "reversed")

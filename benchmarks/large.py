@@ -12,8 +12,8 @@ from sklearn.metrics import precision_score, recall_score
 from benchmarks.harness import best_seconds, sample
 from benchmarks.memory import peak_megabytes
 from benchmarks.suites.multiclass import matrix_of
-from caliblab.arrays import Floats, Indices
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
+from caliblab.data.arrays import Floats, Indices
 from caliblab.metrics.ambiguity import compute_AAPR
 
 Row = tuple[str, str, str, bool]

@@ -7,7 +7,7 @@ from itertools import count, islice
 import numpy as np
 from probcal.monitor import CalibrationMonitor
 
-from caliblab.arrays import Bools, Floats, sigmoid
+from caliblab.data.arrays import Bools, Floats, sigmoid
 from caliblab.monitor import Monitor
 
 Batches = Iterator[tuple[Bools, Floats]]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Case, Job, Sample
-from caliblab.arrays import Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)

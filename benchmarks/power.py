@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, logit, xlogy
 
-from caliblab.arrays import Bools, Floats
+from caliblab.data.arrays import Bools, Floats
 from caliblab.metrics.line import calibration_line, spiegelhalter
 from caliblab.uncertainty.omnibus import calibration_test
 

@@ -12,16 +12,16 @@ from caliblab.analysis.groups import sliced_by, standout_group
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.verdict import verdict_of
-from caliblab.arrays import Floats
 from caliblab.calibrators.isotonic import Isotonic
+from caliblab.data.arrays import Floats
+from caliblab.data.predictions import Column
+from caliblab.data.table import ScoreTable
 from caliblab.decisions.cost import decision_of
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, mass_of
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.line import spiegelhalter_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
 from caliblab.metrics.smooth import smooth_curve_of
-from caliblab.predictions import Column
-from caliblab.table import ScoreTable
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
 from caliblab.uncertainty.interval import Interval

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from caliblab.arrays import Bools, Floats, Indices, sigmoid
-from caliblab.predictions import Column, Predictions
-from caliblab.table import ScoreTable, table_of_rows
+from caliblab.data.arrays import Bools, Floats, Indices, sigmoid
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.table import ScoreTable, table_of_rows
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, sigmoid
+from caliblab.data.arrays import Floats, sigmoid
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.validation import Validation, validate
 

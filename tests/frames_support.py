@@ -5,11 +5,11 @@ import pyarrow as pa
 import pytest
 
 from caliblab.calibrators import Temperature
+from caliblab.data.table import score_table
 from caliblab.decisions.cost import decision_of
 from caliblab.io.frames.buckets import FINE
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
-from caliblab.table import score_table
 from support import sample
 
 ROWS = 40_000

@@ -8,10 +8,10 @@ import pytest
 
 import caliblab as cl
 from caliblab.calibrators import CALIBRATORS
+from caliblab.data.table import score_table
 from caliblab.decisions.capacity import capacity_threshold
 from caliblab.decisions.diagram import murphy_diagram
 from caliblab.metrics.line import spiegelhalter
-from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -7,7 +7,7 @@ from scipy.special import entr
 from sklearn.metrics import precision_recall_curve
 
 from benchmarks.harness import Case, Sample
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 from caliblab.metrics.ambiguity import compute_AAF1, compute_AAMass, compute_AAPR, f1_threshold
 from caliblab.metrics.ambiguity_spread import PROFILE_DELTAS, ambiguity_profile, mean_entropy
 from caliblab.metrics.scores import auc

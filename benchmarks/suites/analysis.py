@@ -13,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.harness import Case, Sample
 from caliblab.api import analyze
-from caliblab.arrays import Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 
 
 def _cross_fitted(y: Indices, p: Floats) -> list[Floats]:

@@ -8,9 +8,9 @@ from sklearn.calibration import _TemperatureScaling
 from sklearn.isotonic import IsotonicRegression
 
 from benchmarks.harness import Case, Sample
-from caliblab.arrays import Floats, Indices
 from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
+from caliblab.data.arrays import Floats, Indices
 from caliblab.multiclass.scores import multiclass_scores
 
 _MOST_CELLS, _MOST_PEER_CELLS = 50_000_000, 10_000_000

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from probcal import curves, metrics
 
 from benchmarks.harness import Case, Job, Sample
+from caliblab.data.table import score_table
 from caliblab.metrics.binned import reliability_table
-from caliblab.table import score_table
 from caliblab.uncertainty.band import consistency_band
 from caliblab.uncertainty.bins import wilson
 from caliblab.uncertainty.omnibus import calibration_test

@@ -19,18 +19,18 @@ from caliblab.analysis.ranking import rankings_of
 from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_column
 from caliblab.analysis.shipping import shipped
 from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.data.notebook import Svg
+from caliblab.data.predictions import AnyPredictions
+from caliblab.data.serial import plain, to_json
 from caliblab.io.arrays import array_predictions
 from caliblab.io.frames.reading import frame_predictions, is_frame
 from caliblab.multiclass.costs import CostMatrix, as_text
-from caliblab.notebook import Svg
-from caliblab.predictions import AnyPredictions
 from caliblab.render.document import report_html
 from caliblab.render.figures import figures_of
 from caliblab.render.html import details, join, tag
 from caliblab.render.tables import tables_of
 from caliblab.render.text import report_text
 from caliblab.render.view import View
-from caliblab.serial import plain, to_json
 
 REPORT_VERSION = 1
 

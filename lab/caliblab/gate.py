@@ -16,13 +16,13 @@ from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import verdict_of
 from caliblab.api import Report, analyze
-from caliblab.checks import check_choice, check_range, listed, quoted
+from caliblab.data.checks import check_choice, check_range, listed, quoted
+from caliblab.data.predictions import Predictions
+from caliblab.data.serial import plain, to_json
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.line import calibration_line_of
-from caliblab.predictions import Predictions
 from caliblab.render.text import columns, paragraph
-from caliblab.serial import plain, to_json
-from caliblab.table import PooledTable
 from caliblab.uncertainty.line import oe_interval
 
 CHECK_VERSION = 1

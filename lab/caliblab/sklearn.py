@@ -21,15 +21,15 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from caliblab.api import Report, analyze
-from caliblab.arrays import Bools, Floats, Indices
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
-from caliblab.checks import as_weights, check_choice, listed
+from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.checks import as_weights, check_choice, listed
+from caliblab.data.matrix_checks import as_classes
+from caliblab.data.predictions import Predictions
 from caliblab.decisions.cost import cost_threshold
 from caliblab.io.arrays import array_predictions
-from caliblab.matrix_checks import as_classes
 from caliblab.multiclass.costs import CostMatrix, as_costs
-from caliblab.predictions import Predictions
 
 Labels = NDArray[Any]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
 
 RNG = np.random.default_rng(0)
 SITE = np.array(["high", "low", "fine"])[np.arange(9000) % 3]

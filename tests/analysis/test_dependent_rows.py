@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
 from multiclass_support import matrix_sample
 from support import sample
 

@@ -11,9 +11,9 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.slices import holm
 from caliblab.analysis.verdict import verdict_of
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.serial import plain
 from caliblab.metrics.binned import ece
-from caliblab.predictions import Column, Predictions
-from caliblab.serial import plain
 from support import sample, shared_file
 
 pytestmark = pytest.mark.wasm

@@ -6,9 +6,9 @@ import pytest
 from caliblab.analysis.binary.measures import tuning_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
+from caliblab.data.predictions import Predictions
 from caliblab.measures.catalogue import BUILT_IN
 from caliblab.measures.registry import get_measure
-from caliblab.predictions import Predictions
 from caliblab.render.measure_words import fraction
 from caliblab.render.sections.binary.measures import SECTION
 from caliblab.render.view import View

@@ -6,8 +6,8 @@ import pytest
 import caliblab as cl
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.ranking import better_model_sentence, ranking_of
-from caliblab.arrays import sigmoid
-from caliblab.predictions import Predictions
+from caliblab.data.arrays import sigmoid
+from caliblab.data.predictions import Predictions
 from caliblab.uncertainty.paired import Paired
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import caliblab as cl
 from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.data.table import score_table
 from caliblab.io.arrays import array_predictions
-from caliblab.table import score_table
 from caliblab.uncertainty.strata import coarsened
 from support import sample
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.arrays import sigmoid
 from caliblab.cli import main
+from caliblab.data.arrays import sigmoid
 from multiclass_support import matrix_sample
 from support import sample, shared_file
 

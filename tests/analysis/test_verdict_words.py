@@ -10,8 +10,8 @@ from caliblab.analysis.diagrams import smooth_curve_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.worth import saving_sentence
-from caliblab.arrays import sigmoid
-from caliblab.predictions import Predictions
+from caliblab.data.arrays import sigmoid
+from caliblab.data.predictions import Predictions
 from caliblab.uncertainty.interval import Interval
 from support import sample
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
 from caliblab.metrics.laplace import posterior
 from caliblab.metrics.lbfgs import minimise
 from multiclass_support import logit_sample, matrix_sample, softmax

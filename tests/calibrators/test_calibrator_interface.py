@@ -8,7 +8,7 @@ import pytest
 
 import caliblab as cl
 from caliblab.calibrators import CALIBRATORS
-from caliblab.table import score_table
+from caliblab.data.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
+from caliblab.data.table import score_table
 from caliblab.metrics.floors import Floors
 from caliblab.metrics.scores import auc_of
-from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

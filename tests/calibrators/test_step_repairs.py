@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.data.table import PooledTable
 from caliblab.metrics.pava import isotonic_blocks
-from caliblab.table import PooledTable
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.data.table import score_table
 from caliblab.decisions.benefit import treat_all
 from caliblab.decisions.capacity import capacity_threshold
 from caliblab.decisions.cost import decision_of
 from caliblab.decisions.diagram import murphy_diagram
-from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

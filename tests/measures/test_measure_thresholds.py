@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from caliblab.data.table import ScoreTable, score_table
 from caliblab.measures.catalogue import BUILT_IN
 from caliblab.measures.registry import get_measure
 from caliblab.measures.thresholds import Cuts, bayes_rule, best_threshold, optimum_of
-from caliblab.table import ScoreTable, score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.data.table import score_table
 from caliblab.decisions.referral import refer
 from caliblab.metrics.ambiguity import f1_threshold, mass_of, random_f_area
 from caliblab.metrics.ambiguity_spread import ambiguity_profile, mean_entropy, mean_margin
-from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.data.table import score_table
 from caliblab.metrics.corp import corp_curve
 from caliblab.metrics.line import calibration_line_of, spiegelhalter, spiegelhalter_of
 from caliblab.metrics.smooth import smooth_ece_of
-from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

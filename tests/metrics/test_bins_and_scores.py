@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.data.table import score_table
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import brier_of, certain_and_wrong, log_loss_of
-from caliblab.table import score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -4,10 +4,10 @@ import json
 import numpy as np
 import pytest
 
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
+from caliblab.data.table import table_of_rows
 from caliblab.monitor import Monitor
 from caliblab.monitor.evidence import SHIFT, Evidence, log_likelihood_ratios
-from caliblab.table import table_of_rows
 from support import ROOT
 
 

@@ -7,9 +7,9 @@ import pytest
 
 import caliblab as cl
 from caliblab.calibrators.maps import Spline
+from caliblab.data.table import score_table
 from caliblab.metrics.binned import reliability_of
 from caliblab.multiclass.rows import thinned
-from caliblab.table import score_table
 from multiclass_support import logit_sample, softmax
 
 SCORES = {
@@ -30,7 +30,7 @@ def test_a_fit_in_float32_is_the_fit_in_float64(kind, classes, scores, monkeypat
     logits, made = SCORES[scores]
     matrix = made(given + np.linspace(0, 2, classes)).astype(np.float32)
     exact = kind().fit(matrix, labels, logits=logits).predict(matrix)
-    monkeypatch.setattr("caliblab.matrix.HUGE_ENTRIES", 0)
+    monkeypatch.setattr("caliblab.data.matrix.HUGE_ENTRIES", 0)
     quick = kind().fit(matrix, labels, logits=logits).predict(matrix)
     np.testing.assert_allclose(quick, exact, rtol=0, atol=1e-4)
 

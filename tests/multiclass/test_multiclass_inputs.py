@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from caliblab.matrix_checks import as_matrix, sums_to_one
+from caliblab.data.matrix_checks import as_matrix, sums_to_one
 from caliblab.metrics.binned import ece
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.scores import multiclass_scores, top_label

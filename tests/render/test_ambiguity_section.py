@@ -7,10 +7,10 @@ import pytest
 from caliblab.analysis.binary.ambiguity import curves, lookalikes
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
-from caliblab.predictions import Predictions
+from caliblab.data.predictions import Predictions
+from caliblab.data.table import score_table
 from caliblab.render.sections.binary.ambiguity import SECTION
 from caliblab.render.view import View
-from caliblab.table import score_table
 from support import sample
 
 

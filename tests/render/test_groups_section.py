@@ -4,7 +4,7 @@ import pytest
 from caliblab.analysis.examples import subgroup_example
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
-from caliblab.predictions import Column, Predictions
+from caliblab.data.predictions import Column, Predictions
 from caliblab.render.sections.groups import SECTION
 from caliblab.render.view import View
 from support import sample

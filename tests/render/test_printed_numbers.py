@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab import spelling
+from caliblab.data import spelling
 from caliblab.multiclass.costs import as_costs
 from caliblab.render.view import View
 from render_support import sections_html

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from caliblab.table import PooledTable
+from caliblab.data.table import PooledTable
 from caliblab.uncertainty.band import bin_band
 from caliblab.uncertainty.bins import wilson
 from caliblab.uncertainty.omnibus import calibration_test_of

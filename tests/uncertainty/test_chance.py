@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from caliblab.calibrators.isotonic import Isotonic
+from caliblab.data.table import PooledTable, score_table
 from caliblab.metrics.binned import ece
-from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece, wilson
 from caliblab.uncertainty.omnibus import calibration_test_of

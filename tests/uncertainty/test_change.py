@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from caliblab.arrays import sigmoid
-from caliblab.table import ScoreTable, table_of_rows
+from caliblab.data.arrays import sigmoid
+from caliblab.data.table import ScoreTable, table_of_rows
 from caliblab.uncertainty.break_search import Series, _Model
 from caliblab.uncertainty.change import change_test
 

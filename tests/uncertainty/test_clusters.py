@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.data.table import ScoreTable, concatenate, score_table
 from caliblab.metrics.line import spiegelhalter_of
 from caliblab.metrics.smooth import smooth_curve
-from caliblab.table import ScoreTable, concatenate, score_table
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
 from caliblab.uncertainty.clusters import Z, covariance, design_effect, student_factor

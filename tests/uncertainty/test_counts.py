@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from caliblab.table import ScoreTable, score_table
+from caliblab.data.table import ScoreTable, score_table
 from caliblab.uncertainty.beta import beta_quantile, beta_tails, student_quantile
 from caliblab.uncertainty.counts import count_test, effective_count, rate_interval
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from caliblab.calibrators.isotonic import Isotonic
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.decisions.cost import decide
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, compute_AAF1, compute_AAMass, compute_AAPR
 from caliblab.metrics.scores import auc, auc_of, brier_score, log_loss, squared_errors
-from caliblab.table import PooledTable, ScoreTable, score_table
 from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
 from caliblab.uncertainty.costs import cost_delta_interval, cost_interval
 from caliblab.uncertainty.interval import Z

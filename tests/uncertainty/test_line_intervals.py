@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from scipy import special, stats
 from statsmodels.stats.meta_analysis import combine_effects
 
-from caliblab.table import score_table
+from caliblab.data.table import score_table
 from caliblab.uncertainty.interval import Interval, Z
 from caliblab.uncertainty.line import intercept_interval, oe_interval, slope_interval
 from caliblab.uncertainty.random_effects import random_effects

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
+from caliblab.data.serial import plain
+from caliblab.data.table import score_table
 from caliblab.metrics.spline import spline_fit
-from caliblab.serial import plain
-from caliblab.table import score_table
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.validation import Validation
 from support import sample

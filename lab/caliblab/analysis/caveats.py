@@ -2,11 +2,11 @@
 
 import math
 
-from caliblab import spelling
 from caliblab.analysis.folds import FOLDS
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.memo import memo
 
 
 def _judged_on(study: Study) -> str:

@@ -14,7 +14,7 @@ from caliblab.analysis.ranking import (
     pairings,
 )
 from caliblab.analysis.settings import Settings
-from caliblab.memo import memo
+from caliblab.data.memo import memo
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.paired import Paired
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from caliblab.analysis.study import Study
-from caliblab.memo import memo
+from caliblab.data.memo import memo
 from caliblab.metrics.line import CalibrationLine, calibration_line_of, spiegelhalter_of
 from caliblab.metrics.smooth import smooth_ece_of
 

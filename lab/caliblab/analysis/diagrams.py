@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.study import Study
-from caliblab.arrays import Floats
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.metrics import corp, smooth
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.metrics.corp import CorpCurve
 from caliblab.metrics.smooth import SmoothCurve
-from caliblab.table import PooledTable
 from caliblab.uncertainty.band import Band, bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
 

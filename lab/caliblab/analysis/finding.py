@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.diagnosis import line_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.slices import lean, small_gap
 from caliblab.analysis.study import Study
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_cuts
-from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import bin_intervals
 from caliblab.uncertainty.counts import count_test
 from caliblab.uncertainty.interval import LEVEL, Interval

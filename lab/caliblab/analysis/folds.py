@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import Floats, Indices
-from caliblab.predictions import Predictions
+from caliblab.data.arrays import Floats, Indices
+from caliblab.data.predictions import Predictions
 from caliblab.uncertainty.interval import MIN_EVENTS
 from caliblab.uncertainty.stretches import distinct_times, places, sorted_times
 

@@ -11,8 +11,8 @@ from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.timeline import periods_for
-from caliblab.memo import memo
-from caliblab.predictions import Column, Predictions
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Column, Predictions
 from caliblab.uncertainty.counts import count_test, mean_probability, rate_interval
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.stretches import places

@@ -16,10 +16,10 @@ from caliblab.analysis.slices import (
     with_ece,
 )
 from caliblab.analysis.study import Study
-from caliblab.arrays import Floats, Indices
-from caliblab.memo import memo
-from caliblab.predictions import Column, Predictions
-from caliblab.table import PooledTable
+from caliblab.data.arrays import Floats, Indices
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.table import PooledTable
 from caliblab.uncertainty.interval import LEVEL
 from caliblab.uncertainty.size import chance_error, miscalibration_size
 

@@ -15,8 +15,8 @@ from caliblab.analysis.settings import (
     blaming,
 )
 from caliblab.analysis.study import Study
-from caliblab.checks import listed, quoted
-from caliblab.predictions import AnyPredictions, Predictions
+from caliblab.data.checks import listed, quoted
+from caliblab.data.predictions import AnyPredictions, Predictions
 
 _MOST_REMEMBERED, _MOST_GRADES = 4, 100
 

@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.study import Study
-from caliblab.arrays import Bools
-from caliblab.memo import memo
-from caliblab.predictions import Predictions
-from caliblab.table import RowValues, ScoreTable
+from caliblab.data import spelling
+from caliblab.data.arrays import Bools
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Predictions
+from caliblab.data.table import RowValues, ScoreTable
 from caliblab.uncertainty.interval import Interval, Z, withheld_reason
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import time_blocks

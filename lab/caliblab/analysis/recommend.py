@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from caliblab import spelling
 from caliblab.analysis.caveats import backwards_ranking
 from caliblab.analysis.methods import BLEND, RAW
 from caliblab.analysis.remarks import on_late_labels
 from caliblab.analysis.study import Study
+from caliblab.data import spelling
 from caliblab.uncertainty.interval import Interval
 
 # A repair matters, for good or ill, if it changes a score or the cost by this share.

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from caliblab import spelling
 from caliblab.analysis.groups import sliced_by, standout_group
 from caliblab.analysis.slices import Slice, slice_of
 from caliblab.analysis.study import Study
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.memo import memo
 from caliblab.uncertainty.interval import LEVEL
 
 

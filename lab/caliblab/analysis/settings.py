@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS, probabilities_in
 from caliblab.calibrators import CALIBRATORS
-from caliblab.checks import check_choice, check_count, check_range
+from caliblab.data.checks import check_choice, check_count, check_range
 from caliblab.decisions.cost import MAX_COST, cost_threshold
 from caliblab.metrics.binned import BINNINGS
 

@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from caliblab import spelling
-from caliblab.arrays import Floats, Indices
+from caliblab.data import spelling
+from caliblab.data.arrays import Floats, Indices
+from caliblab.data.predictions import Column
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_edges, reliability_of
-from caliblab.predictions import Column
-from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import expected_ece
 from caliblab.uncertainty.counts import count_test, rate_interval
 from caliblab.uncertainty.interval import LEVEL, Interval, too_few

@@ -11,12 +11,12 @@ from caliblab.analysis.folds import Plan, plan_of
 from caliblab.analysis.methods import ALL_METHODS, BLEND, DEFAULT_METHODS, RAW
 from caliblab.analysis.settings import Costs, Settings
 from caliblab.analysis.slices import Slice
-from caliblab.arrays import Bools
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.memo import forget, memo
+from caliblab.data.arrays import Bools
+from caliblab.data.memo import forget, memo
+from caliblab.data.predictions import Predictions, Rows
+from caliblab.data.table import PooledTable, RowValues
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
-from caliblab.predictions import Predictions, Rows
-from caliblab.table import PooledTable, RowValues
 from caliblab.uncertainty.interval import Interval
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.slices import Slice
 from caliblab.analysis.study import Study
-from caliblab.memo import memo
-from caliblab.table import PooledTable
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.line import oe_interval, slope_interval
 from caliblab.uncertainty.random_effects import RandomEffects, random_effects

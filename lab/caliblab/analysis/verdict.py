@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from caliblab import spelling
 from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.finding import Finding, finding_of, finding_sentence
 from caliblab.analysis.methods import RAW
@@ -19,6 +18,7 @@ from caliblab.analysis.remarks import on_late_labels, remarks_on
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.worth import saving_of, worth_sentences
+from caliblab.data import spelling
 from caliblab.uncertainty.interval import Interval
 
 HEADLINES = {

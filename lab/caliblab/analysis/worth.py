@@ -3,10 +3,10 @@
 import math
 from itertools import groupby
 
-from caliblab import spelling
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.memo import memo
 from caliblab.uncertainty.interval import Interval
 
 # What a miss may cost, in false alarms.

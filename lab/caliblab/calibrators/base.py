@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab import __version__
-from caliblab.arrays import LARGEST, Floats
 from caliblab.calibrators.maps import Map, Steps
-from caliblab.checks import as_floats, as_scores, check_range, refuse
+from caliblab.data.arrays import LARGEST, Floats
+from caliblab.data.checks import as_floats, as_scores, check_range, refuse
+from caliblab.data.table import ScoreTable, as_binary_scores, score_table
 from caliblab.metrics.scores import brier_score
-from caliblab.table import ScoreTable, as_binary_scores, score_table
 
 
 @dataclass(frozen=True)

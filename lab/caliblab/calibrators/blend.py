@@ -5,13 +5,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, run_starts, sigmoid
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import FARTHEST, Spline, distinct, log_odds
 from caliblab.calibrators.venn_abers import VennAbers
+from caliblab.data.arrays import Floats, run_starts, sigmoid
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.laplace import MOST_ROWS, posterior, shares
 from caliblab.metrics.pava import isotonic_blocks
-from caliblab.table import PooledTable, ScoreTable, score_table
 
 # Each prior's standard deviations, in log-odds: of a shift, a change of slope, a bend and a wiggle.
 # The third is for scores of the right shape on the wrong scale, such as margins or votes.

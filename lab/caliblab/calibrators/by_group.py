@@ -8,12 +8,12 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, Indices, sigmoid
 from caliblab.calibrators.blend import Blend, row_weight
 from caliblab.calibrators.maps import Spline
-from caliblab.checks import as_column, as_weights, check_lengths, check_range
+from caliblab.data.arrays import Floats, Indices, sigmoid
+from caliblab.data.checks import as_column, as_weights, check_lengths, check_range
+from caliblab.data.table import ScoreTable, concatenate, score_table
 from caliblab.metrics.laplace import pooled_modes, posterior
-from caliblab.table import ScoreTable, concatenate, score_table
 
 # Prior standard deviations of a group's shift in log-odds, and of its change of slope.
 _PRIORS = [(shift, slope) for shift in (0.02, 0.2, 0.6, 2.0) for slope in (0.02, 0.15, 0.5)]

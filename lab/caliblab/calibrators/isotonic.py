@@ -2,8 +2,8 @@
 
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Steps, step_starts
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.pava import isotonic_blocks
-from caliblab.table import ScoreTable
 
 
 class Isotonic(Calibrator):

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Curve
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.logistic import Family, fit_logistic
-from caliblab.table import ScoreTable
 
 
 class LogisticCalibrator(Calibrator):

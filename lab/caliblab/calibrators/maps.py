@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caliblab.arrays import LARGEST, Floats, Indices, sigmoid
-from caliblab.checks import as_probabilities, check_range
+from caliblab.data.arrays import LARGEST, Floats, Indices, sigmoid
+from caliblab.data.checks import as_probabilities, check_range
 from caliblab.metrics.floors import Floors
 
 FARTHEST = 750.0  # beyond the logarithm of any float

@@ -5,7 +5,7 @@ from numbers import Real
 
 from caliblab.calibrators.logistic import LogisticCalibrator
 from caliblab.calibrators.maps import Curve
-from caliblab.table import ScoreTable
+from caliblab.data.table import ScoreTable
 
 
 def _log_odds(prevalence: float, name: str) -> float:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from caliblab.arrays import dot
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Curve
-from caliblab.checks import check_range
+from caliblab.data.arrays import dot
+from caliblab.data.checks import check_range
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.points import Points, condense, condensed_points
-from caliblab.table import ScoreTable
 
 LOWEST, HIGHEST = 0.05, 20.0
 _TOLERANCE = 2e-6

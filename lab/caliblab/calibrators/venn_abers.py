@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import LARGEST, Floats, Indices, run_starts, running_sum
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.maps import Steps, step_starts
+from caliblab.data.arrays import LARGEST, Floats, Indices, run_starts, running_sum
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.pava import cuts_near_hull, isotonic_blocks
-from caliblab.table import ScoreTable
 
 
 def _with_one_more(hits: Floats, total: Floats, blocks: Indices) -> Floats:

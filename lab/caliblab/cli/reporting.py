@@ -5,7 +5,7 @@ from caliblab.analysis.settings import Settings
 from caliblab.api import Report
 from caliblab.cli.reading import progress_bar
 from caliblab.cli.settings import naming_the_flag
-from caliblab.predictions import AnyPredictions
+from caliblab.data.predictions import AnyPredictions
 
 
 def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Report:

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, ratio
-from caliblab.checks import as_thresholds
-from caliblab.table import PooledTable, score_table
+from caliblab.data.arrays import Floats, ratio
+from caliblab.data.checks import as_thresholds
+from caliblab.data.table import PooledTable, score_table
 
 
 def _benefit(hits: Floats | float, false_alarms: Floats | float, thresholds: Floats) -> Floats:

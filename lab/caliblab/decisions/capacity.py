@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from caliblab.checks import check_range
-from caliblab.table import PooledTable, score_table
+from caliblab.data.checks import check_range
+from caliblab.data.table import PooledTable, score_table
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Bools, Floats, ratio
-from caliblab.checks import as_floats, check_lengths, check_range, refuse
-from caliblab.table import PooledTable, RowValues, ScoreTable, Sums, score_table
+from caliblab.data.arrays import Bools, Floats, ratio
+from caliblab.data.checks import as_floats, check_lengths, check_range, refuse
+from caliblab.data.table import PooledTable, RowValues, ScoreTable, Sums, score_table
 
 MAX_COST = 1e15
 

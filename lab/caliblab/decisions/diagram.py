@@ -2,10 +2,10 @@
 
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats
-from caliblab.checks import as_thresholds
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import as_thresholds
+from caliblab.data.table import PooledTable, score_table
 from caliblab.decisions.cost import cost_curve
-from caliblab.table import PooledTable, score_table
 
 
 def murphy_diagram_of(table: PooledTable, thresholds: Floats) -> Floats:

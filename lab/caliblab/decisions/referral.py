@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import ratio
+from caliblab.data.arrays import ratio
+from caliblab.data.table import PooledTable, score_table
 from caliblab.decisions.cost import cost_threshold
 from caliblab.metrics.ambiguity import band_edges
-from caliblab.table import PooledTable, score_table
 
 
 @dataclass(frozen=True)

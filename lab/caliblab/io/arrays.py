@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from caliblab.arrays import EPSILON, Bools
 from caliblab.calibrators.by_group import NO_GROUP
-from caliblab.checks import (
+from caliblab.data.arrays import EPSILON, Bools
+from caliblab.data.checks import (
     as_codes,
     as_column,
     as_outcomes,
@@ -19,14 +19,14 @@ from caliblab.checks import (
     check_lengths,
     check_range,
 )
-from caliblab.decisions.cost import as_row_costs
-from caliblab.predictions import (
+from caliblab.data.predictions import (
     AnyPredictions,
     Column,
     MulticlassPredictions,
     Predictions,
     Unlabelled,
 )
+from caliblab.decisions.cost import as_row_costs
 
 
 def _flat(values: Any, name: str) -> NDArray[Any]:

@@ -6,7 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
-from caliblab.checks import quoted
+from caliblab.data.checks import quoted
+from caliblab.data.predictions import AnyPredictions
 from caliblab.io.columns.assembly import Assembly
 from caliblab.io.columns.calibration_file import apart, joined
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
@@ -17,7 +18,6 @@ from caliblab.io.formats.documents import ArtifactTable, open_json
 from caliblab.io.formats.files import NPY_START, File, Progress
 from caliblab.io.formats.tables import FileTable, Table
 from caliblab.io.formats.vectors import with_vectors_unpacked
-from caliblab.predictions import AnyPredictions
 
 __all__ = [
     "Choices",

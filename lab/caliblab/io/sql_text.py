@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from caliblab.checks import check_choice
+from caliblab.data.checks import check_choice
 
 
 class Dialect(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from caliblab.arrays import Bools, Floats, Indices
-from caliblab.checks import as_outcomes, as_weights, check_choice, check_lengths
+from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.checks import as_outcomes, as_weights, check_choice, check_lengths
 from caliblab.measures.formula import MeasureLike, function_of
 from caliblab.measures.labels import as_labels, encode
 from caliblab.measures.measure import evaluate

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 from caliblab.measures.measure import BinaryMeasure, Function
 
 # Every name and alias, in lower case. `register_measure` adds to it.

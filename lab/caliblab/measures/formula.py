@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 from caliblab.measures.catalogue import MEASURES
 from caliblab.measures.measure import BinaryMeasure, Function, vectorised
 

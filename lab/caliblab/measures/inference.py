@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from caliblab.arrays import EPSILON, Floats, Indices
-from caliblab.checks import check_count, check_range
+from caliblab.data.arrays import EPSILON, Floats, Indices
+from caliblab.data.checks import check_count, check_range
 from caliblab.measures.formula import MeasureLike, function_of
 from caliblab.measures.measure import Coefficients, Function, Linear, Properties, evaluate
 

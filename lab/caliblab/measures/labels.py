@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from caliblab.arrays import Indices
+from caliblab.data.arrays import Indices
 
 _SMALL = 1 << 16
 

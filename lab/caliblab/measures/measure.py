@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 
 CELLS = ("tp", "fp", "fn", "tn")
 Coefficients = tuple[float, ...]  # one for each of the four cells

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.checks import check_choice
+from caliblab.data.checks import check_choice
 from caliblab.measures.catalogue import BUILT_IN, MEASURES, add
 from caliblab.measures.formula import COUNTS, FUNCTIONS, NAME, MeasureLike, function_of, named
 from caliblab.measures.inference import infer_properties

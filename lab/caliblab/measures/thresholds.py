@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, Indices, blocks, running_sum, sigmoid
+from caliblab.data.arrays import Floats, Indices, blocks, running_sum, sigmoid
+from caliblab.data.table import PooledTable, score_table
 from caliblab.measures.formula import MeasureLike
 from caliblab.measures.measure import BinaryMeasure, Linear, Properties, evaluate
 from caliblab.measures.registry import get_measure
-from caliblab.table import PooledTable, score_table
 
 _TIE = 1e-13
 

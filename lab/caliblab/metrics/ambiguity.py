@@ -11,9 +11,9 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Floats, dot
-from caliblab.checks import check_choice, check_range
-from caliblab.table import PooledTable, ScoreTable, score_table
+from caliblab.data.arrays import EPSILON, Floats, dot
+from caliblab.data.checks import check_choice, check_range
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 
 RULES = ("exact", "trapezoid")
 

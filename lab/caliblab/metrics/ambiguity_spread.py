@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, dot
-from caliblab.checks import as_floats, refuse
+from caliblab.data.arrays import Floats, dot
+from caliblab.data.checks import as_floats, refuse
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.ambiguity import ends_of_bands, share_between
-from caliblab.table import PooledTable, ScoreTable, score_table
 
 PROFILE_DELTAS = np.arange(1, 51) / 100
 

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, Indices, dot, ratio, run_starts
-from caliblab.checks import check_choice, check_count
-from caliblab.notebook import Tabular
-from caliblab.table import PooledTable, ScoreTable, Sums, score_table
+from caliblab.data.arrays import Floats, Indices, dot, ratio, run_starts
+from caliblab.data.checks import check_choice, check_count
+from caliblab.data.notebook import Tabular
+from caliblab.data.table import PooledTable, ScoreTable, Sums, score_table
 
 BINNINGS = ("uniform", "quantile")
 MAX_BINS = 1_000_000

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Floats
-from caliblab.checks import check_choice, check_range
+from caliblab.data.arrays import EPSILON, Floats
+from caliblab.data.checks import check_choice, check_range
+from caliblab.data.notebook import Tabular
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.metrics.scores import brier_of, log_loss_of
-from caliblab.notebook import Tabular
-from caliblab.table import PooledTable, ScoreTable, score_table
 
 SCORES = ("brier", "log_loss")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import Floats
-from caliblab.checks import check_range
-from caliblab.table import ScoreTable
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import check_range
+from caliblab.data.table import ScoreTable
 
 _LARGEST_FLOOR = 0.00005
 

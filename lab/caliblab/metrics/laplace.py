@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, sigmoid
+from caliblab.data.arrays import Floats, sigmoid
 
 MOST_ROWS = 1e9  # more are counted as this many, so that a log-likelihood keeps its decimals
 _MOST_STEPS = 100

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 
 _MOST_STEPS = 60
 _TOLERANCE = 1e-3  # on the gain that a further step promises; costs are log-likelihoods

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import dot
+from caliblab.data.arrays import dot
+from caliblab.data.table import ScoreTable, score_table
 from caliblab.metrics.logistic import fit_logistic
-from caliblab.table import ScoreTable, score_table
 from caliblab.uncertainty.clusters import design_effect
 from caliblab.uncertainty.weights import null_variance
 

@@ -4,12 +4,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.floors import Floors
 from caliblab.metrics.newton import best_curve, best_shift
 from caliblab.metrics.points import Points, condensed_points, exact_points
-from caliblab.table import ScoreTable
 
 # shift: a = b = 1.  line: a = b.  beta: a and b are free, but not negative.
 Family = Literal["shift", "line", "beta"]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, dot
+from caliblab.data.arrays import Floats, dot
 from caliblab.metrics.points import Points
 
 _MOST_STEPS = 300

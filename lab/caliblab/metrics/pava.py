@@ -6,9 +6,9 @@ the slope of those points' lower convex hull, and its blocks start at the hull's
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, running_sum
-from caliblab.memo import memo
-from caliblab.table import PooledTable
+from caliblab.data.arrays import Floats, Indices, running_sum
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 
 
 @memo

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, run_starts
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats, run_starts
+from caliblab.data.memo import memo
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.floors import Floors
-from caliblab.table import ScoreTable
 
 _FEW_ROWS = 512
 _LARGEST_LOGIT = 1e50  # keeps cubes finite

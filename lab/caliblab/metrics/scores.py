@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Floats, dot
-from caliblab.checks import check_range
-from caliblab.table import PooledTable, RowValues, ScoreTable, score_table
+from caliblab.data.arrays import EPSILON, Floats, dot
+from caliblab.data.checks import check_range
+from caliblab.data.table import PooledTable, RowValues, ScoreTable, score_table
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, run_starts, sigmoid
+from caliblab.data.arrays import Floats, run_starts, sigmoid
+from caliblab.data.notebook import Tabular
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.spline import spline_fit
-from caliblab.notebook import Tabular
-from caliblab.table import PooledTable, ScoreTable, score_table
 from caliblab.uncertainty.interval import Z
 
 _COARSE, _FINE = 2**12, 2**17  # steps; finer grids serve errors too small for the coarse one

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats, run_starts, sigmoid
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats, run_starts, sigmoid
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable, ScoreTable
 from caliblab.metrics.floors import Floors
-from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.clusters import covariance, residual_effect, widest
 from caliblab.uncertainty.interval import effective_rows, withheld_reason
 from caliblab.uncertainty.strata import strata_cuts, stratum_sums

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab import spelling
-from caliblab.checks import listed, quoted
+from caliblab.data import spelling
+from caliblab.data.checks import listed, quoted
+from caliblab.data.predictions import AnyPredictions, Predictions
 from caliblab.io.arrays import array_predictions
 from caliblab.io.saving.output import StrPath, atomic_output
 from caliblab.metrics.line import calibration_line_of
@@ -17,7 +18,6 @@ from caliblab.monitor.batches import new_batch
 from caliblab.monitor.evidence import Evidence, log_likelihood_ratios
 from caliblab.monitor.state import Alarm, State, Watch, parse_state, state_json
 from caliblab.multiclass.scores import row_scores_of
-from caliblab.predictions import AnyPredictions, Predictions
 from caliblab.uncertainty.interval import LEVEL
 
 _SURE = 0.9  # how likely a tendency must be for an alarm to name it

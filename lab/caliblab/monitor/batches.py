@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab import spelling
 from caliblab.analysis.time.filling import FULL
 from caliblab.analysis.time.periods import spell_time
-from caliblab.predictions import Predictions
+from caliblab.data import spelling
+from caliblab.data.predictions import Predictions
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot
-from caliblab.table import ScoreTable
+from caliblab.data.arrays import Floats, Indices, dot
+from caliblab.data.table import ScoreTable
 from caliblab.uncertainty.change import bounded_logits
 
 

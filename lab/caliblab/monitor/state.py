@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
+from caliblab.data.serial import plain
 from caliblab.monitor.batches import Batch
 from caliblab.monitor.evidence import SHIFT, Evidence
-from caliblab.serial import plain
 
 FORMAT, VERSION = "caliblab-monitor", 1
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats
-from caliblab.checks import check_range, listed
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import check_range, listed
+from caliblab.data.matrix_checks import class_name
 from caliblab.decisions.cost import MAX_COST
-from caliblab.matrix_checks import class_name
 
 MAX_PRICED_CLASSES = 2_000
 CostMatrix = ArrayLike | Mapping[tuple[object, object], float] | None

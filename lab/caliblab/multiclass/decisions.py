@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Bools, Floats, Indices, dot, ratio
-from caliblab.matrix import probability_blocks
+from caliblab.data.arrays import Bools, Floats, Indices, dot, ratio
+from caliblab.data.matrix import probability_blocks
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.multiclass.costs import CostMatrix, as_abstain_cost, as_costs
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.scores import RowScores, row_scores_of
-from caliblab.predictions import MulticlassPredictions
 
 # Expected costs this close are a tie, whichever way rounding fell.
 _TIE = 1 + 1e-12

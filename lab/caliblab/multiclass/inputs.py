@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Indices
-from caliblab.checks import as_weights, check_lengths, listed
-from caliblab.matrix_checks import class_name, named_matrix
-from caliblab.predictions import MulticlassPredictions
+from caliblab.data.arrays import Indices
+from caliblab.data.checks import as_weights, check_lengths, listed
+from caliblab.data.matrix_checks import class_name, named_matrix
+from caliblab.data.predictions import MulticlassPredictions
 
 
 def as_labels(y_true: ArrayLike, classes: Sequence[str]) -> Indices:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot
-from caliblab.matrix import columns, probability_columns
+from caliblab.data.arrays import Floats, Indices, dot
+from caliblab.data.matrix import columns, probability_columns
+from caliblab.data.predictions import MulticlassPredictions
+from caliblab.data.table import PooledTable
 from caliblab.metrics.pava import isotonic_blocks
 from caliblab.metrics.scores import auc_of
 from caliblab.multiclass.rows import ranking_table
-from caliblab.predictions import MulticlassPredictions
-from caliblab.table import PooledTable
 
 
 def _discrimination(table: PooledTable) -> float:

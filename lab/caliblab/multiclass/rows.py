@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import Bools, Floats, run_starts
-from caliblab.matrix import probability_columns
-from caliblab.predictions import MulticlassPredictions
-from caliblab.table import PooledTable, ScoreTable, table_of_rows
+from caliblab.data.arrays import Bools, Floats, run_starts
+from caliblab.data.matrix import probability_columns
+from caliblab.data.predictions import MulticlassPredictions
+from caliblab.data.table import PooledTable, ScoreTable, table_of_rows
 
 
 def present(predictions: MulticlassPredictions) -> MulticlassPredictions:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Bools, Floats, Indices, dot
-from caliblab.checks import check_range
-from caliblab.matrix import probability_blocks
+from caliblab.data.arrays import EPSILON, Bools, Floats, Indices, dot
+from caliblab.data.checks import check_range
+from caliblab.data.matrix import probability_blocks
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.rows import present
-from caliblab.predictions import MulticlassPredictions
 
 
 class RowScores(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.binary.ambiguity import AmbiguousBand
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.arrays import Floats
+from caliblab.data import spelling
+from caliblab.data.arrays import Floats
 from caliblab.metrics.ambiguity_spread import AmbiguityProfile
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.axes import Axis

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from caliblab import spelling
 from caliblab.analysis.binary.ambiguity import Ambiguity
 from caliblab.analysis.methods import label_of
+from caliblab.data import spelling
 from caliblab.render.text import columns, paragraph
 from caliblab.uncertainty.interval import Interval
 

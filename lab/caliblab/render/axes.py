@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, sigmoid
+from caliblab.data.arrays import Floats, sigmoid
 
 
 def _tick_label(value: float) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from caliblab import spelling
+from caliblab.data import spelling
 from caliblab.render.html import Html, join, tag
 from caliblab.uncertainty.interval import Interval
 

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.diagrams import Binned, histogram_of, score_range
-from caliblab.arrays import Floats
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.metrics.corp import CorpCurve
 from caliblab.metrics.smooth import SmoothCurve
 from caliblab.render.axes import Axis, LogitAxis
 from caliblab.render.html import Html
 from caliblab.render.plot import Plot
-from caliblab.table import PooledTable
 from caliblab.uncertainty.band import Band
 
 SMALL, LARGE = 196, 362  # the side of a diagram's square

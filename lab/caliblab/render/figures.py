@@ -7,7 +7,7 @@ from functools import cache, partial
 from html import escape
 from xml.etree import ElementTree
 
-from caliblab.checks import check_choice
+from caliblab.data.checks import check_choice
 from caliblab.render.document import report_html, stylesheet
 from caliblab.render.methods import marker_of
 from caliblab.render.view import View

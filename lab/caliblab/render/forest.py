@@ -8,7 +8,7 @@ from caliblab.analysis.grades import BackTest
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.ranking import Ranking
 from caliblab.analysis.validation import Forest
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 from caliblab.render.axes import Axis, LogAxis, NameAxis
 from caliblab.render.html import Html
 from caliblab.render.methods import style_of

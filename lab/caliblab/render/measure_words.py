@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from caliblab import spelling
 from caliblab.analysis.binary.measures import Tuning
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
+from caliblab.data import spelling
 from caliblab.measures.measure import CELLS, BinaryMeasure, Coefficients, Linear
 from caliblab.measures.thresholds import BayesRule, needs_best, ratio_form, threshold_form
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 from caliblab.render.axes import Axis, Drawn
 from caliblab.render.html import Html, tag
 from caliblab.render.methods import marker_of

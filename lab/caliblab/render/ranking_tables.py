@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from caliblab import spelling
 from caliblab.analysis.comparison import Comparison, comparison_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.ranking import Ranking, Standing, ranking_of, rival_of
 from caliblab.analysis.settings import Settings
+from caliblab.data import spelling
 from caliblab.render.glossary import SCORES
 from caliblab.render.sheet import Number, Sheet
 

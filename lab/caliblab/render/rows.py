@@ -1,7 +1,7 @@
 """Totals in words. Where weights give importance, a total is a weight and not a number of rows."""
 
-from caliblab import spelling
 from caliblab.analysis.study import Study
+from caliblab.data import spelling
 from caliblab.render.html import note
 
 

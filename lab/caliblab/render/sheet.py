@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from caliblab import spelling
+from caliblab.data import spelling
 from caliblab.render.cells import Spell
 from caliblab.render.controls import copy_button, download_button
 from caliblab.render.html import Html, join, note, table, tag

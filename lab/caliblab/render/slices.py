@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from caliblab import spelling
 from caliblab.analysis.binary.by_group import GroupRepair
 from caliblab.analysis.slices import Slice
+from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.html import Html, join, table, tag
 

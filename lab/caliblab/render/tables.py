@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from caliblab import spelling
 from caliblab.analysis.grades import AMBER, MOST_CELLS, RED, BackTest, Grade, back_test
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.validation import Forest, forest_of, validation_table
-from caliblab.checks import listed
+from caliblab.data import spelling
+from caliblab.data.checks import listed
 from caliblab.render.ranking_tables import ranking_sheets
 from caliblab.render.sheet import Number, Sheet, two_decimals
 from caliblab.uncertainty.counts import MIN_CLUSTERS

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Sequence
 
-from caliblab import spelling
 from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.decisions import row_threshold_sentence
 from caliblab.analysis.binary.study import BinaryStudy
@@ -15,6 +14,7 @@ from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.timeline import Timeline
 from caliblab.analysis.verdict import verdict_of
+from caliblab.data import spelling
 from caliblab.render.glossary import meanings_of
 from caliblab.render.ranking_tables import ranking_sheets
 from caliblab.render.sheet import Sheet

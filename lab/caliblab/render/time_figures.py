@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.time.timeline import Timeline
-from caliblab.arrays import Floats
+from caliblab.data import spelling
+from caliblab.data.arrays import Floats
 from caliblab.render.axes import Axis
 from caliblab.render.html import Html, figure, side_by_side
 from caliblab.render.methods import style_of

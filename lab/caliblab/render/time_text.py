@@ -3,11 +3,11 @@
 import math
 from functools import partial
 
-from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.time.late import Estimate, Outlook
 from caliblab.analysis.time.periods import CALENDAR
 from caliblab.analysis.time.timeline import Period, Timeline
+from caliblab.data import spelling
 
 FILLING = "still filling"
 ESTIMATE_HEADER = "Rows", "Mean score", "Shift", "Events to expect", "Cost per 100"

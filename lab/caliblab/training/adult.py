@@ -9,7 +9,7 @@ from urllib.request import urlopen
 import pandas as pd
 from tqdm import tqdm
 
-from caliblab.predictions import Source
+from caliblab.data.predictions import Source
 from caliblab.training.dataset import Dataset
 
 URL = "https://archive.ics.uci.edu/ml/machine-learning-databases/adult/"

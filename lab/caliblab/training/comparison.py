@@ -9,11 +9,11 @@ import numpy as np
 from scipy.stats import rankdata, wilcoxon
 from sklearn.model_selection import StratifiedKFold
 
-from caliblab.arrays import Floats
-from caliblab.checks import check_count
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import check_count
+from caliblab.data.table import score_table
 from caliblab.metrics.ambiguity import mass_of
 from caliblab.metrics.scores import auc_of
-from caliblab.table import score_table
 from caliblab.training.dataset import Dataset
 from caliblab.training.models import SEED, Models, fit_and_score
 

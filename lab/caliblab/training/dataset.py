@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from caliblab.arrays import Bools, Indices
-from caliblab.predictions import Source
+from caliblab.data.arrays import Bools, Indices
+from caliblab.data.predictions import Source
 
 
 @dataclass(frozen=True, eq=False)

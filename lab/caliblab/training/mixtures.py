@@ -8,8 +8,8 @@ from scipy.special import ndtri
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 
-from caliblab.arrays import Floats
-from caliblab.predictions import Source
+from caliblab.data.arrays import Floats
+from caliblab.data.predictions import Source
 from caliblab.training.dataset import Dataset
 from caliblab.training.models import SEED, Models, shared_models
 

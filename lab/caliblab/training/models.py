@@ -17,9 +17,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
+from caliblab.data.predictions import Predictions
 from caliblab.io.saving.artifact import artifact_json
-from caliblab.predictions import Predictions
 from caliblab.training.dataset import Dataset
 
 SEED = 42

@@ -11,7 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import LabelEncoder, StandardScaler
 
-from caliblab.table import PooledTable, score_table
+from caliblab.data.table import PooledTable, score_table
 from caliblab.training.dataset import Dataset
 from caliblab.training.labelled_csv import read_labelled_csv
 from caliblab.training.models import SEED, TEST_SHARE, Models, fit_and_score, shared_models

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from caliblab import spelling
 from caliblab.analysis.binary import ambiguity
 from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.methods import label_of
 from caliblab.analysis.settings import Settings
+from caliblab.data import spelling
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import brier_of
 from caliblab.render.diagram import binned_diagram, diagram_axes
@@ -14,7 +15,6 @@ from caliblab.render.document import article
 from caliblab.render.html import Html, join, table, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.text import columns, paragraph
-from caliblab.table import PooledTable
 from caliblab.training.comparison import Comparison
 from caliblab.training.protocol import Ablation, has_xgboost
 

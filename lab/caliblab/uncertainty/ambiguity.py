@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from caliblab.arrays import Indices, dot
+from caliblab.data.arrays import Indices, dot
+from caliblab.data.table import PooledTable, RowValues
 from caliblab.metrics.ambiguity import (
     band_edges,
     check_beta,
@@ -15,7 +16,6 @@ from caliblab.metrics.ambiguity import (
     random_f_area,
     threshold_widths,
 )
-from caliblab.table import PooledTable, RowValues
 from caliblab.uncertainty.clusters import student_factor
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves, with_rest

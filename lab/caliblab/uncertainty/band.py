@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats, ratio, run_lengths
-from caliblab.checks import check_count
+from caliblab.data.arrays import Floats, ratio, run_lengths
+from caliblab.data.checks import check_count
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_cuts
 from caliblab.metrics.pava import isotonic_blocks
-from caliblab.table import PooledTable
 from caliblab.uncertainty.bins import chance_between, design_effects, effective_counts
 from caliblab.uncertainty.clusters import residuals_between
 from caliblab.uncertainty.interval import Z

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Floats, Indices, ratio
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats, Indices, ratio
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_cuts
-from caliblab.table import PooledTable
 from caliblab.uncertainty.clusters import jackknife, weights_between
 from caliblab.uncertainty.interval import Z
 from caliblab.uncertainty.weights import class_sums, heavy_units, variance_below

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 
 # The shocks' correlation from one block to the next. What lasts longer is a change.
 _PERSISTENCES = (0.0, 0.35, 0.7)

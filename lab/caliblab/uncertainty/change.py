@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot, sigmoid, totals
+from caliblab.data.arrays import Floats, Indices, dot, sigmoid, totals
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.logistic import fit_logistic
-from caliblab.table import ScoreTable
 from caliblab.uncertainty.break_search import Series, search_breaks
 from caliblab.uncertainty.clusters import widest
 from caliblab.uncertainty.interval import LEVEL, effective_events

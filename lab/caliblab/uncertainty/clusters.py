@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, blocks, dot, totals
-from caliblab.members import Clusters, Members
-from caliblab.memo import memo
-from caliblab.table import RowValues, ScoreTable
+from caliblab.data.arrays import Floats, Indices, blocks, dot, totals
+from caliblab.data.members import Clusters, Members
+from caliblab.data.memo import memo
+from caliblab.data.table import RowValues, ScoreTable
 
 Z = 1.959963984540054
 

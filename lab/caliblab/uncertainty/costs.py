@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from caliblab.data.table import PooledTable
 from caliblab.decisions.cost import cost_threshold
-from caliblab.table import PooledTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves
 from caliblab.uncertainty.weights import class_sums

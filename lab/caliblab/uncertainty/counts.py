@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import dot
-from caliblab.table import ScoreTable
+from caliblab.data.arrays import dot
+from caliblab.data.table import ScoreTable
 from caliblab.uncertainty.beta import beta_quantile, beta_tails
 from caliblab.uncertainty.clusters import design_effect
 from caliblab.uncertainty.interval import Interval

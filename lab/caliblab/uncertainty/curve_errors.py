@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from caliblab.arrays import Floats, sigmoid
+from caliblab.data.arrays import Floats, sigmoid
+from caliblab.data.table import PooledTable, ScoreTable
 from caliblab.metrics.spline import spline_fit
-from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.interval import Interval
 
 _ROWS_MEASURED, _ROWS_SIMULATED, _DRAWS = 20_000, 100, 400

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.arrays import Floats
-from caliblab.table import ScoreTable
+from caliblab.data.arrays import Floats
+from caliblab.data.table import ScoreTable
 from caliblab.uncertainty.clusters import Z as Z
 from caliblab.uncertainty.weights import class_units
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot
-from caliblab.memo import memo
-from caliblab.table import PooledTable, ScoreTable, concatenate
+from caliblab.data.arrays import Floats, Indices, dot
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable, ScoreTable, concatenate
 from caliblab.uncertainty.clusters import cluster_factors
 from caliblab.uncertainty.interval import Interval, effective_events, score_reach, too_few
 from caliblab.uncertainty.weights import class_sums, class_units, heavy_units

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, dot, sigmoid
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats, dot, sigmoid
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable, ScoreTable
 from caliblab.metrics.line import calibration_line_of
 from caliblab.metrics.points import condensed_points
-from caliblab.table import PooledTable, ScoreTable
 from caliblab.uncertainty.clusters import covariance
 from caliblab.uncertainty.counts import mean_probability, rate_interval
 from caliblab.uncertainty.interval import Interval, Z, effective_rows, too_few, withheld_reason

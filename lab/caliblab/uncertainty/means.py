@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, blocks, dot
+from caliblab.data.arrays import Floats, blocks, dot
+from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.metrics.scores import auc_of
-from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.clusters import cluster_factors
 from caliblab.uncertainty.interval import Interval, score_reach, withheld_reason
 from caliblab.uncertainty.weights import cubed_weights, heavy_units

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON, Bools, Floats, Indices, ratio, sigmoid
-from caliblab.checks import check_count
-from caliblab.table import PooledTable, ScoreTable, score_table
+from caliblab.data.arrays import EPSILON, Bools, Floats, Indices, ratio, sigmoid
+from caliblab.data.checks import check_count
+from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.uncertainty.clusters import residuals_between
 from caliblab.uncertainty.interval import withheld_reason
 from caliblab.uncertainty.size import residual_span

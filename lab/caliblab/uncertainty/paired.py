@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from caliblab.arrays import Indices, run_starts
+from caliblab.data.arrays import Indices, run_starts
+from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.decisions.cost import cost_threshold
 from caliblab.metrics.scores import log_losses, squared_errors
-from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import gains, kind_of_moves, kinds_interval, with_rest

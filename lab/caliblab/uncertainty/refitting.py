@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator
-from caliblab.table import PooledTable
+from caliblab.data.arrays import Floats
+from caliblab.data.table import PooledTable
 
 # The factor for a change that is all fitting noise, as a monotone repair's change in AUC is.
 ALL_NOISE = math.sqrt(2)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Indices, dot, run_starts
-from caliblab.memo import memo
-from caliblab.table import PooledTable
+from caliblab.data.arrays import Indices, dot, run_starts
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.uncertainty.bins import design_effects, rates_between
 from caliblab.uncertainty.clusters import cluster_factors, residual_effect
 from caliblab.uncertainty.interval import Interval, Z, effective_rows, withheld_reason

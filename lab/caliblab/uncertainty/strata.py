@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, run_starts, sigmoid
-from caliblab.memo import memo
-from caliblab.table import PooledTable
+from caliblab.data.arrays import Floats, Indices, run_starts, sigmoid
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 
 # Past this many distinct scores, folds and sandwich variances work on narrow runs of them. What
 # that changes is far below the noise, and the work stops growing with the rows.

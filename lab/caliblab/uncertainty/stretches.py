@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import Indices, run_starts
+from caliblab.data.arrays import Indices, run_starts
 
 # datetime64[s], or float64 for plain numbers such as a season.
 Times = NDArray[Any]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import EPSILON
-from caliblab.checks import check_range
+from caliblab.data.arrays import EPSILON
+from caliblab.data.checks import check_range
+from caliblab.data.notebook import Tabular
+from caliblab.data.table import PooledTable, score_table
 from caliblab.metrics.scores import log_losses, squared_errors
-from caliblab.notebook import Tabular
-from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 from caliblab.uncertainty.costs import cost_interval
 from caliblab.uncertainty.interval import Interval, withheld_reason

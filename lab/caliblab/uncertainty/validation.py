@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.checks import check_range
-from caliblab.memo import memo
+from caliblab.data.checks import check_range
+from caliblab.data.memo import memo
+from caliblab.data.notebook import Tabular
+from caliblab.data.table import PooledTable, score_table
 from caliblab.metrics.scores import squared_errors
-from caliblab.notebook import Tabular
-from caliblab.table import PooledTable, score_table
 from caliblab.uncertainty.curve_errors import curve_errors
 from caliblab.uncertainty.interval import Interval, withheld_reason
 from caliblab.uncertainty.kinds import kinds_interval

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from caliblab.arrays import Floats, Indices, dot, running_sum
-from caliblab.memo import memo
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.data.arrays import Floats, Indices, dot, running_sum
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable, ScoreTable
 
 
 @memo

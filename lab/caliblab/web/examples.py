@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from caliblab.predictions import Predictions
+from caliblab.data.predictions import Predictions
 
 
 class Example(NamedTuple):

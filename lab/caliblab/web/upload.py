@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from caliblab.data.predictions import AnyPredictions
 from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.formats.files import Progress
 from caliblab.io.reader import (
@@ -14,7 +15,6 @@ from caliblab.io.reader import (
     read_predictions,
     with_calibration_rows,
 )
-from caliblab.predictions import AnyPredictions
 from caliblab.render.html import Html, details, join, note, tag
 from caliblab.web.choices_form import choices_form, choices_from
 from caliblab.web.limits import MAX_SCORES, TOO_LARGE

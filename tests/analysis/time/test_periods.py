@@ -3,7 +3,7 @@ import pytest
 
 from caliblab.analysis.time.filling import filling_rows
 from caliblab.analysis.time.periods import automatic, check_period, choices_of, periods_of
-from caliblab.predictions import Unlabelled
+from caliblab.data.predictions import Unlabelled
 from caliblab.uncertainty.stretches import places
 
 pytestmark = pytest.mark.wasm

@@ -12,9 +12,9 @@ from caliblab.analysis.time.example import drift_example
 from caliblab.analysis.time.late import doubt_of, filling_sentence
 from caliblab.analysis.time.timeline import timeline_of, unlabelled_of
 from caliblab.analysis.verdict import verdict_of
-from caliblab.arrays import sigmoid
+from caliblab.data.arrays import sigmoid
+from caliblab.data.serial import to_json
 from caliblab.io.arrays import array_predictions
-from caliblab.serial import to_json
 
 
 def months(count=12, rows=600, shift=lambda month: 0):

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import brier_score_loss
 
 from caliblab import analyze
+from caliblab.data.serial import plain
 from caliblab.io.frames.reading import frame_predictions
-from caliblab.serial import plain
 from support import sample
 
 Y, P = sample(2, 600)

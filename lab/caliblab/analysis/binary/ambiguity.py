@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.settings import Costs, Settings
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.decisions.referral import Referral, referral_of
-from caliblab.memo import memo
 from caliblab.metrics.ambiguity import (
     aa_f_of,
     aa_pr_of,
@@ -21,7 +22,6 @@ from caliblab.metrics.ambiguity import (
 )
 from caliblab.metrics.ambiguity_spread import AmbiguityProfile, entropy_of, margin_of, profile_of
 from caliblab.metrics.scores import auc_of
-from caliblab.table import PooledTable
 from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 from caliblab.uncertainty.interval import Interval
 

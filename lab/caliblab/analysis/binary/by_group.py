@@ -9,10 +9,10 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.groups import REMAINDER, sliced_by, split_by
 from caliblab.analysis.slices import Slice, ranked, slice_of
 from caliblab.calibrators.by_group import BlendByGroup
-from caliblab.memo import memo
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Predictions
+from caliblab.data.table import ScoreTable, concatenate
 from caliblab.metrics.scores import brier_of, squared_errors
-from caliblab.predictions import Predictions
-from caliblab.table import ScoreTable, concatenate
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.refitting import ALL_NOISE

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import score_range
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs
-from caliblab.arrays import Floats, dot
+from caliblab.data import spelling
+from caliblab.data.arrays import Floats, dot
+from caliblab.data.memo import memo
 from caliblab.decisions.benefit import net_benefit_of, treat_all
 from caliblab.decisions.capacity import Capacity, capacity_of
 from caliblab.decisions.cost import cost_curve, row_costs
 from caliblab.decisions.diagram import murphy_diagram_of
-from caliblab.memo import memo
 from caliblab.uncertainty.costs import cost_interval
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval

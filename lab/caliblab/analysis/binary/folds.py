@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.folds import FOLDS, Plan, all_others
-from caliblab.arrays import Floats, Indices
-from caliblab.members import Clusters
-from caliblab.predictions import Predictions
-from caliblab.table import PooledTable, ScoreTable
+from caliblab.data.arrays import Floats, Indices
+from caliblab.data.members import Clusters
+from caliblab.data.predictions import Predictions
+from caliblab.data.table import PooledTable, ScoreTable
 from caliblab.uncertainty.strata import coarsened
 
 _MOST_SHUFFLED = 200_000

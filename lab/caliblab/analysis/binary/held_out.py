@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from caliblab.analysis.binary.folds import Fold
-from caliblab.arrays import Floats, is_sorted
 from caliblab.calibrators import CALIBRATORS
-from caliblab.table import PooledTable, RowValues, ScoreTable, concatenate
+from caliblab.data.arrays import Floats, is_sorted
+from caliblab.data.table import PooledTable, RowValues, ScoreTable, concatenate
 from caliblab.uncertainty.costs import cost_delta_interval
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval

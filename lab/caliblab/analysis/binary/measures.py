@@ -9,13 +9,13 @@ import numpy as np
 from caliblab.analysis.binary.decisions import Curves, thresholds_up_to, useful_threshold
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
-from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
+from caliblab.data.table import PooledTable
 from caliblab.measures.measure import BinaryMeasure, evaluate
 from caliblab.measures.registry import get_measure
 from caliblab.measures.thresholds import BayesRule, Cuts, Optimum, optimum_of
-from caliblab.memo import memo
-from caliblab.table import PooledTable
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.binary.held_out import HeldOutRepair
+from caliblab.data.table import PooledTable
 from caliblab.metrics.corp import corp_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of, murphy_of
-from caliblab.table import PooledTable
 
 
 class Grouped(NamedTuple):

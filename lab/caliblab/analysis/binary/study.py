@@ -17,9 +17,12 @@ from caliblab.analysis.binary.scores import (
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.study import Study
-from caliblab.arrays import Floats, sigmoid
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator
+from caliblab.data.arrays import Floats, sigmoid
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Predictions
+from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.decisions.cost import (
     Decision,
     cost_threshold,
@@ -28,10 +31,7 @@ from caliblab.decisions.cost import (
     flagged_by_row,
     row_costs,
 )
-from caliblab.memo import memo
 from caliblab.metrics.scores import certain_and_wrong, log_losses, squared_errors
-from caliblab.predictions import Predictions
-from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import auc_influence, auc_interval, mean_interval
 from caliblab.uncertainty.refitting import ALL_NOISE

@@ -3,10 +3,10 @@
 import numpy as np
 
 from caliblab.analysis.multiclass.study import MatrixStudy
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
 from caliblab.measures.aggregation import AVERAGES, IndicatorMatrix
 from caliblab.measures.measure import BinaryMeasure
-from caliblab.memo import memo
 from caliblab.multiclass.decisions import abstaining_curve
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.analysis.folds import FOLDS
-from caliblab.arrays import Floats, Indices
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.matrix import Matrix, probability_blocks, row_blocks, row_slices
-from caliblab.predictions import MulticlassPredictions
-from caliblab.table import ScoreTable
+from caliblab.data.arrays import Floats, Indices
+from caliblab.data.matrix import Matrix, probability_blocks, row_blocks, row_slices
+from caliblab.data.predictions import MulticlassPredictions
+from caliblab.data.table import ScoreTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.refitting import jackknife_factor

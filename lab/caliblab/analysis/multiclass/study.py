@@ -11,11 +11,13 @@ from caliblab.analysis.multiclass.held_out import HeldOutMatrix, RowFold, deal_f
 from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.slices import CLASS_LEVEL, Slice, ranked, slice_of
 from caliblab.analysis.study import Study
-from caliblab.arrays import Floats, Indices, dot
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.checks import listed
-from caliblab.memo import memo
+from caliblab.data.arrays import Floats, Indices, dot
+from caliblab.data.checks import listed
+from caliblab.data.memo import memo
+from caliblab.data.predictions import MulticlassPredictions, Predictions
+from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.multiclass.costs import as_abstain_cost, as_costs
 from caliblab.multiclass.decisions import (
@@ -28,8 +30,6 @@ from caliblab.multiclass.decisions import (
 from caliblab.multiclass.ranks import defined_mean, rank_scores
 from caliblab.multiclass.rows import class_tables, thinned
 from caliblab.multiclass.scores import RowScores, row_scores_of, scores_of
-from caliblab.predictions import MulticlassPredictions, Predictions
-from caliblab.table import PooledTable, RowValues, ScoreTable
 from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
 from caliblab.uncertainty.means import mean_interval
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.periods import spell_time
-from caliblab.arrays import Bools
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.arrays import Bools
+from caliblab.data.memo import memo
 from caliblab.metrics.line import calibration_line_of
 from caliblab.uncertainty.counts import mean_probability
 from caliblab.uncertainty.stretches import Times

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from caliblab.arrays import sigmoid
-from caliblab.predictions import Column, Predictions, Source, Unlabelled
+from caliblab.data.arrays import sigmoid
+from caliblab.data.predictions import Column, Predictions, Source, Unlabelled
 
 _ROWS, _DAYS, _FIRST_DAY = 30_000, 912, np.datetime64("2023-01-01")
 _DRIFT_BEGINS = 486  # on 1 May 2024

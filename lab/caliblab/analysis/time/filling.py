@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from caliblab.analysis.time.periods import automatic, choices_of
-from caliblab.arrays import Bools, Floats
-from caliblab.predictions import Unlabelled
+from caliblab.data.arrays import Bools, Floats
+from caliblab.data.predictions import Unlabelled
 from caliblab.uncertainty.stretches import Times, places
 
 # A period is full once it has this part of the usual share of outcomes.

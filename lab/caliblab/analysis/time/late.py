@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs
@@ -13,11 +12,12 @@ from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.filling import FULL
 from caliblab.analysis.time.periods import Periods, spell_time
-from caliblab.arrays import Floats, Indices, sigmoid
+from caliblab.data import spelling
+from caliblab.data.arrays import Floats, Indices, sigmoid
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Column
+from caliblab.data.table import ScoreTable
 from caliblab.decisions.cost import decision_of
-from caliblab.memo import memo
-from caliblab.predictions import Column
-from caliblab.table import ScoreTable
 from caliblab.uncertainty.counts import mean_probability
 from caliblab.uncertainty.stretches import Times, distinct_times, places
 

@@ -6,7 +6,6 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
@@ -14,11 +13,12 @@ from caliblab.analysis.time.changes import ChangeReport, change_report
 from caliblab.analysis.time.late import Outlook, late_rows, outlook_of
 from caliblab.analysis.time.periods import AUTO, Periods, automatic, choices_of, periods_of
 from caliblab.analysis.verdict import verdict_of
-from caliblab.arrays import dot, ratio
-from caliblab.memo import memo
+from caliblab.data import spelling
+from caliblab.data.arrays import dot, ratio
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.scores import squared_errors
-from caliblab.predictions import Column, Predictions
-from caliblab.table import ScoreTable
 from caliblab.uncertainty.counts import mean_probability
 from caliblab.uncertainty.interval import LEVEL, Interval, Z, withheld_reason
 from caliblab.uncertainty.line import oe_interval, slope_interval

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.calibrators.base import Recalibrator
-from caliblab.checks import as_weights, check_count
-from caliblab.matrix import Matrix
-from caliblab.matrix_checks import MAX_CLASSES, as_classes, named_matrix
+from caliblab.data.checks import as_weights, check_count
+from caliblab.data.matrix import Matrix
+from caliblab.data.matrix_checks import MAX_CLASSES, as_classes, named_matrix
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.multiclass.inputs import as_labels, multiclass_predictions
 from caliblab.multiclass.rows import present
-from caliblab.predictions import MulticlassPredictions
 
 
 class MatrixCalibrator(Recalibrator):

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from caliblab.arrays import Floats, dot
 from caliblab.calibrators.maps import FARTHEST, Spline, distinct, log_odds
 from caliblab.calibrators.matrix.base import MatrixCalibrator, effective_rows
-from caliblab.checks import check_range
-from caliblab.matrix import (
+from caliblab.data.arrays import Floats, dot
+from caliblab.data.checks import check_range
+from caliblab.data.matrix import (
     Blocks,
     Matrix,
     fitting_type,
@@ -20,10 +20,10 @@ from caliblab.matrix import (
     probability_blocks,
     to_softmax,
 )
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior, shares
 from caliblab.metrics.lbfgs import minimise
 from caliblab.multiclass.inputs import multiclass_predictions
-from caliblab.predictions import MulticlassPredictions
 
 _KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # in ln p
 # Prior standard deviations of the logarithms of the curve's slopes: all together, and each alone.

@@ -5,10 +5,10 @@ import numpy as np
 from caliblab.calibrators.isotonic import Isotonic
 from caliblab.calibrators.maps import Steps
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.checks import as_probabilities, listed
-from caliblab.matrix import Matrix, probability_columns, row_slices
+from caliblab.data.checks import as_probabilities, listed
+from caliblab.data.matrix import Matrix, probability_columns, row_slices
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.multiclass.rows import ranking_table
-from caliblab.predictions import MulticlassPredictions
 
 # Each class costs a few NumPy calls a block, so these blocks are far larger than the cache.
 _BLOCK_CELLS = 2_000_000

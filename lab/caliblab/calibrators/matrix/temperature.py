@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
-from caliblab.arrays import Floats, dot
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.calibrators.temperature import HIGHEST, LOWEST, FittedTemperature
-from caliblab.checks import check_range
-from caliblab.matrix import (
+from caliblab.data.arrays import Floats, dot
+from caliblab.data.checks import check_range
+from caliblab.data.matrix import (
     HUGE_ENTRIES,
     Blocks,
     Matrix,
@@ -19,8 +19,8 @@ from caliblab.matrix import (
     row_blocks,
     to_gaps,
 )
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.metrics.floors import floor_below
-from caliblab.predictions import MulticlassPredictions
 
 _TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
 _ROUGH_TOLERANCE = 0.03  # for a huge matrix

@@ -12,11 +12,11 @@ from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.cli.reading import add_reading_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.data.predictions import Predictions
+from caliblab.data.serial import to_json
 from caliblab.metrics.ambiguity import RULES, check_delta
-from caliblab.predictions import Predictions
 from caliblab.render.ambiguity_text import LEGEND, ambiguity_text
 from caliblab.render.text import paragraph
-from caliblab.serial import to_json
 
 _SETTINGS = "beta", "center", "cost_fp", "cost_fn", "methods", "seed"
 

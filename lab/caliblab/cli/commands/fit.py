@@ -20,16 +20,16 @@ from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import Settings
 from caliblab.calibrators import CALIBRATORS
-from caliblab.checks import listed, quoted
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
 from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.data.checks import listed, quoted
+from caliblab.data.predictions import AnyPredictions, Predictions
 from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.saving.calibrator_file import FORMAT, calibrator_json
 from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
-from caliblab.predictions import AnyPredictions, Predictions
 from caliblab.render.slices import repair_sentence
 from caliblab.render.text import paragraph
 

@@ -18,13 +18,13 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
 from caliblab.cli.reading import add_reading_flags, given_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.data.predictions import Predictions
+from caliblab.data.serial import to_json
 from caliblab.measures.measure import BinaryMeasure, Properties
 from caliblab.measures.registry import get_measure
 from caliblab.measures.thresholds import bayes_rule
-from caliblab.predictions import Predictions
 from caliblab.render import measure_words as words
 from caliblab.render.text import columns, paragraph
-from caliblab.serial import to_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

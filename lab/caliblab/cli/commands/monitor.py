@@ -12,12 +12,12 @@ example:
 import argparse
 from pathlib import Path
 
-from caliblab import spelling
 from caliblab.cli.reading import add_reading_flags, read_file
+from caliblab.data import spelling
+from caliblab.data.serial import to_json
 from caliblab.io.saving.output import STANDARD_STREAM, sole_writer
 from caliblab.monitor import Monitor, Status
 from caliblab.render.text import columns, paragraph
-from caliblab.serial import to_json
 
 ALARM = 1
 _UNUSED_FLAGS = (

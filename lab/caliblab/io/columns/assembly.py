@@ -6,8 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, sigmoid
-from caliblab.checks import counted, listed, quoted
+from caliblab.data.arrays import Bools, Floats, sigmoid
+from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.matrix_checks import sums_to_one
+from caliblab.data.predictions import (
+    AnyPredictions,
+    Column,
+    MulticlassPredictions,
+    Predictions,
+    Source,
+    Unlabelled,
+)
 from caliblab.io.columns import optional, outcomes
 from caliblab.io.columns.candidates import named_choices, wanted_columns
 from caliblab.io.columns.choices import SPECS, Choices, ReadError, question
@@ -18,15 +27,6 @@ from caliblab.io.columns.splits import calibration_rows
 from caliblab.io.formats.dates import Times
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Table
-from caliblab.matrix_checks import sums_to_one
-from caliblab.predictions import (
-    AnyPredictions,
-    Column,
-    MulticlassPredictions,
-    Predictions,
-    Source,
-    Unlabelled,
-)
 
 
 class Assembly:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from caliblab.calibrators.by_group import NO_GROUP
-from caliblab.checks import counted, listed, quoted
+from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.predictions import AnyPredictions, Column, Predictions
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.evidence import repeats
-from caliblab.predictions import AnyPredictions, Column, Predictions
 
 
 def joined(judged: AnyPredictions, fitting: AnyPredictions) -> AnyPredictions:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.checks import quoted
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import PERCENT, score_rule
 from caliblab.io.columns.contents import (

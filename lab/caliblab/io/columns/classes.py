@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from caliblab.checks import listed, quoted
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Scan
 from caliblab.io.columns.contents import Labels

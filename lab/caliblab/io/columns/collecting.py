@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats
-from caliblab.checks import counted, listed, quoted
+from caliblab.data.arrays import Bools, Floats
+from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.contents import (
     Contents,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.checks import quoted
+from caliblab.data.checks import quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.collecting import Scan

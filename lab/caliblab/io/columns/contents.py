@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import Bools, Floats, Indices
-from caliblab.checks import quoted
+from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import Choices, ReadError
 from caliblab.io.formats.cells import (
     MISSING,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices
+from caliblab.data.arrays import Bools, Floats, Indices
 
 # Standard errors from which a link is no accident.
 _CLEAR = 3.0

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from caliblab.checks import listed
+from caliblab.data.checks import listed
 from caliblab.io.columns import outcomes, scores
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.classes import (

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices
 from caliblab.calibrators.by_group import NO_GROUP
-from caliblab.checks import counted, listed, quoted
+from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.predictions import Column
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.collecting import Scan, as_missing
@@ -18,7 +19,6 @@ from caliblab.io.columns.vocabulary import is_identifier, words
 from caliblab.io.formats.cells import MISSING
 from caliblab.io.formats.dates import DateError, Times, times_of_numbers, times_of_texts
 from caliblab.io.formats.tables import Table
-from caliblab.predictions import Column
 
 # Fewer values than this name models or sites, which are better seen as groups.
 _FEWEST_CLUSTERS = 20

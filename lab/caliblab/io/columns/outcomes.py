@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices
-from caliblab.checks import listed, quoted
+from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Rule, Scan, as_missing
 from caliblab.io.columns.contents import Labels, spelled_number

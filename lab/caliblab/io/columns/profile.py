@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.collecting import PERCENT, score_rule

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from caliblab.arrays import Floats
-from caliblab.checks import listed, quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.classes import class_models

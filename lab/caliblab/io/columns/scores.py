@@ -5,8 +5,8 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from caliblab.arrays import Floats
-from caliblab.checks import listed, quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question

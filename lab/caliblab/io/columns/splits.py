@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
-from caliblab.arrays import Bools
-from caliblab.checks import listed, quoted
+from caliblab.data.arrays import Bools
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, question
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.contents import Labels

@@ -1,7 +1,7 @@
 """A fitted calibrator as stand-alone Python, JavaScript or SQL."""
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.checks import check_choice
+from caliblab.data.checks import check_choice
 from caliblab.io.export.javascript import javascript_code
 from caliblab.io.export.parts import CostArgument, costs_of
 from caliblab.io.export.python import python_code

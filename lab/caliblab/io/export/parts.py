@@ -14,9 +14,9 @@ from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.calibrators.matrix.blend import MatrixBlend
 from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
-from caliblab.checks import check_range
+from caliblab.data.checks import check_range
+from caliblab.data.serial import plain
 from caliblab.decisions.cost import MAX_COST, cost_threshold
-from caliblab.serial import plain
 
 CostArgument = float | str | tuple[float, str]
 

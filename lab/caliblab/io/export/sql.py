@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup, spellings
 from caliblab.calibrators.maps import FARTHEST, Curve, Spline, Steps
+from caliblab.data.arrays import Floats
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
     Cost,

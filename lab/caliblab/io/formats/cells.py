@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 
 _MISSING_SPELLINGS = ("", "NA", "N/A", "NaN", "NULL", "None", "<NA>", "#N/A", "#NV", "\\N")
 MISSING = frozenset(word.casefold() for word in (*_MISSING_SPELLINGS, *".?-–—", "n.a.", "--"))

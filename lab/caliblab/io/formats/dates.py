@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import Floats
-from caliblab.checks import quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import quoted
 from caliblab.io.formats.cells import MISSING, cell_text, numbers, trimmed
 
 # Seconds as datetime64, or floats where time is a plain number such as a season.

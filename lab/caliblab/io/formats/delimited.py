@@ -11,8 +11,8 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from caliblab.arrays import Floats
-from caliblab.checks import quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import number
 from caliblab.io.formats.files import BLOCK_SIZE, MAX_LINE, File, split_lines, text_writer

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from caliblab.checks import listed, quoted
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer

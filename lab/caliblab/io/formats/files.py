@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from caliblab.checks import quoted
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import ReadError
 
 Progress = Callable[[float], object]

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.checks import as_scores, counted, listed, quoted
+from caliblab.data.checks import as_scores, counted, listed, quoted
+from caliblab.data.matrix_checks import as_classes, as_matrix
+from caliblab.data.predictions import MulticlassPredictions, Predictions, Source
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.contents import TextContents
@@ -16,8 +18,6 @@ from caliblab.io.columns.outcomes import binary_outcome, class_indices, confirm_
 from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.files import NPY_START, File, damaged, split_lines
 from caliblab.io.formats.tables import Block, Table
-from caliblab.matrix_checks import as_classes, as_matrix
-from caliblab.predictions import MulticlassPredictions, Predictions, Source
 
 
 def is_npy(file: File) -> bool:

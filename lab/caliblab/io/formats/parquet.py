@@ -8,8 +8,8 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from caliblab.arrays import Floats
-from caliblab.checks import quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import File, damaged

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import IO, NamedTuple
 
-from caliblab.arrays import Floats
-from caliblab.checks import counted, listed, quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.columns.vocabulary import OUTCOME, SCORE, words
 from caliblab.io.formats.cells import decimal_mark, number, trimmed

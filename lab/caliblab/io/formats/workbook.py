@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import openpyxl
 
-from caliblab.checks import listed, quoted
+from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.formats.cells import cell_text, number
 from caliblab.io.formats.files import File, Progress, damaged

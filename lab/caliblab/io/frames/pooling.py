@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from caliblab.arrays import Floats
-from caliblab.checks import listed, quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import listed, quoted
+from caliblab.data.predictions import Predictions, Source, Unlabelled
 from caliblab.io.columns.candidates import WEIGHT_NAME
 from caliblab.io.columns.choices import SPECS
 from caliblab.io.columns.profile import FEW_LABELS
@@ -19,7 +20,6 @@ from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
 from caliblab.io.frames.table import FrameTable
 from caliblab.io.reader import Choices, read_predictions
 from caliblab.io.sql_text import sql_name
-from caliblab.predictions import Predictions, Source, Unlabelled
 
 MAX_POOLED_ROWS = 10_000_000
 _COLLECT = "collect the frame, or a sample of it, into memory"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from caliblab.checks import quoted
-from caliblab.predictions import AnyPredictions
+from caliblab.data.checks import quoted
+from caliblab.data.predictions import AnyPredictions
 
 if TYPE_CHECKING:
     from caliblab.io.reader import Choices

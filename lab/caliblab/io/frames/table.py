@@ -5,9 +5,9 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
+from caliblab.data.predictions import Source
 from caliblab.io.formats.tables import SAMPLE_ROWS, Block, Table
-from caliblab.predictions import Source
 
 
 class FrameTable(Table):

@@ -6,7 +6,7 @@ import numpy as np
 
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.checks import quoted
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.formats.files import File
 from caliblab.io.formats.npy import load_array

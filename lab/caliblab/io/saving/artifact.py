@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats
-from caliblab.checks import as_outcomes, as_probabilities, check_choice, check_lengths
-from caliblab.predictions import Predictions, Source
+from caliblab.data.arrays import Bools, Floats
+from caliblab.data.checks import as_outcomes, as_probabilities, check_choice, check_lengths
+from caliblab.data.predictions import Predictions, Source
 
 FORMAT = "caliblab-artifact"
 VERSION = 1

@@ -13,15 +13,15 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from caliblab.arrays import Floats
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.checks import check_choice
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import check_choice
+from caliblab.data.serial import plain
 from caliblab.io.saving.output import StrPath, atomic_output
-from caliblab.serial import plain
 
 FORMAT, VERSION = "caliblab-calibrator", 2
 MAX_BYTES = 16_000_000

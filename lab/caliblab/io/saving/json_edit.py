@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\ufeff\s,:]*")

@@ -9,11 +9,12 @@ from typing import IO
 
 import numpy as np
 
-from caliblab.arrays import Floats
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.checks import counted, listed, quoted
+from caliblab.data.arrays import Floats
+from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.matrix_checks import sums_to_one
 from caliblab.io.columns.choices import Choices, ReadError
 from caliblab.io.columns.collecting import PERCENT, Numbers, count_ragged, place, score_rule
 from caliblab.io.columns.confidence import DERIVED_COLUMN
@@ -22,7 +23,6 @@ from caliblab.io.columns.vocabulary import class_names
 from caliblab.io.formats.cells import label_key, trimmed
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Addition, Block, FileTable, Table
-from caliblab.matrix_checks import sums_to_one
 
 SUFFIX = "_calibrated"
 

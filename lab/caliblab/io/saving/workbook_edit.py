@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
-from caliblab.checks import quoted
+from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import ReadError
 
 # A sheet's elements may carry a namespace prefix, which is each pattern's first group.

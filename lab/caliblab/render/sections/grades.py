@@ -1,7 +1,7 @@
 """Did each rating grade have as many events as it was given?"""
 
-from caliblab import spelling
 from caliblab.analysis.grades import BackTest, Grade, back_test
+from caliblab.data import spelling
 from caliblab.render.forest import grades_figure
 from caliblab.render.html import Html, figure, join, lead, note, table, tag
 from caliblab.render.sheet import COMPUTING

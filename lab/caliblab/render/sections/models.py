@@ -1,10 +1,10 @@
 """Which model is best, before and after repair, and two of them row by row."""
 
-from caliblab import spelling
 from caliblab.analysis.comparison import compare_scores, comparison_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.ranking import ranking_of, rival_of
 from caliblab.analysis.study import Study
+from caliblab.data import spelling
 from caliblab.render.forest import ranking_figure
 from caliblab.render.glossary import SCORES
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag

@@ -1,6 +1,5 @@
 """Do events happen as often as the model says?"""
 
-from caliblab import spelling
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.diagrams import (
     binned_of,
@@ -11,6 +10,7 @@ from caliblab.analysis.diagrams import (
 )
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
+from caliblab.data import spelling
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.diagram import (
     SMALL,

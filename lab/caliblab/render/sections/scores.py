@@ -3,10 +3,10 @@
 import math
 from functools import lru_cache
 
-from caliblab import spelling
 from caliblab.analysis.caveats import fit_notes, score_caveats, scores_repeat
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
+from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.glossary import DIAGNOSES, Meaning, meanings_of, term
 from caliblab.render.html import join, lead, note, table, tag

@@ -2,7 +2,6 @@
 
 import math
 
-from caliblab import spelling
 from caliblab.analysis.time.changes import ChangeReport
 from caliblab.analysis.time.periods import AUTO, CALENDAR
 from caliblab.analysis.time.timeline import (
@@ -13,6 +12,7 @@ from caliblab.analysis.time.timeline import (
     timeline_of,
     unlabelled_of,
 )
+from caliblab.data import spelling
 from caliblab.render import cells, time_text
 from caliblab.render.costs import cost_fields
 from caliblab.render.html import join, lead, note, table, tag

@@ -2,11 +2,11 @@
 
 import math
 
-from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.data import spelling
 from caliblab.render.cells import Spell
 from caliblab.render.controls import download_button
 from caliblab.render.html import Html, join, lead, link_to, tag, tiles

@@ -18,7 +18,7 @@ from caliblab.web.builder.trims import DEFERRED, trimmed
 from caliblab.web.resources import PACKAGE, artifacts_dir
 
 _NOT_IN_BROWSER = (
-    *("cli/", "data/", "training/", "web/builder/"),
+    *("assets/", "cli/", "training/", "web/builder/"),
     *("__init__.pyi", "__main__.py", "sklearn.py", "io/formats/parquet.py"),
 )
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import|import ([\w.]+)(?: as \w+)?\s*$)", re.MULTILINE)

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from caliblab import spelling
 from caliblab.analysis.binary import ambiguity
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
+from caliblab.data import spelling
+from caliblab.data.table import PooledTable
 from caliblab.render import cells
 from caliblab.render.ambiguity_figures import (
     area_figure,
@@ -21,7 +22,6 @@ from caliblab.render.html import figure, join, lead, note, side_by_side, table, 
 from caliblab.render.methods import method_name
 from caliblab.render.rows import are_weights, share_of_rows
 from caliblab.render.view import Section, View
-from caliblab.table import PooledTable
 
 _CENTERS = {"half": "0.5", "f1": "t*, the best F1", "cost": "The cost threshold"}
 _CAVEATS = (

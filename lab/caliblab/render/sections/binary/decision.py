@@ -2,10 +2,10 @@
 
 import math
 
-from caliblab import spelling
 from caliblab.analysis.binary import decisions
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW, label_of
+from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.axes import Axis
 from caliblab.render.costs import cost_fields

@@ -1,9 +1,9 @@
 """Other ways to set the threshold: over all cost ratios, or by capacity."""
 
-from caliblab import spelling
 from caliblab.analysis.binary import decisions
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
+from caliblab.data import spelling
 from caliblab.render.axes import Axis
 from caliblab.render.html import figure, join, lead, link_to, note, side_by_side, tag
 from caliblab.render.methods import style_of

@@ -1,10 +1,10 @@
 """Is each class's own probability right?"""
 
-from caliblab import spelling
 from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.slices import Slice
+from caliblab.data import spelling
 from caliblab.render.diagram import binned_diagram, diagram_axes
 from caliblab.render.html import Html, details, join, lead, note, tag
 from caliblab.render.methods import method_name, style_of

@@ -2,11 +2,11 @@
 
 import math
 
-from caliblab import spelling
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.multiclass.decisions import abstaining_curves
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.settings import Costs
+from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.axes import Axis
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag

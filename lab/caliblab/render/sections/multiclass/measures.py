@@ -2,10 +2,10 @@
 
 import math
 
-from caliblab import spelling
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.multiclass.decisions import aggregated, indicators
 from caliblab.analysis.multiclass.study import MatrixStudy
+from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render import measure_words as words
 from caliblab.render.glossary import Meaning, term

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.checks import as_codes
+from caliblab.data.checks import as_codes
+from caliblab.data.serial import plain
 from caliblab.decisions.capacity import capacity_threshold
-from caliblab.serial import plain
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from caliblab.arrays import Bools, Floats, Indices, ranks, run_lengths, totals
-from caliblab.memo import memo
+from caliblab.data.arrays import Bools, Floats, Indices, ranks, run_lengths, totals
+from caliblab.data.memo import memo
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from caliblab.arrays import (
+from caliblab.data.arrays import (
     Bools,
     Floats,
     Indices,
@@ -21,8 +21,8 @@ from caliblab.arrays import (
     sigmoid,
     sort_with_flags,
 )
-from caliblab.checks import as_codes, as_outcomes, as_scores, as_weights, check_lengths
-from caliblab.members import Clusters
+from caliblab.data.checks import as_codes, as_outcomes, as_scores, as_weights, check_lengths
+from caliblab.data.members import Clusters
 
 # What each row scores if it is positive, and if it is negative.
 RowValues = tuple[Floats, Floats]
@@ -259,7 +259,7 @@ def as_binary_scores(y_prob: Any, logits: bool) -> Floats:
     with suppress(TypeError, ValueError):
         y_prob = y_prob if hasattr(y_prob, "shape") else np.asarray(y_prob)
         if not logits and y_prob.shape[1:] == (2,):
-            from caliblab.matrix_checks import named_matrix
+            from caliblab.data.matrix_checks import named_matrix
 
             y_prob = named_matrix(y_prob, [0, 1], logits)[0][:, 1].copy()
     return as_scores(y_prob, logits)

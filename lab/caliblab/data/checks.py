@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from caliblab.arrays import Bools, Floats, Indices, ranks
+from caliblab.data.arrays import Bools, Floats, Indices, ranks
 
 MAX_WEIGHT = 1e250  # sums of weights, times a loss or a cost, stay finite
 

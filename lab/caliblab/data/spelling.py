@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from caliblab.arrays import Floats
+    from caliblab.data.arrays import Floats
 
 
 def fixed(value: float, decimals: int) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.arrays import Bools
-from caliblab.checks import listed
-from caliblab.matrix import Matrix, row_blocks
+from caliblab.data.arrays import Bools
+from caliblab.data.checks import listed
+from caliblab.data.matrix import Matrix, row_blocks
 
 MAX_CLASSES = 10_000
 

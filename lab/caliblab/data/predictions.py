@@ -8,8 +8,8 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.arrays import EPSILON, Bools, Floats, Indices, sigmoid
-from caliblab.table import ScoreTable, table_of_rows
+from caliblab.data.arrays import EPSILON, Bools, Floats, Indices, sigmoid
+from caliblab.data.table import ScoreTable, table_of_rows
 
 Chosen: TypeAlias = Bools | Indices | slice
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from caliblab.arrays import Floats
+from caliblab.data.arrays import Floats
 
 Matrix = NDArray[np.floating[Any]]
 Blocks = Iterator[tuple[slice, NDArray[Any]]]

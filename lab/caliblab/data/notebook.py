@@ -6,7 +6,7 @@ from html import escape
 
 import numpy as np
 
-from caliblab import spelling
+from caliblab.data import spelling
 
 
 def plain_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

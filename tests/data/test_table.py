@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from caliblab.memo import memo
-from caliblab.table import concatenate, score_table
+from caliblab.data.memo import memo
+from caliblab.data.table import concatenate, score_table
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -1,0 +1,1 @@
+"""Rows and their columns, the checks on them, and the score table that statistics read."""
