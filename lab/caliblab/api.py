@@ -1,8 +1,7 @@
 """The library's door: `analyze`, and the report that it returns."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -20,10 +19,8 @@ from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_colu
 from caliblab.analysis.shipping import shipped
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.data.notebook import Svg
-from caliblab.data.predictions import AnyPredictions
 from caliblab.data.serial import plain, to_json
-from caliblab.io.arrays import array_predictions
-from caliblab.io.frames.reading import frame_predictions, is_frame
+from caliblab.io.inputs import predictions_from
 from caliblab.multiclass.costs import CostMatrix, as_text
 from caliblab.render.document import report_html
 from caliblab.render.figures import figures_of
@@ -190,7 +187,7 @@ def analyze(
         chosen[name], options[f"{name}_column"] = _cost(chosen[name], getattr(Settings, name))
     given |= {name for name, value in chosen.items() if value != getattr(Settings, name)}
     settings = Settings(**chosen, given=frozenset(given))
-    report = Report(Analysis(_predictions(**options), seed), settings)
+    report = Report(Analysis(predictions_from(**options), seed), settings)
     _ = report.models  # computed in full, so that any error is raised here
     return report
 
@@ -200,18 +197,3 @@ def _cost(cost: Any, default: float) -> tuple[Any, Any]:
     if isinstance(cost, str):
         return factor_and_column(cost)
     return (1.0, cost) if np.ndim(cost) else (default if cost is None else cost, None)
-
-
-def _predictions(data: Any, y_true: Any, y_prob: Any, **options: Any) -> AnyPredictions:
-    read: Callable[..., AnyPredictions]
-    if is_frame(data) and isinstance(y_true, str):
-        read, columns, kind = frame_predictions, [data, y_true, y_prob], "a frame"
-    elif (data is None) != (y_true is None) and y_prob is not None:
-        outcomes = y_true if data is None else data
-        read, columns, kind = array_predictions, [outcomes, y_prob], "arrays"
-    else:
-        raise ValueError("analyze takes (y_true, y_prob), or (frame, y_true=NAME, y_prob=NAME)")
-    given = {name: value for name, value in options.items() if value is not None}
-    if idle := given.keys() - signature(read).parameters.keys():
-        raise ValueError(f"{min(idle)}= has no effect on {kind}")
-    return read(*columns, **given)

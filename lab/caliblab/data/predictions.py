@@ -38,15 +38,6 @@ class Source:
     labelled_share: float = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Unlabelled:
-    """Rows that have scores and a time, but no outcome yet."""
-
-    scores: Mapping[str, Floats]
-    time: NDArray[Any]
-    weight: Floats | None = None
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rows(ABC):
     """What binary and multiclass predictions have in common. All columns are already checked."""
@@ -60,6 +51,10 @@ class Rows(ABC):
     logits: bool = False
     eps: float = EPSILON
     source: Source = field(default_factory=Source)
+    # The scored rows whose outcome is blank, which are not among these rows.
+    unlabelled: "Unlabelled | None" = None
+    # What the user said those blanks are: "missing" or "pending". Empty if they did not say.
+    blank: str = ""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -67,6 +62,10 @@ class Rows(ABC):
     @property
     def groups(self) -> Column | None:
         return self.columns.get("group")
+
+    def keys_of(self, role: str) -> list[str]:
+        """The keys in `columns` of a role that may be repeated: "group", "group 2" and so on."""
+        return [key for key in self.columns if key.partition(" ")[0] == role]
 
     @property
     def weights(self) -> Floats:
@@ -92,6 +91,27 @@ class Rows(ABC):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Unlabelled(Rows):
+    """Rows that have scores but no outcome. With many classes, a score is the top probability.
+
+    Their columns share labels and codes with those of the labelled rows.
+    """
+
+    scores: Mapping[str, Floats]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.scores.values())))
+
+    @property
+    def time(self) -> NDArray[Any]:
+        return self.columns["time"].values
+
+    def _taken(self, rows: Chosen) -> dict[str, Any]:
+        scores = {name: column[rows] for name, column in self.scores.items()}
+        return super()._taken(rows) | {"scores": scores}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Predictions(Rows):
     """Binary outcomes and the scores of one or more models, row by row.
 
@@ -102,7 +122,6 @@ class Predictions(Rows):
     scores: Mapping[str, Floats]
     outcome: Bools | None = None
     positives: Floats | None = None
-    unlabelled: Unlabelled | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.scores.values())))

@@ -115,7 +115,9 @@ def _binary(
     rows, time = Predictions(scores=scores, **shared), shared["columns"].get("time")
     if time and (late := _missing(labels := _flat(y_true, "y_true"))).any():
         waiting = rows.take(late)
-        unlabelled = Unlabelled(waiting.scores, time.values[late], waiting.weight)
+        unlabelled = Unlabelled(
+            scores=waiting.scores, weight=waiting.weight, columns=waiting.columns
+        )
         rows, y_true = replace(rows.take(~late), unlabelled=unlabelled), labels[~late]
     return replace(rows, outcome=_outcomes(y_true, positive).copy())
 

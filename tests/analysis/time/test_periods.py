@@ -3,7 +3,7 @@ import pytest
 
 from caliblab.analysis.time.filling import filling_rows
 from caliblab.analysis.time.periods import automatic, check_period, choices_of, periods_of
-from caliblab.data.predictions import Unlabelled
+from caliblab.data.predictions import Column, Unlabelled
 from caliblab.uncertainty.stretches import places
 
 pytestmark = pytest.mark.wasm
@@ -77,7 +77,11 @@ def filling_months(shares, weight=None):
     month = np.arange(len(shares), dtype=float).repeat(400)
     known = np.random.default_rng(0).random(len(month)) < np.repeat(shares, 400)
     first, second = (weight and np.full(rows.sum(), weight) for rows in (known, ~known))
-    waiting = Unlabelled({"model": np.full((~known).sum(), 0.5)}, month[~known], second)
+    waiting = Unlabelled(
+        scores={"model": np.full((~known).sum(), 0.5)},
+        weight=second,
+        columns={"time": Column("time", month[~known])},
+    )
     return np.unique(month[known][filling_rows(month[known], first, waiting)]).tolist()
 
 

@@ -46,7 +46,7 @@ class BinaryStudy(Study):
 
     def __init__(self, data: Predictions, name: str, seed: int = 0) -> None:
         self.data, scored = data, ~np.isnan(data.scores[name])
-        if data.unlabelled:
+        if data.unlabelled and "time" in data.columns:
             from caliblab.analysis.time.filling import filling_rows
 
             early = filling_rows(data.columns["time"].values, data.weight, data.unlabelled)

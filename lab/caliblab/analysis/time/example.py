@@ -26,6 +26,8 @@ def drift_example() -> Predictions:
         scores={"Default model": score[known]},
         outcome=outcome[known],
         columns={"time": Column("date", time[known])},
-        unlabelled=Unlabelled({"Default model": score[~known]}, time[~known]),
+        unlabelled=Unlabelled(
+            scores={"Default model": score[~known]}, columns={"time": Column("date", time[~known])}
+        ),
         source=Source("A generated example with drift", (_NOTE,)),
     )

@@ -196,7 +196,8 @@ class Assembly:
             return replace(predictions, source=replace(predictions.source, labelled_share=share))
         scores = {model: values[model][rows] for model in predictions.models}
         weight = None if self._weight is None else self._weight[rows]
-        waiting = Unlabelled(scores, self._times[rows], weight) if rows.any() else None
+        time = {"time": Column("time", self._times[rows])}
+        waiting = Unlabelled(scores=scores, weight=weight, columns=time) if rows.any() else None
         return replace(predictions, unlabelled=waiting)
 
     def _multiclass(self, labels: Labels, classes: list[str]) -> MulticlassPredictions:

@@ -9,7 +9,7 @@ import numpy as np
 
 from caliblab.data.arrays import Floats
 from caliblab.data.checks import listed, quoted
-from caliblab.data.predictions import Predictions, Source, Unlabelled
+from caliblab.data.predictions import Column, Predictions, Source, Unlabelled
 from caliblab.io.columns.candidates import WEIGHT_NAME
 from caliblab.io.columns.choices import SPECS
 from caliblab.io.columns.profile import FEW_LABELS
@@ -113,7 +113,11 @@ def _all_unlabelled(parts: list[Unlabelled]) -> Unlabelled | None:
     if not parts:
         return None
     time, weight = _stacked([p.time for p in parts]), _stacked([p.weight for p in parts])
-    return Unlabelled(_apart([part.scores for part in parts]), time, weight)
+    return Unlabelled(
+        scores=_apart([part.scores for part in parts]),
+        weight=weight,
+        columns={"time": Column("time", time)},
+    )
 
 
 def _read_model(frame: Lazy, model: str, labels: list[str], choices: Choices) -> Predictions:
