@@ -1,5 +1,6 @@
 """The default repair: smooth corrections from slight to wiggly, averaged by their evidence."""
 
+import copy
 from typing import Self
 
 import numpy as np
@@ -60,6 +61,27 @@ class Blend(Calibrator):
     def _fit(self, table: ScoreTable) -> Spline:
         return blended(table)
 
+    def relevel_table(self, table: ScoreTable) -> Self:
+        """Keep the curve, and move its level to suit other rows, such as the latest.
+
+        Parameters
+        ----------
+        table : ScoreTable
+            Raw scores and outcomes, as for `fit_table`.
+
+        Returns
+        -------
+        Blend
+            A copy whose log-odds are all moved by one number.
+        """
+        self.check_fitted()
+        return self._shifted(best_shift(self.map_.log_odds(table.given, self.logits_), table))
+
+    def _shifted(self, shift: float) -> Self:
+        moved = copy.copy(self)
+        moved.map_ = Spline(self.map_.knots, self.map_.values + shift)
+        return moved
+
     def parameters(self) -> dict[str, float]:
         return {"knots": len(self.map_.knots)}
 
@@ -93,6 +115,17 @@ def blended(table: ScoreTable) -> Spline:
     values = log_odds(_never_falling(rate, cells.total @ hats + 1e-9), logits=False)
     wide = distinct(knots, np.array([-FARTHEST, FARTHEST]))
     return Spline(wide, np.interp(wide, knots, values) + _TILT * np.arcsinh(wide))
+
+
+def best_shift(logit: Floats, table: ScoreTable) -> float:
+    """The likeliest number to add to these log-odds of the table's rows.
+
+    The widest of the blend's priors keeps it finite where the rows hold one class.
+    """
+    unit, precision = row_weight(table), np.array([[_PRIORS[-1][0] ** -2]])
+    design = np.ones((len(table), 1))
+    fit = posterior(design, logit, table.positive / unit, table.total / unit, precision)
+    return float(fit.mode[0])
 
 
 def row_weight(table: ScoreTable) -> float:

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.calibrators.blend import Blend, row_weight
+from caliblab.calibrators.blend import Blend, best_shift, row_weight
 from caliblab.calibrators.maps import Spline
 from caliblab.data.arrays import Floats, Indices, sigmoid
 from caliblab.data.checks import as_column, as_weights, check_lengths, check_range
@@ -97,6 +97,42 @@ class BlendByGroup(Blend):
         self.groups_, self.slopes_ = tuple(names), (1 + change).clip(_LEAST_SLOPE, steepest.clip(1))
         self.shifts_ = shift + centre * (1 - self.slopes_)
         return self
+
+    def relevel_table(self, table: ScoreTable) -> Self:
+        """Refuse, since rows must come with their groups: see `relevel_groups`.
+
+        Parameters
+        ----------
+        table : ScoreTable
+            Rows without groups.
+        """
+        raise ValueError("a repair by group needs each row's group: use relevel_groups")
+
+    def relevel_groups(self, groups: Mapping[str, ScoreTable]) -> Self:
+        """Keep each group's curve, and move them all alike to suit other rows.
+
+        Parameters
+        ----------
+        groups : mapping of str to ScoreTable
+            Raw scores and outcomes, by group. One that the fit did not see has the common curve.
+
+        Returns
+        -------
+        BlendByGroup
+            A copy whose log-odds are all moved by one number.
+        """
+        self.check_fitted()
+        lines, logits = self.lines(), []
+        for name, table in groups.items():
+            shift, slope = lines.get(spellings(name)[0], (0, 1))
+            logits.append(shift + slope * self.map_.log_odds(table.given, self.logits_))
+        return self._shifted(best_shift(np.concatenate(logits), concatenate([*groups.values()])))
+
+    def _shifted(self, shift: float) -> Self:
+        moved = super()._shifted(shift)
+        # A group has already taken its slope times the shift, through the common curve.
+        moved.shifts_ = self.shifts_ + shift * (1 - self.slopes_)
+        return moved
 
     def _tally(self, table: ScoreTable) -> Floats:
         """Positives, rows and the mean of the common log-odds, in cells of those."""

@@ -1,5 +1,6 @@
 """The default repair of a matrix: one curve for all classes, then shrunken matrix scaling."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -24,6 +25,7 @@ from caliblab.data.predictions import MulticlassPredictions
 from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior, shares
 from caliblab.metrics.lbfgs import minimise
 from caliblab.multiclass.inputs import multiclass_predictions
+from caliblab.multiclass.rows import present
 
 _KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # in ln p
 # Prior standard deviations of the logarithms of the curve's slopes: all together, and each alone.
@@ -32,6 +34,7 @@ _COMMON_SLOPE, _OWN_SLOPE = 1.5, 0.5
 _MATRIX_SPREADS = 2.0 ** np.arange(-5, 5)
 _SPREAD_BELIEF = -4 * np.log(_MATRIX_SPREADS / 0.7) ** 2
 _SHIFT_SPREADS = np.array([0.02, 0.15, 0.6, 2.5])  # of a class's shift, fitted on all rows
+_LEVEL_PASSES = 3  # each closes about two thirds of the gap, where several classes move at once
 _RANKS = 24
 _SLIGHT, _CELLS = 0.002, 30  # probabilities above that are tallied, by half units of log-odds
 _MOST_MIXED_CLASSES = 32  # more would need more entries than rows can tell
@@ -75,15 +78,36 @@ class MatrixBlend(MatrixCalibrator):
         return self.fit_predictions(replace(data, weights_are_counts=weights_are_counts))
 
     def _fit(self, predictions: MulticlassPredictions) -> None:
-        rows = min(effective_rows(predictions), MOST_ROWS)
-        data = replace(predictions, weight=predictions.weights * (rows / predictions.weights.sum()))
+        data = _weighed_in_rows(predictions)
         sample = _sample(data)
         self.curve_ = _common_curve(sample)
-        self.uniform_ = _UNIFORM_ROWS / (rows + 1)
+        self.uniform_ = _UNIFORM_ROWS / (data.weights.sum() + 1)
         self.shifts_, self.mixing_ = np.zeros(len(data.classes)), ()
         if len(data.classes) <= _MOST_MIXED_CLASSES:
             bent = np.vstack([block for _, block in self._mapped(sample.matrix, data.logits)])
             self.shifts_, self.mixing_ = _matrix_scaling(bent, sample)
+        self._shift_classes(data)
+
+    def relevel_predictions(self, predictions: MulticlassPredictions) -> Self:
+        """Keep the curve and the mixing, and move each class's level to suit other rows.
+
+        Parameters
+        ----------
+        predictions : MulticlassPredictions
+            Raw scores and outcomes, as for `fit_predictions`, with the classes of the fit.
+
+        Returns
+        -------
+        MatrixBlend
+            A copy that differs only in `shifts_`.
+        """
+        self.check_fitted()
+        moved, data = copy.copy(self), _weighed_in_rows(present(predictions))
+        for _ in range(_LEVEL_PASSES):
+            moved._shift_classes(data)
+        return moved
+
+    def _shift_classes(self, data: MulticlassPredictions) -> None:
         # Float32 would round 1 − uniform to 1, and is too coarse for the mixing's ln(1 − q).
         dtype = np.float64 if self.mixing_ or self.uniform_ < 1e-6 else fitting_type(data.matrix)
         self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits, dtype), data)
@@ -118,6 +142,12 @@ class MatrixBlend(MatrixCalibrator):
             raise ValueError("each class must have one shift, and two mixing weights per class")
         largest = np.abs(np.append(self.shifts_, self.mixing_)).max()
         check_range(largest, "the size of a shift or of a mixing weight", 0, 1e6)
+
+
+def _weighed_in_rows(data: MulticlassPredictions) -> MulticlassPredictions:
+    """With weights that add up to the number of rows that they are worth."""
+    rows = min(effective_rows(data), MOST_ROWS)
+    return replace(data, weight=data.weights * (rows / data.weights.sum()))
 
 
 def _bent(log: Floats, curve: Spline) -> Floats:
