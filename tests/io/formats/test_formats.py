@@ -14,8 +14,8 @@ import pytest
 
 from caliblab.data.predictions import Predictions
 from caliblab.io.formats import files, workbook
+from caliblab.io.formats.artifact import artifact_json
 from caliblab.io.reader import Choices, ReadError, open_table, read_predictions
-from caliblab.io.saving.artifact import artifact_json
 from support import sample
 
 Y, P = [1, 0, 1, 0], [0.9, 0.125, 0.7, 0.35]

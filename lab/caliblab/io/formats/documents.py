@@ -11,11 +11,11 @@ import numpy as np
 
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import ReadError
+from caliblab.io.formats.artifact import is_artifact, read_artifact
 from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
+from caliblab.io.formats.json_edit import json_with_columns
 from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
-from caliblab.io.saving.artifact import is_artifact, read_artifact
-from caliblab.io.saving.json_edit import json_with_columns
 
 # Parsed, a character takes up to 20 bytes, and the whole analysis should fit in 2 GB.
 MAX_CHARACTERS = 64_000_000

@@ -11,7 +11,6 @@ from typing import IO, NamedTuple
 from caliblab.data.arrays import Floats
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.columns.choices import ReadError
-from caliblab.io.columns.vocabulary import OUTCOME, SCORE, words
 from caliblab.io.formats.cells import decimal_mark, number, trimmed
 from caliblab.io.formats.files import File
 
@@ -141,7 +140,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, list[str]]:
     top = rows[: max(10, min(_MAX_TITLE_ROWS + 20, _SAMPLE_CELLS // width))]
     values = [[number(cell) for cell in row] for row in top]
     numeric = {at for row in values[-20:] for at, value in enumerate(row) if math.isfinite(value)}
-    best, best_rank, data_rows = 0, (0, 0, False), 0
+    best, best_rank, data_rows = 0, (0, 0), 0
     for index, (row, parsed) in enumerate(zip(top, values, strict=True)):
         above = [value for at, value in enumerate(parsed) if at in numeric]
         texts = sum(map(math.isinf, above))
@@ -150,8 +149,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, list[str]]:
             break
         if _numbers_classes(above) and not data_rows and not best_rank[0]:
             texts = len(above)
-        familiar = any(words(cell) & (OUTCOME | SCORE) for cell in row)
-        rank = (texts, sum(map(math.isinf, parsed)), familiar)
+        rank = (texts, sum(map(math.isinf, parsed)))
         if texts and rank >= best_rank:
             best, best_rank = index, rank
     if numeric and not best_rank[0]:

@@ -21,7 +21,7 @@ from caliblab.io.formats.tables import (
     find_header,
     is_blank,
 )
-from caliblab.io.saving.workbook_edit import write_workbook
+from caliblab.io.formats.workbook_edit import write_workbook
 
 MAX_UNPACKED = 2**29
 MAX_CELLS = 10_000_000

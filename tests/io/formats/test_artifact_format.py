@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from caliblab.io.saving.artifact import artifact_json, is_artifact, read_artifact
+from caliblab.io.formats.artifact import artifact_json, is_artifact, read_artifact
 from support import ROOT
 
 pytestmark = pytest.mark.wasm
