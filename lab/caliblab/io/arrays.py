@@ -70,7 +70,7 @@ def _clusters(values: Any, name: str) -> Column:
 
 
 def _times(values: Any, name: str) -> Column:
-    from caliblab.io.formats.dates import as_times
+    from caliblab.data.dates import as_times
 
     if _missing(times := as_times(values)).any():
         raise ValueError(f"every row must have a time, got a missing value in {name}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from caliblab.data.arrays import Bools, Floats, sigmoid
 from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.dates import Times
 from caliblab.data.matrix_checks import sums_to_one
 from caliblab.data.predictions import (
     AnyPredictions,
@@ -24,7 +25,6 @@ from caliblab.io.columns.collecting import AMOUNT, SKIP, Scan, score_rule
 from caliblab.io.columns.contents import Labels
 from caliblab.io.columns.layout import Layout
 from caliblab.io.columns.splits import calibration_rows
-from caliblab.io.formats.dates import Times
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Table
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Scan
@@ -12,7 +13,6 @@ from caliblab.io.columns.evidence import are_shares
 from caliblab.io.columns.outcomes import means
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.vocabulary import class_sets, differing_parts, words
-from caliblab.io.formats.cells import label_key
 
 # One model's columns, and the class of each.
 ClassColumns = dict[Profile, str]

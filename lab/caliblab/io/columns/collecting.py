@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats
+from caliblab.data.cells import number, trimmed
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.contents import (
@@ -17,7 +18,6 @@ from caliblab.io.columns.contents import (
     parsed,
     spelled_number,
 )
-from caliblab.io.formats.cells import number, trimmed
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Block, Table
 

@@ -11,9 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.data.arrays import Bools, Floats, Indices
-from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.formats.cells import (
+from caliblab.data.cells import (
     MISSING,
     TRUTH,
     UNREADABLE,
@@ -22,7 +20,9 @@ from caliblab.io.formats.cells import (
     numbers,
     trimmed,
 )
-from caliblab.io.formats.dates import Times, iso_times
+from caliblab.data.checks import quoted
+from caliblab.data.dates import Times, iso_times
+from caliblab.io.columns.choices import Choices, ReadError
 
 MAX_LABELS = 100_000
 

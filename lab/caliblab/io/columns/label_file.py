@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count, cycle, islice
 
+from caliblab.data.cells import label_key
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import count_ragged
 from caliblab.io.columns.vocabulary import is_identifier
-from caliblab.io.formats.cells import label_key
 from caliblab.io.formats.tables import Block, Table
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from caliblab.data.cells import label_key
 from caliblab.data.checks import listed
 from caliblab.io.columns import outcomes, scores
 from caliblab.io.columns.choices import Answer, ReadError, question
@@ -21,7 +22,6 @@ from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.roles import outcome_column
 from caliblab.io.columns.splits import split_column
 from caliblab.io.columns.vocabulary import side_named
-from caliblab.io.formats.cells import label_key
 
 _OF_LABELS = ("y_true", "positive", "above", "blank", "predicted", "class_outcomes", "classes")
 

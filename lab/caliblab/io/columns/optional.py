@@ -7,7 +7,9 @@ import numpy as np
 
 from caliblab.calibrators.by_group import NO_GROUP
 from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.cells import MISSING
 from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.dates import DateError, Times, times_of_numbers, times_of_texts
 from caliblab.data.predictions import Column
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, ReadError, question
@@ -16,8 +18,6 @@ from caliblab.io.columns.contents import Contents, Labels, NumberContents, Times
 from caliblab.io.columns.evidence import design_effect
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import is_identifier, words
-from caliblab.io.formats.cells import MISSING
-from caliblab.io.formats.dates import DateError, Times, times_of_numbers, times_of_texts
 from caliblab.io.formats.tables import Table
 
 # Fewer values than this name models or sites, which are better seen as groups.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.cells import TRUTH, alike, label_key, number
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Rule, Scan, as_missing
@@ -13,7 +14,6 @@ from caliblab.io.columns.contents import Labels, spelled_number
 from caliblab.io.columns.evidence import link
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import bears, side_named, words
-from caliblab.io.formats.cells import TRUTH, alike, label_key, number
 
 _ANY_AMOUNT = Rule(-1e300, 1e300, "a number")
 

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import TRUTH, alike, trimmed
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.collecting import PERCENT, score_rule
 from caliblab.io.columns.contents import Contents, Labels, NumberContents
 from caliblab.io.columns.vocabulary import words
-from caliblab.io.formats.cells import TRUTH, alike, trimmed
 from caliblab.io.formats.tables import Table
 
 # A column of scores may hold so many different invalid values, and still be known for one.

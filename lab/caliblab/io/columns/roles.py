@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import TRUTH
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Answer, ReadError, question
@@ -14,7 +15,6 @@ from caliblab.io.columns.classes import class_models
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.evidence import Link, link, separates
 from caliblab.io.columns.profile import FEW_LABELS, Profile
-from caliblab.io.formats.cells import TRUTH
 
 # So many scores speak for all when outcomes are compared.
 _WITNESSES = 3

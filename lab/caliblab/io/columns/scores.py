@@ -6,6 +6,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import TRUTH
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.candidates import TIME_NAMES
@@ -13,7 +14,6 @@ from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import other_scale
 from caliblab.io.columns.evidence import are_shares, link
 from caliblab.io.columns.profile import Profile, sampled
-from caliblab.io.formats.cells import TRUTH
 from caliblab.io.formats.tables import Table
 
 _OTHER_ROLES = vocabulary.WEIGHT | vocabulary.INDEX | vocabulary.TRUTHFUL | {"value", *TIME_NAMES}

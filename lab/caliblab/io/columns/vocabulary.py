@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from caliblab.io.formats.cells import TRUTH, label_key
+from caliblab.data.cells import TRUTH, label_key
 
 
 def _set(text: str) -> frozenset[str]:

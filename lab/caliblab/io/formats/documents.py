@@ -9,10 +9,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from caliblab.data.cells import cell_text
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import ReadError
 from caliblab.io.formats.artifact import is_artifact, read_artifact
-from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
 from caliblab.io.formats.json_edit import json_with_columns
 from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable

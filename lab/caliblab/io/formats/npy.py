@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from caliblab.data.cells import TRUTH, label_key
 from caliblab.data.checks import as_scores, counted, listed, quoted
 from caliblab.data.matrix_checks import as_classes, as_matrix
 from caliblab.data.predictions import MulticlassPredictions, Predictions, Source
@@ -15,7 +16,6 @@ from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.contents import TextContents
 from caliblab.io.columns.outcomes import binary_outcome, class_indices, confirm_positive
-from caliblab.io.formats.cells import TRUTH, label_key
 from caliblab.io.formats.files import NPY_START, File, damaged, split_lines
 from caliblab.io.formats.tables import Block, Table
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import cell_text
 from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import ReadError
-from caliblab.io.formats.cells import cell_text
 from caliblab.io.formats.files import File, damaged
 from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
 

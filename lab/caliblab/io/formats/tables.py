@@ -9,9 +9,9 @@ from itertools import chain
 from typing import IO, NamedTuple
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import decimal_mark, number, trimmed
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.columns.choices import ReadError
-from caliblab.io.formats.cells import decimal_mark, number, trimmed
 from caliblab.io.formats.files import File
 
 SAMPLE_ROWS = 1000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import IO
 
-from caliblab.io.formats.cells import MISSING, trimmed
+from caliblab.data.cells import MISSING, trimmed
 from caliblab.io.formats.tables import Addition, Block, FileTable
 
 _VECTOR = re.compile(r"(?:\w*\()?[\[{]([-+.,\deE\s]+)[\]}]\)?")

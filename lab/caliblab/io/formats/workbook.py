@@ -8,9 +8,9 @@ from typing import IO, Any
 
 import openpyxl
 
+from caliblab.data.cells import cell_text, number
 from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Answer, ReadError, question
-from caliblab.io.formats.cells import cell_text, number
 from caliblab.io.formats.files import File, Progress, damaged
 from caliblab.io.formats.tables import (
     SAMPLE_ROWS,

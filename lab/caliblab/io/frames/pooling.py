@@ -8,13 +8,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
 from caliblab.data.predictions import Column, Predictions, Source, Unlabelled
 from caliblab.io.columns.candidates import WEIGHT_NAME
 from caliblab.io.columns.choices import SPECS
 from caliblab.io.columns.profile import FEW_LABELS
 from caliblab.io.columns.splits import could_be_split, names_side
-from caliblab.io.formats.cells import label_key
 from caliblab.io.formats.tables import SAMPLE_ROWS
 from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
 from caliblab.io.frames.table import FrameTable

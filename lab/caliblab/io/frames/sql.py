@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Self
 
-from caliblab.io.formats.cells import TRUTH
+from caliblab.data.cells import TRUTH
 from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
 from caliblab.io.sql_text import DIALECTS, sql_column, sql_name, sql_number, sql_string
 

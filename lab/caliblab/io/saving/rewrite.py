@@ -13,6 +13,7 @@ from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import label_key, trimmed
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.matrix_checks import sums_to_one
 from caliblab.io.columns.choices import Choices, ReadError
@@ -20,7 +21,6 @@ from caliblab.io.columns.collecting import PERCENT, Numbers, count_ragged, place
 from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.columns.scores import score_columns
 from caliblab.io.columns.vocabulary import class_names
-from caliblab.io.formats.cells import label_key, trimmed
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Addition, Block, FileTable, Table
 

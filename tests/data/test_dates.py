@@ -5,7 +5,7 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 
-from caliblab.io.formats.dates import DateError, as_times, times_of_texts
+from caliblab.data.dates import DateError, as_times, times_of_texts
 
 DAYS = [datetime(2024, 1, 31), datetime(2024, 2, 3), datetime(2023, 12, 5)]
 CLOCKS = [datetime(2024, 1, 31, 0, 5), datetime(2024, 2, 3, 12, 30), datetime(2023, 12, 5, 23, 59)]

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import MISSING, cell_text, numbers, trimmed
 from caliblab.data.checks import quoted
-from caliblab.io.formats.cells import MISSING, cell_text, numbers, trimmed
 
 # Seconds as datetime64, or floats where time is a plain number such as a season.
 Times = NDArray[Any]
