@@ -13,7 +13,7 @@ from caliblab.analysis.methods import RAW
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.verdict import verdict_of
 from caliblab.calibrators.isotonic import Isotonic
-from caliblab.data.arrays import Floats
+from caliblab.data.arrays import ROUNDS_TO_ZERO, Floats
 from caliblab.data.predictions import Column
 from caliblab.data.table import ScoreTable
 from caliblab.decisions.cost import decision_of
@@ -32,7 +32,7 @@ from caliblab.uncertainty.summary import intervals_of, paired_intervals
 
 Check = Callable[[Draw, int], dict[str, float]]
 
-EPS, COSTS, DELTA = 0.00005, (1.0, 5.0), 0.1
+EPS, COSTS, DELTA = ROUNDS_TO_ZERO, (1.0, 5.0), 0.1
 EDGES = np.arange(11) / 10
 POINTS = 200_001
 

@@ -11,9 +11,9 @@ from caliblab.metrics.line import spiegelhalter_of
 from caliblab.metrics.smooth import smooth_curve
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
-from caliblab.uncertainty.clusters import Z, covariance, design_effect, student_factor
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.size import miscalibration_size
+from caliblab.variance.clusters import Z, covariance, design_effect, student_factor
 from support import sample
 
 pytestmark = pytest.mark.wasm
@@ -111,8 +111,8 @@ def test_a_sample_of_many_clusters_gives_nearly_the_same_intervals(monkeypatch):
 
     sampled = ends(slice(None))
     assert ends(slice(None, None, -1)) == pytest.approx(sampled, rel=1e-9)
-    monkeypatch.setattr("caliblab.uncertainty.clusters._SAMPLED_CLUSTERS", 10**9)
-    monkeypatch.setattr("caliblab.uncertainty.strata.MOST_DISTINCT", 10**9)
+    monkeypatch.setattr("caliblab.variance.clusters._SAMPLED_CLUSTERS", 10**9)
+    monkeypatch.setattr("caliblab.data.strata.MOST_DISTINCT", 10**9)
     exact = ends(slice(None))
     errors = np.abs(sampled - exact) / (exact[:, 2:] - exact[:, 1:2])
     assert not errors[:, 0].any()

@@ -11,6 +11,9 @@ Bools = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
 LARGEST = float(np.finfo(np.float64).max)
+# Half a unit in the fourth decimal: the most that a probability written as 0.0000 can have been.
+# Wherever a score of exactly 0 or 1 would be infinitely sure, it is taken to be this far from it.
+ROUNDS_TO_ZERO = 0.00005
 
 # A block's temporaries fit in the processor's cache, where NumPy runs several times faster.
 _BLOCK_ROWS = 32_768

@@ -128,6 +128,10 @@ class Clusters:
 
         return Clusters(length, find)
 
+    def moved(self, new_row: Indices, length: int) -> "Clusters":
+        """The same observations in a table of `length` rows, in which row i became `new_row[i]`."""
+        return Clusters(length, lambda: (self.members, new_row[self.row]))
+
     def merged(self, starts: Indices) -> "Clusters":
         def find() -> tuple[Members, Indices]:
             run = np.arange(len(starts)).repeat(run_lengths(starts, self.length))

@@ -22,6 +22,7 @@ from caliblab.data.arrays import (
     sort_with_flags,
 )
 from caliblab.data.checks import as_codes, as_outcomes, as_scores, as_weights, check_lengths
+from caliblab.data.matrix_checks import named_matrix
 from caliblab.data.members import Clusters
 
 # What each row scores if it is positive, and if it is negative.
@@ -85,6 +86,11 @@ class ScoreTable:
     def squared_weights(self) -> tuple[Floats, Floats]:
         """Summed squared weights of positives and of negatives; a counted row weighs 1."""
         return self.squares or (self.positive, self.negative)
+
+    @cached_property
+    def squared_weight(self) -> float:
+        """Σw² over all rows, as `weight` is Σw."""
+        return float(sum(map(np.sum, self.squares))) if self.squares else self.weight
 
     @property
     def residuals(self) -> Floats:
@@ -259,8 +265,6 @@ def as_binary_scores(y_prob: Any, logits: bool) -> Floats:
     with suppress(TypeError, ValueError):
         y_prob = y_prob if hasattr(y_prob, "shape") else np.asarray(y_prob)
         if not logits and y_prob.shape[1:] == (2,):
-            from caliblab.data.matrix_checks import named_matrix
-
             y_prob = named_matrix(y_prob, [0, 1], logits)[0][:, 1].copy()
     return as_scores(y_prob, logits)
 

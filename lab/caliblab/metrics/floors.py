@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.data.arrays import Floats
+from caliblab.data.arrays import ROUNDS_TO_ZERO, Floats
 from caliblab.data.checks import check_range
 from caliblab.data.table import ScoreTable
-
-_LARGEST_FLOOR = 0.00005
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,8 @@ class Floors:
 
 
 def floor_below(distances: NDArray[np.floating]) -> float:
-    """Half the least distance from an end that is not 0, and at most 0.00005; 0 if none is 0."""
+    """Half the least distance from an end, 0 aside, up to `ROUNDS_TO_ZERO`; 0 if none is 0."""
     if distances.min() > 0:
         return 0.0
     least = float(distances.min(where=distances > 0, initial=1.0))
-    return max(min(_LARGEST_FLOOR, least / 2), math.ulp(0.0))
+    return max(min(ROUNDS_TO_ZERO, least / 2), math.ulp(0.0))

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from caliblab.data.arrays import dot
 from caliblab.data.table import ScoreTable, score_table
 from caliblab.metrics.logistic import fit_logistic
-from caliblab.uncertainty.clusters import design_effect
-from caliblab.uncertainty.weights import null_variance
+from caliblab.variance.clusters import design_effect
+from caliblab.variance.weights import null_variance
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from caliblab.data.arrays import Floats, run_starts, sigmoid
 from caliblab.data.notebook import Tabular
 from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.spline import spline_fit
-from caliblab.uncertainty.interval import Z
+from caliblab.variance.clusters import Z
 
 _COARSE, _FINE = 2**12, 2**17  # steps; finer grids serve errors too small for the coarse one
 _STEPS_PER_BANDWIDTH = 16

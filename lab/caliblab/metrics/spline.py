@@ -6,12 +6,12 @@ import numpy as np
 
 from caliblab.data.arrays import Floats, run_starts, sigmoid
 from caliblab.data.memo import memo
+from caliblab.data.strata import strata_cuts, stratum_sums
 from caliblab.data.table import PooledTable, ScoreTable
 from caliblab.metrics.floors import Floors
-from caliblab.uncertainty.clusters import covariance, residual_effect, widest
-from caliblab.uncertainty.interval import effective_rows, withheld_reason
-from caliblab.uncertainty.strata import strata_cuts, stratum_sums
-from caliblab.uncertainty.weights import class_units, null_variance
+from caliblab.variance.clusters import covariance, residual_effect, widest
+from caliblab.variance.sample_size import class_sizes, withheld_reason
+from caliblab.variance.weights import class_units, null_variance
 
 _PARTS = 256
 _MOST_KNOTS = 15
@@ -129,7 +129,7 @@ def spline_fit(table: PooledTable) -> SplineFit:
     floors, cuts = Floors.of(table), strata_cuts(table, _PARTS)
     strata = table.merged(cuts[:-1])
     logit = stratum_sums(table.total * _logits(table, floors), cuts) / strata.total
-    knots = _knots(strata, logit, min(effective_rows(table)) / residual_effect(table))
+    knots = _knots(strata, logit, min(class_sizes(table)) / residual_effect(table))
     basis = _basis(logit, knots)
     # The prior is weighed against rows, so weights are put in rows, up to what floats can resolve.
     unit = max(min(class_units(table)), table.weight / 1e12)

@@ -16,11 +16,11 @@ from caliblab.metrics.ambiguity import (
     random_f_area,
     threshold_widths,
 )
-from caliblab.uncertainty.clusters import student_factor
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves, with_rest
 from caliblab.uncertainty.means import mean_interval, undefined
-from caliblab.uncertainty.weights import class_sums, class_units
+from caliblab.variance.clusters import student_factor
+from caliblab.variance.weights import class_sums, class_units
 
 
 def _half_open_band(delta: float, center: float) -> tuple[float, float]:

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, ratio, run_lengths
+from caliblab.data.arrays import Floats, ratio
 from caliblab.data.checks import check_count
+from caliblab.data.strata import strata_cuts
 from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_cuts
-from caliblab.metrics.pava import isotonic_blocks
+from caliblab.metrics.pava import isotonic_fit
 from caliblab.uncertainty.bins import chance_between, design_effects, effective_counts
-from caliblab.uncertainty.clusters import residuals_between
 from caliblab.uncertainty.interval import Z
-from caliblab.uncertainty.strata import strata_cuts
+from caliblab.variance.clusters import residuals_between
 
 RESAMPLES = 199
 MAX_RESAMPLES = 10_000
@@ -50,10 +50,8 @@ def _isotonic_range(rates: Floats, total: Floats) -> Floats:
     """The ends of the central 95% of the isotonic fits to resamples of the strata's rates."""
     # Each resample is lifted clear of the one before, so that one pass of PAVA fits them all.
     lift = (1 + np.ptp(rates)) * np.arange(len(rates))[:, None] - rates.min()
-    weight = np.tile(total, len(rates))
-    starts = isotonic_blocks(PooledTable(weight, (rates + lift).ravel() * weight, weight))
-    fitted = np.add.reduceat(rates.ravel() * weight, starts) / np.add.reduceat(weight, starts)
-    curves = np.sort(fitted.repeat(run_lengths(starts, len(weight))).reshape(rates.shape), axis=0)
+    fitted = isotonic_fit((rates + lift).ravel(), np.tile(total, len(rates)))
+    curves = np.sort(fitted.reshape(rates.shape) - lift, axis=0)
     outside = (len(rates) + 1) // 40
     return curves[[outside - 1, -outside]]
 

@@ -10,9 +10,9 @@ from caliblab.data.arrays import Floats, Indices, ratio
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_cuts
-from caliblab.uncertainty.clusters import jackknife, weights_between
 from caliblab.uncertainty.interval import Z
-from caliblab.uncertainty.weights import class_sums, heavy_units, variance_below
+from caliblab.variance.clusters import jackknife, weights_between
+from caliblab.variance.weights import class_sums, heavy_units, variance_below
 
 # Past this variance a binomial's mean deviation is the normal's to four digits.
 _NORMAL_VARIANCE = 2_000

@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, Indices, dot, sigmoid, totals
+from caliblab.data.arrays import ROUNDS_TO_ZERO, Floats, Indices, dot, sigmoid, totals
 from caliblab.data.table import ScoreTable
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.uncertainty.break_search import Series, search_breaks
-from caliblab.uncertainty.clusters import widest
-from caliblab.uncertainty.interval import LEVEL, effective_events
+from caliblab.uncertainty.interval import LEVEL
 from caliblab.uncertainty.stretches import Times, stretches
+from caliblab.variance.clusters import widest
+from caliblab.variance.sample_size import effective_events
 
 _FEWEST_BLOCKS, _MOST_BLOCKS = 5, 30
 _EVENTS_IN_A_BLOCK = 8  # of the rarer class, so that a block's sum is about normal
 _STRETCHES = 1024  # the dates that a change can be given
 _CELLS_PER_LOGIT = 4
-_FLOOR = 0.00005
 # Sums of independent clusters are independent too, so more clusters than this share a code.
 _MOST_CLUSTERS = 2**13
 
@@ -58,8 +58,8 @@ class _Residuals(NamedTuple):
 
 
 def bounded_logits(table: ScoreTable) -> Floats:
-    """Logits in which a score at or very near 0 or 1 has no more leverage than one of 0.00005."""
-    score = table.score.clip(_FLOOR, 1 - _FLOOR)
+    """Logits in which a score at or very near 0 or 1 has only a bounded leverage."""
+    score = table.score.clip(ROUNDS_TO_ZERO, 1 - ROUNDS_TO_ZERO)
     logit: Floats = np.log(score / (1 - score))
     return logit
 

@@ -8,7 +8,7 @@ from caliblab.data.table import PooledTable
 from caliblab.decisions.cost import cost_threshold
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves
-from caliblab.uncertainty.weights import class_sums
+from caliblab.variance.weights import class_sums
 
 
 def cost_interval(table: PooledTable, cost_fp: float, cost_fn: float) -> Interval:

@@ -8,9 +8,9 @@ import numpy as np
 from caliblab.data.arrays import dot
 from caliblab.data.table import ScoreTable
 from caliblab.uncertainty.beta import beta_quantile, beta_tails
-from caliblab.uncertainty.clusters import design_effect
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.weights import heavy_units
+from caliblab.variance.clusters import design_effect
+from caliblab.variance.weights import heavy_units
 
 MIN_CLUSTERS = 10
 _MOST_ROWS = 1e10  # past this the beta function loses its digits

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from caliblab.data.arrays import Floats
-from caliblab.data.table import ScoreTable
-from caliblab.uncertainty.clusters import Z as Z
-from caliblab.uncertainty.weights import class_units
+from caliblab.variance.clusters import Z as Z
+from caliblab.variance.sample_size import MIN_EVENTS as MIN_EVENTS
+from caliblab.variance.sample_size import too_few as too_few
+from caliblab.variance.sample_size import withheld_reason as withheld_reason
 
 LEVEL = 0.05
-MIN_EVENTS = 10
 
 
 @dataclass(frozen=True)
@@ -49,40 +49,3 @@ def score_reach(variance: Floats, step: Floats, seen_step: Floats) -> tuple[floa
     near = np.sqrt(Z * Z * variance + back * back) - back
     down, up = np.where(step > 0, near, far), np.where(step > 0, far, near)
     return math.hypot(*down.flat), math.hypot(*up.flat)
-
-
-def effective_rows(table: ScoreTable) -> tuple[float, float]:
-    """How many positive and negative rows of equal weight would say as much as the table's."""
-    positive_unit, negative_unit = class_units(table)
-    return table.positives / positive_unit, table.negatives / negative_unit
-
-
-def effective_events(table: ScoreTable) -> tuple[float, float]:
-    """`effective_rows`, with at most one of each class for a cluster."""
-    positives, negatives = effective_rows(table)
-    if table.clusters is None:
-        return positives, negatives
-    return min(positives, table.clusters.holding[0]), min(negatives, table.clusters.holding[1])
-
-
-def too_few(positives: float, negatives: float) -> bool:
-    return round(min(positives, negatives), 6) < MIN_EVENTS
-
-
-def withheld_reason(table: ScoreTable) -> str:
-    """Why the table gets no intervals, or "" if it does."""
-    positives, negatives = effective_rows(table)
-    if too_few(positives, negatives):
-        have = "the weighted rows are worth" if table.squares else "there are"
-        positives, negatives = (math.floor(rows + 1e-6) for rows in (positives, negatives))
-        return (
-            f"Intervals need at least {MIN_EVENTS} rows of each class; {have} "
-            f"{positives:,} positive and {negatives:,} negative."
-        )
-    if table.clusters and too_few(*table.clusters.holding):
-        positives, negatives = table.clusters.holding
-        return (
-            f"Intervals need each class in at least {MIN_EVENTS} clusters; the positives are in "
-            f"{positives:,} and the negatives in {negatives:,}."
-        )
-    return ""

@@ -10,9 +10,10 @@ import numpy as np
 from caliblab.data.arrays import Floats, Indices, dot
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable, ScoreTable, concatenate
-from caliblab.uncertainty.clusters import cluster_factors
-from caliblab.uncertainty.interval import Interval, effective_events, score_reach, too_few
-from caliblab.uncertainty.weights import class_sums, class_units, heavy_units
+from caliblab.uncertainty.interval import Interval, score_reach
+from caliblab.variance.clusters import cluster_factors
+from caliblab.variance.sample_size import effective_events, too_few
+from caliblab.variance.weights import class_sums, class_units, heavy_units
 
 # A fold's raw table, its repaired scores row by row, and whether those never fall.
 Pair = tuple[ScoreTable, Floats, bool]

@@ -6,13 +6,14 @@ import numpy as np
 
 from caliblab.data.arrays import Floats, dot, sigmoid
 from caliblab.data.memo import memo
+from caliblab.data.strata import coarsened
 from caliblab.data.table import PooledTable, ScoreTable
 from caliblab.metrics.line import calibration_line_of
 from caliblab.metrics.points import condensed_points
-from caliblab.uncertainty.clusters import covariance
 from caliblab.uncertainty.counts import mean_probability, rate_interval
-from caliblab.uncertainty.interval import Interval, Z, effective_rows, too_few, withheld_reason
-from caliblab.uncertainty.strata import coarsened
+from caliblab.uncertainty.interval import Interval, Z
+from caliblab.variance.clusters import covariance
+from caliblab.variance.sample_size import class_sizes, too_few, withheld_reason
 
 
 def oe_interval(table: ScoreTable) -> Interval:
@@ -23,7 +24,7 @@ def oe_interval(table: ScoreTable) -> Interval:
     if not (mean := mean_probability(table)):
         return Interval(math.nan)
     ratio = table.prevalence / mean
-    if too_few(*effective_rows(table)):
+    if too_few(*class_sizes(table)):
         rate = rate_interval(table)
         return Interval(ratio, rate.low / mean, rate.high / mean)
     if withheld_reason(table):

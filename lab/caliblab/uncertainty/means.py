@@ -7,9 +7,10 @@ import numpy as np
 from caliblab.data.arrays import Floats, blocks, dot
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.metrics.scores import auc_of
-from caliblab.uncertainty.clusters import cluster_factors
-from caliblab.uncertainty.interval import Interval, score_reach, withheld_reason
-from caliblab.uncertainty.weights import cubed_weights, heavy_units
+from caliblab.uncertainty.interval import Interval, score_reach
+from caliblab.variance.clusters import cluster_factors
+from caliblab.variance.sample_size import withheld_reason
+from caliblab.variance.weights import cubed_weights, heavy_units
 
 # A sample may lack the rare costly outcome altogether. So each class is lent this much of a row,
 # spread over the scores of the other class, as Agresti and Coull add rows; the estimate ignores

@@ -11,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.data.arrays import EPSILON, Bools, Floats, Indices, ratio, sigmoid
+from caliblab.data.arrays import EPSILON, ROUNDS_TO_ZERO, Bools, Floats, Indices, ratio, sigmoid
 from caliblab.data.checks import check_count
+from caliblab.data.strata import strata_cuts, stratum_sums
 from caliblab.data.table import PooledTable, ScoreTable, score_table
-from caliblab.uncertainty.clusters import residuals_between
-from caliblab.uncertainty.interval import withheld_reason
 from caliblab.uncertainty.size import residual_span
-from caliblab.uncertainty.strata import strata_cuts, stratum_sums
-from caliblab.uncertainty.weights import unit_ratios
+from caliblab.variance.clusters import residuals_between
+from caliblab.variance.sample_size import withheld_reason
+from caliblab.variance.weights import unit_ratios
 
 _PARTS = 32
-_ROUNDED_AWAY = 0.00005  # the chance that is granted to what a score of exactly 0 or 1 rules out
 _LARGEST_LOGIT = 7.0  # a few extreme scores must not make up the whole of a contrast
 _MOST_STEPS = 30
 _FEW_CLUSTERS = 200
@@ -51,7 +50,7 @@ class _Strata(NamedTuple):
 
 def _mean_scores(table: PooledTable, cuts: Indices) -> Floats:
     p = stratum_sums(table.total * table.score, cuts) / stratum_sums(table.total, cuts)
-    return np.where((p > 0) & (p < 1), p.clip(1e-50), p.clip(_ROUNDED_AWAY, 1 - _ROUNDED_AWAY))
+    return np.where((p > 0) & (p < 1), p.clip(1e-50), p.clip(ROUNDS_TO_ZERO, 1 - ROUNDS_TO_ZERO))
 
 
 def _negative_weights(strata: ScoreTable, heavier: float) -> Floats:

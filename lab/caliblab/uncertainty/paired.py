@@ -12,7 +12,7 @@ from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import gains, kind_of_moves, kinds_interval, with_rest
 from caliblab.uncertainty.means import auc_influence, mean_interval
-from caliblab.uncertainty.weights import class_sums
+from caliblab.variance.weights import class_sums
 
 
 def _pooled_with_places(table: ScoreTable) -> tuple[PooledTable, Indices]:

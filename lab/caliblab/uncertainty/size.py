@@ -8,9 +8,10 @@ from caliblab.data.arrays import Indices, dot, run_starts
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable
 from caliblab.uncertainty.bins import design_effects, rates_between
-from caliblab.uncertainty.clusters import cluster_factors, residual_effect
-from caliblab.uncertainty.interval import Interval, Z, effective_rows, withheld_reason
-from caliblab.uncertainty.weights import variance_below
+from caliblab.uncertainty.interval import Interval, Z
+from caliblab.variance.clusters import cluster_factors, residual_effect
+from caliblab.variance.sample_size import class_sizes, withheld_reason
+from caliblab.variance.weights import variance_below
 
 _MAX_BINS = 40
 _CLEARLY = 1.645 / Z  # of a 95% interval's reach: the one-sided 5% level
@@ -29,7 +30,7 @@ def chance_error(table: PooledTable) -> float:
 
 def _cuts(table: PooledTable) -> Indices:
     """Bins that grow in number with the events, and share out both the rows and their noise."""
-    events = min(effective_rows(table)) / residual_effect(table)
+    events = min(class_sizes(table)) / residual_effect(table)
     bins = min(max(round(events ** (1 / 3)), 3), _MAX_BINS)
     variance = variance_below(table)
     progress = table.total_below / table.weight + variance / (variance[-1] or 1.0)

@@ -12,9 +12,10 @@ from caliblab.data.table import PooledTable, score_table
 from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_interval
 from caliblab.uncertainty.costs import cost_interval
-from caliblab.uncertainty.interval import Interval, withheld_reason
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import auc_interval, mean_interval
 from caliblab.uncertainty.paired import Paired
+from caliblab.variance.sample_size import withheld_reason
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from caliblab.data.notebook import Tabular
 from caliblab.data.table import PooledTable, score_table
 from caliblab.metrics.scores import squared_errors
 from caliblab.uncertainty.curve_errors import curve_errors
-from caliblab.uncertainty.interval import Interval, withheld_reason
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.kinds import kinds_interval
 from caliblab.uncertainty.line import intercept_interval, oe_interval, slope_interval
 from caliblab.uncertainty.means import auc_interval, mean_interval
-from caliblab.uncertainty.weights import class_sums
+from caliblab.variance.sample_size import withheld_reason
+from caliblab.variance.weights import class_sums
 
 
 @dataclass(frozen=True)
