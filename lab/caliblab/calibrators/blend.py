@@ -1,7 +1,15 @@
-"""The default repair: smooth corrections from slight to wiggly, averaged by their evidence."""
+"""The default repair: smooth corrections from slight to wiggly, averaged by their evidence.
+
+1. The rows are merged into cells, and knots are placed among them.
+2. A correction to the log-odds, linear between the knots, is fitted under each of four priors.
+3. The corrections are averaged by their evidence, and a little of Venn-Abers is mixed in.
+4. Pooling adjacent violators keeps the curve from falling, and a slight slope makes it rise.
+"""
+
+from __future__ import annotations
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,21 +22,60 @@ from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.laplace import MOST_ROWS, posterior, shares
 from caliblab.metrics.pava import isotonic_blocks
 
-# Each prior's standard deviations, in log-odds: of a shift, a change of slope, a bend and a wiggle.
-# The third is for scores of the right shape on the wrong scale, such as margins or votes.
-_PRIORS = (0.3, 0.2, 0.2, 0.05), (1, 0.5, 0.5, 0.3), (1, 3, 1, 0.1), (2, 2, 1, 2)
+
+class Prior(NamedTuple):
+    """Standard deviations, in log-odds, of the parts of a correction."""
+
+    shift: float
+    slope: float
+    bend: float
+    wiggle: float
+
+
+# These were tuned for held-out log loss on half of the arena's data sets, and on some thirty that
+# are in no benchmark (docs/calibrators.md).
+_PRIORS = (
+    Prior(0.3, 0.2, 0.2, 0.05),  # slight
+    Prior(1, 0.5, 0.5, 0.3),  # moderate
+    Prior(1, 3, 1, 0.1),  # the right shape on the wrong scale, as with margins or votes
+    Prior(2, 2, 1, 2),  # wiggly
+)
 _WIGGLE_LENGTH = 0.3  # as a share of the way from the lowest score to the highest
 _VENN_ABERS_SHARE = 0.1  # keeps the ends away from 0 and 1, as far as the rows there warrant
 _CELLS, _KNOTS = 128, 20
+_TAIL = 2.0  # log-odds beyond about this size are spaced by their logarithm
+
+# These are round numbers, set by hand.
 _OUTER_KNOTS = np.array([-16.0, -8, -4, -2, 0, 2, 4, 8, 16])  # used where there are no rows
-_CERTAIN = 36.0  # log-odds beyond this are believed no more than this is
+_KNOT_GAP = 0.5  # the least distance from the rows to an outer knot
+_LEAST_EXTREME = 4.0  # exact 0 and 1 stand 1 beyond the other log-odds, and beyond this size
+_FLAT = 0.1  # a map that rises by less, in log-odds, gets a caveat
+
+# These keep the arithmetic sound.
+_CERTAIN = 36.0  # beyond these log-odds, a float64 probability rounds to 1
 _EXACT = 1e50  # stands for the log-odds of exactly 1
-_TILT = 1e-4  # makes a level stretch rise, so that no two scores are tied
+_JITTER = 1e-4  # keeps the wiggle's covariance invertible where knots share a place
+_LEAST_WEIGHT = 1e-9  # of a knot with no rows near it
+_LEAST_SLOPE = 1e-4  # makes a level stretch rise, so that no two scores are tied
 
 
 class Blend(Calibrator):
     """A strictly increasing curve that stays near the scores until the rows show a fault.
 
+    It averages smooth corrections of the log-odds, from slight to wiggly, by how well each explains
+    the rows. It keeps the ranking, and never says 0 or 1.
+
+    Attributes
+    ----------
+    map_ : Spline
+        The fitted curve, from log-odds to log-odds.
+
+    References
+    ----------
+    MacKay (1992). The evidence framework applied to classification networks. Neural Computation.
+
+    Examples
+    --------
     >>> scores, outcomes = [0.1] * 400 + [0.9] * 400, [0, 0, 0, 1] * 100 + [0, 1, 1, 1] * 100
     >>> Blend().fit(scores, outcomes).predict([0.1, 0.9]).round(2)
     array([0.25, 0.75])
@@ -52,7 +99,26 @@ class Blend(Calibrator):
         logits: bool = False,
         weights_are_counts: bool = False,
     ) -> Self:
-        """Fit the map. Weights express importance, unless they are said to count rows."""
+        """Fit the curve on calibration rows.
+
+        Parameters
+        ----------
+        y_prob : array-like of shape (rows,) or (rows, 2)
+            The scores, or the two columns of `predict_proba`.
+        y_true : array-like of shape (rows,)
+            The outcomes, as 0 and 1.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row matters.
+        logits : bool, default False
+            Whether `fit` and `predict` take log-odds in place of probabilities.
+        weights_are_counts : bool, default False
+            Whether a weight of 2 is as much evidence as two rows. By default weights express
+            importance, and their scale has no effect.
+
+        Returns
+        -------
+        self
+        """
         importance = not weights_are_counts
         return self.fit_table(
             score_table(y_true, y_prob, sample_weight, logits=logits, importance=importance)
@@ -83,10 +149,12 @@ class Blend(Calibrator):
         return moved
 
     def parameters(self) -> dict[str, float]:
+        """The number of knots, by name."""
         return {"knots": len(self.map_.knots)}
 
     def caveat(self) -> str:
-        if self.map_.values[-1] - self.map_.values[0] < 0.1:
+        """A sentence if the curve is nearly flat, or else nothing."""
+        if self.map_.values[-1] - self.map_.values[0] < _FLAT:
             return "The fitted map is nearly flat: higher scores did not have more positives."
         return ""
 
@@ -96,25 +164,26 @@ def blended(table: ScoreTable) -> Spline:
     logit = log_odds(pooled.given, logits=table.logit is not None).clip(-_EXACT, _EXACT)
     # Exact 0 and 1 stand just beyond the other scores, and nothing lies beyond them.
     others = logit[np.abs(logit) < _EXACT]
-    low = others.min(initial=-4) - 1 if logit[0] == -_EXACT else -np.inf
-    high = others.max(initial=4) + 1 if logit[-1] == _EXACT else np.inf
+    low = others.min(initial=-_LEAST_EXTREME) - 1 if logit[0] == -_EXACT else -np.inf
+    high = others.max(initial=_LEAST_EXTREME) + 1 if logit[-1] == _EXACT else np.inf
     cells, place = _cells(pooled, logit.clip(low, high))
 
     inner, outer = cells.given[run_starts(np.ceil(place * (_KNOTS - 1)))], _OUTER_KNOTS
-    outer = outer[(outer < cells.given[0] - 0.5) | (outer > cells.given[-1] + 0.5)]
+    outer = outer[(outer < cells.given[0] - _KNOT_GAP) | (outer > cells.given[-1] + _KNOT_GAP)]
     knots = distinct(inner, cells.given[-1:], outer[(low < outer) & (outer < high)])
-    hats = np.array([np.interp(cells.given, knots, hat) for hat in np.eye(len(knots))]).T
+    # Each knot's share in each cell, under linear interpolation.
+    basis = np.array([np.interp(cells.given, knots, unit) for unit in np.eye(len(knots))]).T
 
-    believed = knots.clip(-_CERTAIN, _CERTAIN)
-    covariance = _covariances(believed, np.interp(knots, cells.given, place))
+    uncorrected = knots.clip(-_CERTAIN, _CERTAIN)
+    covariance = _covariances(uncorrected, np.interp(knots, cells.given, place))
     precision = np.asarray(np.linalg.inv(covariance), np.float64)
-    fit = posterior(hats, hats @ believed, cells.positive, cells.total, precision)
-    smooth = sigmoid(believed + shares(fit.log_evidence) @ fit.mode)
+    fit = posterior(basis, basis @ uncorrected, cells.positive, cells.total, precision)
+    smooth = sigmoid(uncorrected + shares(fit.log_evidence) @ fit.mode)
     rate = smooth + _VENN_ABERS_SHARE * (VennAbers().fit_table(cells).predict(knots) - smooth)
 
-    values = log_odds(_never_falling(rate, cells.total @ hats + 1e-9), logits=False)
+    values = log_odds(_never_falling(rate, cells.total @ basis + _LEAST_WEIGHT), logits=False)
     wide = distinct(knots, np.array([-FARTHEST, FARTHEST]))
-    return Spline(wide, np.interp(wide, knots, values) + _TILT * np.arcsinh(wide))
+    return Spline(wide, np.interp(wide, knots, values) + _LEAST_SLOPE * np.arcsinh(wide))
 
 
 def best_shift(logit: Floats, table: ScoreTable) -> float:
@@ -122,7 +191,7 @@ def best_shift(logit: Floats, table: ScoreTable) -> float:
 
     The widest of the blend's priors keeps it finite where the rows hold one class.
     """
-    unit, precision = row_weight(table), np.array([[_PRIORS[-1][0] ** -2]])
+    unit, precision = row_weight(table), np.array([[_PRIORS[-1].shift ** -2]])
     design = np.ones((len(table), 1))
     fit = posterior(design, logit, table.positive / unit, table.total / unit, precision)
     return float(fit.mode[0])
@@ -140,7 +209,7 @@ def _cells(table: PooledTable, logit: Floats) -> tuple[PooledTable, Floats]:
 
     A place is half rank and half distance, so that neither a crowd nor a long tail takes all.
     """
-    distance, rank = np.arcsinh(logit / 2), np.cumsum(table.total) - table.total / 2
+    distance, rank = np.arcsinh(logit / _TAIL), np.cumsum(table.total) - table.total / 2
     place = np.mean([(x - x[0]) / ((x[-1] - x[0]) or 1) for x in (distance, rank)], axis=0)
     starts = run_starts(np.ceil(place * _CELLS))
     positive, total, moment = (
@@ -155,7 +224,7 @@ def _covariances(logit: Floats, place: Floats) -> Floats:
     """Of the correction at the knots: a shift, a beta map's terms, and a Matérn 3/2 wiggle."""
     sides = np.logaddexp(0, [logit, -logit]) / 2
     distance = np.sqrt(3) * np.abs(place[:, None] - place) / _WIGGLE_LENGTH
-    matern = (1 + distance) * np.exp(-distance) + 1e-4 * np.eye(len(place))
+    matern = (1 + distance) * np.exp(-distance) + _JITTER * np.eye(len(place))
     parts = [np.ones_like(matern), np.outer(logit, logit), sides.T @ sides, matern]
     return np.tensordot(np.square(_PRIORS), parts, axes=1)
 

@@ -1,5 +1,7 @@
 """A repair for each group, shrunk towards the blend that they share."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -15,11 +17,14 @@ from caliblab.data.checks import as_column, as_weights, check_lengths, check_ran
 from caliblab.data.table import ScoreTable, concatenate, score_table
 from caliblab.metrics.laplace import pooled_modes, posterior
 
-# Prior standard deviations of a group's shift in log-odds, and of its change of slope.
+# Prior standard deviations of a group's shift in log-odds, and of its change of slope. The grid is
+# set by hand, from next to nothing to very large; the groups themselves tell how common each is.
 _PRIORS = [(shift, slope) for shift in (0.02, 0.2, 0.6, 2.0) for slope in (0.02, 0.15, 0.5)]
-_CELLS = 48
-_LEAST_SLOPE = 0.05
-MAX_GROUPS = 5_000
+_CELLS = 48  # set by hand: ample for a line
+_LEAST_SLOPE = 0.05  # keeps a group's ranking; stored files are checked against it
+_LARGEST_LOG_ODDS = 30.0  # a little short of where a float64 probability rounds to 1
+_LARGEST_STORED = 1e6  # no fit gives a larger shift or slope
+MAX_GROUPS = 5_000  # bounds the size of the file and of the exported code
 NO_GROUP = "(missing)"
 # Files, frames and databases each have their own way to write these.
 _ALIKE = ("1", "true"), ("0", "false"), (NO_GROUP, "", "nan", "null", "none", "<na>")
@@ -29,9 +34,24 @@ WHOLE_NUMBER = r"^(-?[0-9]+)(\.0*)?$"
 class BlendByGroup(Blend):
     """The common blend's log-odds, times a slope and plus a shift for each group.
 
-    Groups are known by their `spellings`. One that the fit did not see gets the common blend, which
-    is `map_`.
+    A small group stays near the common blend, which also serves a group that the fit did not see.
+    Groups are matched as text, without surrounding spaces or case.
 
+    Attributes
+    ----------
+    map_ : Spline
+        The common blend.
+    groups_ : tuple of str
+        The groups' names.
+    shifts_, slopes_ : ndarray of shape (groups,)
+        Each group's line.
+
+    References
+    ----------
+    Stephens (2017). False discovery rates: a new deal. Biostatistics. (The shrinkage.)
+
+    Examples
+    --------
     >>> groups, outcomes = ["a"] * 400 + ["b"] * 400, [0, 0, 0, 1] * 100 + [0, 1, 1, 1] * 100
     >>> fitted = BlendByGroup().fit([0.5] * 800, outcomes, groups=groups)
     >>> fitted.predict([0.5] * 3, ["a", "b", "new"]).round(2)
@@ -58,7 +78,28 @@ class BlendByGroup(Blend):
         weights_are_counts: bool = False,
         groups: Iterable[object] | None = None,
     ) -> Self:
-        """Fit the common blend and each group's line. Weights are as for `Blend`."""
+        """Fit the common blend and each group's line on calibration rows.
+
+        Parameters
+        ----------
+        y_prob : array-like of shape (rows,) or (rows, 2)
+            The scores, or the two columns of `predict_proba`.
+        y_true : array-like of shape (rows,)
+            The outcomes, as 0 and 1.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row matters.
+        logits : bool, default False
+            Whether `fit` and `predict` take log-odds in place of probabilities.
+        weights_are_counts : bool, default False
+            Whether a weight of 2 is as much evidence as two rows. By default weights express
+            importance, and their scale has no effect.
+        groups : iterable of shape (rows,)
+            Each row's group. It is required.
+
+        Returns
+        -------
+        self
+        """
         importance = not weights_are_counts
         whole = score_table(y_true, y_prob, sample_weight, logits=logits, importance=importance)
         spelled, codes = _coded(groups)
@@ -72,10 +113,33 @@ class BlendByGroup(Blend):
         return self.fit_groups(whole, dict(zip(names, map(whole.take, members), strict=True)))
 
     def fit_table(self, table: ScoreTable) -> Self:
+        """Fit the common blend alone, so that every group gets it.
+
+        Parameters
+        ----------
+        table : ScoreTable
+            The calibration rows.
+
+        Returns
+        -------
+        self
+        """
         return self.fit_groups(table, {})
 
     def fit_groups(self, whole: ScoreTable, groups: Mapping[str, ScoreTable]) -> Self:
-        """Fit on the table of all rows, and on those of the groups that get their own line."""
+        """Fit on rows that are already checked and split by group.
+
+        Parameters
+        ----------
+        whole : ScoreTable
+            All calibration rows, for the common blend.
+        groups : mapping of str to ScoreTable
+            The rows of each group that gets its own line.
+
+        Returns
+        -------
+        self
+        """
         named: dict[str, list[ScoreTable]] = {}
         first: dict[tuple[str, ...], str] = {}
         for name in sorted(groups):
@@ -93,7 +157,7 @@ class BlendByGroup(Blend):
         precision = np.array([np.diag(np.power(prior, -2.0)) for prior in _PRIORS])[:, None]
         shift, change = pooled_modes(posterior(design, common, positive, total, precision)).T
         # So steep a line that floats round its ends to 0 or 1 is made gentler.
-        steepest = 30 / (np.abs(self.map_.values).max() + np.abs(centre))
+        steepest = _LARGEST_LOG_ODDS / (np.abs(self.map_.values).max() + np.abs(centre))
         self.groups_, self.slopes_ = tuple(names), (1 + change).clip(_LEAST_SLOPE, steepest.clip(1))
         self.shifts_ = shift + centre * (1 - self.slopes_)
         return self
@@ -151,7 +215,18 @@ class BlendByGroup(Blend):
         return {each: (shift, slope) for name, shift, slope in fitted for each in spellings(name)}
 
     def for_group(self, name: object) -> Blend:
-        """The repair of one group alone."""
+        """The repair of one group alone.
+
+        Parameters
+        ----------
+        name : object
+            The group. One that the fit did not see gets the common blend.
+
+        Returns
+        -------
+        Blend
+            A fitted calibrator that takes scores without groups.
+        """
         self.check_fitted()
         (shift, slope), own = self.lines().get(spellings(name)[0], (0, 1)), Blend()
         own.map_ = Spline(self.map_.knots, shift + slope * self.map_.values)
@@ -159,7 +234,19 @@ class BlendByGroup(Blend):
         return own.reading(group_column="")
 
     def predict(self, y_prob: ArrayLike, groups: Iterable[object] | None = None) -> Floats:
-        """The recalibrated probability of each score, in its group."""
+        """The recalibrated probability of each score, in its group.
+
+        Parameters
+        ----------
+        y_prob : array-like of shape (rows,) or (rows, 2)
+            Scores on the scale of the fit.
+        groups : iterable of shape (rows,)
+            Each row's group. It is required.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+        """
         given, (names, codes) = self._checked(y_prob), _coded(groups)
         if len(codes) != len(given):
             raise ValueError(f"each of {len(given)} scores needs a group, got {len(codes)}")
@@ -169,15 +256,17 @@ class BlendByGroup(Blend):
         return sigmoid(shift + slope * self.map_.log_odds(given, self.logits_))
 
     def parameters(self) -> dict[str, float]:
+        """The numbers of knots and of groups, by name."""
         return super().parameters() | {"groups": len(self.groups_)}
 
     def check_loaded(self) -> None:
+        """Refuse groups and lines, read from a file, that no fit could have given."""
         sizes = {len(self.groups_), len(set(map(spellings, self.groups_)))}
         if len(sizes | {len(self.shifts_), len(self.slopes_)}) > 1:
             raise ValueError("each group must be named once, and have one shift and one slope")
         for shift, slope in zip(self.shifts_.tolist(), self.slopes_.tolist(), strict=True):
-            check_range(shift, "a shift", -1e6, 1e6)
-            check_range(slope, "a slope", _LEAST_SLOPE, 1e6)
+            check_range(shift, "a shift", -_LARGEST_STORED, _LARGEST_STORED)
+            check_range(slope, "a slope", _LEAST_SLOPE, _LARGEST_STORED)
 
 
 def _coded(groups: Iterable[object] | None) -> tuple[list[str], Indices]:

@@ -7,8 +7,17 @@ from caliblab.metrics.pava import isotonic_blocks
 
 
 class Isotonic(Calibrator):
-    """A score takes the observed rate of the last block that starts at or below it.
+    """Isotonic regression: the non-decreasing step function that fits the outcomes best.
 
+    A score takes the observed rate of the last block that starts at or below it.
+
+    References
+    ----------
+    Zadrozny and Elkan (2002). Transforming classifier scores into accurate multiclass probability
+    estimates. KDD.
+
+    Examples
+    --------
     >>> Isotonic().fit([0.1, 0.4, 0.6, 0.9], [0, 1, 0, 1]).predict([0.0, 0.5, 0.89, 1.0])
     array([0. , 0.5, 0.5, 1. ])
     """
@@ -28,4 +37,5 @@ class Isotonic(Calibrator):
         return Steps(step_starts(pooled.given, blocks), fitted.positive / fitted.total)
 
     def parameters(self) -> dict[str, float]:
+        """The number of steps, by name."""
         return {"steps": len(self.map_.values)}

@@ -21,6 +21,7 @@ class LogisticCalibrator(Calibrator):
         return Curve(a, b, c, floors)
 
     def caveat(self) -> str:
+        """A sentence if the classes were separated or the map does not rise, or else nothing."""
         if self.separated_:
             return (
                 "The calibration rows hold one class, or the score separates their classes, so no "

@@ -12,6 +12,8 @@ from caliblab.data.checks import as_probabilities, check_range
 from caliblab.metrics.floors import Floors
 
 FARTHEST = 750.0  # beyond the logarithm of any float
+_FLOAT32_STEP = 2.0**-23  # the largest gap between neighbouring float32 values, for their size
+_LARGEST_KNOT = 1e60  # no fit gives more, and arithmetic on such numbers cannot overflow
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Spline:
 
     def __post_init__(self) -> None:
         _check_rising(self.knots, self.values, "knots")
-        check_range(np.abs([self.knots, self.values]).max(), "the size of a knot or value", 0, 1e60)
+        largest = np.abs([self.knots, self.values]).max()
+        check_range(largest, "the size of a knot or value", 0, _LARGEST_KNOT)
 
     def __call__(self, given: Floats, logits: bool) -> Floats:
         return sigmoid(self.log_odds(given, logits))
@@ -96,7 +99,7 @@ def step_starts(scores: Floats, rows: Indices) -> Floats:
     No start reaches down to the score before it.
     """
     with np.errstate(over="ignore"):
-        lowered = scores[rows] - np.abs(scores[rows]) * 2.0**-23
+        lowered = scores[rows] - np.abs(scores[rows]) * _FLOAT32_STEP
         return lowered.clip(np.where(rows > 0, np.nextafter(scores[rows - 1], np.inf), -LARGEST))
 
 

@@ -1,5 +1,7 @@
 """Prior shift: rescale the odds from one prevalence to another."""
 
+from __future__ import annotations
+
 import math
 from numbers import Real
 
@@ -15,12 +17,29 @@ def _log_odds(prevalence: float, name: str) -> float:
 
 
 class PriorShift(LogisticCalibrator):
-    """Add one number to the logit, for a model that was trained on resampled data.
+    """Add one number to the log-odds, for a model that was trained on resampled data.
 
-    With the training prevalence `source` and the true one `target`, it needs no fit. With `source`
-    alone, `fit` takes the target from the calibration rows. Without `source`, `fit` finds the shift
-    that matches those rows' prevalence, then moves on from there to any `target`.
+    With both `source` and `target`, it needs no fit.
 
+    Parameters
+    ----------
+    source : float, optional
+        The prevalence that the model was trained on. Without it, `fit` finds the shift that
+        matches the calibration rows' prevalence, and moves on from there to any `target`.
+    target : float, optional
+        The prevalence where the model is used. By default, that of the calibration rows.
+
+    Attributes
+    ----------
+    shift_ : float
+        What is added to the log-odds.
+
+    References
+    ----------
+    Elkan (2001). The foundations of cost-sensitive learning. IJCAI.
+
+    Examples
+    --------
     >>> PriorShift(source=0.5, target=0.1).predict([0.5, 0.9]).round(6)
     array([0.1, 0.5])
     """
@@ -45,6 +64,18 @@ class PriorShift(LogisticCalibrator):
             self.logits_ = False
 
     def get_params(self, deep: bool = True) -> dict[str, float | None]:
+        """The constructor's arguments, as scikit-learn's `clone` reads them.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Has no effect, since no argument is an estimator.
+
+        Returns
+        -------
+        dict
+            `source` and `target`.
+        """
         return {"source": self.source, "target": self.target}
 
     def _fit(self, table: ScoreTable) -> Curve:
@@ -63,7 +94,9 @@ class PriorShift(LogisticCalibrator):
 
     @property
     def shift_(self) -> float:
+        """What is added to the log-odds."""
         return self.map_.c
 
     def parameters(self) -> dict[str, float]:
+        """The shift, by name."""
         return {"shift": self.shift_}

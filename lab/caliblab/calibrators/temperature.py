@@ -12,9 +12,12 @@ from caliblab.data.checks import check_range
 from caliblab.data.table import ScoreTable
 from caliblab.metrics.points import Points, condense, condensed_points
 
+# The range of T, by convention: log-odds may be made 20 times sharper or softer.
 LOWEST, HIGHEST = 0.05, 20.0
-_TOLERANCE = 2e-6
-_COLD = 0.5  # below this the sigmoid is steep enough to need finer cells
+_TOLERANCE = 2e-6  # the search's last bracket, well within the 1e-5 to which T is promised
+# Below this T the sigmoid is so steep that the condensed table needs finer cells. Both are set by
+# hand, for that same accuracy.
+_STEEP, _FINER = 0.5, 16.0
 
 
 def ternary_search(loss_change: Callable[[float, float], float]) -> float:
@@ -22,7 +25,7 @@ def ternary_search(loss_change: Callable[[float, float], float]) -> float:
     low, high = LOWEST, HIGHEST
     while high - low > _TOLERANCE:
         third = (high - low) / 3
-        # A tie means that the loss has underflowed, which happens only towards the cold end.
+        # A tie means that the loss has underflowed, which happens only towards the lowest T.
         if loss_change(low + third, high - third) <= 0:
             high -= third
         else:
@@ -36,9 +39,9 @@ def _best_temperature(points: Points) -> float:
 
     # The loss is wrong / T + Σ share · ln(1 + exp(−size / T)). Its change is formed directly:
     # near the optimum, the difference of two losses would be mostly rounding error.
-    def loss_change(cold: float, warm: float) -> float:
-        gap = 1 / cold - 1 / warm
-        tail = np.exp(size * (-1 / warm))
+    def loss_change(lower: float, higher: float) -> float:
+        gap = 1 / lower - 1 / higher
+        tail = np.exp(size * (-1 / higher))
         return wrong * gap + dot(points.share, np.log1p(np.expm1(size * -gap) * tail / (1 + tail)))
 
     # Scores that are all one half fit every temperature alike.
@@ -50,7 +53,8 @@ class FittedTemperature(ABC):
 
     @property
     @abstractmethod
-    def temperature_(self) -> float: ...
+    def temperature_(self) -> float:
+        """T, which the logits are divided by."""
 
     @property
     def at_bound_(self) -> bool:
@@ -58,17 +62,32 @@ class FittedTemperature(ABC):
         return not LOWEST < self.temperature_ < HIGHEST
 
     def parameters(self) -> dict[str, float]:
+        """T, by name."""
         return {"T": self.temperature_}
 
     def caveat(self) -> str:
+        """A sentence if T stopped at a bound, or else nothing."""
         if not self.at_bound_:
             return ""
         return f"T stopped at its bound of {self.temperature_:g}: the best value lies beyond it."
 
 
 class Temperature(FittedTemperature, Calibrator):
-    """`sigmoid(logit(p) / T)`, with the T in [0.05, 20] that minimises log loss.
+    """Temperature scaling: `sigmoid(logit(p) / T)`, with the least log loss for T in [0.05, 20].
 
+    Attributes
+    ----------
+    temperature_ : float
+        T. Above 1, it softens an overconfident model.
+    at_bound_ : bool
+        Whether the best T lies beyond the range that is searched.
+
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger (2017). On calibration of modern neural networks. ICML.
+
+    Examples
+    --------
     >>> fitted = Temperature().fit([0.9] * 4 + [0.1] * 4, [1, 1, 1, 0, 0, 0, 0, 1])
     >>> round(fitted.temperature_, 4)
     2.0
@@ -85,13 +104,15 @@ class Temperature(FittedTemperature, Calibrator):
     def _fit(self, table: ScoreTable) -> Curve:
         points = condensed_points(table)
         temperature = _best_temperature(points)
-        if temperature < _COLD and not points.exact:
-            temperature = _best_temperature(condense(table, zoom=16.0))
+        if temperature < _STEEP and not points.exact:
+            temperature = _best_temperature(condense(table, zoom=_FINER))
         return Curve(1 / temperature, 1 / temperature, 0.0, points.floors)
 
     @property
     def temperature_(self) -> float:
+        """T, which the logit is divided by."""
         return 1 / self.map_.a
 
     def check_loaded(self) -> None:
+        """Refuse a T, read from a file, that lies outside the range of the search."""
         check_range(self.map_.a, "a, which is 1 / T,", 1 / HIGHEST, 1 / LOWEST)

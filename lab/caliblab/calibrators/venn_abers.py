@@ -1,5 +1,7 @@
 """Inductive Venn-Abers prediction (Vovk, Petej and Fedorova, 2015)."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,7 +19,8 @@ def _with_one_more(hits: Floats, total: Floats, blocks: Indices) -> Floats:
     it the lowest rate: a tangent to the hull, found by bisection for all rows at once.
     """
     ends = np.append(blocks[1:], len(total))
-    next_rate = np.append((np.add.reduceat(hits, blocks) / np.add.reduceat(total, blocks))[1:], 2)
+    rates = np.add.reduceat(hits, blocks) / np.add.reduceat(total, blocks)
+    next_rate = np.append(rates[1:], np.inf)
     hits, total = running_sum(hits), running_sum(total)
     end_hits: Floats = hits[ends]
     end_total: Floats = total[ends]
@@ -40,6 +43,13 @@ class VennAbers(Calibrator):
     Their rates p₀ and p₁ form an interval, and `predict` merges them as `p₁ / (1 − p₀ + p₁)`.
     Weights count rows: the new score weighs 1.
 
+    References
+    ----------
+    Vovk, Petej and Fedorova (2015). Large-scale probabilistic predictors with and without
+    guarantees of validity. NeurIPS.
+
+    Examples
+    --------
     >>> fitted = VennAbers().fit([0.1, 0.4, 0.6, 0.9], [0, 0, 1, 1])
     >>> fitted.predict_interval([0.95]).round(3), fitted.predict([0.95])
     (array([[0.667, 1.   ]]), array([0.75]))
@@ -81,11 +91,23 @@ class VennAbers(Calibrator):
         return _compact(starts, np.maximum.accumulate(upper / (1 - lower + upper)))
 
     def predict_interval(self, y_prob: ArrayLike) -> Floats:
-        """p₀ and p₁ for each score, as two columns. Few calibration rows nearby make it wide."""
+        """The interval from p₀ to p₁ for each score. Few calibration rows nearby make it wide.
+
+        Parameters
+        ----------
+        y_prob : array-like of shape (rows,)
+            Scores on the scale of the fit.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            p₀ and p₁.
+        """
         given = self._checked(y_prob)
         return np.column_stack([end(given, self.logits_) for end in (self.lower_, self.upper_)])
 
     def parameters(self) -> dict[str, float]:
+        """The number of steps, by name."""
         return {"steps": len(self.map_.values)}
 
 

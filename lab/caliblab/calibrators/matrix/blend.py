@@ -1,5 +1,7 @@
 """The default repair of a matrix: one curve for all classes, then shrunken matrix scaling."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Iterable
 from dataclasses import replace
@@ -27,24 +29,55 @@ from caliblab.metrics.lbfgs import minimise
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.rows import present
 
-_KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # in ln p
+# These were tuned for held-out log loss on half of the arena's data sets (docs/calibrators.md).
+_KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # of the curve, in ln p
 # Prior standard deviations of the logarithms of the curve's slopes: all together, and each alone.
 _COMMON_SLOPE, _OWN_SLOPE = 1.5, 0.5
-# Those that the evidence weighs: of a mixing weight times the number of classes, around 0.7.
-_MATRIX_SPREADS = 2.0 ** np.arange(-5, 5)
-_SPREAD_BELIEF = -4 * np.log(_MATRIX_SPREADS / 0.7) ** 2
+# The evidence weighs these standard deviations of a mixing weight times the number of classes,
+# under a log-normal prior around 0.7.
+_MIXING_SPREADS = 2.0 ** np.arange(-5, 5)
+_MIXING_LOG_PRIOR = -4 * np.log(_MIXING_SPREADS / 0.7) ** 2
+_OWN_TERMS = 2.0  # how much freer a class's shift and its weights on itself are than the rest
 _SHIFT_SPREADS = np.array([0.02, 0.15, 0.6, 2.5])  # of a class's shift, fitted on all rows
-_LEVEL_PASSES = 3  # each closes about two thirds of the gap, where several classes move at once
-_RANKS = 24
-_SLIGHT, _CELLS = 0.002, 30  # probabilities above that are tallied, by half units of log-odds
-_MOST_MIXED_CLASSES = 32  # more would need more entries than rows can tell
-_SAMPLED_ROWS = 10_000
 _UNIFORM_ROWS = 0.1  # equal probabilities are mixed in as if they were this many rows
+
+# These bound the cost of a fit, and are set by hand.
+_SAMPLED_ROWS = 10_000  # for the curve and the mixing
+_MOST_MIXED_CLASSES = 32  # more would need more entries than rows can tell
+_RANKS = 24  # how many of a row's wrong classes the curve looks at
+# The shifts tally probabilities above the first number in cells of log-odds, of this width from
+# this lowest edge.
+_LEAST_TALLIED, _CELLS, _CELL_WIDTH, _LOWEST_EDGE = 0.002, 30, 0.5, -7.0
+_LEVEL_PASSES = 3  # each closes about two thirds of the gap, where several classes move at once
+_ROW_CURVATURE = 1 / 50  # a rough guess at one row's part in the Hessian, to start the search
+
+# These keep the arithmetic sound.
+_LARGEST_LOG_SLOPE, _LARGEST_LOG_ODDS, _LEAST_WEIGHT = 20, 40, 1e-9
+_LEAST_FLOAT32_UNIFORM = 1e-6  # float32 would round 1 less a smaller share to nearly 1
 
 
 class MatrixBlend(MatrixCalibrator):
     """Bend every ln p by one rising curve, then correct each class as far as the rows warrant.
 
+    With up to 32 classes, matrix scaling under a ridge mends classes that are confused. Last, each
+    class is shifted against the rest. The predicted class can change.
+
+    Attributes
+    ----------
+    classes_ : tuple of str
+        The classes, in the order of the columns.
+    curve_ : Spline
+        The curve on ln p. If it is straight, it is a temperature.
+    shifts_ : ndarray of shape (classes,)
+        What is added to each class's logit.
+
+    References
+    ----------
+    Berta, Holzmüller, Jordan and Bach (2026), on structured matrix scaling, in which a class's own
+    terms are freer than the rest.
+
+    Examples
+    --------
     >>> rows, labels = [[0.8, 0.1, 0.1]] * 400, [0, 0, 1, 2] * 100
     >>> MatrixBlend().fit(rows, labels).predict(rows[:1]).round(2)
     array([[0.5 , 0.25, 0.25]])
@@ -71,7 +104,28 @@ class MatrixBlend(MatrixCalibrator):
         logits: bool = False,
         weights_are_counts: bool = False,
     ) -> Self:
-        """Fit the map. Weights express importance, unless they are said to count rows."""
+        """Fit the map on calibration rows.
+
+        Parameters
+        ----------
+        y_prob : array-like of shape (rows, classes)
+            The scores, with a column for each class.
+        y_true : array-like of shape (rows,)
+            The true classes.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row matters.
+        classes : iterable, optional
+            The class of each column. By default a frame's column names, or else 0, 1, and so on.
+        logits : bool, default False
+            Whether `fit` and `predict` take logits in place of probabilities.
+        weights_are_counts : bool, default False
+            Whether a weight of 2 is as much evidence as two rows. By default weights express
+            importance, and their scale has no effect.
+
+        Returns
+        -------
+        self
+        """
         data = multiclass_predictions(
             y_true, y_prob, classes, logits=logits, sample_weight=sample_weight
         )
@@ -108,8 +162,9 @@ class MatrixBlend(MatrixCalibrator):
         return moved
 
     def _shift_classes(self, data: MulticlassPredictions) -> None:
-        # Float32 would round 1 − uniform to 1, and is too coarse for the mixing's ln(1 − q).
-        dtype = np.float64 if self.mixing_ or self.uniform_ < 1e-6 else fitting_type(data.matrix)
+        dtype = fitting_type(data.matrix)
+        if self.mixing_ or self.uniform_ < _LEAST_FLOAT32_UNIFORM:
+            dtype = np.float64  # float32 is also too coarse for the mixing's ln(1 − q)
         self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits, dtype), data)
 
     def _mapped(self, matrix: Matrix, logits: bool, dtype: DTypeLike = np.float64) -> Blocks:
@@ -126,14 +181,25 @@ class MatrixBlend(MatrixCalibrator):
             yield rows, odds
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
+        """Recalibrate a matrix that is already checked. `predict` is the usual way.
+
+        Parameters
+        ----------
+        matrix : ndarray of shape (rows, classes)
+            Scores on the scale of the fit.
+        out : ndarray of shape (rows, classes)
+            Receives the probabilities.
+        """
         limits = np.finfo(out.dtype)
         for rows, block in self._mapped(matrix, self.logits_):
             out[rows] = block.clip(limits.tiny, 1 - limits.epsneg, out=block)
 
     def parameters(self) -> dict[str, float]:
+        """The number of fitted terms, by name."""
         return {"terms": len(self.curve_.knots) - 1 + len(self.shifts_) + np.size(self.mixing_)}
 
     def check_loaded(self) -> None:
+        """Refuse numbers, read from a file, that no fit could have given."""
         super().check_loaded()
         check_range(self.uniform_, "uniform", 1e-12, 1)
         check_range(np.diff(self.curve_.knots).min(initial=1), "a gap between knots", 1e-100, 1e100)
@@ -166,9 +232,10 @@ def _sample(data: MulticlassPredictions) -> MulticlassPredictions:
     if len(data.labels) <= _SAMPLED_ROWS:
         return data
     own = data.matrix[np.arange(len(data.labels)), data.labels]
-    salt = np.sqrt(np.arange(2, len(data.classes) + 2, dtype=fitting_type(data.matrix)))
-    fingerprint = np.einsum("ij,j->i", data.matrix, salt)
-    order = np.lexsort((data.weights, fingerprint, own, data.labels))
+    # A weighted sum of each row breaks ties, so that the order of the file does not matter.
+    factors = np.sqrt(np.arange(2, len(data.classes) + 2, dtype=fitting_type(data.matrix)))
+    tie_break = np.einsum("ij,j->i", data.matrix, factors)
+    order = np.lexsort((data.weights, tie_break, own, data.labels))
     below = data.weights[order].cumsum()
     steps = (np.arange(_SAMPLED_ROWS) + 0.5) * below[-1] / _SAMPLED_ROWS
     weight = np.full(_SAMPLED_ROWS, min(1.0, below[-1] / _SAMPLED_ROWS))
@@ -177,15 +244,15 @@ def _sample(data: MulticlassPredictions) -> MulticlassPredictions:
 
 def _common_curve(data: MulticlassPredictions) -> Spline:
     """The likeliest slopes between the knots. Were they all equal, this would be a temperature."""
-    # A row is its true class and its rivals by rank. Far down, one rival stands for several.
-    rivals = len(data.classes) - 1
-    edges = distinct(((rivals + 1) ** np.linspace(0, 1, _RANKS)).round()).astype(np.intp) - 1
+    # Each row keeps its true class, and its wrong ones by rank. Far down, one stands for several.
+    wrong = len(data.classes) - 1
+    edges = distinct(((wrong + 1) ** np.linspace(0, 1, _RANKS)).round()).astype(np.intp) - 1
     ranks, count = (edges[:-1] + edges[1:] - 1) // 2, np.append(1, np.diff(edges))
     chosen = np.empty((len(data.labels), len(count)), order="F")
     for rows, block in probability_blocks(data.matrix, data.logits):
         true = np.arange(len(block)), data.labels[rows]
         chosen[rows, 0], block[true] = block[true], -1.0
-        chosen[rows, 1:] = np.sort(block)[:, rivals - ranks]
+        chosen[rows, 1:] = np.sort(block)[:, wrong - ranks]
     with np.errstate(divide="ignore"):
         log = np.log(chosen)
     # An exact 0 stands just below the least other probability.
@@ -197,14 +264,17 @@ def _common_curve(data: MulticlassPredictions) -> Spline:
     precision, weight = np.linalg.inv(covariance), data.weights
 
     def cost(log_slopes: Floats) -> tuple[float, Floats]:
-        slopes, pull = np.exp(log_slopes.clip(-20, 20)), precision @ log_slopes
+        slopes, penalty = (
+            np.exp(log_slopes.clip(-_LARGEST_LOG_SLOPE, _LARGEST_LOG_SLOPE)),
+            precision @ log_slopes,
+        )
         logit = np.einsum("p,pji->ji", slopes, pieces) + np.log(count)[:, None]
         loss, chance = _log_sum_exp(logit)
         gradient = slopes * np.einsum("pji,ji->p", pieces, chance * weight)
-        return dot(weight, loss) + dot(pull, log_slopes) / 2, gradient + pull
+        return dot(weight, loss) + dot(penalty, log_slopes) / 2, gradient + penalty
 
-    rough = np.linalg.inv(precision + np.eye(len(pieces)) * weight.sum() / 50)
-    slopes = np.exp(minimise(cost, np.zeros(len(pieces)), lambda pull: rough @ pull))
+    inverse_hessian = np.linalg.inv(precision + np.eye(len(pieces)) * weight.sum() * _ROW_CURVATURE)
+    slopes = np.exp(minimise(cost, np.zeros(len(pieces)), lambda g: inverse_hessian @ g))
     return Spline(knots, np.append(-(slopes * np.diff(knots))[::-1].cumsum()[::-1], 0.0))
 
 
@@ -224,19 +294,19 @@ def _matrix_scaling(bent: Floats, data: MulticlassPredictions) -> tuple[Floats, 
     logs = np.vstack([log, np.log1p(-chance)])
     centre = logs @ weight / weight.sum()
     design = np.vstack([np.ones(len(weight)), logs - centre[:, None]])
-    # A class's shift and its weight on itself are freer than its weights on others.
-    spread = np.hstack([np.full((width, 1), 2.0), *[1 + np.eye(width)] * 2]) / width
+    on_classes = np.where(np.eye(width), _OWN_TERMS, 1.0)
+    spread = np.hstack([np.full((width, 1), _OWN_TERMS), on_classes, on_classes]) / width
 
     # With each class taken alone and the log loss as a parabola, the evidence has a closed form.
     hessian = np.array([design * (weight * q * (1 - q)) @ design.T for q in chance])
     sizes, axes = np.linalg.eigh(hessian * spread[:, None] * spread[:, :, None])
-    pull = np.einsum("kij,ki->kj", axes, spread * (weight * (hit - chance) @ design.T))
-    variance = _MATRIX_SPREADS[:, None, None] ** 2
-    gain = pull**2 / (sizes + 1 / variance) - np.log1p(sizes * variance)
-    belief = shares(gain.sum(axis=(1, 2)) / 2 + _SPREAD_BELIEF)
-    scale = np.exp(dot(belief, np.log(_MATRIX_SPREADS)))
+    score = np.einsum("kij,ki->kj", axes, spread * (weight * (hit - chance) @ design.T))
+    variance = _MIXING_SPREADS[:, None, None] ** 2
+    gain = score**2 / (sizes + 1 / variance) - np.log1p(sizes * variance)
+    belief = shares(gain.sum(axis=(1, 2)) / 2 + _MIXING_LOG_PRIOR)
+    scale = np.exp(dot(belief, np.log(_MIXING_SPREADS)))
     precision = (scale * spread) ** -2
-    rough = np.linalg.inv(hessian + precision[:, None] * np.eye(len(design)))
+    inverse_hessian = np.linalg.inv(hessian + precision[:, None] * np.eye(len(design)))
 
     def cost(terms: Floats) -> tuple[float, Floats]:
         logit = log + terms @ design
@@ -245,7 +315,9 @@ def _matrix_scaling(bent: Floats, data: MulticlassPredictions) -> tuple[Floats, 
         gradient = weight * (fitted - hit) @ design.T + precision * terms
         return loss + float((precision * terms**2).sum()) / 2, gradient
 
-    terms = minimise(cost, np.zeros_like(spread), lambda g: np.einsum("kij,kj->ki", rough, g))
+    terms = minimise(
+        cost, np.zeros_like(spread), lambda g: np.einsum("kij,kj->ki", inverse_hessian, g)
+    )
     return terms[:, 0] - terms[:, 1:] @ centre, tuple(terms[:, 1:])
 
 
@@ -259,9 +331,10 @@ def _shifts(blocks: Blocks, data: MulticlassPredictions) -> Floats:
     mass = np.zeros(width)
     for rows, block in blocks:
         mass += weight[rows].astype(block.dtype) @ block
-        row, column = np.divmod(np.flatnonzero(block > _SLIGHT), width)
+        row, column = np.divmod(np.flatnonzero(block > _LEAST_TALLIED), width)
         chance, own = block[row, column].astype(np.float64), weight[rows][row]
-        cell = (2 * log_odds(chance, logits=False) + 14).clip(1, _CELLS - 1).astype(np.intp)
+        position = (log_odds(chance, logits=False) - _LOWEST_EDGE) / _CELL_WIDTH
+        cell = position.clip(1, _CELLS - 1).astype(np.intp)
         hit = data.labels[rows][row] == column
         for tally, amount in zip(tallies, (own * hit, own, own * chance), strict=True):
             np.add.at(tally.ravel(), column * _CELLS + cell, amount)
@@ -269,7 +342,8 @@ def _shifts(blocks: Blocks, data: MulticlassPredictions) -> Floats:
     wholes = np.bincount(data.labels, weight, width), np.full(width, weight.sum()), mass
     tallies[..., 0] = (wholes - tallies.sum(axis=2)).clip(0)
     positive, total, expected = tallies
-    offset = log_odds(expected / total.clip(1e-9), logits=False).clip(-40, 40)
+    offset = log_odds(expected / total.clip(_LEAST_WEIGHT), logits=False)
+    offset = offset.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
     precision = _SHIFT_SPREADS[:, None, None, None] ** -2
     shifts = pooled_modes(posterior(np.ones((_CELLS, 1)), offset, positive, total, precision))
     # The rest move too, so a class takes only the part of its shift that they do not.

@@ -1,5 +1,7 @@
 """Isotonic regression of each class against the rest."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from caliblab.calibrators.isotonic import Isotonic
@@ -19,6 +21,13 @@ class OneVsRestIsotonic(MatrixCalibrator):
 
     Logits pass through a softmax first. A row that every step function maps to 0 becomes uniform.
 
+    References
+    ----------
+    Zadrozny and Elkan (2002). Transforming classifier scores into accurate multiclass probability
+    estimates. KDD.
+
+    Examples
+    --------
     >>> rows = [[0.8, 0.1, 0.1]] * 4
     >>> OneVsRestIsotonic().fit(rows, [0, 0, 1, 2]).predict(rows[:1])
     array([[0.5 , 0.25, 0.25]])
@@ -39,6 +48,15 @@ class OneVsRestIsotonic(MatrixCalibrator):
         self.steps_ = tuple(Isotonic().fit_table(table).map_ for table in tables)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
+        """Recalibrate a matrix that is already checked. `predict` is the usual way.
+
+        Parameters
+        ----------
+        matrix : ndarray of shape (rows, classes)
+            Scores on the scale of the fit.
+        out : ndarray of shape (rows, classes)
+            Receives the probabilities.
+        """
         for rows in row_slices(matrix, _BLOCK_CELLS):
             scores = probability_columns(matrix[rows], self.logits_)
             block = np.empty(out[rows].shape, order="F")
@@ -49,15 +67,18 @@ class OneVsRestIsotonic(MatrixCalibrator):
             out[rows] = block
 
     def parameters(self) -> dict[str, float]:
+        """The number of steps over all classes, by name."""
         return {"steps": sum(len(steps.values) for steps in self.steps_)}
 
     def caveat(self) -> str:
+        """A sentence if a class never occurred in the fit, or else nothing."""
         pairs = zip(self.classes_, self.steps_, strict=True)
         if unseen := [name for name, steps in pairs if not steps.values.any()]:
             return f"No fitting row was of class {listed(unseen)}, so the fit rules that out."
         return ""
 
     def check_loaded(self) -> None:
+        """Refuse steps, read from a file, that no fit could have given."""
         super().check_loaded()
         if len(self.steps_) != len(self.classes_):
             raise ValueError(f"steps must hold one entry for each class, got {len(self.steps_)}")

@@ -1,5 +1,7 @@
 """Softmax temperature: divide every logit by one number."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from functools import partial
@@ -22,10 +24,14 @@ from caliblab.data.matrix import (
 from caliblab.data.predictions import MulticlassPredictions
 from caliblab.metrics.floors import floor_below
 
+# These govern the search and its cost, and are set by hand.
 _TOLERANCE = 1e-5  # on a Newton step in ln T, which leaves an error near its square
-_ROUGH_TOLERANCE = 0.03  # for a huge matrix
+_ROUGH_TOLERANCE = 0.03  # for a huge matrix, where one pass then suffices
+_NARROWEST_BRACKET = 1e-9  # as a share of T
+_LONGEST_STEP = 10.0  # in ln T: more than its whole range
+_LEAST_PROGRESS = 0.9  # a step longer than this share of the last gives way to bisection
 _KEPT_CELLS = 1_000_000  # of a larger matrix, each pass takes the logarithms afresh
-_PILOT_STRIDE = 16
+_PILOT_STRIDE = 16  # and the search starts from the best T for one row in this many
 
 
 def _gaps(matrix: Matrix, logits: bool, floor: float, dtype: DTypeLike = np.float64) -> Blocks:
@@ -89,29 +95,42 @@ def _best_temperature(predictions: MulticlassPredictions, floor: float) -> float
         temperature = _best_temperature(predictions.take(slice(None, None, _PILOT_STRIDE)), floor)
     low, high = LOWEST, HIGHEST
     untried, last_step = {low, high}, math.inf
-    while high - low > 1e-9 * high:
+    while high - low > _NARROWEST_BRACKET * high:
         expected, variance = _expected_gap(kept or blocks(), weight, temperature)
         untried.discard(temperature)
-        too_cold = expected > observed
-        low, high = (temperature, high) if too_cold else (low, temperature)
+        too_low = expected > observed
+        low, high = (temperature, high) if too_low else (low, temperature)
         step = math.inf
         if expected / observed > 0 and variance > 0:
             step = math.log(expected / observed) * expected / variance * temperature
-        target = temperature * math.exp(min(step, 10.0))
+        target = temperature * math.exp(min(step, _LONGEST_STEP))
         if abs(step) < (_ROUGH_TOLERANCE if matrix.size > HUGE_ENTRIES else _TOLERANCE):
             return min(max(target, low), high)
-        if not low < target < high or abs(step) > 0.9 * last_step:
-            ahead = high if too_cold else low
+        if not low < target < high or abs(step) > _LEAST_PROGRESS * last_step:
+            ahead = high if too_low else low
             target = ahead if ahead in untried else math.sqrt(low * high)
         temperature, last_step = target, abs(math.log(target / temperature))
     return temperature
 
 
 class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
-    """`softmax(logits / T)`, with the T in [0.05, 20] that minimises log loss.
+    """Temperature scaling: `softmax(logits / T)`, with the least log loss for T in [0.05, 20].
 
     The logits of probabilities are their logarithms.
 
+    Attributes
+    ----------
+    temperature_ : float
+        T. Above 1, it softens an overconfident model.
+    floor_ : float
+        What an exact 0 is raised to, if the calibration rows held one.
+
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger (2017). On calibration of modern neural networks. ICML.
+
+    Examples
+    --------
     >>> rows = [[0.8, 0.1, 0.1]] * 4
     >>> round(SoftmaxTemperature().fit(rows, [0, 0, 1, 2]).temperature_, 4)
     3.0
@@ -131,9 +150,19 @@ class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
         self.temperature_ = _best_temperature(predictions, self.floor_)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
+        """Recalibrate a matrix that is already checked. `predict` is the usual way.
+
+        Parameters
+        ----------
+        matrix : ndarray of shape (rows, classes)
+            Scores on the scale of the fit.
+        out : ndarray of shape (rows, classes)
+            Receives the probabilities.
+        """
         _write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
 
     def check_loaded(self) -> None:
+        """Refuse a T or a floor, read from a file, that no fit could have given."""
         super().check_loaded()
         check_range(self.temperature_, "temperature", LOWEST, HIGHEST)
         check_range(self.floor_, "floor", 0, 1 / len(self.classes_))
