@@ -20,7 +20,7 @@ from caliblab.calibrators.venn_abers import VennAbers
 from caliblab.data.arrays import Floats, run_starts, sigmoid
 from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.laplace import MOST_ROWS, posterior, shares
-from caliblab.metrics.pava import isotonic_blocks
+from caliblab.metrics.pava import isotonic_fit
 
 
 class Prior(NamedTuple):
@@ -181,7 +181,7 @@ def blended(table: ScoreTable) -> Spline:
     smooth = sigmoid(uncorrected + shares(fit.log_evidence) @ fit.mode)
     rate = smooth + _VENN_ABERS_SHARE * (VennAbers().fit_table(cells).predict(knots) - smooth)
 
-    values = log_odds(_never_falling(rate, cells.total @ basis + _LEAST_WEIGHT), logits=False)
+    values = log_odds(isotonic_fit(rate, cells.total @ basis + _LEAST_WEIGHT), logits=False)
     wide = distinct(knots, np.array([-FARTHEST, FARTHEST]))
     return Spline(wide, np.interp(wide, knots, values) + _LEAST_SLOPE * np.arcsinh(wide))
 
@@ -227,10 +227,3 @@ def _covariances(logit: Floats, place: Floats) -> Floats:
     matern = (1 + distance) * np.exp(-distance) + _JITTER * np.eye(len(place))
     parts = [np.ones_like(matern), np.outer(logit, logit), sides.T @ sides, matern]
     return np.tensordot(np.square(_PRIORS), parts, axes=1)
-
-
-def _never_falling(rate: Floats, weight: Floats) -> Floats:
-    table = PooledTable(np.linspace(0, 1, len(rate)), rate * weight, weight)
-    starts = isotonic_blocks(table)
-    blocks = table.merged(starts)
-    return (blocks.positive / blocks.total).repeat(np.diff(starts, append=len(rate)))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.analysis.time.filling import FULL
 from caliblab.analysis.time.periods import spell_time
 from caliblab.data import spelling
 from caliblab.data.predictions import Predictions
+
+FULL = 0.95  # the share of a batch that must have an outcome; set by hand
 
 
 @dataclass(frozen=True)
