@@ -57,7 +57,7 @@ def test_named_labels_and_several_models():
         ({"cost_fn": float("nan")}, "got nan"),
         ({"methods": ["magic"]}, "got 'magic'"),
         ({"model": "other"}, "no model called 'other'"),
-        ({"positive": "yes"}, "must hold 'yes'"),
+        ({"positive": "cat"}, "must hold 'cat'"),
         ({"groups": ["a"]}, "same length"),
         ({"calibration": np.arange(400)}, "calibration must be True"),
         ({"sample_weight": np.full(400, 1e-200)}, "largest weight must be from 1e-50"),

@@ -4,7 +4,7 @@ import argparse
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,6 +38,15 @@ def _flag(field: str) -> str:
     return "--" + field.replace("_", "-")
 
 
+class _Once(argparse.Action):
+    """A flag with one value. Given another, it would otherwise drop the first in silence."""
+
+    def __call__(self, _: Any, found: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        if (earlier := getattr(found, self.dest)) not in (None, value):
+            raise argparse.ArgumentError(self, f"takes one value, got {earlier!r} and {value!r}")
+        setattr(found, self.dest, value)
+
+
 def add_reading_flags(
     parser: argparse.ArgumentParser,
     file_flag: str | None = None,
@@ -55,13 +64,12 @@ def add_reading_flags(
     for field, spec in _FLAGS.items():
         if field in without:
             continue
-        kind: dict[str, Any] = (
-            {"metavar": spec.placeholder} if spec.placeholder else {"action": "store_true"}
-        )
-        if spec.options:
-            kind = {"choices": spec.options}
+        kind: dict[str, Any] = {"action": "append" if spec.repeats else _Once}
+        kind |= {"choices": spec.options} if spec.options else {"metavar": spec.placeholder}
         if field in SEVERAL:
             kind |= {"nargs": "+", "action": "extend", "default": []}
+        elif not spec.placeholder:
+            kind = {"action": "store_true"}
         group.add_argument(_flag(field), help=spec.about, **kind)
 
 
@@ -202,18 +210,32 @@ def _hint(field: str) -> str:
 
 def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
     """What an answer means, and the command as it was typed with that answer added."""
-    words = ["caliblab", *arguments.words]
+    words = ["caliblab", *_without(arguments.words, answer.changes)]
     for field, value in answer.changes.items():
-        given = getattr(arguments, field)
-        values = [v for v in value if v not in given] if field in SEVERAL else [value]
+        values = value if isinstance(value, tuple) else (value,)
         if value is True:
             words.append(_flag(field))
+        elif not values or value in (None, False):
+            continue
         elif any(each.startswith("-") for each in values):  # else -999 could pass for a flag
             words += [f"{_flag(field)}={each}" for each in values]
-        elif value != given:
+        elif field in SEVERAL:
             words += [_flag(field), *values]
+        else:
+            words += [word for each in values for word in (_flag(field), each)]
     meaning = answer.meaning + f" ({answer.values})" * bool(answer.values)
     return f"  {_printable(meaning)}:", f"    {_printable(shlex.join(words))}"
+
+
+def _without(words: Sequence[str], fields: Collection[str]) -> list[str]:
+    """The words of a command, less the flags of these fields and their values."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for field in fields:
+        if not _FLAGS[field].placeholder:
+            parser.add_argument(_flag(field), action="store_true")
+        else:
+            parser.add_argument(_flag(field), nargs="+" if field in SEVERAL else None)
+    return parser.parse_known_args(words)[1]
 
 
 def _printable(text: str) -> str:

@@ -41,6 +41,12 @@ def sums_to_one(matrix: Matrix) -> Bools:
 
 def as_matrix(values: ArrayLike, logits: bool, name: str = "y_prob") -> Matrix:
     """Rows of probabilities or, where declared, of logits. Float32 and float64 are not copied."""
+    matrix = _as_numbers(values, name)
+    check_matrix(matrix, logits, name)
+    return matrix
+
+
+def _as_numbers(values: ArrayLike, name: str) -> Matrix:
     if np.any(getattr(values, "_mask", False)) and isinstance(values, np.ndarray):
         raise ValueError(f"{name} must hold no missing values, got masked entries")
     try:
@@ -54,11 +60,11 @@ def as_matrix(values: ArrayLike, logits: bool, name: str = "y_prob") -> Matrix:
     if matrix.ndim != 2 or not 2 <= matrix.shape[1] <= MAX_CLASSES:
         rule = f"must have one column for each of 2 to {MAX_CLASSES:,} classes"
         raise ValueError(f"{name} {rule}, got shape {matrix.shape}")
-    _check_values(matrix, logits, name)
     return matrix
 
 
-def _check_values(matrix: Matrix, logits: bool, name: str) -> None:
+def check_matrix(matrix: Matrix, logits: bool, name: str = "y_prob") -> None:
+    """Refuse all but finite logits, or rows of probabilities that sum to 1."""
     low, high = float(matrix.min(initial=0)), float(matrix.max(initial=0))
     if not (np.isfinite(low) and np.isfinite(high)):
         found = _first_cell(matrix, np.isfinite(matrix))
@@ -102,7 +108,14 @@ def as_classes(classes: Iterable[object]) -> tuple[str, ...]:
 def named_matrix(
     values: Any, classes: Iterable[object] | None, logits: bool
 ) -> tuple[Matrix, tuple[str, ...]]:
-    """A checked matrix and its classes.
+    """A checked matrix and its classes, which are as for `named_numbers`."""
+    matrix, names = named_numbers(values, classes)
+    check_matrix(matrix, logits)
+    return matrix, names
+
+
+def named_numbers(values: Any, classes: Iterable[object] | None) -> tuple[Matrix, tuple[str, ...]]:
+    """A matrix on any scale, and its classes.
 
     `classes` names the columns of a bare matrix, and picks those of a frame. Without it, the
     columns' names or positions are the classes.
@@ -119,7 +132,7 @@ def named_matrix(
             )
         if names != tuple(own):
             values = values[[own[name] for name in names]]
-    matrix = as_matrix(values, logits)
+    matrix = _as_numbers(values, "y_prob")
     width = matrix.shape[1]
     if names is not None and len(names) != width:
         raise ValueError(f"y_prob must have a column for each of {len(names)} classes, got {width}")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.data.arrays import EPSILON, Bools, Floats, Indices, sigmoid
+from caliblab.data.scales import Scale
 from caliblab.data.table import ScoreTable, table_of_rows
 
 Chosen: TypeAlias = Bools | Indices | slice
@@ -49,6 +50,8 @@ class Rows(ABC):
     # By role, such as "group".
     columns: Mapping[str, Column] = field(default_factory=dict)
     logits: bool = False
+    # How each model's scores were written. They are held as probabilities, or else as `logits`.
+    scales: Mapping[str, Scale] = field(default_factory=dict)
     eps: float = EPSILON
     source: Source = field(default_factory=Source)
     # The scored rows whose outcome is blank, which are not among these rows.
@@ -193,9 +196,12 @@ class MulticlassPredictions(Rows):
         """That model alone."""
         return next(replace(one, rivals=()) for one in (self, *self.rivals) if one.name == name)
 
+    def _taken(self, rows: Chosen) -> dict[str, Any]:
+        return super()._taken(rows) | {"rivals": tuple(one.take(rows) for one in self.rivals)}
+
     def without_matrix(self) -> Self:
         """Labels, weights and columns alone, whose rows are cheap to take."""
-        return replace(self, matrix=self.matrix[:, :0])
+        return replace(self, matrix=self.matrix[:, :0], rivals=())
 
     def asking(self, score: Floats, outcome: Bools) -> Predictions:
         """A yes-or-no question about each row, such as whether its top label is right."""

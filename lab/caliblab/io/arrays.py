@@ -1,125 +1,31 @@
 """Predictions from the arrays that a caller passes to `analyze`."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from caliblab.calibrators.by_group import NO_GROUP
-from caliblab.data.arrays import EPSILON, Bools
+from caliblab.data.arrays import EPSILON, Bools, Floats, Indices
+from caliblab.data.blanks import BLANK_KINDS, Tally, without_blanks
+from caliblab.data.cells import MISSING, alike, label_key
 from caliblab.data.checks import (
-    as_codes,
     as_column,
     as_outcomes,
-    as_scores,
     as_weights,
+    check_choice,
     check_lengths,
     check_range,
+    listed,
+    refuse,
 )
-from caliblab.data.predictions import (
-    AnyPredictions,
-    Column,
-    MulticlassPredictions,
-    Predictions,
-    Unlabelled,
-)
-from caliblab.decisions.cost import as_row_costs
-
-
-def _flat(values: Any, name: str) -> NDArray[Any]:
-    if (column := np.asarray(values)).ndim != 1:
-        raise ValueError(f"{name} must be one-dimensional, got shape {column.shape}")
-    return column
-
-
-def _missing(column: NDArray[Any]) -> Bools:
-    if column.dtype == object:
-        return np.isin(column.astype(str), ["None", "nan", "<NA>", "NaT"])
-    return np.asarray(column != column)
-
-
-def _outcomes(y_true: Any, positive: object) -> Bools:
-    if positive is None:
-        try:
-            return as_outcomes(y_true)
-        except ValueError as error:
-            raise ValueError(f"{error}. For other labels, name one with positive=") from None
-    labels = np.asarray(y_true, dtype=object).ravel()
-    found = set(labels.tolist())
-    if _missing(labels).any() or len(found) > 2 or (len(found) == 2 and positive not in found):
-        shown = sorted(map(repr, found))[:5]
-        raise ValueError(
-            f"y_true must hold {positive!r} and one other label, got {', '.join(shown)}"
-        )
-    return np.array([label == positive for label in labels], dtype=bool)
-
-
-def _labels(values: Any, name: str) -> Column:
-    column = _flat(values, name)
-    if (missing := _missing(column)).any() or column.dtype == object:
-        column = np.where(missing, NO_GROUP, column.astype(str))
-    names, codes = np.unique(column, return_inverse=True)
-    return Column(name, codes, tuple(map(str, names)))
-
-
-def _clusters(values: Any, name: str) -> Column:
-    return Column(name, as_codes(values, name))
-
-
-def _times(values: Any, name: str) -> Column:
-    from caliblab.data.dates import as_times
-
-    if _missing(times := as_times(values)).any():
-        raise ValueError(f"every row must have a time, got a missing value in {name}")
-    return Column(name, _flat(times, name).copy())
-
-
-def _costs(values: Any, name: str) -> Column:
-    return Column(name, as_row_costs(values, name).copy())
-
-
-def _calibration(calibration: ArrayLike) -> Bools:
-    mask = as_column(calibration, "calibration")
-    if mask.dtype != bool or mask.all() or not mask.any():
-        raise ValueError(
-            "calibration must be True for the rows to fit on and False for the rows to test on, "
-            f"got {np.count_nonzero(mask)} of {len(mask)} set, as {mask.dtype}"
-        )
-    return mask
-
-
-def _matrices(
-    y_true: Any, models: Mapping[str, Any], classes: Any, shared: dict[str, Any]
-) -> MulticlassPredictions:
-    from caliblab.multiclass.inputs import multiclass_predictions
-
-    found = []
-    for name, matrix in models.items():
-        one = multiclass_predictions(y_true, matrix, classes, logits=shared["logits"])
-        found.append(replace(one, name=name, **shared))
-        classes = one.classes
-    return replace(found[0], rivals=tuple(found[1:]))
-
-
-def _binary(
-    y_true: Any, models: Mapping[str, Any], positive: object, shared: dict[str, Any]
-) -> Predictions:
-    """With a time, rows whose outcome is missing are those whose label is still to come."""
-    # Copies, since a report reads its rows again whenever it draws.
-    scores = {name: as_scores(each, shared["logits"]).copy() for name, each in models.items()}
-    for column in scores.values():
-        check_lengths(y_true=np.atleast_1d(y_true), y_prob=column)
-    rows, time = Predictions(scores=scores, **shared), shared["columns"].get("time")
-    if time and (late := _missing(labels := _flat(y_true, "y_true"))).any():
-        waiting = rows.take(late)
-        unlabelled = Unlabelled(
-            scores=waiting.scores, weight=waiting.weight, columns=waiting.columns
-        )
-        rows, y_true = replace(rows.take(~late), unlabelled=unlabelled), labels[~late]
-    return replace(rows, outcome=_outcomes(y_true, positive).copy())
+from caliblab.data.matrix_checks import check_matrix, named_numbers
+from caliblab.data.predictions import AnyPredictions, Column, MulticlassPredictions, Predictions
+from caliblab.data.roles import ROLES, Cells, cells_of, key_of, numbers_in, parse, spelled
+from caliblab.data.scales import Scale
 
 
 def array_predictions(
@@ -129,63 +35,210 @@ def array_predictions(
     sample_weight: ArrayLike | None = None,
     weights_are_counts: bool = False,
     calibration: ArrayLike | None = None,
-    groups: Any = None,
-    cluster: Any = None,
-    time: Any = None,
-    grades: Any = None,
-    cost_fp_column: Any = None,
-    cost_fn_column: Any = None,
     positive: object = None,
     classes: Any = None,
+    scale: str | None = None,
     logits: bool = False,
+    blank: str | None = None,
     eps: float = EPSILON,
+    **roles: Any,
 ) -> AnyPredictions:
+    """The options are those of `analyze`, and `roles` has a column for any keyword in `ROLES`."""
     check_range(eps, "eps", sys.float_info.min, 0.5)
+    if blank is not None:
+        check_choice(blank, "blank", BLANK_KINDS)
     if weights_are_counts and sample_weight is None:
         raise ValueError("weights_are_counts= has no effect without sample_weight=")
-    roles: dict[str, tuple[Any, Callable[[Any, str], Column]]] = {
-        "group": (groups, _labels),
-        "cluster": (cluster, _clusters),
-        "time": (time, _times),
-        "grade": (grades, _labels),
-        "cost_fp": (cost_fp_column, _costs),
-        "cost_fn": (cost_fn_column, _costs),
-    }
-    columns = {
-        role: read(values, str(getattr(values, "name", "") or role))
-        for role, (values, read) in roles.items()
-        if values is not None
-    }
-    weight = None if sample_weight is None else as_weights(sample_weight)
+    if logits and scale not in (None, "logit"):
+        raise ValueError(f"logits=True means scale='logit', got scale={scale!r}")
+    scale = "logit" if logits else scale or "probability"
+    truth = cells_of(_flat(y_true), "y_true")
+    columns = _role_columns(roles)
+    weight = None if sample_weight is None else _weights(sample_weight)
     split = None if calibration is None else _calibration(calibration)
-    aligned = {role: column.values for role, column in columns.items()}
-    check_lengths(y_true=np.atleast_1d(y_true), sample_weight=weight, calibration=split, **aligned)
+    aligned = {key: column.values for key, column in columns.items()}
+    check_lengths(y_true=truth.values, sample_weight=weight, calibration=split, **aligned)
     shared: dict[str, Any] = {
         "weight": weight,
         "weights_are_counts": weights_are_counts,
         "calibration": split,
         "columns": columns,
-        "logits": logits,
+        "logits": Scale(scale).logits,
+        "blank": blank if blank in ("missing", "pending") else "",
         "eps": eps,
     }
+    tally = Tally(len(truth.values), weight if weights_are_counts else None)
+    names = str(getattr(y_true, "name", "") or "y_true"), "sample_weight"
+    models = _models(y_prob)
+    if all(np.shape(scores)[1:] <= (1,) for scores in models.values()):
+        if classes is not None:
+            raise ValueError("classes= has no effect on one column of scores; see positive=")
+        scores, scales = {}, {}
+        for model, given in models.items():
+            scores[model], scales[model] = _scores(given, scale)
+            check_lengths(y_true=truth.values, y_prob=scores[model])
+        outcome, unknown = _outcomes(truth, positive, blank)
+        binary = Predictions(scores=scores, scales=scales, outcome=outcome, **shared)
+        return without_blanks(binary, unknown, tally, *names)
+
+    found, unknown = _matrices(truth, models, classes, scale, shared)
+    # A logit or a price says nothing without that of the other class.
+    stands_alone = len(found.classes) == 2 and scale in ("probability", "percent", "log")
+    if positive is None and not (stands_alone and found.classes == ("0", "1")):
+        if blank == "negative":
+            raise ValueError("blank='negative' has no effect on many classes")
+        return without_blanks(found, unknown, tally, *names)
+    if not stands_alone:
+        raise ValueError("positive= has no effect on many classes, or on a matrix of logits")
+    # The two columns of `predict_proba` are one binary model.
+    named = cells_of([1 if positive is None else positive], "positive")
+    (place,), _ = _class_indices(named, found.classes)
+    scores = {one.name: one.matrix[:, place].astype(np.float64) for one in (found, *found.rivals)}
+    outcome = (found.labels == place) & ~unknown
+    binary = Predictions(scores=scores, scales=found.scales, outcome=outcome, **shared)
+    return without_blanks(binary, unknown & (blank != "negative"), tally, *names)
+
+
+def _flat(values: Any) -> Any:
+    """A table of one column as that column."""
+    shape = getattr(values, "shape", None) or np.shape(values)
+    return np.asarray(values)[:, 0] if shape[1:] == (1,) else values
+
+
+def _models(y_prob: Any) -> dict[str, Any]:
     if not isinstance(y_prob, Mapping):
         name = getattr(y_prob, "name", "") if np.ndim(y_prob) == 1 else ""
         y_prob = {name or "model": y_prob}
     if not y_prob or "" in y_prob:
         raise ValueError(f"y_prob must hold at least one model, each named, got {list(y_prob)}")
-    models = {str(name): scores for name, scores in y_prob.items()}
-    if all(np.shape(scores)[1:] <= (1,) for scores in models.values()):
-        if classes is not None:
-            raise ValueError("classes= has no effect on one column of scores; see positive=")
-        return _binary(y_true, models, positive, shared)
-    found = _matrices(y_true, models, classes, shared)
-    if positive is None and (found.classes != ("0", "1") or logits):
-        return found
-    # The two columns of `predict_proba` are one binary model.
-    if len(found.classes) > 2 or logits:
-        raise ValueError("positive= has no effect on many classes, or on a matrix of logits")
-    from caliblab.multiclass.inputs import as_labels
+    return {str(name): scores for name, scores in y_prob.items()}
 
-    (place,) = as_labels(np.array([1 if positive in (None, True) else positive]), found.classes)
-    scores = {one.name: one.matrix[:, place] for one in (found, *found.rivals)}
-    return _binary(found.labels == place, scores, None, shared)
+
+def _role_columns(given: Mapping[str, Any]) -> dict[str, Column]:
+    keywords = {role.keyword for role in ROLES.values()}
+    if idle := [name for name in given if name not in keywords and given[name] is not None]:
+        raise ValueError(f"{idle[0]}= has no effect on arrays")
+    columns = {}
+    for name, role in ROLES.items():
+        if (values := given.get(role.keyword)) is None:
+            continue
+        if role.repeats and (isinstance(values, Mapping) or hasattr(type(values), "columns")):
+            several = {each: values[each] for each in getattr(values, "columns", values)}
+        else:
+            several = {getattr(values, "name", "") or key_of(name): values}
+        for place, (title, column) in enumerate(several.items()):
+            columns[key_of(name, place)] = parse(name, cells_of(column, str(title)))
+    return columns
+
+
+def _weights(values: ArrayLike) -> Floats:
+    weight = numbers_in(cells_of(_flat(values), "sample_weight"))
+    as_weights(np.where(np.isnan(weight), 0, weight))
+    return weight
+
+
+def _calibration(calibration: ArrayLike) -> Bools:
+    mask = as_column(calibration, "calibration")
+    if mask.dtype != bool or mask.all() or not mask.any():
+        raise ValueError(
+            "calibration must be True for the rows to fit on and False for the rows to test on, "
+            f"got {np.count_nonzero(mask)} of {len(mask)} set, as {mask.dtype}"
+        )
+    return mask.copy()
+
+
+def _scores(given: Any, scale_name: str) -> tuple[Floats, Scale]:
+    """A copy, since a report reads its rows again whenever it draws."""
+    values = numbers_in(cells_of(_flat(given), "y_prob"))
+    scale = Scale.of(scale_name, values)
+    if (invalid := scale.invalid(values)).any():
+        refuse(values, ~invalid, f"each score in y_prob must be {scale.range.one}")
+    if len(values) and np.isnan(values).all():
+        raise ValueError("y_prob must hold scores, got only missing values")
+    return scale.convert(values), scale
+
+
+def _outcomes(truth: Cells, positive: object, blank: str | None) -> tuple[Bools, Bools]:
+    """Whether each row is positive, and whether its outcome is blank."""
+    if positive is None and truth.texts is None:
+        with suppress(ValueError):  # plain 0 and 1 need no sort
+            return as_outcomes(truth.values).copy(), np.zeros(len(truth.values), dtype=bool)
+    labels, wanted = truth.labels(), None if positive is None else spelled(positive)
+    if blank == "negative":
+        labels = labels.with_blanks_negative(wanted)
+    present, sides = labels.present(), labels.sides(wanted)
+    if sides is None and wanted is not None and len(present) == 1:
+        sides = [], present  # a batch may have no event
+    if sides is None or set(present) != {*sides[0], *sides[1]}:
+        found = listed(list(map(labels.spelled, present)), 5)
+        if positive is not None:
+            raise ValueError(f"y_true must hold {positive!r} and one other label, got {found}")
+        raise ValueError(
+            f"y_true must hold 0 and 1, -1 and 1, or booleans, got {found}. For other labels, "
+            "name one with positive="
+        )
+    if blank is None and sides[0] and not sides[1] and labels.blank.any():
+        raise ValueError(
+            f"y_true holds only {labels.spelled(present[0])!r} and blanks. Say what a blank "
+            "means with blank='negative', 'missing' or 'pending'"
+        )
+    return labels.among(sides[0]), labels.blank
+
+
+def _matrices(
+    truth: Cells, models: Mapping[str, Any], classes: Any, scale_name: str, shared: dict[str, Any]
+) -> tuple[MulticlassPredictions, Bools]:
+    """The models as rivals of the first, and which rows have no outcome."""
+    matrices, scales = {}, {}
+    for name, given in models.items():
+        values, classes = named_numbers(given, classes)
+        check_lengths(y_true=truth.values, y_prob=values)
+        scales[name] = Scale.of(scale_name, values)
+        matrices[name] = _converted(values, scales[name])
+    labels, unknown = _class_indices(truth, classes)
+    first, *rivals = (
+        MulticlassPredictions(
+            matrix=matrix, labels=labels, classes=classes, name=name, scales=scales, **shared
+        )
+        for name, matrix in matrices.items()
+    )
+    return replace(first, rivals=tuple(rivals)), unknown
+
+
+def _converted(values: NDArray[Any], scale: Scale) -> NDArray[Any]:
+    if scale.name not in ("probability", "logit"):
+        if (invalid := scale.invalid(values)).any():
+            found = values[invalid][0].item()
+            raise ValueError(f"each score in y_prob must be {scale.range.one}, got {found!r}")
+        values = scale.convert(values)
+    complete = ~np.isnan(values).any(axis=1) if np.isnan(values.min()) else slice(None)
+    check_matrix(values[complete], scale.logits)
+    return values
+
+
+def _class_indices(truth: Cells, classes: Sequence[str]) -> tuple[Indices, Bools]:
+    """The position of each row's label among the classes, and whether it is blank."""
+    values = truth.values
+    numbered = truth.texts is None and values.dtype.kind in "iu" and values.min() >= 0
+    by_position = all(name == str(at) for at, name in enumerate(classes))
+    if numbered and by_position and values.max() < len(classes):
+        return values.astype(np.intp), np.zeros(len(values), dtype=bool)
+    texts, codes = truth.as_text()
+    exact = {name: at for at, name in enumerate(classes)}
+    by_key = {label_key(name): at for name, at in exact.items()}
+
+    def position(text: str) -> int:
+        key = label_key(text)
+        if text in exact or key in by_key:
+            return exact.get(text, by_key.get(key, 0))
+        if key in MISSING:
+            return -1
+        if len(classes) == 2 and (same := [at for k, at in by_key.items() if alike(k, key)]):
+            return same[0]
+        raise ValueError(
+            f"each label in y_true must name a column ({listed(classes)}), got {text!r}; "
+            "list the columns' classes in order with classes=, as their order is never guessed"
+        )
+
+    indices = np.array(list(map(position, texts)), np.intp)[codes]
+    return np.maximum(indices, 0), indices < 0

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 from caliblab.data.checks import quoted
 from caliblab.data.predictions import AnyPredictions
+from caliblab.data.roles import ROLES
 from caliblab.io.columns.assembly import Assembly
 from caliblab.io.columns.calibration_file import apart, joined
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
@@ -121,15 +122,11 @@ def read_predictions(
         if labels:
             raise ReadError("An artifact holds its own outcomes, so it takes no second file.")
         return _read_artifact(table, choices)
-    key = None
     if labels:
         table = LabelledTable(table, labels, choices)
-        key = table.key
-    else:
-        choices.refuse(["id"], "there is no second file of outcomes to join")
+        choices = replace(choices, id=table.key)
     try:
-        # The key may also be the cluster, so it is given no role.
-        assembly = Assembly(table, replace(choices, id=None), progress)
+        assembly = Assembly(table, choices, progress)
         predictions = apart(assembly.predictions())
     except ReadError as error:
         if table.flaw:
@@ -137,7 +134,7 @@ def read_predictions(
         elif "y_true" in error.fields and not (choices.y_true or choices.rows or labels):
             raise offering_counts(error, table, choices) from None
         raise
-    settled = replace(assembly.choices, sheet=table.sheet, id=key)
+    settled = replace(assembly.choices, sheet=table.sheet)
     return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)
 
 
@@ -163,12 +160,12 @@ def with_calibration_rows(
     first = reading.choices
     # It need not hold the columns that only serve to judge.
     held = {*table.columns, *(labels.columns if labels else ())}
-    optional = [name for name, spec in SPECS.items() if spec.role]
-    changes: dict[str, Any] = {name: "" for name in optional if getattr(first, name) not in held}
+    optional = [name for name in ROLES if name != "id" or not labels]
+    changes: dict[str, Any] = {name: "" for name in optional if not {*first.each(name)} & held}
     changes |= {"split": "", "calibration": None, "sheet": None, "encoding": None}
     changes |= {"weight": first.weight or "", "predicted": first.predicted or ""}
     changes |= {"date_order": None} if "time" in changes else {}
-    choices = replace(first, id=first.id if labels else None, **changes)
+    choices = replace(first, **changes)
     try:
         second = read_predictions(table, choices, progress, labels=labels)
     except ReadError as error:

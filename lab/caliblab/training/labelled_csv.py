@@ -11,10 +11,11 @@ import pandas as pd
 from caliblab.data.arrays import Bools, Floats
 from caliblab.data.cells import TRUTH, label_key, numbers, trimmed
 from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.labels import Labels
 from caliblab.data.predictions import Source
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.collecting import count_ragged
-from caliblab.io.columns.contents import Labels, TextContents
+from caliblab.io.columns.contents import TextContents
 from caliblab.io.reader import Table, open_table
 from caliblab.training.dataset import Dataset
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from caliblab.io.columns.choices import COLUMN_CHOICES, SEVERAL, SPECS, Answer
 from caliblab.io.reader import Choices, ReadError, Table
-from caliblab.render.html import Html, table, tag
+from caliblab.render.html import Html, join, table, tag
 
 _USUAL = ("y_true", "positive", "group", "time", "cluster", "split", "y_prob")
 # A choice belongs to the columns that it was made for.
@@ -46,11 +46,14 @@ def _received(name: str, values: list[str]) -> Any:
         return tuple(filter(None, map(str.strip, ";".join(values).split(";"))))
     if name in SEVERAL:
         return tuple(values)
+    if SPECS[name].repeats and len(named := tuple(filter(None, (v[1:] for v in values)))) > 1:
+        return named
+    values = [value for value in values if value]
     return values[-1][name in COLUMN_CHOICES :] if any(values) else None
 
 
 def _with_tuples(text: str) -> dict[str, Any]:
-    return {name: tuple(v) if name in SEVERAL else v for name, v in json.loads(text).items()}
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(text).items()}
 
 
 def _differs(name: str, value: Any, other: Any) -> bool:
@@ -71,6 +74,11 @@ class _Controls:
         if name in COLUMN_CHOICES:
             options = {"": "Automatic"} | ({} if name == "y_true" else {"=": "None"})
             options |= {f"={column}": column for column in columns}
+            chosen = [f"={each}" for each in self._choices.each(name)]
+            if spec.repeats and chosen:  # one more menu, for a further column
+                return join(
+                    [self._menu(name, options, v, at) for at, v in enumerate([*chosen, ""])]
+                )
             return self._menu(name, options, "" if value is None else f"={value}")
         if spec.holds:
             return self._boxes(name, columns, value)
@@ -83,15 +91,20 @@ class _Controls:
     def _classes(self, name: str) -> str:
         return "field asked" if name in self.asked else "field"
 
-    def _field(self, name: str, element: str, *options: str, **attributes: str) -> Html:
-        key, kind = f"{self._prefix}-{name}", {"type": "text"} if element == "input" else {}
+    def _field(
+        self, name: str, element: str, *options: str, at: int = 0, **attributes: str
+    ) -> Html:
+        key, kind = (
+            f"{self._prefix}-{name}{at or ''}",
+            {"type": "text"} if element == "input" else {},
+        )
         control = tag(element, *options, id=key, name=name, **kind, **attributes)
-        label = tag("label", SPECS[name].label, for_=key)
+        label = tag("label", f"{SPECS[name].label} {at + 1}" if at else SPECS[name].label, for_=key)
         return tag("div", label, control, class_=self._classes(name))
 
-    def _menu(self, name: str, options: dict[str, str], chosen: str) -> Html:
+    def _menu(self, name: str, options: dict[str, str], chosen: str, at: int = 0) -> Html:
         items = (tag("option", text, value=v, selected=v == chosen) for v, text in options.items())
-        return self._field(name, "select", *items)
+        return self._field(name, "select", *items, at=at)
 
     def _boxes(self, name: str, columns: Sequence[str], chosen: Sequence[str]) -> Html:
         parts = [tag("legend", SPECS[name].label)]
@@ -120,7 +133,7 @@ def choices_form(
     """
     builder = _Controls(which, choices, question)
     columns = list(dict.fromkeys([*(file.columns if file else ()), *joined]))
-    idle = {"id": not joined, "sheet": not (choices.sheet or (file and file.sheets))}
+    idle = {"sheet": not (choices.sheet or (file and file.sheets))}
     controls = {
         name: builder.of(name, columns, file.sheets if file else ())
         for name in SPECS

@@ -74,7 +74,7 @@ def test_rows_that_await_their_outcome(read):
     assert (len(predictions), waiting.scores["p"].tolist()) == (500, P[500:].tolist())
     assert (waiting.time == DAYS[500:]).all()
     assert waiting.weight.sum() == 200
-    assert read(content, time="").predictions.unlabelled is None
+    assert len(read(content, time="").predictions.unlabelled) == 100
 
 
 def test_counted_rows_that_await_their_outcome(read):

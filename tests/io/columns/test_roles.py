@@ -263,7 +263,7 @@ def test_two_files_with_no_key_are_joined_only_when_asked():
 
 @pytest.mark.parametrize(
     "choice",
-    [{"calibration": "a"}, {"weights_are_counts": True}, {"id": "y"}, {"date_order": "dmy"}],
+    [{"calibration": "a"}, {"weights_are_counts": True}, {"date_order": "dmy"}],
 )
 def test_a_choice_with_no_effect_is_an_error(choice):
     with pytest.raises(ReadError, match="has no effect"):

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats, sigmoid
-from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.blanks import Kind, NoRowsError, without_blanks
+from caliblab.data.checks import listed, quoted
 from caliblab.data.dates import Times
+from caliblab.data.labels import Labels
 from caliblab.data.matrix_checks import sums_to_one
 from caliblab.data.predictions import (
     AnyPredictions,
@@ -16,13 +18,13 @@ from caliblab.data.predictions import (
     MulticlassPredictions,
     Predictions,
     Source,
-    Unlabelled,
 )
+from caliblab.data.roles import ROLES, Cells, key_of, parse
+from caliblab.data.scales import Scale
 from caliblab.io.columns import optional, outcomes
 from caliblab.io.columns.candidates import named_choices, wanted_columns
 from caliblab.io.columns.choices import SPECS, Choices, ReadError, question
 from caliblab.io.columns.collecting import AMOUNT, SKIP, Scan, score_rule
-from caliblab.io.columns.contents import Labels
 from caliblab.io.columns.layout import Layout
 from caliblab.io.columns.splits import calibration_rows
 from caliblab.io.formats.files import Progress
@@ -38,7 +40,7 @@ class Assembly:
         self._scan = scan = Scan(table, choices, wanted_columns(table, choices), progress)
         self._amounts = {
             field: scan.numbers(name, AMOUNT)
-            for field, name in choices.columns().items()
+            for field, name in choices.columns()
             if SPECS[field].holds == "amounts"
         }
         self._weight = self._amounts.get("rows", self._amounts.get("weight"))
@@ -55,10 +57,6 @@ class Assembly:
             self._calibration, value = calibration_rows(scan, self._labels(self.choices.split))
             self.choices = replace(self.choices, calibration=value)
         self._times = self._read_times()
-        # Rows that lack nothing so far may yet be waiting for their outcome and its cost.
-        self._awaited = scan.kept.copy()
-        for field, values in self._amounts.items():
-            scan.leave_out(np.isnan(values), f"with no valid {quoted(getattr(choices, field))}")
 
     def _refuse_idle_choices(self) -> None:
         asked, settled = self._scan.choices, self.choices
@@ -80,7 +78,6 @@ class Assembly:
         scan, name, times = self._scan, self.choices.time, None
         if name:
             times = optional.times_of(scan, name)
-            scan.leave_out(np.isnan(times), f"with no {quoted(name)}")
         elif name is None and (found := optional.unasked_times(scan, self._layout.free)):
             name, times = found
             self.choices = replace(self.choices, time=name)
@@ -113,29 +110,29 @@ class Assembly:
             outcomes.confirm_positive(scan, labels, outcome, values)
         self.choices = replace(self.choices, positive=positive)
         meaning = f"The outcome is {quoted(labels.name)}, with {quoted(positive)} as positive.{how}"
-        predictions = self._binary(meaning, values, outcome=outcome)
-        return self._with_unlabelled(predictions, ~labels.among(labels.present()), values)
+        return self._binary(meaning, values, labels.blank, outcome=outcome)
 
     def _from_confidence(
         self, labels: Labels, predicted: Labels, values: dict[str, Floats]
     ) -> Predictions:
         scan, right = self._scan, outcomes.same_labels(labels, predicted)
-        outcomes.keep_named(scan, predicted)
+        scan.leave_out(outcomes.unnamed(predicted), f"with no {quoted(predicted.name)}")
         known = labels.among(labels.present())
         if not (right & known).any() and len(labels.codes) > 20:
             message = f"{quoted(predicted.name)} never equals {quoted(labels.name)}."
             raise ReadError(message, ["predicted", "y_true"])
         if labels.are_many or len(predicted.counts) > 2:
             scan.choices.refuse(["positive"], "a row is positive where the prediction is right")
-            outcomes.keep_named(scan, labels)
             meaning = (
                 f"a row is positive where {quoted(predicted.name)} equals {quoted(labels.name)}"
             )
-            return self._binary(f"Top-label problem: {meaning}.", values, outcome=right)
+            return self._binary(
+                f"Top-label problem: {meaning}.", values, outcomes.unnamed(labels), outcome=right
+            )
         self.choices = replace(
             self.choices, positive=outcomes.positive_of(labels, self.choices.positive)
         )
-        says_yes = outcomes.means(predicted, str(self.choices.positive))
+        says_yes = predicted.meaning(str(self.choices.positive))
         for name, confidence in values.items():
             values[name] = np.where(says_yes, confidence, (not self.choices.logits) - confidence)
         self.from_confidence = True
@@ -153,52 +150,27 @@ class Assembly:
             raise question(message, [SKIP], "positives", "rows")
         names = quoted(str(self.choices.positives)), quoted(str(self.choices.rows))
         meaning = "The table is pre-counted: {} out of {}.".format(*names)
-        predictions = self._binary(meaning, values, positives=positives)
-        return self._with_unlabelled(predictions, np.isnan(positives), values)
+        return self._binary(meaning, values, np.isnan(positives), positives=positives)
 
-    def _binary(self, meaning: str, values: dict[str, Floats], **observed: Any) -> Predictions:
-        scan, kept, judged = self._scan, self._kept(), {}
+    def _binary(
+        self, meaning: str, values: dict[str, Floats], blank: Bools, **observed: Any
+    ) -> Predictions:
+        known, judged = self._scan.kept & ~blank, {}
         for name, column in values.items():
-            if np.isnan(column[kept]).all():
+            if known.any() and np.isnan(column[known]).all():
                 self.passed_over[name] = "it holds no scores"
-                continue
-            judged[name] = column[kept]
-            if absent := scan.count(np.isnan(column)):
-                kind = "missing or invalid" if self.choices.skip_invalid else "missing"
-                scan.notes.append(
-                    f"Left out for {quoted(name)}: {counted(absent)} whose score is {kind}."
-                )
+            else:
+                judged[name] = column
         if not judged:
             message = f"No row has both an outcome and a score in {listed(self.choices.y_prob)}."
             raise ReadError(message, ["y_prob"], self.table.columns)
         if "outcome" in observed and self._seeks_cluster():
             first = values[next(iter(judged))]
-            self._find_cluster(
-                observed["outcome"] - (sigmoid(first) if self.choices.logits else first)
-            )
+            score = sigmoid(first) if self.choices.logits else first
+            self._find_cluster(np.where(blank, np.nan, observed["outcome"] - score))
         kind = "Logits" if self.choices.logits else "Probabilities"
-        shared = self._shared(kept, f"{meaning} {kind} are in {listed(list(judged))}.")
-        return Predictions(scores=judged, **{k: v[kept] for k, v in observed.items()}, **shared)
-
-    def _with_unlabelled(
-        self, predictions: Predictions, unknown: Bools, values: dict[str, Floats]
-    ) -> Predictions:
-        if not unknown.any():
-            return predictions
-        scored = np.logical_or.reduce([~np.isnan(values[model]) for model in predictions.models])
-        rows = self._awaited & unknown & scored
-        if self._calibration is not None:
-            rows &= ~self._calibration
-        if self._weight is not None:
-            rows &= self._weight > 0
-        if self._times is None:
-            share = len(predictions) / (len(predictions) + int(rows.sum()))
-            return replace(predictions, source=replace(predictions.source, labelled_share=share))
-        scores = {model: values[model][rows] for model in predictions.models}
-        weight = None if self._weight is None else self._weight[rows]
-        time = {"time": Column("time", self._times[rows])}
-        waiting = Unlabelled(scores=scores, weight=weight, columns=time) if rows.any() else None
-        return replace(predictions, unlabelled=waiting)
+        shared = self._shared(list(judged), f"{meaning} {kind} are in {listed(list(judged))}.")
+        return self._finished(Predictions(scores=judged, **observed, **shared), blank)
 
     def _multiclass(self, labels: Labels, classes: list[str]) -> MulticlassPredictions:
         scan, name = self._scan, Path(self.table.name).stem
@@ -209,18 +181,16 @@ class Assembly:
         unscored = np.isnan(matrix.max(axis=1))
         if 2 * scan.count(unscored) > scan.count(scan.kept):
             self.passed_over[name] = "most of its scores are missing"
-        scan.leave_out(unscored, "with no valid score for some class")
         if not self.choices.logits:
-            astray = ~sums_to_one(matrix)
+            astray = ~sums_to_one(matrix) & ~unscored
             row = scan.reject(astray, "whose probabilities do not sum to 1")
             if row is not None:
                 message = (
                     f"{scan.place(row)}: the probabilities sum to {matrix[row].sum():.4g}, not 1."
                 )
                 raise question(message, [SKIP] * (2 * scan.count(astray) < len(astray)), "y_prob")
-        kept = self._kept()
         if self._seeks_cluster():
-            right = matrix.argmax(axis=1) == indices
+            right = np.where(indices < 0, np.nan, matrix.argmax(axis=1) == indices)
             # Of logits only the hits are compared, which spares a softmax.
             self._find_cluster(right - (0.0 if self.choices.logits else matrix.max(axis=1)))
         how = "order" if self.choices.classes else "name"
@@ -229,13 +199,11 @@ class Assembly:
             f"{'logits' if self.choices.logits else 'probabilities'} are in "
             f"{listed(self.choices.y_prob)}, matched to the classes by {how}."
         )
-        return MulticlassPredictions(
-            matrix=matrix[kept],
-            labels=indices[kept],
-            classes=tuple(classes),
-            name=name,
-            **self._shared(kept, meaning),
+        shared = self._shared([name], meaning)
+        rows = MulticlassPredictions(
+            matrix=matrix, labels=indices, classes=tuple(classes), name=name, **shared
         )
+        return self._finished(rows, indices < 0)
 
     def _seeks_cluster(self) -> bool:
         return self.choices.cluster is None and self._scan.sizes is None
@@ -244,35 +212,46 @@ class Assembly:
         cluster = optional.cluster_column(self._scan, self._layout.free, residual)
         self.choices = replace(self.choices, cluster=cluster)
 
-    def _kept(self) -> Bools | slice:
-        kept = self._scan.kept
-        if not (kept if self._weight is None else kept & (self._weight > 0)).any():
-            raise ReadError(
-                " ".join(["No row with any weight is left.", *self.table.notes, *self._scan.notes])
-            )
-        return slice(None) if kept.all() else kept
+    def _finished(self, rows: Kind, blank: Bools) -> Kind:
+        choices, labels = self.choices, self._layout.labels
+        outcome = labels.name if labels else str(choices.positives)
+        try:
+            weight = str(choices.rows or choices.weight)
+            rows = without_blanks(rows, blank, self._scan, outcome, weight)
+        except NoRowsError as error:
+            raise ReadError(" ".join([str(error), *self.table.notes])) from None
+        if cluster := rows.columns.get("cluster"):
+            notes = (*rows.source.notes, optional.cluster_note(cluster))
+            rows = replace(rows, source=replace(rows.source, notes=notes))
+        return rows
 
-    def _column(self, field: str, name: str, kept: Bools | slice) -> Column:
-        match SPECS[field].holds:
+    def _column(self, role: str, name: str) -> Column:
+        match ROLES[role].holds:
             case "amounts":
-                return Column(name, self._amounts[field][kept])
-            case "times" if self._times is not None:
-                return Column(name, self._times[kept])
-            case "identifiers":
-                codes = optional.clusters_of(self._scan.contents[name], kept, self.choices.missing)
-                self._scan.notes.append(optional.cluster_note(column := Column(name, codes)))
-                return column
-        return optional.groups_of(self._labels(name), kept)
+                return parse(role, Cells(name, self._amounts[role]))
+            case "times":
+                return Column(
+                    name,
+                    self._times
+                    if role == "time" and self._times is not None
+                    else optional.times_of(self._scan, name, role),
+                )
+            case "labels":
+                self._labels(name)
+        return parse(role, self._scan.contents[name].cells())
 
-    def _shared(self, kept: Bools | slice, meaning: str) -> dict[str, Any]:
+    def _shared(self, models: list[str], meaning: str) -> dict[str, Any]:
         """The fields that binary and multiclass predictions have in common."""
         choices = self.choices
         columns = {
-            role: self._column(field, name, kept)
-            for field, name in choices.columns().items()
-            if (role := SPECS[field].role)
+            key_of(role, at): self._column(role, name)
+            for role in ROLES
+            for at, name in enumerate(choices.each(role))
         }
-        notes = [meaning, *self.table.notes, *self._scan.notes]
+        scale = Scale(
+            "logit" if choices.logits else "percent" if choices.percent else "probability"
+        )
+        notes = [meaning, *self.table.notes]
         if choices.percent:
             notes.append("The scores are read as percentages.")
         if choices.weight:
@@ -287,10 +266,12 @@ class Assembly:
             notes.append(f"Not used: {listed(unused)}.")
             notes += optional.time_offer(self.table, unused) * (choices.time is None)
         return {
-            "weight": None if self._weight is None else self._weight[kept],
+            "weight": self._weight,
             "weights_are_counts": self._scan.sizes is not None,
-            "calibration": None if self._calibration is None else self._calibration[kept],
+            "calibration": self._calibration,
             "columns": columns,
             "logits": choices.logits,
+            "scales": dict.fromkeys(models, scale),
+            "blank": choices.blank if choices.blank in ("missing", "pending") else "",
             "source": Source(self.table.name, tuple(notes)),
         }

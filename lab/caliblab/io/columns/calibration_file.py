@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.calibrators.by_group import NO_GROUP
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.predictions import AnyPredictions, Column, Predictions
+from caliblab.data.roles import NO_GROUP, role_of
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.evidence import repeats
 
@@ -26,10 +26,29 @@ def joined(judged: AnyPredictions, fitting: AnyPredictions) -> AnyPredictions:
     both["calibration"] = np.arange(len(judged) + len(fitting)) >= len(judged)
     if isinstance(judged, Predictions) and isinstance(fitting, Predictions):
         both["scores"] = {m: np.append(judged.scores[m], fitting.scores[m]) for m in judged.scores}
-    both["columns"] = {
-        role: _extended(role, column, fitting.columns.get(role), len(fitting))
-        for role, column in judged.columns.items()
+    # The rows with no outcome share their codes with the rest, so all are joined, and then parted.
+    files = judged, fitting
+    waiting = [each.unlabelled for each in files if each.unlabelled]
+    sizes = [size for each in files for size in (len(each), len(each.unlabelled or ()))]
+    part = np.repeat(np.arange(4), sizes)
+    columns = {
+        key: _extended(key, column, _with_unlabelled(fitting, key), sum(sizes[2:]))
+        for key in judged.columns
+        if (column := _with_unlabelled(judged, key))
     }
+    labelled = part % 2 == 0
+    both["columns"] = {key: column.take(labelled) for key, column in columns.items()}
+    if waiting:
+        both["unlabelled"] = replace(
+            waiting[0],
+            scores={
+                model: np.concatenate([[*each.scores.values()][at] for each in waiting])
+                for at, model in enumerate(judged.models)
+            },
+            weight=None if judged.weight is None else np.concatenate([w.weights for w in waiting]),
+            calibration=part[~labelled] == 3,
+            columns={key: column.take(~labelled) for key, column in columns.items()},
+        )
     title = quoted(fitting.source.title)
     notes = (
         *judged.source.notes,
@@ -59,19 +78,27 @@ def apart(predictions: AnyPredictions) -> AnyPredictions:
     return predictions
 
 
-def _extended(role: str, column: Column, other: Column | None, rows: int) -> Column:
+def _extended(key: str, column: Column, other: Column | None, rows: int) -> Column:
     """Where the second file lacks the column, its rows are unrelated, ungrouped and earliest."""
-    if role == "cluster":
+    holds = role_of(key).holds
+    if holds == "clusters":
         more = column.values.max() + 1 + (np.arange(rows) if other is None else other.values)
         return Column(column.name, np.append(column.values, more))
     if not column.labels:
         alike = other is not None and other.values.dtype == column.values.dtype
-        more = other.values if other and alike else np.full(rows, column.values.min())
+        more = other.values if other and alike else np.full(rows, np.nanmin(column.values))
         return Column(column.name, np.append(column.values, more))
-    other = other or Column(column.name, np.zeros(rows, np.intp), (NO_GROUP,))
+    blank = NO_GROUP if holds == "labels" else ""
+    other = other or Column(column.name, np.zeros(rows, np.intp), (blank,))
     labels = {label: at for at, label in enumerate(sorted({*column.labels, *other.labels}))}
     codes = [np.array([labels[label] for label in c.labels])[c.values] for c in (column, other)]
     return Column(column.name, np.concatenate(codes), tuple(labels))
+
+
+def _with_unlabelled(rows: AnyPredictions, key: str) -> Column | None:
+    if (column := rows.columns.get(key)) is None or rows.unlabelled is None:
+        return column
+    return replace(column, values=np.append(column.values, rows.unlabelled.columns[key].values))
 
 
 def _models(predictions: AnyPredictions) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import SPECS, Choices, ReadError
+from caliblab.io.columns.choices import SEVERAL, SPECS, Choices, ReadError
 from caliblab.io.columns.collecting import PERCENT, score_rule
 from caliblab.io.columns.contents import (
     Contents,
@@ -36,9 +36,11 @@ def named_choices(table: Table, choices: Choices) -> Choices:
     def spell(name: str, field: str) -> str:
         return table.columns[table.position(name, field)]
 
-    changes: dict[str, Any] = {field: spell(n, field) for field, n in choices.columns().items()}
-    for field in "y_prob", "class_outcomes":
-        changes[field] = tuple(dict.fromkeys(spell(n, field) for n in getattr(choices, field)))
+    changes: dict[str, Any] = {}
+    for field, spec in SPECS.items():
+        if spec.holds and (names := choices.each(field)):
+            spelled = tuple(dict.fromkeys(spell(name, field) for name in names))
+            changes[field] = spelled if field in SEVERAL or spec.repeats else spelled[0]
     choices = replace(choices, **changes)
     if choices.y_true in choices.y_prob:
         message = f"Column {quoted(str(choices.y_true))} cannot be both the outcome and a score."
@@ -60,7 +62,7 @@ def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
     """The chosen columns and all that could fill an open role, and how best to hold each."""
     rule = score_rule(choices.logits, choices.percent)
     chosen = dict.fromkeys(choices.y_prob + choices.class_outcomes, "scores")
-    chosen |= {name: str(SPECS[field].holds) for field, name in choices.columns().items()}
+    chosen |= {name: str(SPECS[field].holds) for field, name in choices.columns()}
     needs_outcome = not (choices.y_true or choices.rows or choices.class_outcomes)
     wanted: dict[str, type[Contents]] = {}
     for at, column in enumerate(table.columns):
@@ -87,7 +89,9 @@ def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
         elif dated and not numeric and any(":" in cell for cell in cells):
             wanted[column] = TimestampContents
         elif column in chosen or dated or any(could_be):
-            as_written = column in (choices.group, choices.grade, choices.split)
+            as_written = (
+                chosen.get(column) in ("labels", "identifiers") and column != choices.y_true
+            )
             exact = not as_written and not any(map(_NOT_A_FLOAT.fullmatch, cells))
             wanted[column] = NumberContents if numeric and exact else TextContents
     return wanted

@@ -1,10 +1,14 @@
-"""What a user can say about a file, and the error that asks for it."""
+"""What a user can say about a file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-_MOST_ANSWERS = 8
+from caliblab.data.blanks import BLANK_KINDS
+from caliblab.data.roles import ROLES, Roles, key_of
+from caliblab.io.errors import Answer, ReadError, question
+
+__all__ = ["Answer", "ReadError", "question"]
 
 
 class Spec(NamedTuple):
@@ -14,19 +18,19 @@ class Spec(NamedTuple):
     about: str
     # What stands for the value in a usage line. A switch has none.
     placeholder: str = ""
-    # For a choice that names a column, what that holds.
-    holds: Literal["scores", "labels", "identifiers", "amounts", "times"] | None = None
-    # The column's key in `Rows.columns`, if it stays with the rows.
-    role: str = ""
+    # For a choice that names a column, what that holds: "scores", or as for a `Role`.
+    holds: str = ""
     options: tuple[str, ...] = ()
+    # Whether its flag may be given again, for a further value.
+    repeats: bool = False
 
 
 def _choice(default: Any, spec: Spec) -> Any:
     return field(default=default, metadata={"spec": spec})
 
 
-def _column(label: str, about: str, holds: Any = "labels", role: str = "") -> Any:
-    return _choice(None, Spec(label, about, "COL", holds, role))
+def _column(label: str, about: str, holds: str = "labels") -> Any:
+    return _choice(None, Spec(label, about, "COL", holds))
 
 
 def _text(label: str, about: str, placeholder: str, options: tuple[str, ...] = ()) -> Any:
@@ -44,7 +48,7 @@ _MISSING = Spec("Missing-value codes", "values that mean missing, such as -999",
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class Choices(Roles):
     """How to read a table. None leaves a choice to the reader; "" turns an optional column off."""
 
     y_true: str | None = _column("Outcome column", "the outcome column")
@@ -53,18 +57,6 @@ class Choices:
     predicted: str | None = _column(
         "Predicted label column", "the predicted label, of which the score is the confidence"
     )
-    group: str | None = _column("Group column", "also judge each value by itself", role="group")
-    time: str | None = _column("Time column", "when each prediction was made", "times", "time")
-    cluster: str | None = _column(
-        "Cluster column", "an identifier that related rows share", "identifiers", "cluster"
-    )
-    grade: str | None = _column("Grade column", "rating grades, to back-test", role="grade")
-    cost_fp_column: str | None = _column(
-        "False-positive cost column", "each row's cost of a false positive", "amounts", "cost_fp"
-    )
-    cost_fn_column: str | None = _column(
-        "False-negative cost column", "each row's cost of a false negative", "amounts", "cost_fn"
-    )
     split: str | None = _column("Split column", "tells rows to fit repairs on from rows to judge")
     calibration: str | None = _text(
         "Split value to fit on", "the split's value on rows to fit repairs on, or none", "VALUE"
@@ -72,12 +64,11 @@ class Choices:
     weight: str | None = _column("Weight column", "sample weights", "amounts")
     positives: str | None = _column("Count of positives", "if pre-counted, positives", "amounts")
     rows: str | None = _column("Count of rows", "if pre-counted, rows", "amounts")
-    id: str | None = _column("Key column", "joins a second file's outcomes", "identifiers")
     class_outcomes: tuple[str, ...] = _choice((), _OUTCOMES)
     classes: tuple[str, ...] = _choice((), _CLASSES)
     above: str | None = _text("Positive if above", "an outcome above this is positive", "NUMBER")
     blank: str | None = _text(
-        "A blank outcome is", "what a blank outcome means", "KIND", ("negative", "missing")
+        "A blank outcome is", "what a blank outcome means", "KIND", BLANK_KINDS
     )
     date_order: str | None = _text(
         "Order in dates", "day first or month first", "ORDER", ("dmy", "mdy")
@@ -92,60 +83,41 @@ class Choices:
 
     def __post_init__(self) -> None:
         for name, spec in SPECS.items():
-            if spec.options and (value := getattr(self, name)) not in (None, *spec.options):
-                raise ReadError(f"{spec.label} {' or '.join(spec.options)}, not {value!r}.", [name])
+            values = self.each(name)
+            if spec.options and (unknown := [v for v in values if v not in spec.options]):
+                options = " or ".join(spec.options)
+                raise ReadError(f"{spec.label} {options}, not {unknown[0]!r}.", [name])
+            if spec.repeats and getattr(self, name) is not None:  # one value stands by itself
+                object.__setattr__(self, name, values if len(values) > 1 else "".join(values))
+
+    def each(self, choice: str) -> tuple[Any, ...]:
+        """The values of a choice, whether it has none, one or several."""
+        value = getattr(self, choice)
+        return tuple(filter(None, value if isinstance(value, tuple | list) else [value]))
 
     def named(self) -> set[str]:
         """Every chosen column."""
-        return {*self.y_prob, *self.class_outcomes, *self.columns().values()}
+        return {*self.y_prob, *self.class_outcomes, *(name for _, name in self.columns())}
 
     def refuse(self, choices: Iterable[str], reason: str) -> None:
         """A choice that has no effect is an error."""
         if made := [name for name in choices if getattr(self, name)]:
             raise ReadError(f"The choice “{SPECS[made[0]].label}” has no effect: {reason}.", made)
 
-    def columns(self) -> dict[str, str]:
-        """The single chosen columns, by the choice that names each."""
-        return {choice: name for choice in COLUMN_CHOICES if (name := getattr(self, choice))}
+    def columns(self) -> list[tuple[str, str]]:
+        """Each chosen column after the choice that names it, but for scores and class outcomes."""
+        return [(choice, name) for choice in COLUMN_CHOICES for name in self.each(choice)]
+
+    def role_columns(self) -> dict[str, str]:
+        """The columns that stay with the rows, by their keys in `Rows.columns`."""
+        return {key_of(role, at): name for role in ROLES for at, name in enumerate(self.each(role))}
 
 
-SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Choices)}
+_ROLE_SPECS = {
+    name: Spec(f"{role.label} column", role.about, "COL", role.holds, repeats=role.repeats)
+    for name, role in ROLES.items()
+}
+_OWN_SPECS = {each.name: each.metadata["spec"] for each in fields(Choices)[len(ROLES) :]}
+SPECS: dict[str, Spec] = _OWN_SPECS | _ROLE_SPECS
 SEVERAL = tuple(each.name for each in fields(Choices) if each.default == ())
 COLUMN_CHOICES = tuple(name for name, spec in SPECS.items() if spec.holds and name not in SEVERAL)
-
-
-class Answer(NamedTuple):
-    """One way to go on: what it means, the choices that it changes, and some values to judge by."""
-
-    meaning: str
-    changes: Mapping[str, Any]
-    values: str = ""
-
-
-class ReadError(ValueError):
-    """A file that cannot be read as it stands.
-
-    `fields` names the `Choices` that could resolve it, and `candidates` holds values for the first
-    of them. Where the sensible `answers` are known, the likeliest is first. The message names no
-    flag and no control: each door adds its own.
-    """
-
-    def __init__(
-        self,
-        message: str,
-        fields: Iterable[str] = (),
-        candidates: Iterable[str] = (),
-        answers: Iterable[Answer] = (),
-    ) -> None:
-        super().__init__(message)
-        self.fields = tuple(fields)
-        self.candidates = tuple(candidates)
-        self.answers = tuple(answers)
-
-
-def question(message: str, answers: Sequence[Answer], *other_fields: str) -> ReadError:
-    named = list(dict.fromkeys([*(f for answer in answers for f in answer.changes), *other_fields]))
-    given = [answer.changes.get(named[0]) for answer in answers if named]
-    values = (each for value in given for each in (value if isinstance(value, tuple) else [value]))
-    candidates = dict.fromkeys(value for value in values if isinstance(value, str))
-    return ReadError(message, named, candidates, answers[:_MOST_ANSWERS])

@@ -6,11 +6,10 @@ import numpy as np
 
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
+from caliblab.data.labels import Labels
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Scan
-from caliblab.io.columns.contents import Labels
 from caliblab.io.columns.evidence import are_shares
-from caliblab.io.columns.outcomes import means
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.vocabulary import class_sets, differing_parts, words
 
@@ -82,7 +81,7 @@ def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> list[P
     for names in class_sets(flags, set(classes)):
         by_class = {label_key(label): flags[name] for name, label in names.items()}
         found = [by_class[key] for key in dict.fromkeys(classes) if key in by_class]
-        ones = [means(column.labels, "1").astype(np.float64) for column in found]
+        ones = [column.labels.meaning("1").astype(np.float64) for column in found]
         if len(found) < len(scores) or not are_shares(ones):
             continue
         # They may be a feature's, if they are not named as outcomes and another column could be.
@@ -98,13 +97,15 @@ def one_hot_labels(scan: Scan, columns: Sequence[str]) -> Labels:
     ones, zeros, codes = (np.zeros(len(scan.kept), np.intp) for _ in range(3))
     for at, name in enumerate(columns):
         labels = scan.contents[name].labels
-        marked = means(labels, "1")
+        marked = labels.meaning("1")
         ones += marked
-        zeros += means(labels, "0")
+        zeros += labels.meaning("0")
         codes[marked] = at
-    scan.leave_out(ones + zeros == 0, "with no outcome")
-    row = scan.reject((ones != 1) | (ones + zeros < len(columns)), "with no single true class")
+    blank = ones + zeros == 0
+    codes[blank] = len(columns)
+    astray = (ones != 1) | (ones + zeros < len(columns))
+    row = scan.reject(astray & ~blank, "with no single true class")
     if row is not None:
         message = f"{scan.place(row)}: one of {listed(columns)} must be 1, and the others 0."
         raise question(message, [SKIP], "class_outcomes")
-    return Labels(" / ".join(columns), differing_parts(columns), codes)
+    return Labels(" / ".join(columns), [*differing_parts(columns), ""], codes)

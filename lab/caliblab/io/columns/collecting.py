@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats
+from caliblab.data.blanks import Tally
 from caliblab.data.cells import number, trimmed
 from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.roles import MAX_AMOUNT, spelled
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.contents import (
     Contents,
     NumberContents,
     parsed,
-    spelled_number,
 )
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Block, Table
@@ -40,7 +41,7 @@ class Rule(NamedTuple):
 PROBABILITY = Rule(0, 1, "a probability from 0 to 1", 1e-6)
 PERCENT = Rule(0, 100, "a percentage from 0 to 100", 1e-4)
 LOGIT = Rule(-sys.float_info.max, sys.float_info.max, "a finite logit")
-AMOUNT = Rule(0, 1e100, "a weight, count or cost from 0 to 1e100")
+AMOUNT = Rule(0, MAX_AMOUNT, "a weight, count or cost from 0 to 1e100")
 
 
 def score_rule(logits: bool, percent: bool) -> Rule:
@@ -79,7 +80,7 @@ def _refusal(
     if rule is PROBABILITY:
         message += " Logits must be declared, and so must percentages without a % sign."
     if len(codes) <= 2 and share <= 0.5:
-        answers = [as_missing(list(map(spelled_number, codes)), choices), SKIP]
+        answers = [as_missing(list(map(spelled, codes)), choices), SKIP]
     elif rule is PROBABILITY:
         answers = other_scale(finite) + answers
     others = ["missing"] if rule is AMOUNT else ["y_prob"] + ["logits"] * (not answers)
@@ -118,11 +119,8 @@ class Numbers:
         )
 
 
-class Scan:
+class Scan(Tally):
     """The `contents` of the wanted columns, and which rows are `kept`, with `notes` on the rest."""
-
-    # How many of the user's rows each row stands for, where the table is counted.
-    sizes: Floats | None = None
 
     def __init__(
         self,
@@ -132,7 +130,7 @@ class Scan:
         progress: Progress | None = None,
     ) -> None:
         self.table, self.choices = table, choices
-        self.notes: list[str] = []
+        notes = []
         self.contents = {name: kind(name, table.decimal, choices) for name, kind in kinds.items()}
         self._rows: list[Sequence[int]] = []
         numeric = [name for name in kinds if kinds[name] is NumberContents]
@@ -147,17 +145,19 @@ class Scan:
                     contents.add(cells)
                     if name in unasked and contents.size > _MOST_UNASKED_TEXT:
                         del self.contents[name]
-                        self.notes.append(f"{quoted(name)} is too large to be looked at unasked.")
+                        notes.append(f"{quoted(name)} is too large to be looked at unasked.")
             if sum(each.size for each in self.contents.values()) > 40 * table.most_numbers:
                 raise MemoryError("the columns that could be scores do not fit")
             rows = block.rows
             self._rows.append(rows if isinstance(rows, range) else np.array(rows).data)
             if progress:
                 progress(block.fraction)
-        self.kept = np.ones(sum(map(len, self._rows)), dtype=bool)
+        super().__init__(sum(map(len, self._rows)))
         if not self.kept.size:
             raise ReadError(f"{quoted(table.name)} holds no row that lines up with its header.")
-        self._note(ragged, "whose cells do not line up with the header")
+        if ragged:
+            notes.append(f"Left out: {counted(ragged)} whose cells do not line up with the header.")
+        self.notes += notes
 
     def numbers(self, name: str, rule: Rule) -> Floats:
         contents = self.contents[name]
@@ -167,15 +167,6 @@ class Scan:
             self.choices,
             lambda at: (self.place(at, name), contents.cell(at)),
         )
-
-    def leave_out(self, rows: Bools, reason: str) -> None:
-        self._note(self.count(rows), reason)
-        self.kept &= ~rows
-
-    def count(self, rows: Bools) -> int:
-        """How many of these rows are not yet left out."""
-        rows = rows & self.kept
-        return int(np.count_nonzero(rows)) if self.sizes is None else round(self.sizes[rows].sum())
 
     def reject(self, rows: Bools, reason: str) -> int | None:
         """Leave out invalid rows if that was chosen. Otherwise give the first, to be refused."""
@@ -187,10 +178,6 @@ class Scan:
     def place(self, index: int, column: str | None = None) -> str:
         row = next(islice(chain.from_iterable(self._rows), index, None))
         return place(self.table, row, column)
-
-    def _note(self, count: int, reason: str) -> None:
-        if count:
-            self.notes.append(f"Left out: {counted(count)} {reason}.")
 
 
 def place(table: Table, row: int, column: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import count, islice
 from typing import Any
@@ -10,18 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.arrays import Floats, Indices
 from caliblab.data.cells import (
-    MISSING,
-    TRUTH,
     UNREADABLE,
     label_key,
     number,
     numbers,
-    trimmed,
 )
 from caliblab.data.checks import quoted
 from caliblab.data.dates import Times, iso_times
+from caliblab.data.labels import Labels
+from caliblab.data.roles import Cells, spelled
 from caliblab.io.columns.choices import Choices, ReadError
 
 MAX_LABELS = 100_000
@@ -40,60 +39,6 @@ def parsed(cells: Floats | Sequence[str], decimal: str, choices: Choices) -> Flo
             unread = np.flatnonzero(np.isinf(values)).tolist()
             values[[at for at in unread if label_key(cells[at]) == label_key(code)]] = np.nan
     return values
-
-
-def spelled_number(value: float) -> str:
-    return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
-
-
-class Labels:
-    """Row i holds `names[codes[i]]`. `keys` gives the code of each label's one spelling."""
-
-    def __init__(
-        self, name: str, spellings: Sequence[str], codes: Indices, missing: Collection[str] = ()
-    ) -> None:
-        self.name = name
-        self.names: list[str] = []
-        self.keys: dict[str, int] = {}
-        self.declared_missing = set(map(label_key, missing))
-        # Two names that differ only in case, if there are any: they might be two classes.
-        self.merged: list[str] = []
-        recoded = np.empty(len(spellings), np.int32)
-        for at in sorted(range(len(spellings)), key=spellings.__getitem__):
-            key, text = label_key(spellings[at]), trimmed(spellings[at])
-            recoded[at] = code = self.keys.setdefault(key, len(self.keys))
-            if code == len(self.names):
-                self.names.append(text)
-            elif text != self.names[code] and not (key in TRUTH or key in MISSING or key.isdigit()):
-                self.merged = [self.names[code], text]
-        self.codes = recoded[codes]
-
-    @cached_property
-    def counts(self) -> dict[str, int]:
-        """The rows of each key that is no mark for a missing value, the commonest first."""
-        counts = np.bincount(self.codes, minlength=len(self.keys)).tolist()
-        keys = self.keys.keys() - MISSING - self.declared_missing
-        if len(keys) == 1 and not keys <= TRUTH.keys():
-            # Beside "fraud" alone, "none" is the other label and not a missing one.
-            keys |= {"none", "-"}.intersection(self.keys) - self.declared_missing
-        ordered = sorted(keys, key=lambda key: (-counts[self.keys[key]], key))
-        return {key: counts[self.keys[key]] for key in ordered}
-
-    @property
-    def are_many(self) -> bool:
-        """Whether there are more than two, a few strays aside."""
-        rows = list(self.counts.values())
-        return sum(rows[:2]) < 0.95 * sum(rows)
-
-    def present(self) -> list[str]:
-        return list(self.counts)
-
-    def spelled(self, key: str) -> str:
-        return self.names[self.keys[key]]
-
-    def among(self, keys: Collection[str]) -> Bools:
-        wanted = set(keys)
-        return np.array([key in wanted for key in self.keys], dtype=bool)[self.codes]
 
 
 class Contents(ABC):
@@ -128,6 +73,14 @@ class Contents(ABC):
             raise ReadError(f"Column {quoted(self.name)} may hold {limit}.")
         return Labels(self.name, *self.distinct(), self._choices.missing)
 
+    def cells(self) -> Cells:
+        """For the parser of a role."""
+        notation = self._choices.missing, self.decimal, self._choices.date_order
+        if isinstance(self, NumberContents) and not self.texts:
+            return Cells(self.name, self.numbers(), None, *notation)
+        texts, codes = self.distinct()
+        return Cells(self.name, codes, texts, *notation)
+
     def __len__(self) -> int:
         return sum(map(len, self._parts))
 
@@ -156,7 +109,7 @@ class NumberContents(Contents):
         self.size += self._parts[-1].nbytes
 
     def cell(self, row: int) -> str:
-        return self.texts.get(row) or spelled_number(float(self._whole()[row]))
+        return self.texts.get(row) or spelled(float(self._whole()[row]))
 
     def numbers(self) -> Floats:
         return self._whole().astype(np.float64, copy=False)
@@ -170,10 +123,10 @@ class NumberContents(Contents):
         values = self._values
         codes = np.searchsorted(values, self._whole())
         if not self.texts:
-            return list(map(spelled_number, values.tolist())), codes
+            return list(map(spelled, values.tolist())), codes
         texts = {text: len(values) + at for at, text in enumerate(set(self.texts.values()))}
         codes[list(self.texts)] = [texts[text] for text in self.texts.values()]
-        spellings = [*map(spelled_number, values.tolist()), *texts]
+        spellings = [*map(spelled, values.tolist()), *texts]
         used, codes = np.unique(codes, return_inverse=True)
         return [spellings[at] for at in used], codes
 

@@ -6,6 +6,7 @@ from itertools import count, cycle, islice
 
 from caliblab.data.cells import label_key
 from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.roles import identifier
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import count_ragged
 from caliblab.io.columns.vocabulary import is_identifier
@@ -59,7 +60,7 @@ class LabelledTable(Table):
         order = map(str, count())
         for block in self._left.blocks(own_numeric, own_text):
             keys = islice(order, len(block.rows)) if self._key_at is None else block.text[-1]
-            found = [rows.get(key, -1) for key in map(_plain, keys)]
+            found = [rows.get(key, -1) for key in map(identifier, keys)]
             uses.update(found)
             texts = dict(zip(own_text, block.text, strict=True))
             texts |= {
@@ -82,7 +83,9 @@ class LabelledTable(Table):
         keys = columns.pop(0)
         rows: dict[str, int] = {}
         self._copies = 0
-        for row, key in enumerate(map(_plain, map(str, range(len(keys))) if at is None else keys)):
+        for row, key in enumerate(
+            map(identifier, map(str, range(len(keys))) if at is None else keys)
+        ):
             if key and (first := rows.setdefault(key, row)) != row:
                 self._copies += 1
                 if any(label_key(cells[row]) != label_key(cells[first]) for cells in columns):
@@ -111,11 +114,6 @@ class LabelledTable(Table):
             + (f"joined on {quoted(self.key)}." if self.key else "row by row."),
             *(f"{what}: {number:,}." for what, number in counts.items() if number),
         ]
-
-
-def _plain(key: str) -> str:
-    """A column of whole numbers with a gap in it is saved as 7.0."""
-    return key.strip().removesuffix(".0")
 
 
 def _key(predictions: Table, labels: Table) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed
+from caliblab.data.labels import Labels
 from caliblab.io.columns import outcomes, scores
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.classes import (
@@ -17,7 +18,7 @@ from caliblab.io.columns.classes import (
 )
 from caliblab.io.columns.collecting import Scan, score_rule
 from caliblab.io.columns.confidence import predicted_column
-from caliblab.io.columns.contents import MAX_LABELS, Labels
+from caliblab.io.columns.contents import MAX_LABELS
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.roles import outcome_column
 from caliblab.io.columns.splits import split_column
@@ -66,7 +67,7 @@ class Layout:
     @property
     def free(self) -> list[Profile]:
         """The columns that were read, and have no role."""
-        taken = self.choices.named()
+        taken = replace(self.choices, id=None).named()  # the key may also be the cluster
         return [column for name, column in self._columns.items() if name not in taken]
 
     def _settle(self, **changes: Any) -> None:

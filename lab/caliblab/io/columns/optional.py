@@ -5,19 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caliblab.calibrators.by_group import NO_GROUP
-from caliblab.data.arrays import Bools, Floats, Indices
-from caliblab.data.cells import MISSING
+from caliblab.data.arrays import Floats, ranks
 from caliblab.data.checks import counted, listed, quoted
-from caliblab.data.dates import DateError, Times, times_of_numbers, times_of_texts
+from caliblab.data.dates import DateError, Times
 from caliblab.data.predictions import Column
+from caliblab.data.roles import parse
 from caliblab.io.columns.candidates import TIME_NAMES
 from caliblab.io.columns.choices import Answer, ReadError, question
 from caliblab.io.columns.collecting import Scan, as_missing
-from caliblab.io.columns.contents import Contents, Labels, NumberContents, TimestampContents
+from caliblab.io.columns.contents import TimestampContents
 from caliblab.io.columns.evidence import design_effect
 from caliblab.io.columns.profile import Profile
-from caliblab.io.columns.vocabulary import is_identifier, words
+from caliblab.io.columns.vocabulary import is_identifier
 from caliblab.io.formats.tables import Table
 
 # Fewer values than this name models or sites, which are better seen as groups.
@@ -25,37 +24,12 @@ _FEWEST_CLUSTERS = 20
 _DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-./](\d\d?|[A-Za-z]{3})[-./]\d{2,4})(?!\d)")
 
 
-def groups_of(labels: Labels, kept: Bools | slice) -> Column:
-    """Groups in order of name. Rows without one form a group: "NA" may well be a region."""
-    blank = {"", "nan", "null", *labels.declared_missing}
-    names = [NO_GROUP if key in blank else labels.spelled(key) for key in labels.keys]
-    codes = labels.codes[kept]
-    ordered = sorted({names[code] for code in np.flatnonzero(np.bincount(codes))})
-    positions = {name: at for at, name in enumerate(ordered)}
-    recoded = np.array([positions.get(name, 0) for name in names], dtype=np.intp)[codes]
-    return Column(labels.name, recoded, tuple(ordered))
-
-
-def clusters_of(contents: Contents, kept: Bools | slice, missing: Sequence[str]) -> Indices:
-    """Codes from 0 in the order of the identifiers. A row with none is a cluster by itself."""
-    if isinstance(contents, NumberContents) and not contents.texts:
-        keys = contents.numbers()[kept]
-    else:
-        spellings, codes = contents.distinct()
-        names = list(map(str.strip, spellings))
-        absent = MISSING.union(map(str.casefold, missing))
-        present = sorted(name for name in set(names) if name.casefold() not in absent)
-        ranks = dict(zip(present, range(len(present)), strict=True))
-        keys = np.array(list(map(ranks.get, names)), np.float64)[codes[kept]]  # None becomes NaN
-    return np.unique(keys, return_inverse=True, equal_nan=False)[1]
-
-
 def cluster_column(scan: Scan, free: Sequence[Profile], residual: Floats) -> str | None:
     """Of the identifiers whose rows move together, the one that matters most."""
     rows, effects = scan.kept & ~np.isnan(residual), {}
     for column in free:
         if is_identifier(column.name) and column.contents.has_at_most(len(rows) - 10):
-            codes = clusters_of(column.contents, rows, scan.choices.missing)
+            codes = ranks(parse("cluster", column.contents.cells()).values[rows])
             if codes.size and codes.max() + 1 >= _FEWEST_CLUSTERS:
                 effects[column.name] = design_effect(residual[rows], codes)
     return max(
@@ -68,19 +42,12 @@ def cluster_note(cluster: Column) -> str:
     return f"Rows that share a {quoted(cluster.name)} are not taken as independent ({clusters})."
 
 
-def times_of(scan: Scan, name: str) -> Times:
+def times_of(scan: Scan, name: str, role: str = "time") -> Times:
     contents, choices = scan.contents[name], scan.choices
-    if isinstance(contents, NumberContents) and not contents.texts:
-        values = contents.numbers()
-        if "date" in words(name) and not ((values < 33_000) | (values > 60_000)).any():
-            values = (values - 25_569) * 86_400  # Excel's count of days, as a Unix time
-        return times_of_numbers(values)
-    spellings, codes = contents.distinct()
-    if choices.missing:
-        spellings = ["" if cell.strip() in choices.missing else cell for cell in spellings]
-    day_first = None if choices.date_order is None else choices.date_order == "dmy"
+    cells = contents.cells()
+    spellings, codes = cells.texts or (), cells.values
     try:
-        times = times_of_texts(spellings, day_first, contents.decimal)[codes]
+        times = parse(role, cells).values
     except DateError as error:
         if error.swappable:
             raise _which_order(name, error, spellings) from None

@@ -8,9 +8,10 @@ import numpy as np
 from caliblab.data.arrays import Bools, Floats, Indices
 from caliblab.data.cells import TRUTH, alike, label_key, number
 from caliblab.data.checks import listed, quoted
+from caliblab.data.labels import Labels
+from caliblab.data.roles import spelled
 from caliblab.io.columns.choices import Answer, Choices, ReadError, question
 from caliblab.io.columns.collecting import SKIP, Rule, Scan, as_missing
-from caliblab.io.columns.contents import Labels, spelled_number
 from caliblab.io.columns.evidence import link
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import bears, side_named, words
@@ -25,7 +26,7 @@ def outcome_labels(scan: Scan, column: Profile) -> Labels:
         if not math.isfinite(cut := number(choices.above)):
             raise ReadError(f"The cut must be a number, got {quoted(choices.above)}.", ["above"])
         amounts = scan.numbers(name, _ANY_AMOUNT)
-        scan.notes.append(f"{quoted(name)} counts as 1 above {spelled_number(cut)}, and else as 0.")
+        scan.notes.append(f"{quoted(name)} counts as 1 above {spelled(cut)}, and else as 0.")
         labels = Labels(name, ["0", "1", ""], np.where(np.isnan(amounts), 2, amounts > cut))
     else:
         labels = column.labels
@@ -33,11 +34,7 @@ def outcome_labels(scan: Scan, column: Profile) -> Labels:
     blank = ~labels.among(present)
     if choices.blank == "negative":
         scan.notes.append(f"A blank in {quoted(name)} is a negative outcome.")
-        yes = label_key(choices.positive or "1")
-        others = [key for key in present if not alike(key, yes)]
-        negative = others[0] if others and (others != present or others[0] in TRUTH) else "0"
-        names = [*labels.names, negative]
-        return Labels(name, names, np.where(blank, len(names) - 1, labels.codes), choices.missing)
+        return labels.with_blanks_negative(choices.positive)
     if choices.blank is None and len(present) == 1 and TRUTH.get(present[0], True) and blank.any():
         label = labels.spelled(present[0])
         raise question(
@@ -59,7 +56,7 @@ def ask_if_amount(column: Profile, choices: Choices) -> None:
         [0.0] * bool(column.span[0] <= 0) + [float(f"{np.nanmedian(amounts):.3g}")]
     )
     answers = [
-        Answer(f"Positive if above {cut:g}", {"above": spelled_number(cut)}, f"{share:.0%} of rows")
+        Answer(f"Positive if above {cut:g}", {"above": spelled(cut)}, f"{share:.0%} of rows")
         for cut in cuts
         if (share := np.mean(amounts > cut))
     ]
@@ -82,11 +79,6 @@ def positive_of(labels: Labels, positive: str | None) -> str:
     if len(usual) != 1:
         raise which_positive(labels, keys[::-1])  # events are usually the rarer
     return labels.spelled(usual[0])
-
-
-def means(labels: Labels, label: str) -> Bools:
-    """Where a column holds this label, or another word for the same yes or no."""
-    return labels.among([key for key in labels.keys if alike(key, label_key(label))])
 
 
 def which_positive(labels: Labels, keys: Sequence[str], lead: str = "") -> ReadError:
@@ -119,13 +111,9 @@ def _sides(
 ) -> tuple[list[str], list[str]]:
     """The positive and the negative keys. `keys` has the commonest first."""
     wanted = None if positive is None else label_key(positive)
-    known = [key for key in keys if key in TRUTH]
-    plain = len(known) == len(keys) or len({TRUTH[key] for key in known}) == 2
-    if plain and (wanted is None or (wanted in TRUTH and (TRUTH[wanted] or "-1" not in keys))):
-        # Beside 0 and 1, -1 is a third label.
-        known = [key for key in known if key != "-1" or "0" not in known]
-        side = wanted is None or TRUTH[wanted]
-        return [k for k in known if TRUTH[k] == side], [k for k in known if TRUTH[k] != side]
+    sides = labels.sides(positive)
+    if sides and (wanted is None or wanted in TRUTH):
+        return sides
     if wanted is None:
         # A digit in a name such as model_0 is no label.
         borne = [k for k in keys[:2] if all(bears(s, k) for s in scores) and not k.isdigit()]
@@ -153,14 +141,15 @@ def _by_mean_score(labels: Labels, keys: list[str], score: Floats) -> list[str]:
 
 def confirm_positive(scan: Scan, labels: Labels, outcome: Bools, scores: dict[str, Floats]) -> None:
     """Ask about scores that fall as the outcome rises, or are named for its negative label."""
-    events = np.where(scan.kept, outcome, np.nan)
+    known = scan.kept & ~labels.blank
+    events = np.where(known, outcome, np.nan)
     links = {name: link(score, events, scan.sizes) for name, score in scores.items()}
     contrary = [
         name
         for name, each in links.items()
         if (each.correlation < 0 if each.clear else side_named(name) is False)
     ]
-    sides = [labels.codes[scan.kept & side] for side in (~outcome, outcome)]
+    sides = [labels.codes[known & side] for side in (~outcome, outcome)]
     if not contrary or not all(map(len, sides)):
         return
     no, yes = (labels.names[codes.min()] for codes in sides)
@@ -187,17 +176,19 @@ def same_labels(labels: Labels, other: Labels) -> Bools:
     return np.asarray(recoded(labels) == recoded(other))
 
 
-def keep_named(scan: Scan, labels: Labels) -> None:
-    """Leave out rows with no label. Among classes, "none" is one."""
-    real = labels.present() + [key for key in ("none",) if key not in labels.declared_missing]
-    scan.leave_out(~labels.among(real), f"with no {quoted(labels.name)}")
+def unnamed(labels: Labels) -> Bools:
+    """The rows with no label. Among classes, "none" is one."""
+    return ~labels.among({*labels.present(), *({"none"} - labels.declared_missing)})
 
 
 def class_indices(scan: Scan, labels: Labels, classes: Sequence[str]) -> Indices:
+    """The position of each row's class, and -1 where it has none."""
     positions = {label_key(name): at for at, name in enumerate(classes)}
     valid = [key for key in positions if key not in labels.declared_missing]
     _keep_labels(scan, labels, labels.present() + valid, valid, "a class with no score column")
-    return np.array([positions.get(key, 0) for key in labels.keys], dtype=np.intp)[labels.codes]
+    return np.array([positions[key] if key in valid else -1 for key in labels.keys], np.intp)[
+        labels.codes
+    ]
 
 
 def _keep_labels(
@@ -205,8 +196,7 @@ def _keep_labels(
 ) -> None:
     if set(labels.keys) <= set(valid):
         return
-    scan.leave_out(~labels.among(present), f"with no {quoted(labels.name)}")
-    others = ~labels.among(valid)
+    others = labels.among(present) & ~labels.among(valid)
     if (at := scan.reject(others, f"whose {quoted(labels.name)} is {fault}")) is None:
         return
     name = labels.names[labels.codes[at]]

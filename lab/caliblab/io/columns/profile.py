@@ -6,10 +6,11 @@ import numpy as np
 
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import TRUTH, alike, trimmed
+from caliblab.data.labels import Labels
 from caliblab.io.columns import vocabulary
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.collecting import PERCENT, score_rule
-from caliblab.io.columns.contents import Contents, Labels, NumberContents
+from caliblab.io.columns.contents import Contents, NumberContents
 from caliblab.io.columns.vocabulary import words
 from caliblab.io.formats.tables import Table
 

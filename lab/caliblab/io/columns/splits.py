@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from caliblab.data.arrays import Bools
 from caliblab.data.cells import TRUTH, label_key
 from caliblab.data.checks import listed, quoted
+from caliblab.data.labels import Labels
 from caliblab.io.columns.choices import Answer, question
 from caliblab.io.columns.collecting import Scan
-from caliblab.io.columns.contents import Labels
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.vocabulary import words
 

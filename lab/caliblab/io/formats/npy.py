@@ -95,6 +95,7 @@ def read_arrays(
         if len(names) > 2 or choices.logits:
             choices.refuse(["positive"], "each of the classes has its own score")
             indices = class_indices(scan, column, names)
+            scan.leave_out(indices < 0, "with no label")
             kept = slice(None) if scan.kept.all() else scan.kept
             note = f"The columns are the classes {listed(names)}, in that order."
             return MulticlassPredictions(
@@ -111,6 +112,7 @@ def read_arrays(
     outcome, positive = binary_outcome(scan, column, choices.positive, {name: vector})
     if choices.positive is None:
         confirm_positive(scan, column, outcome, {name: vector})
+    scan.leave_out(column.blank, "with no label")
     return Predictions(
         scores={name: vector[scan.kept]},
         outcome=outcome[scan.kept],

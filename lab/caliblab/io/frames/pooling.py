@@ -1,6 +1,6 @@
 """One GROUP BY on a frame's own engine. Its small result is read as a file of counts would be."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -10,7 +10,7 @@ import numpy as np
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
-from caliblab.data.predictions import Column, Predictions, Source, Unlabelled
+from caliblab.data.predictions import Column, Predictions, Rows, Source, Unlabelled
 from caliblab.io.columns.candidates import WEIGHT_NAME
 from caliblab.io.columns.choices import SPECS
 from caliblab.io.columns.profile import FEW_LABELS
@@ -33,7 +33,7 @@ def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
     if choices.weight is None and WEIGHT_NAME in schema:
         choices = replace(choices, weight=WEIGHT_NAME)
     _check(schema, choices)
-    chosen = [name for choice, name in choices.columns().items() if choice != "weight"]
+    chosen = [name for choice, name in choices.columns() if choice != "weight"]
     labels = list(dict.fromkeys(chosen))
     if choices.split is None:
         labels += _possible_splits(frame, [name for name in schema if name not in choices.named()])
@@ -46,17 +46,15 @@ def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
         positives=rows * _stacked([part.outcome for part in parts]),
         weight=rows,
         calibration=_stacked([part.calibration for part in parts]),
-        columns={
-            role: replace(column, values=_stacked([part.columns[role].values for part in parts]))
-            for role, column in parts[0].columns.items()
-        },
+        columns=_stacked_columns(parts),
+        scales={model: scale for part in parts for model, scale in part.scales.items()},
         unlabelled=_all_unlabelled([part.unlabelled for part in parts if part.unlabelled]),
         source=Source(notes=tuple(dict.fromkeys(n for part in parts for n in part.source.notes))),
     )
 
 
 def _check(schema: Mapping[str, Any], choices: Choices) -> None:
-    for choice, name in choices.columns().items():
+    for choice, name in choices.columns():
         if choice != "weight" and SPECS[choice].holds not in ("labels", "times"):
             label = SPECS[choice].label.lower()
             raise ValueError(f"pooling loses the rows of the {label} {quoted(name)}: {_COLLECT}")
@@ -67,7 +65,7 @@ def _check(schema: Mapping[str, Any], choices: Choices) -> None:
         )
     if choices.weights_are_counts and not choices.weight:
         raise ValueError("weights_are_counts= has no effect without weight=")
-    for name in (*choices.y_prob, *choices.columns().values()):
+    for name in sorted(choices.named()):
         if name not in schema:
             raise ValueError(f"there is no column {name!r}; the columns are {listed(list(schema))}")
         if name in (*choices.y_prob, choices.weight) and not schema[name].is_numeric():
@@ -112,12 +110,21 @@ def _apart(parts: list[Mapping[str, Floats]]) -> dict[str, Floats]:
 def _all_unlabelled(parts: list[Unlabelled]) -> Unlabelled | None:
     if not parts:
         return None
-    time, weight = _stacked([p.time for p in parts]), _stacked([p.weight for p in parts])
-    return Unlabelled(
+    return replace(
+        parts[0],
         scores=_apart([part.scores for part in parts]),
-        weight=weight,
-        columns={"time": Column("time", time)},
+        weight=_stacked([part.weight for part in parts]),
+        calibration=_stacked([part.calibration for part in parts]),
+        columns=_stacked_columns(parts),
     )
+
+
+def _stacked_columns(parts: Sequence[Rows]) -> dict[str, Column]:
+    """Every model's rows are pooled from the same rows, so their columns have the same labels."""
+    return {
+        key: replace(column, values=_stacked([part.columns[key].values for part in parts]))
+        for key, column in parts[0].columns.items()
+    }
 
 
 def _read_model(frame: Lazy, model: str, labels: list[str], choices: Choices) -> Predictions:

@@ -5,17 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from caliblab.data.checks import quoted
 from caliblab.data.predictions import AnyPredictions
+from caliblab.data.roles import ROLES, spelled
 
 if TYPE_CHECKING:
     from caliblab.io.reader import Choices
 
 # The reader's choices that `analyze` knows by another name.
-_OPTIONS = {
-    "group": "groups",
-    "grade": "grades",
-    "cost_fp_column": "cost_fp",
-    "cost_fn_column": "cost_fn",
-}
+_OPTIONS = {name: role.keyword.removesuffix("_column") for name, role in ROLES.items()}
 
 
 def is_frame(value: object) -> bool:
@@ -33,46 +29,42 @@ def frame_predictions(
     weights_are_counts: bool = False,
     split: str | None = None,
     calibration: object = None,
-    groups: str | None = None,
-    cluster: str | None = None,
-    time: str | None = None,
-    grades: str | None = None,
-    cost_fp_column: str | None = None,
-    cost_fn_column: str | None = None,
     logits: bool = False,
+    blank: str | None = None,
     classes: Iterable[object] | None = None,
+    **roles: Any,
 ) -> AnyPredictions:
     """Read the named columns by the rules for files; "" turns off one that is found unasked.
 
     `calibration` is the value of `split` that marks the rows on which repairs are fitted, and
-    `classes` has the class of each score column, where the names do not say so.
+    `classes` has the class of each score column, where the names do not say so. `roles` has the
+    names of the columns for any keyword in `ROLES`.
     """
     # Callers who pass arrays, the page among them, need neither Narwhals nor the reader.
     from caliblab.io.reader import Choices, ReadError
 
     models = [y_prob] if isinstance(y_prob, str) or not isinstance(y_prob, Iterable) else [*y_prob]
-    columns: dict[str, Any] = {
-        "y_true": y_true,
-        "weight": weight,
-        "split": split,
-        "group": groups,
-        "cluster": cluster,
-        "time": time,
-        "grade": grades,
-        "cost_fp_column": cost_fp_column,
-        "cost_fn_column": cost_fn_column,
-    }
-    for name in (*models, *(name for name in columns.values() if name is not None)):
-        if not isinstance(name, str):
+    columns: dict[str, Any] = {"y_true": y_true, "weight": weight, "split": split}
+    names = [*models, *columns.values()]
+    for field, role in ROLES.items():
+        given = roles.pop(role.keyword, None)
+        several = role.repeats and isinstance(given, list | tuple)
+        columns[field] = tuple(given) if several else given
+        names += given if several else [given]
+    if roles:
+        raise ValueError(f"{min(roles)}= has no effect on a frame")
+    for name in names:
+        if not isinstance(name, str | None):
             raise ValueError(f"a frame's columns are chosen by name, got {name!r:.80}")
-    if not models or y_true in models:
+    if not models or None in models or y_true in models:
         raise ValueError(f"y_prob must name score columns other than y_true, got {y_prob!r}")
     choices = Choices(
         y_prob=tuple(dict.fromkeys(models)),
-        positive=None if positive is None else str(positive),
+        positive=None if positive is None else spelled(positive),
         calibration=None if calibration is None else str(calibration),
         weights_are_counts=weights_are_counts,
         logits=logits,
+        blank=blank,
         classes=() if classes is None else tuple(map(str, classes)),
         predicted="",
         **columns,
@@ -80,7 +72,7 @@ def frame_predictions(
     try:
         return _read(frame, choices)
     except ReadError as error:
-        offered = {*columns, "y_prob", "positive", "calibration", "logits", "classes"}
+        offered = {*columns, "y_prob", "positive", "calibration", "classes", "logits", "blank"}
         hints = [
             ", ".join(f"{_OPTIONS.get(field, field)}={value!r}" for field, value in changes.items())
             for _, changes, _ in error.answers
