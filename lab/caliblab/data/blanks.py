@@ -68,6 +68,7 @@ def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, we
         for one in (rows, *rows.rivals):
             if np.isnan(one.matrix.min()):
                 scored &= ~np.isnan(one.matrix).any(axis=1)
+        rows = replace(rows, source=replace(rows.source, unscored=tally.count(~scored)))
         tally.leave_out(~scored, "with no valid score for some class")
     waiting = tally.kept & no_outcome & scored
     tally.leave_out(no_outcome, f"with no {quoted(outcome)}")

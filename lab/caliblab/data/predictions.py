@@ -37,6 +37,8 @@ class Source:
     default_model: str = ""
     # Of the scored rows, where there is no time to keep the others by.
     labelled_share: float = 1.0
+    # With many classes, the rows that were left out for want of a score.
+    unscored: int = 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -124,7 +124,6 @@ def read_predictions(
         return _read_artifact(table, choices)
     if labels:
         table = LabelledTable(table, labels, choices)
-        choices = replace(choices, id=table.key)
     try:
         assembly = Assembly(table, choices, progress)
         predictions = apart(assembly.predictions())
@@ -135,6 +134,8 @@ def read_predictions(
             raise offering_counts(error, table, choices) from None
         raise
     settled = replace(assembly.choices, sheet=table.sheet)
+    if isinstance(table, LabelledTable):
+        settled = replace(settled, id=table.key)
     return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)
 
 
