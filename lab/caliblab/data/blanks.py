@@ -55,11 +55,13 @@ def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, we
         elif role_of(key).holds == "amounts":  # a cost may come only with the outcome
             lacking = np.isnan(column.values) & ~no_outcome
             tally.leave_out(lacking, f"with no valid {quoted(column.name)}")
+    waiting = tally.kept & no_outcome
+    tally.leave_out(no_outcome, f"with no {quoted(outcome)}")
     if isinstance(rows, Predictions):
         scored = np.zeros(len(rows), dtype=bool)
         for model, scores in rows.scores.items():
             scored |= ~np.isnan(scores)
-            if count := tally.count(np.isnan(scores) & ~no_outcome):
+            if count := tally.count(np.isnan(scores)):
                 tally.notes.append(
                     f"Left out for {quoted(model)}: {counted(count)} whose score is missing."
                 )
@@ -70,8 +72,7 @@ def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, we
                 scored &= ~np.isnan(one.matrix).any(axis=1)
         rows = replace(rows, source=replace(rows.source, unscored=tally.count(~scored)))
         tally.leave_out(~scored, "with no valid score for some class")
-    waiting = tally.kept & no_outcome & scored
-    tally.leave_out(no_outcome, f"with no {quoted(outcome)}")
+    waiting &= scored
     kept = tally.kept
     if not (kept if rows.weight is None else kept & (rows.weight > 0)).any():
         raise NoRowsError(" ".join(["No row with any weight is left.", *tally.notes]))

@@ -47,7 +47,7 @@ def _check_full(data: Predictions) -> None:
     share = data.source.labelled_share
     if waiting := data.unlabelled:
         labelled = data.weights.sum()
-        missing = len(waiting.time) if waiting.weight is None else waiting.weight.sum()
+        missing = len(waiting) if waiting.weight is None else waiting.weight.sum()
         share = labelled / (labelled + missing)
     if share < FULL:
         raise ValueError(
