@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.calibrators.base import Calibrator
-from caliblab.calibrators.maps import FARTHEST, Spline, distinct, log_odds
+from caliblab.calibrators.maps import CERTAIN, FARTHEST, Spline, distinct, log_odds
 from caliblab.calibrators.venn_abers import VennAbers
 from caliblab.data.arrays import Floats, run_starts, sigmoid
 from caliblab.data.table import PooledTable, ScoreTable, score_table
@@ -52,7 +52,6 @@ _LEAST_EXTREME = 4.0  # exact 0 and 1 stand 1 beyond the other log-odds, and bey
 _FLAT = 0.1  # a map that rises by less, in log-odds, gets a caveat
 
 # These keep the arithmetic sound.
-_CERTAIN = 36.0  # beyond these log-odds, a float64 probability rounds to 1
 _EXACT = 1e50  # stands for the log-odds of exactly 1
 _JITTER = 1e-4  # keeps the wiggle's covariance invertible where knots share a place
 _LEAST_WEIGHT = 1e-9  # of a knot with no rows near it
@@ -127,26 +126,18 @@ class Blend(Calibrator):
     def _fit(self, table: ScoreTable) -> Spline:
         return blended(table)
 
-    def relevel_table(self, table: ScoreTable) -> Self:
-        """Keep the curve, and move its level to suit other rows, such as the latest.
-
-        Parameters
-        ----------
-        table : ScoreTable
-            Raw scores and outcomes, as for `fit_table`.
+    def unchanged(self) -> Self:
+        """A repair that leaves the scores as they are, to ship where none is needed.
 
         Returns
         -------
         Blend
-            A copy whose log-odds are all moved by one number.
+            A copy that takes the same input, and gives each score's own probability.
         """
         self.check_fitted()
-        return self._shifted(best_shift(self.map_.log_odds(table.given, self.logits_), table))
-
-    def _shifted(self, shift: float) -> Self:
-        moved = copy.copy(self)
-        moved.map_ = Spline(self.map_.knots, self.map_.values + shift)
-        return moved
+        same, knots = copy.copy(self), np.array([-FARTHEST, 0.0, FARTHEST])
+        same.map_ = Spline(knots, knots)
+        return same
 
     def parameters(self) -> dict[str, float]:
         """The number of knots, by name."""
@@ -174,7 +165,7 @@ def blended(table: ScoreTable) -> Spline:
     # Each knot's share in each cell, under linear interpolation.
     basis = np.array([np.interp(cells.given, knots, unit) for unit in np.eye(len(knots))]).T
 
-    uncorrected = knots.clip(-_CERTAIN, _CERTAIN)
+    uncorrected = knots.clip(-CERTAIN, CERTAIN)
     covariance = _covariances(uncorrected, np.interp(knots, cells.given, place))
     precision = np.asarray(np.linalg.inv(covariance), np.float64)
     fit = posterior(basis, basis @ uncorrected, cells.positive, cells.total, precision)
@@ -184,17 +175,6 @@ def blended(table: ScoreTable) -> Spline:
     values = log_odds(isotonic_fit(rate, cells.total @ basis + _LEAST_WEIGHT), logits=False)
     wide = distinct(knots, np.array([-FARTHEST, FARTHEST]))
     return Spline(wide, np.interp(wide, knots, values) + _LEAST_SLOPE * np.arcsinh(wide))
-
-
-def best_shift(logit: Floats, table: ScoreTable) -> float:
-    """The likeliest number to add to these log-odds of the table's rows.
-
-    The widest of the blend's priors keeps it finite where the rows hold one class.
-    """
-    unit, precision = row_weight(table), np.array([[_PRIORS[-1].shift ** -2]])
-    design = np.ones((len(table), 1))
-    fit = posterior(design, logit, table.positive / unit, table.total / unit, precision)
-    return float(fit.mode[0])
 
 
 def row_weight(table: ScoreTable) -> float:

@@ -10,10 +10,11 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.calibrators.blend import Blend, best_shift, row_weight
+from caliblab.calibrators.blend import Blend, row_weight
 from caliblab.calibrators.maps import Spline
 from caliblab.data.arrays import Floats, Indices, sigmoid
 from caliblab.data.checks import as_column, as_weights, check_lengths, check_range
+from caliblab.data.roles import NO_GROUP
 from caliblab.data.table import ScoreTable, concatenate, score_table
 from caliblab.metrics.laplace import pooled_modes, posterior
 
@@ -25,7 +26,6 @@ _LEAST_SLOPE = 0.05  # keeps a group's ranking; stored files are checked against
 _LARGEST_LOG_ODDS = 30.0  # a little short of where a float64 probability rounds to 1
 _LARGEST_STORED = 1e6  # no fit gives a larger shift or slope
 MAX_GROUPS = 5_000  # bounds the size of the file and of the exported code
-NO_GROUP = "(missing)"
 # Files, frames and databases each have their own way to write these.
 _ALIKE = ("1", "true"), ("0", "false"), (NO_GROUP, "", "nan", "null", "none", "<na>")
 WHOLE_NUMBER = r"^(-?[0-9]+)(\.0*)?$"
@@ -162,41 +162,17 @@ class BlendByGroup(Blend):
         self.shifts_ = shift + centre * (1 - self.slopes_)
         return self
 
-    def relevel_table(self, table: ScoreTable) -> Self:
-        """Refuse, since rows must come with their groups: see `relevel_groups`.
-
-        Parameters
-        ----------
-        table : ScoreTable
-            Rows without groups.
-        """
-        raise ValueError("a repair by group needs each row's group: use relevel_groups")
-
-    def relevel_groups(self, groups: Mapping[str, ScoreTable]) -> Self:
-        """Keep each group's curve, and move them all alike to suit other rows.
-
-        Parameters
-        ----------
-        groups : mapping of str to ScoreTable
-            Raw scores and outcomes, by group. One that the fit did not see has the common curve.
+    def unchanged(self) -> Self:
+        """A repair that leaves the scores as they are, to ship where none is needed.
 
         Returns
         -------
         BlendByGroup
-            A copy whose log-odds are all moved by one number.
+            A copy that takes the same input, and gives each score's own probability.
         """
-        self.check_fitted()
-        lines, logits = self.lines(), []
-        for name, table in groups.items():
-            shift, slope = lines.get(spellings(name)[0], (0, 1))
-            logits.append(shift + slope * self.map_.log_odds(table.given, self.logits_))
-        return self._shifted(best_shift(np.concatenate(logits), concatenate([*groups.values()])))
-
-    def _shifted(self, shift: float) -> Self:
-        moved = super()._shifted(shift)
-        # A group has already taken its slope times the shift, through the common curve.
-        moved.shifts_ = self.shifts_ + shift * (1 - self.slopes_)
-        return moved
+        same = super().unchanged()
+        same.shifts_, same.slopes_ = np.zeros_like(self.shifts_), np.ones_like(self.slopes_)
+        return same
 
     def _tally(self, table: ScoreTable) -> Floats:
         """Positives, rows and the mean of the common log-odds, in cells of those."""

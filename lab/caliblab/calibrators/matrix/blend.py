@@ -27,7 +27,6 @@ from caliblab.data.predictions import MulticlassPredictions
 from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior, shares
 from caliblab.metrics.lbfgs import minimise
 from caliblab.multiclass.inputs import multiclass_predictions
-from caliblab.multiclass.rows import present
 
 # These were tuned for held-out log loss on half of the arena's data sets (docs/calibrators.md).
 _KNOTS = np.array([-FARTHEST, -50, -20, -9, -4, -1.5, -0.5, 0])  # of the curve, in ln p
@@ -48,11 +47,11 @@ _RANKS = 24  # how many of a row's wrong classes the curve looks at
 # The shifts tally probabilities above the first number in cells of log-odds, of this width from
 # this lowest edge.
 _LEAST_TALLIED, _CELLS, _CELL_WIDTH, _LOWEST_EDGE = 0.002, 30, 0.5, -7.0
-_LEVEL_PASSES = 3  # each closes about two thirds of the gap, where several classes move at once
 _ROW_CURVATURE = 1 / 50  # a rough guess at one row's part in the Hessian, to start the search
 
 # These keep the arithmetic sound.
 _LARGEST_LOG_SLOPE, _LARGEST_LOG_ODDS, _LEAST_WEIGHT = 20, 40, 1e-9
+_LEAST_UNIFORM = 1e-12  # that a stored file may have
 _LEAST_FLOAT32_UNIFORM = 1e-6  # float32 would round 1 less a smaller share to nearly 1
 
 
@@ -132,40 +131,33 @@ class MatrixBlend(MatrixCalibrator):
         return self.fit_predictions(replace(data, weights_are_counts=weights_are_counts))
 
     def _fit(self, predictions: MulticlassPredictions) -> None:
-        data = _weighed_in_rows(predictions)
+        rows = min(effective_rows(predictions), MOST_ROWS)
+        data = replace(predictions, weight=predictions.weights * (rows / predictions.weights.sum()))
         sample = _sample(data)
         self.curve_ = _common_curve(sample)
-        self.uniform_ = _UNIFORM_ROWS / (data.weights.sum() + 1)
+        self.uniform_ = _UNIFORM_ROWS / (rows + 1)
         self.shifts_, self.mixing_ = np.zeros(len(data.classes)), ()
         if len(data.classes) <= _MOST_MIXED_CLASSES:
             bent = np.vstack([block for _, block in self._mapped(sample.matrix, data.logits)])
             self.shifts_, self.mixing_ = _matrix_scaling(bent, sample)
-        self._shift_classes(data)
-
-    def relevel_predictions(self, predictions: MulticlassPredictions) -> Self:
-        """Keep the curve and the mixing, and move each class's level to suit other rows.
-
-        Parameters
-        ----------
-        predictions : MulticlassPredictions
-            Raw scores and outcomes, as for `fit_predictions`, with the classes of the fit.
-
-        Returns
-        -------
-        MatrixBlend
-            A copy that differs only in `shifts_`.
-        """
-        self.check_fitted()
-        moved, data = copy.copy(self), _weighed_in_rows(present(predictions))
-        for _ in range(_LEVEL_PASSES):
-            moved._shift_classes(data)
-        return moved
-
-    def _shift_classes(self, data: MulticlassPredictions) -> None:
         dtype = fitting_type(data.matrix)
         if self.mixing_ or self.uniform_ < _LEAST_FLOAT32_UNIFORM:
             dtype = np.float64  # float32 is also too coarse for the mixing's ln(1 − q)
         self.shifts_ = self.shifts_ + _shifts(self._mapped(data.matrix, data.logits, dtype), data)
+
+    def unchanged(self) -> Self:
+        """A repair that leaves the scores as they are, to ship where none is needed.
+
+        Returns
+        -------
+        MatrixBlend
+            A copy that takes the same input, and gives each score's own probability.
+        """
+        self.check_fitted()
+        same, knots = copy.copy(self), np.array([-FARTHEST, 0.0])
+        same.curve_, same.uniform_ = Spline(knots, knots), _LEAST_UNIFORM
+        same.shifts_, same.mixing_ = np.zeros_like(self.shifts_), ()
+        return same
 
     def _mapped(self, matrix: Matrix, logits: bool, dtype: DTypeLike = np.float64) -> Blocks:
         factors = to_softmax(np.array([self.shifts_], dtype))
@@ -201,19 +193,13 @@ class MatrixBlend(MatrixCalibrator):
     def check_loaded(self) -> None:
         """Refuse numbers, read from a file, that no fit could have given."""
         super().check_loaded()
-        check_range(self.uniform_, "uniform", 1e-12, 1)
+        check_range(self.uniform_, "uniform", _LEAST_UNIFORM, 1)
         check_range(np.diff(self.curve_.knots).min(initial=1), "a gap between knots", 1e-100, 1e100)
         width = len(self.classes_)
         if len(self.shifts_) != width or [*map(len, self.mixing_)] not in ([], [2 * width] * width):
             raise ValueError("each class must have one shift, and two mixing weights per class")
         largest = np.abs(np.append(self.shifts_, self.mixing_)).max()
         check_range(largest, "the size of a shift or of a mixing weight", 0, 1e6)
-
-
-def _weighed_in_rows(data: MulticlassPredictions) -> MulticlassPredictions:
-    """With weights that add up to the number of rows that they are worth."""
-    rows = min(effective_rows(data), MOST_ROWS)
-    return replace(data, weight=data.weights * (rows / data.weights.sum()))
 
 
 def _bent(log: Floats, curve: Spline) -> Floats:
