@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from caliblab.calibrators.blend import Blend, row_weight
 from caliblab.calibrators.maps import Spline
 from caliblab.data.arrays import Floats, Indices, sigmoid
+from caliblab.data.cells import trimmed
 from caliblab.data.checks import as_column, as_weights, check_lengths, check_range
 from caliblab.data.roles import NO_GROUP
 from caliblab.data.table import ScoreTable, concatenate, score_table
@@ -35,7 +36,7 @@ class BlendByGroup(Blend):
     """The common blend's log-odds, times a slope and plus a shift for each group.
 
     A small group stays near the common blend, which also serves a group that the fit did not see.
-    Groups are matched as text, without surrounding spaces or case.
+    Groups are matched as text, without surrounding spaces, enclosing quotes or case.
 
     Attributes
     ----------
@@ -144,7 +145,7 @@ class BlendByGroup(Blend):
         first: dict[tuple[str, ...], str] = {}
         for name in sorted(groups):
             if len(groups[name]):
-                known_as = first.setdefault(spellings(name), name.strip(" ") or NO_GROUP)
+                known_as = first.setdefault(spellings(name), trimmed(name) or NO_GROUP)
                 named.setdefault(known_as, []).append(groups[name])
         names = sorted(named)
         if len(names) > MAX_GROUPS:
@@ -265,5 +266,5 @@ def spellings(group: object) -> tuple[str, ...]:
     >>> spellings(" North"), spellings(7.0), spellings("007"), spellings(True)
     (('north',), ('7',), ('007',), ('1', 'true'))
     """
-    text = re.sub(WHOLE_NUMBER, r"\1", "" if group is None else str(group).strip(" ").lower())
+    text = re.sub(WHOLE_NUMBER, r"\1", "" if group is None else trimmed(str(group)).lower())
     return next((alike for alike in _ALIKE if text in alike), (text,))
