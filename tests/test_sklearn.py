@@ -7,9 +7,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import clone, config_context
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_iris, make_classification
 from sklearn.dummy import DummyClassifier
-from sklearn.exceptions import NotFittedError
+from sklearn.ensemble import VotingClassifier
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
+from sklearn.feature_selection import RFECV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import log_loss
@@ -21,12 +25,15 @@ from sklearn.model_selection import (
     StratifiedKFold,
     TimeSeriesSplit,
     cross_val_predict,
+    cross_validate,
 )
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import check_is_fitted
 
@@ -36,6 +43,8 @@ from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.sklearn import CalibratedClassifier
 from multiclass_support import matrix_sample
 from support import sample
+
+PAIRS = SVC(decision_function_shape="ovo")
 
 
 def data(classes=2, rows=900):
@@ -55,7 +64,7 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [
         CalibratedClassifier(LogisticRegression()),
-        CalibratedClassifier(RidgeClassifier(), cv=3, ensemble=False, weights_are_counts=True),
+        CalibratedClassifier(RidgeClassifier(), cv=3, ensemble=True, weights_are_counts=True),
     ],
     expected_failed_checks=expected_failures,
 )
@@ -92,7 +101,9 @@ def test_the_folds_are_pooled_by_their_square_roots():
     # The two folds' models say 0.1 and 0.5: odds of 1/9 and 1, pooled to odds of 0.382.
     y = np.array([1] + [0] * 9 + [1, 0] * 5)
     halves = np.arange(10), np.arange(10, 20)
-    fitted = CalibratedClassifier(DummyClassifier(), cv=[halves, halves[::-1]]).fit(y[:, None], y)
+    fitted = CalibratedClassifier(DummyClassifier(), cv=[halves, halves[::-1]], ensemble=True).fit(
+        y[:, None], y
+    )
     [[no, yes]] = fitted.estimator_.predict_proba([[0]])
     assert (yes / no, yes + no) == pytest.approx(((3 - 5**0.5) / 2, 1))
 
@@ -121,11 +132,30 @@ def test_a_column_of_text_gives_the_model_its_labels_and_gets_them_back(prefix):
     assert found.classes_.dtype == object
 
 
-def test_a_frozen_estimator_is_not_refitted_and_may_know_more_classes():
+@pytest.mark.parametrize("model", [GaussianNB(), RidgeClassifier()])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rows_that_lack_a_frozen_models_class_are_refused(model, classes):
+    X, y = data(classes)
+    frozen, kept = CalibratedClassifier(FrozenEstimator(model.fit(X, y))), y != "yes"
+    for rows in ((X[kept], y[kept]), (X, y, kept)):
+        with pytest.raises(ValueError, match=r"lack a class \('yes'\)"):
+            frozen.fit(*rows)
+
+
+def test_a_rare_class_may_be_absent_by_chance():
     X, y = data(3)
-    model, kept = GaussianNB().fit(X[:300], y[:300]), y != "maybe"
-    fitted = CalibratedClassifier(FrozenEstimator(model)).fit(X[kept], y[kept])
-    expected = cl.MatrixBlend().fit(model.predict_proba(X[kept]), y[kept], classes=model.classes_)
+    y[:3] = "rare"
+    model = LogisticRegression().fit(X, y)
+    with pytest.warns(UserWarning, match=r"lack a class \('rare'\)"):
+        fitted = CalibratedClassifier(FrozenEstimator(model)).fit(X[600:], y[600:])
+    assert log_loss(y, fitted.predict_proba(X)) < 1.02 * log_loss(y, model.predict_proba(X))
+
+
+def test_a_frozen_estimator_is_not_refitted():
+    X, y = data(3)
+    model = GaussianNB().fit(X[:300], y[:300])
+    fitted = CalibratedClassifier(FrozenEstimator(model)).fit(X, y)
+    expected = cl.MatrixBlend().fit(model.predict_proba(X), y, classes=model.classes_)
     np.testing.assert_allclose(fitted.predict_proba(X), expected.predict(model.predict_proba(X)))
     with pytest.raises(ValueError, match="does not know the labels 'never'"):
         fitted.fit(*data(4))
@@ -146,7 +176,7 @@ def test_groups_stay_whole(cv):
 )
 def test_each_tested_row_counts_once(cv, rows):
     X, y = data()
-    fitted = CalibratedClassifier(GaussianNB(), cv=cv).fit(X, y)
+    fitted = CalibratedClassifier(GaussianNB(), cv=cv, ensemble=True).fit(X, y)
     assert fitted.calibrator_.origin_.rows == rows
     assert isinstance(fitted.estimator_, GaussianNB) == (rows < 900)
 
@@ -181,6 +211,102 @@ def test_weights_reach_a_pipelines_model_and_the_repair():
         CalibratedClassifier(KNeighborsClassifier()).fit(X, y, weight)
 
 
+class Recording(GaussianNB):
+    """Keeps what its fit was given."""
+
+    def fit(self, X, y, sample_weight=None, eval_set=None, margin=None):
+        self.given_ = {"sample_weight": sample_weight, "eval_set": eval_set, "margin": margin}
+        assert margin is None or (margin == X[:, 0]).all()
+        return super().fit(X, y, sample_weight)
+
+
+def test_fit_parameters_reach_the_model_and_those_by_row_follow_the_folds():
+    X, y = data()
+    watched = [(X[:9], y[:9])]
+    fitted = CalibratedClassifier(Recording()).fit(X, y, eval_set=watched, margin=X[:, 0])
+    assert fitted.estimator_.given_["eval_set"] is watched
+    piped = CalibratedClassifier(make_pipeline(Recording())).fit(X, y, recording__margin=X[:, 0])
+    assert len(piped.estimator_[-1].given_["margin"]) == len(y)
+    with pytest.warns(UserWarning, match="'eval_set' is unused"):
+        CalibratedClassifier(FrozenEstimator(fitted)).fit(X, y, eval_set=watched)
+
+
+@pytest.mark.parametrize("request_", [True, False, None, "importance"])
+def test_routing_gives_the_model_what_scikit_learns_own_wrapper_gives_it(request_):
+    X, y = data()
+    params = {"sample_weight": np.where(y == "yes", 1.0, 9.0)}
+    if request_ == "importance":
+        params["importance"] = np.arange(1.0, 901)
+    with config_context(enable_metadata_routing=True):
+        model = Recording().set_fit_request(sample_weight=request_)
+        ours, theirs = CalibratedClassifier(model, ensemble=True), CalibratedClassifierCV(model)
+        if request_ is None:
+            for each in (ours, theirs):
+                with pytest.raises(UnsetMetadataPassedError):
+                    each.fit(X, y, **params)
+            return
+        expected = theirs.fit(X, y, **params).calibrated_classifiers_[0].estimator.given_
+        found = ours.fit(X, y, **params).estimator_.estimators_[0].given_
+    np.testing.assert_equal(found, expected)
+    level = np.average(ours.predict_proba(X)[:, 1], weights=params["sample_weight"])
+    assert level == pytest.approx(0.1, abs=0.01)
+
+
+@pytest.mark.parametrize("cv", [5, GroupKFold(3)])
+def test_routed_groups_reach_the_folds_from_an_outer_loop(cv):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 3)).repeat(5, axis=0), rng.integers(2, size=100).repeat(5)
+    order, model = rng.permutation(500), CalibratedClassifier(KNeighborsClassifier(1), cv=cv)
+    options = {"cv": GroupKFold(2), "params": {"groups": order // 5}, "return_estimator": True}
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(model, X[order], y[order], **options)
+    assert found["estimator"][0].predict_proba(X).max() < 0.8
+
+
+class Sampler(FunctionTransformer):
+    def fit_resample(self, X, y):
+        return X, y
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GridSearchCV(make_pipeline(StandardScaler(), GaussianNB()), {}, cv=2),
+        GridSearchCV(KNeighborsClassifier(), {}, cv=2),
+        make_pipeline(Sampler(), GaussianNB()),
+        RFECV(LogisticRegression(), step=6, cv=2),
+        OneVsRestClassifier(GaussianNB()),
+        VotingClassifier([("near", KNeighborsClassifier())], voting="soft"),
+    ],
+)
+def test_weights_that_a_model_may_not_take_serve_the_repair_with_a_warning(model):
+    X, y = data()
+    weight = np.where(y == "yes", 1.0, 9.0)
+    with pytest.warns(UserWarning, match="only the repair uses them"):
+        fitted = CalibratedClassifier(model).fit(X, y, weight)
+    level = np.average(fitted.predict_proba(X)[:, 1], weights=weight)
+    assert level == pytest.approx(0.1, abs=0.025)
+
+
+def test_a_search_or_a_vote_still_passes_weights_on():
+    X, y = data()
+    search, vote = (
+        GridSearchCV(Recording(), {}),
+        VotingClassifier([("a", Recording())], voting="soft"),
+    )
+    search, vote = (CalibratedClassifier(m).fit(X, y, np.ones(900)) for m in (search, vote))
+    for model in (search.estimator_.best_estimator_, vote.estimator_.estimators_[0]):
+        assert len(model.given_["sample_weight"]) == 900
+
+
+@pytest.mark.parametrize("depth", [None, 6])
+def test_around_a_single_tree_fresh_rows_are_calibrated(depth):
+    X, y = data(rows=24_000)
+    tree = DecisionTreeClassifier(max_depth=depth, random_state=0)
+    fresh = CalibratedClassifier(tree).fit(X[:4000], y[:4000]).predict_proba(X[4000:])
+    assert cl.Platt().fit(fresh, y[4000:] == "yes").slope_ == pytest.approx(1, abs=0.15)
+
+
 def test_costs_choose_the_cheapest_class():
     X, y = data()
     fitted = CalibratedClassifier(GaussianNB(), cost_fp=1, cost_fn=9).fit(X, y)
@@ -199,7 +325,11 @@ def test_costs_choose_the_cheapest_class():
         (3, {"method": "beta"}, "method must be one of temperature, isotonic, blend"),
         (2, {"cost_fn": 5}, "needs both"),
         (3, {"cost_fp": 1, "cost_fn": 5}, "for two classes"),
-        (4, {"estimator": SVC(decision_function_shape="ovo")}, "one-against-one"),
+        (4, {"estimator": PAIRS}, "one-against-one"),
+        (3, {"estimator": PAIRS}, "one-against-one"),
+        (3, {"estimator": make_pipeline(StandardScaler(), PAIRS)}, "one-against-one"),
+        (3, {"estimator": GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]})}, "against"),
+        (3, {"estimator": FrozenEstimator(clone(PAIRS).fit(*data(3, 200)))}, "one-against-one"),
         (2, {"estimator": Ridge()}, "Ridge gives no scores"),
         (2, {"estimator": SVC(kernel="precomputed")}, "precomputed kernel"),
     ],

@@ -1,21 +1,17 @@
 """A scikit-learn classifier with repaired probabilities. This module needs scikit-learn."""
 
+from __future__ import annotations
+
 import warnings
-from collections.abc import Iterable
-from inspect import signature
-from itertools import compress
-from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import StratifiedGroupKFold, check_cv
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, assert_all_finite, column_or_1d, get_tags, indexable
-from sklearn.utils.metaestimators import available_if
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
@@ -23,51 +19,73 @@ from sklearn.utils.validation import check_is_fitted
 from caliblab.api import Report, analyze
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
-from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.checks import as_weights, check_choice, listed
 from caliblab.data.matrix_checks import as_classes
 from caliblab.data.predictions import Predictions
 from caliblab.decisions.cost import cost_threshold
 from caliblab.io.arrays import array_predictions
 from caliblab.multiclass.costs import CostMatrix, as_costs
+from caliblab.sklearn.fitting import (
+    Fold,
+    check_every_class_occurs,
+    fitted_on,
+    folds_of,
+    weight_argument,
+)
+from caliblab.sklearn.scores import FoldAverage, Labels, pooled, scores_of
 
-Labels = NDArray[Any]
-
-_SHORT_LABEL = 32  # NumPy pads every string to the longest
-
-
-class FoldAverage:
-    """The models of the folds as one, whose scores are pooled from theirs."""
-
-    def __init__(self, estimators: list[Any], classes: Labels) -> None:
-        self.estimators_, self.classes_ = estimators, classes
-
-    def _mean(self, X: Any) -> Floats:
-        each = (_scores(estimator, X, self.classes_) for estimator in self.estimators_)
-        return _pooled(each, len(self.estimators_), logits=not hasattr(self, "predict_proba"))
-
-    @available_if(lambda self: hasattr(self.estimators_[0], "predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Floats:
-        return self._mean(X)
-
-    @available_if(lambda self: not hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> Floats:
-        return self._mean(X)
+_SHORT_LABEL = 32  # characters; NumPy pads every string to the longest, so this bounds the memory
 
 
 class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Fit a classifier, and one repair on its out-of-fold scores.
 
-    `estimator` needs `predict_proba`, or else `decision_function`, which is taken as logits. A
-    `FrozenEstimator` is not refitted: all rows then serve the repair. `cv` is a number of folds or
-    any splitter. With `ensemble`, the folds' models are averaged; without it, or where the folds do
-    not test every row, as in a time series, one model is refitted on all rows.
+    Parameters
+    ----------
+    estimator : classifier
+        It needs `predict_proba`, or else `decision_function`, which is taken as logits. A
+        `FrozenEstimator` is not refitted: all rows then serve the repair.
+    method : str, default "blend"
+        The repair, such as "platt", "temperature" or "isotonic".
+    cv : int, splitter or iterable, default 5
+        A number of stratified folds, or any splitter.
+    ensemble : bool, default False
+        By default one model is refitted on all rows. With True, the folds' models are pooled, if
+        the folds test every row. That saves a fit, but the pool of an unstable model, such as a
+        single tree, comes out too timid.
+    cost_fp, cost_fn : float, optional
+        With two classes, the costs of a false positive and of a false negative. `predict` then
+        takes the cheaper class. `classes_[1]` is the positive one.
+    cost_matrix : array-like, mapping or str, optional
+        The same for many classes: the cost by true class and chosen class.
+    weights_are_counts : bool, default False
+        Whether a weight of 2 is as much evidence as two rows.
+    n_jobs : int, optional
+        How many models are fitted at once.
 
-    With `cost_fp` and `cost_fn`, or `cost_matrix` for many classes, `predict` takes the cheapest
-    class. Of two classes, `classes_[1]` is the positive one.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, in the order of the columns of `predict_proba`.
+    estimator_ : classifier
+        The fitted model, or the pool of the folds' models.
+    calibrator_ : calibrator
+        The repair that turns the scores of `estimator_` into `predict_proba`.
+    report_ : Report
+        The analysis of the out-of-fold scores.
 
-    After `fit`, `calibrator_` turns the scores of `estimator_` into `predict_proba`.
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = make_classification(500, random_state=0)
+    >>> CalibratedClassifier(GaussianNB()).fit(X, y).predict_proba(X[:3]).shape
+    (3, 2)
     """
+
+    # Under metadata routing it asks for groups by default, as scikit-learn's group splitters do.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -75,7 +93,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         method: str = "blend",
         cv: Any = 5,
         *,
-        ensemble: bool = True,
+        ensemble: bool = False,
         cost_fp: float | None = None,
         cost_fn: float | None = None,
         cost_matrix: CostMatrix = None,
@@ -98,8 +116,29 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **fit_params: Any,
     ) -> Self:
-        """Rows of one of the `groups` stay in one fold, and form a cluster in `report_`."""
+        """Fit the model and its repair.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+            The features, in any form that the estimator takes.
+        y : array-like of shape (rows,)
+            The labels.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row matters: to the repair, and to the estimator if it takes weights or,
+            under metadata routing, requests them.
+        groups : array-like of shape (rows,), optional
+            Rows of one group stay in one fold, and form a cluster in `report_`.
+        **fit_params
+            For the estimator's `fit`, such as `eval_set`. One with a value for each row is split
+            with the folds.
+
+        Returns
+        -------
+        self
+        """
         given = column_or_1d(y, warn=True)
         assert_all_finite(given, input_name="y")
         check_classification_targets(y := _quick_to_sort(given))
@@ -109,10 +148,20 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         classes = np.asarray(self.estimator.classes_) if frozen else np.unique(labels)
         self._check_options(classes, labels)
         if frozen:
+            if fit_params:
+                unused = listed(list(fit_params))
+                warnings.warn(
+                    f"a frozen estimator is not fitted, so {unused} is unused", stacklevel=2
+                )
             self.estimator_, scored = self.estimator, np.ones(len(labels), dtype=bool)
-            first, scores = self.estimator, _scores(self.estimator, X, classes)
+            first, scores = self.estimator, scores_of(self.estimator, X, classes)
+            counted = scored if weight is None else weight > 0
+            logits = not hasattr(first, "predict_proba")
+            check_every_class_occurs(labels[counted], classes, scores[counted], logits, self.method)
         else:
-            first, scored, scores = self._cross_fit(X, labels, weight, groups, classes)
+            for_fit, for_split = self._routed(weight, groups, fit_params)
+            folds = folds_of(self.cv, X, labels, classes, for_split)
+            first, scored, scores = self._cross_fit(X, labels, classes, folds, for_fit)
         self.classes_ = classes if frozen else classes.astype(given.dtype)
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(first, name):
@@ -148,22 +197,54 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         check_choice(self.method, "method", MATRIX_CALIBRATORS if classes[2:].size else CALIBRATORS)
         self._costs(classes)
 
+    def _routed(
+        self, weight: Floats | None, groups: Any, fit_params: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The arguments of the estimator's `fit`, and of the splitter's `split`."""
+        grouped = {} if groups is None else {"groups": groups}
+        if get_config()["enable_metadata_routing"]:
+            weighted = {} if weight is None else {"sample_weight": weight}
+            routed = process_routing(self, "fit", **weighted, **grouped, **fit_params)
+            return dict(routed.estimator.fit), grouped | dict(routed.splitter.split)
+        if weight is None:
+            return fit_params, grouped
+        if argument := weight_argument(self.estimator):
+            return {argument: weight} | fit_params, grouped
+        warnings.warn(
+            f"this {type(self.estimator).__name__} takes no weights, or cannot be relied on to "
+            "pass them on, so only the repair uses them. Metadata routing can send them to a model "
+            "inside it",
+            stacklevel=3,
+        )
+        return fit_params, grouped
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """How `fit` hands its arguments to the estimator and the splitter, under routing.
+
+        Returns
+        -------
+        MetadataRouter
+        """
+        to_fit, to_split = (MethodMapping().add(caller="fit", callee=c) for c in ("fit", "split"))
+        router = MetadataRouter(owner=self).add_self_request(self)
+        router.add(estimator=self.estimator, method_mapping=to_fit)
+        return router.add(splitter=self.cv, method_mapping=to_split)
+
     def _cross_fit(
-        self, X: Any, y: Labels, weight: Floats | None, groups: Any, classes: Labels
+        self, X: Any, y: Labels, classes: Labels, folds: list[Fold], params: dict[str, Any]
     ) -> tuple[Any, Bools, Floats]:
         """Sets `estimator_`; gives one model, which rows were tested, and their scores."""
-        folds = _folds(self.cv, X, y, groups, classes)
         times = np.bincount(np.concatenate([test for _, test in folds]), minlength=len(y))
         averaged = self.ensemble and times.all()
-        trains = [train for train, _ in folds] + [np.arange(len(y))] * (not averaged)
-        key = None if weight is None else _weight_argument(self.estimator)
+        trains = [train for train, _ in folds]
+        if not averaged:
+            trains.append(np.arange(len(y)))
         models = Parallel(n_jobs=self.n_jobs)(
-            delayed(_fitted)(self.estimator, X, y, {key: weight} if key else {}, train)
-            for train in trains
+            delayed(fitted_on)(self.estimator, X, y, params, train) for train in trains
         )
         self.estimator_ = FoldAverage(models, classes) if averaged else models[-1]
         parts = [
-            (test, _scores(model, _safe_indexing(X, test), classes))
+            (test, scores_of(model, _safe_indexing(X, test), classes))
             for model, (_, test) in zip(models, folds, strict=False)
         ]
         # A layer for each time that a row is tested.
@@ -173,7 +254,7 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
             layers[depth[test], test] = part
             depth[test] += 1
         tested, logits = depth > 0, not hasattr(models[0], "predict_proba")
-        return models[0], tested, _pooled(layers[:, tested], depth[tested], logits)
+        return models[0], tested, pooled(layers[:, tested], depth[tested], logits)
 
     def _costs(self, classes: Labels) -> Floats | None:
         """By true class and chosen class."""
@@ -196,12 +277,33 @@ class CalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
         return analyze(**self._rows, **costs, cost_matrix=self.cost_matrix)
 
     def predict_proba(self, X: Any) -> Floats:
+        """The repaired probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+        """
         check_is_fitted(self)
-        repaired: Floats = self.calibrator_.predict(_scores(self.estimator_, X, self.classes_))
+        repaired: Floats = self.calibrator_.predict(scores_of(self.estimator_, X, self.classes_))
         return repaired if repaired.ndim == 2 else np.column_stack([1 - repaired, repaired])
 
     def predict(self, X: Any) -> Labels:
-        """The cheapest class where costs are given, or else the most probable."""
+        """The cheapest class where costs are given, or else the most probable.
+
+        Parameters
+        ----------
+        X : array-like of shape (rows, features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+        """
         probability = self.predict_proba(X)
         if (costs := self._costs(self.classes_)) is None:
             chosen = probability.argmax(axis=1)
@@ -228,78 +330,9 @@ def _quick_to_sort(labels: Labels) -> Labels:
     return labels
 
 
-def _folds(
-    cv: Any, X: Any, y: Labels, groups: Any, classes: Labels
-) -> list[tuple[Indices, Indices]]:
-    """Those that train on every class. Others would teach the repair a fault of their own."""
-    splitter = check_cv(cv, y, classifier=True)
-    if groups is not None and isinstance(cv, Integral | None):
-        splitter = StratifiedGroupKFold(splitter.n_splits)
-    codes = classes.searchsorted(y)
-    folds = [(np.asarray(train), np.asarray(test)) for train, test in splitter.split(X, y, groups)]
-    trained, tested = (
-        np.array([np.bincount(codes[rows], minlength=len(classes)) > 0 for rows in side])
-        for side in zip(*folds, strict=True)
-    )
-    whole = [bool(seen.all()) for seen in trained]
-    if all(whole):
-        return folds
-    lacking = listed([str(label) for label in classes[~trained.all(axis=0)]])
-    cause = f"training rows in {whole.count(False)} of {len(folds)} folds lack a class ({lacking})"
-    # The repair would learn that a class which is no longer tested never occurs.
-    if (tested.any(axis=0) & ~tested[whole].any(axis=0)).any():
-        raise ValueError(f"{cause}: stratify the folds, or merge or remove so rare a class")
-    warnings.warn(f"{cause}, so the repair is fitted on the other folds", stacklevel=4)
-    return list(compress(folds, whole))
-
-
-def _pooled(scores: Iterable[Floats], count: int | Indices, logits: bool) -> Floats:
-    """Each row's `count` scores as one; any further ones are 0.
-
-    A plain mean of probabilities is too timid (Ranjan and Gneiting, 2010), and a geometric one lets
-    a single 0 overrule the rest. The mean of their square roots lies between (Amari, 2007).
-    """
-    if np.all(count == 1):
-        return next(iter(scores))
-    if logits:
-        return np.asarray(np.transpose(sum(scores)) / count).T
-    squared = np.square(sum(map(np.sqrt, scores)))
-    return np.asarray(squared / squared.sum(axis=1, keepdims=True))
-
-
 def _weights(sample_weight: ArrayLike) -> Floats:
     if np.ndim(weight := np.asarray(sample_weight)) != 1:
         raise ValueError(f"sample_weight must be one-dimensional, got shape {weight.shape}")
     if not weight.any():
         raise ValueError("sample_weight must hold a weight above zero, got none")
     return as_weights(weight)
-
-
-def _weight_argument(estimator: Any) -> str | None:
-    """The name under which the estimator's `fit` takes weights."""
-    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
-        name, last = estimator.steps[-1]
-        return (inner := _weight_argument(last)) and f"{name}__{inner}"
-    arguments = signature(estimator.fit).parameters.values()
-    if any(each.name == "sample_weight" or each.kind == each.VAR_KEYWORD for each in arguments):
-        return "sample_weight"
-    warnings.warn(
-        f"{type(estimator).__name__} takes no weights, so only the repair uses them", stacklevel=4
-    )
-    return None
-
-
-def _fitted(estimator: Any, X: Any, y: Labels, weights: dict[str, Any], rows: Indices) -> Any:
-    taken = {name: weight[rows] for name, weight in weights.items()}
-    return clone(estimator).fit(_safe_indexing(X, rows), y[rows], **taken)
-
-
-def _scores(model: Any, X: Any, classes: Labels) -> Floats:
-    """Probabilities with a column for each class, or else the decision function."""
-    if hasattr(model, "predict_proba"):
-        columns = [model.classes_.tolist().index(label) for label in classes.tolist()]
-        return np.asarray(model.predict_proba(X), dtype=np.float64)[:, columns].clip(0, 1)
-    scores = np.asarray(model.decision_function(X), dtype=np.float64)
-    if scores.shape[1:] not in ((), (len(classes),)):
-        raise ValueError("decision_function must score each class, not one-against-one")
-    return scores
