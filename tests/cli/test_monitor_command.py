@@ -77,3 +77,23 @@ def test_a_batch_that_is_still_filling_is_refused(command, column):
     assert status == 2
     assert "of this batch has an outcome" in error
     assert not list(Path().glob("state.json*"))
+
+
+def test_a_rolling_window_is_refused_by_its_identifiers(command):
+    y, p = sample(0, rows=900, temperature=1)
+    lines = [f"loan-{k},{y[k]:d},{p[k]:.4f}" for k in range(900)]
+    for start, expected in ((0, 0), (200, 2), (300, 0)):
+        Path("week.csv").write_text("\n".join(["key,y,p", *lines[start : start + 300]]))
+        status, _, error = command("monitor", "state.json", "week.csv", "--id", "key")
+        assert (status, "already seen" in error) == (expected, expected == 2)
+    assert "loan" not in Path("state.json").read_text()
+
+
+@pytest.mark.parametrize(("header", "scores"), [("p", "0.3"), ("0,1,2", "0.5,0.3,0.2")])
+def test_a_batch_that_lacks_most_scores_is_an_error(command, header, scores):
+    commas = scores.count(",")
+    lines = [f"{k % max(2, commas + 1)},{scores if k < 30 else ',' * commas}" for k in range(1000)]
+    Path("day.csv").write_text("\n".join([f"outcome,{header}", *lines]))
+    status, _, error = command("monitor", "state.json", "day.csv", "--y-prob", *header.split(","))
+    assert status == 2
+    assert "only 3.0% of this batch has a score" in error

@@ -1,5 +1,7 @@
 """Watch a model's calibration, batch after batch, with at most a 5% chance of a false alarm."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,19 +16,31 @@ from caliblab.data.predictions import AnyPredictions, Predictions
 from caliblab.io.arrays import array_predictions
 from caliblab.io.saving.output import StrPath, atomic_output
 from caliblab.metrics.line import calibration_line_of
-from caliblab.monitor.batches import new_batch
-from caliblab.monitor.evidence import Evidence, log_likelihood_ratios
+from caliblab.monitor.batches import check_complete, with_batch
+from caliblab.monitor.evidence import Evidence
+from caliblab.monitor.likelihood import cluster_spread, log_likelihoods
 from caliblab.monitor.state import Alarm, State, Watch, parse_state, state_json
 from caliblab.multiclass.scores import row_scores_of
 from caliblab.uncertainty.interval import LEVEL
 
+# These choose an alarm's words, and are set by hand.
 _SURE = 0.9  # how likely a tendency must be for an alarm to name it
-_NOTABLE_TILT = 0.1
+_NOTABLE_TILT = 0.1  # how far from 1 the slope must be for "too extreme" or "too timid"
 
 
 @dataclass(frozen=True)
 class ModelStatus:
-    """`observed` and `expected` are the newest batch's events. `alarm` is the model's first."""
+    """Where one model stands.
+
+    Attributes
+    ----------
+    observed, expected : float
+        The events of the newest batch.
+    e_value : float
+        The evidence of a lasting fault, from all batches so far.
+    alarm : Alarm or None
+        The model's first alarm.
+    """
 
     observed: float
     expected: float
@@ -36,7 +50,21 @@ class ModelStatus:
 
 @dataclass(frozen=True)
 class Status:
-    """An alarm is raised when an e-value reaches the `threshold`, and then stays on."""
+    """Where a monitor stands after a batch. It prints as its message.
+
+    Attributes
+    ----------
+    alarm : bool
+        Whether any model has set off an alarm. An alarm stays on.
+    message : str
+        What is wrong and since when, or that there is no alarm.
+    batches : int
+        How many batches the monitor has taken.
+    threshold : float
+        The e-value that raises an alarm: 20 times the number of models.
+    models : mapping of str to ModelStatus
+        Each model's figures.
+    """
 
     alarm: bool
     message: str
@@ -49,20 +77,41 @@ class Status:
 
 
 class Monitor:
-    """Takes each new batch of outcomes, and raises an alarm once the model is miscalibrated.
+    """Takes each new batch of outcomes, and raises an alarm once a fault proves to last.
 
+    Each batch may have a random shock of its own, with a standard deviation of up to 0.3 in
+    log-odds. A model that is calibrated but for such shocks sets off the alarm with probability at
+    most 5%, however long the monitor runs. docs/monitor.md states this in full.
+
+    References
+    ----------
+    Wasserman, Ramdas and Balakrishnan (2020). Universal inference. PNAS.
+
+    Examples
+    --------
     >>> monitor = Monitor()
     >>> monitor.update([1] * 25 + [0] * 75, [0.25] * 100).alarm
     False
-    >>> monitor.update([1] * 50 + [0] * 50, [0.25] * 100).models["model"].alarm
-    Alarm(raised=2, since=2, direction='too low', observed=50.0, expected=25.0, slope=None)
+    >>> monitor.update([1] * 70 + [0] * 30, [0.25] * 100).models["model"].alarm
+    Alarm(raised=2, since=2, direction='too low', observed=70.0, expected=25.0, slope=None)
     """
 
     def __init__(self) -> None:
         self._state = State()
 
     @classmethod
-    def load(cls, path: StrPath) -> "Monitor":
+    def load(cls, path: StrPath) -> Monitor:
+        """Carry on from a saved state, of this or any earlier version.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or `caliblab monitor` wrote.
+
+        Returns
+        -------
+        Monitor
+        """
         monitor = cls()
         try:
             monitor._state = parse_state(Path(path).read_bytes())
@@ -71,7 +120,13 @@ class Monitor:
         return monitor
 
     def save(self, path: StrPath) -> None:
-        """Write the state, whole or not at all. It holds no rows."""
+        """Write the state, whole or not at all. It holds no rows.
+
+        Parameters
+        ----------
+        path : str or path
+            The JSON file to write or replace.
+        """
         with atomic_output(path) as stream:
             stream.write(state_json(self._state).encode())
 
@@ -85,11 +140,52 @@ class Monitor:
         weights_are_counts: bool = False,
         cluster: Any = None,
         time: Any = None,
+        id: Any = None,
+        blank: str | None = None,
         positive: object = None,
         classes: Any = None,
         logits: bool = False,
     ) -> Status:
-        """Take one period's rows, given as to `analyze`. `name` is what messages call them."""
+        """Take one period's rows. A batch that is refused changes nothing.
+
+        Parameters
+        ----------
+        y_true : array-like of shape (rows,)
+            The outcomes.
+        y_prob : array-like of shape (rows,) or (rows, classes), or a mapping of those
+            The scores, or each model's scores by name. Of many classes, the top label is watched.
+        name : str, optional
+            What messages call this batch.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row matters.
+        weights_are_counts : bool, default False
+            Whether a weight of 2 is as much evidence as two rows.
+        cluster : array-like of shape (rows,), optional
+            An identifier that related rows share, such as a patient's.
+        time : array-like of shape (rows,), optional
+            When each prediction was made. A batch must begin after the earlier ones end.
+        id : array-like of shape (rows,), optional
+            An identifier of each row, by which rows that are sent again are refused. With it,
+            batches may overlap in time.
+        blank : {"negative", "missing", "pending"}, optional
+            What a blank outcome means. Unless it is "negative", or "missing" at random, a batch
+            with over 5% of them is refused.
+        positive : object, optional
+            The label of the event, where outcomes are not 0 and 1.
+        classes : iterable, optional
+            The class of each column of a matrix.
+        logits : bool, default False
+            Whether the scores are log-odds.
+
+        Returns
+        -------
+        Status
+
+        Raises
+        ------
+        ValueError
+            If the batch may repeat earlier rows, or lacks many outcomes or most scores.
+        """
         data = array_predictions(
             y_true,
             y_prob,
@@ -97,6 +193,8 @@ class Monitor:
             weights_are_counts=weights_are_counts,
             cluster=cluster,
             time=time,
+            id=id,
+            blank=blank,
             positive=positive,
             classes=classes,
             logits=logits,
@@ -104,16 +202,29 @@ class Monitor:
         return self.update_with(data, name)
 
     def update_with(self, predictions: AnyPredictions, name: str = "") -> Status:
-        """Take a batch that was read from a file. A refused batch changes nothing."""
+        """Take a batch that is already read and checked. Otherwise this is `update`.
+
+        Parameters
+        ----------
+        predictions : Predictions or MulticlassPredictions
+            The rows. Of a split, only the test rows are taken.
+        name : str, optional
+            What messages call this batch.
+
+        Returns
+        -------
+        Status
+        """
         if predictions.calibration is not None:
             predictions = predictions.take(~predictions.calibration)
+        check_complete(predictions)
         questions, state = _questions(predictions), self._state
         watches = state.models or dict.fromkeys(questions, Watch())
         if watches.keys() != questions.keys():
             raise ValueError(
                 f"this monitor watches {listed(list(watches))}, got {listed(list(questions))}"
             )
-        batches = (*state.batches, new_batch(questions[min(questions)], str(name), state.batches))
+        batches = with_batch(state.batches, questions[min(questions)], str(name))
         threshold = len(watches) / LEVEL  # the models share the 5%
         models = {
             key: _after(watch, questions[key], key, threshold) for key, watch in watches.items()
@@ -133,11 +244,13 @@ def _questions(data: AnyPredictions) -> dict[str, Predictions]:
 
 def _after(watch: Watch, data: Predictions, model: str, threshold: float) -> Watch:
     rows = data.take(data.split(~np.isnan(data.scores[model]))[0])
-    if not len(rows):
-        raise ValueError(f"this batch has no scores of {quoted(model)}")
-    table, cluster = rows.table(model), rows.columns.get("cluster")
-    ratios = log_likelihood_ratios(table, None if cluster is None else cluster.values)
-    evidence = watch.evidence.after(len(watch.observed), ratios)
+    table, spread, design_effect = rows.table(model), watch.spread, 1.0
+    if cluster := rows.columns.get("cluster"):
+        own = cluster_spread(table, cluster.values)
+        spread = spread.plus(own)
+        # A batch with few clusters can understate their effect, so earlier ones also have a say.
+        design_effect = max(own.design_effect, spread.design_effect)
+    evidence = watch.evidence.after(len(watch.observed), *log_likelihoods(table, design_effect))
     observed = (*watch.observed, table.positives)
     expected = (*watch.expected, float(table.everything.expected))
     alarm = watch.alarm
@@ -148,7 +261,7 @@ def _after(watch: Watch, data: Predictions, model: str, threshold: float) -> Wat
         direction = _direction(evidence, seen - due, slope)
         tilted = "extreme" in direction or "timid" in direction
         alarm = Alarm(len(observed), start + 1, direction, seen, due, slope if tilted else None)
-    return Watch(evidence, observed, expected, alarm)
+    return Watch(evidence, observed, expected, alarm, spread)
 
 
 def _direction(evidence: Evidence, excess: float, slope: float) -> str:

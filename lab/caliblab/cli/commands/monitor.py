@@ -2,8 +2,9 @@
 
 STATE is a small file with no rows in it, and is made on the first run. The exit status is 0 with no
 alarm, 1 with one, and 2 on an error, such as a batch that was seen before. An alarm stays on: once
-the model is repaired, start a new STATE. However long it runs, a calibrated model sets it off with
-probability at most 5%.
+the model is repaired, start a new STATE. Batches may vary at random, as days do: only a fault that
+lasts raises the alarm. However long it runs, a sound model sets it off with probability at most 5%.
+With --time or --id, rows that are sent again are refused even if they have been corrected.
 
 example:
   caliblab monitor churn.monitor.json outcomes-2025-03.csv
