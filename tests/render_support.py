@@ -4,8 +4,8 @@ from caliblab.render.sections import chapters_of
 
 
 def sections_html(view, *ids):
-    kind = view.study.kind
+    task = view.study.task
     every = (
-        each for chapter in chapters_of(view.analysis, kind) for each in chapter.sections(kind)
+        each for chapter in chapters_of(view.analysis, task) for each in chapter.sections(task)
     )
     return "".join(section.layout(view) for section in every if section.id in ids)

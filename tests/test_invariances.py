@@ -11,7 +11,7 @@ from caliblab.calibrators import CALIBRATORS
 from caliblab.data.table import score_table
 from caliblab.decisions.capacity import capacity_threshold
 from caliblab.decisions.diagram import murphy_diagram
-from caliblab.metrics.line import spiegelhalter
+from caliblab.uncertainty.spiegelhalter import spiegelhalter
 from support import sample
 
 pytestmark = pytest.mark.wasm

@@ -18,6 +18,7 @@ _PUBLIC = {
     "calibrators.prior_shift": "PriorShift",
     "calibrators.temperature": "Temperature",
     "calibrators.venn_abers": "VennAbers",
+    "data.scales": "Scale",
     "decisions.benefit": "net_benefit",
     "decisions.capacity": "capacity_threshold",
     "decisions.cost": "decide",
@@ -36,7 +37,7 @@ _PUBLIC = {
     "metrics.ambiguity_spread": "ambiguity_profile mean_entropy mean_margin",
     "metrics.binned": "ece mce reliability_table",
     "metrics.corp": "corp",
-    "metrics.line": "calibration_line spiegelhalter",
+    "metrics.line": "calibration_line",
     "metrics.scores": "auc brier_score log_loss murphy",
     "metrics.smooth": "smooth_ece",
     "monitor": "Monitor",
@@ -46,17 +47,18 @@ _PUBLIC = {
     "calibrators.matrix.temperature": "SoftmaxTemperature",
     "uncertainty.bins": "wilson",
     "uncertainty.omnibus": "calibration_test",
+    "uncertainty.spiegelhalter": "spiegelhalter",
     "uncertainty.summary": "compare intervals",
     "uncertainty.validation": "validate",
 }
-_HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
-__all__ = sorted(_HOMES)
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+__all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'caliblab' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(f"caliblab.{_HOMES[name]}"), name)
+    globals()[name] = value = getattr(import_module(f"caliblab.{_MODULE_OF[name]}"), name)
     return value
 
 

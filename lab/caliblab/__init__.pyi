@@ -12,6 +12,7 @@ from caliblab.calibrators.platt import Platt as Platt
 from caliblab.calibrators.prior_shift import PriorShift as PriorShift
 from caliblab.calibrators.temperature import Temperature as Temperature
 from caliblab.calibrators.venn_abers import VennAbers as VennAbers
+from caliblab.data.scales import Scale as Scale
 from caliblab.decisions.benefit import net_benefit as net_benefit
 from caliblab.decisions.capacity import capacity_threshold as capacity_threshold
 from caliblab.decisions.cost import decide as decide
@@ -41,7 +42,6 @@ from caliblab.metrics.binned import mce as mce
 from caliblab.metrics.binned import reliability_table as reliability_table
 from caliblab.metrics.corp import corp as corp
 from caliblab.metrics.line import calibration_line as calibration_line
-from caliblab.metrics.line import spiegelhalter as spiegelhalter
 from caliblab.metrics.scores import auc as auc
 from caliblab.metrics.scores import brier_score as brier_score
 from caliblab.metrics.scores import log_loss as log_loss
@@ -53,6 +53,7 @@ from caliblab.multiclass.scores import multiclass_scores as multiclass_scores
 from caliblab.multiclass.scores import top_label as top_label
 from caliblab.uncertainty.bins import wilson as wilson
 from caliblab.uncertainty.omnibus import calibration_test as calibration_test
+from caliblab.uncertainty.spiegelhalter import spiegelhalter as spiegelhalter
 from caliblab.uncertainty.summary import compare as compare
 from caliblab.uncertainty.summary import intervals as intervals
 from caliblab.uncertainty.validation import validate as validate

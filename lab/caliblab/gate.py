@@ -14,6 +14,7 @@ from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.analysis.verdict import verdict_of
 from caliblab.api import Report, analyze
 from caliblab.data.checks import check_choice, check_range, listed, quoted
@@ -208,7 +209,7 @@ def _group_conditions(
         raise ValueError(
             "limits for each group are on the raw scores: drop the groups or the method"
         )
-    if study.class_slices and (wide := limits.keys() & _OF_ALL_CLASSES):
+    if study.task is Task.MULTICLASS and (wide := limits.keys() & _OF_ALL_CLASSES):
         raise ValueError(
             f"with many classes a group is judged on its top label, not by {min(wide)}"
         )

@@ -24,9 +24,9 @@ def test_folds_keep_a_cluster_whole_whatever_the_order_of_rows():
     y, p = sample(0, 900)
     cluster, order = np.arange(900) % 70, np.random.default_rng(0).permutation(900)
     study, moved = (study_of(y[o], p[o], cluster=cluster[o]) for o in (slice(None), order))
-    fold = study.deal.fold_of_rows
+    fold = study.plan.fold
     assert all(len(set(fold[cluster == one])) == 1 for one in range(70))
-    assert (fold[order] == moved.deal.fold_of_rows).all()
+    assert (fold[order] == moved.plan.fold).all()
 
 
 def test_repeating_each_row_adds_no_evidence():
@@ -42,7 +42,7 @@ def test_repeating_each_row_adds_no_evidence():
 def test_a_repair_is_fitted_on_the_past_alone():
     y, p, time = drifting(changed=2)
     study = study_of(y, p, time=time)
-    fold, repaired = study.deal.fold_of_rows, study.row_probabilities("platt")
+    fold, repaired = study.plan.fold, study.row_probabilities("platt")
     assert (np.diff(fold) >= 0).all()
     assert (repaired[fold == 0] == p[fold == 0]).all()
     for k in range(1, fold.max() + 1):

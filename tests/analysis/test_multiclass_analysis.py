@@ -8,9 +8,8 @@ import pytest
 from sklearn import metrics
 
 import caliblab as cl
+from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.decisions import abstaining_curves
-from caliblab.analysis.multiclass.held_out import deal_folds
-from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.settings import Costs
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.cli import main
@@ -63,8 +62,9 @@ def test_a_split_fits_on_one_part_and_judges_the_other():
 def test_cross_fitting_never_judges_a_row_by_its_own_fit():
     labels, matrix = matrix_sample(1)
     data = multiclass_predictions(labels, matrix)
-    folds, repaired = deal_folds(data, np.arange(600), 0), np.full(matrix.shape, np.nan)
-    for train, test in folds:
+    plan, repaired = Analysis(data).study().plan, np.full(matrix.shape, np.nan)
+    for fold in range(len(plan)):
+        train, test = plan.train(fold), plan.test(fold)
         assert sorted([*train, *test]) == list(range(600))
         fitted = MATRIX_CALIBRATORS["isotonic"]().fit(matrix[train], labels[train])
         repaired[test] = fitted.predict(matrix[test])
@@ -104,7 +104,7 @@ def test_the_verdict_tells_an_overconfident_model_from_a_calibrated_one():
 
 def test_testing_every_class_of_a_calibrated_model_seldom_raises_an_alarm():
     samples = (matrix_sample(seed, rows=400, classes=6, temperature=1) for seed in range(100))
-    studies = (MatrixStudy(multiclass_predictions(*sample)) for sample in samples)
+    studies = (Analysis(multiclass_predictions(*sample)).study() for sample in samples)
     assert sum(study.class_slices[0].miscalibrated for study in studies) <= 8
 
 
@@ -156,7 +156,7 @@ def test_cross_fitting_ignores_rows_of_weight_zero(counts):
 
 
 def test_the_abstaining_curve_passes_through_each_decision():
-    study = MatrixStudy(multiclass_predictions(*matrix_sample(7)))
+    study = Analysis(multiclass_predictions(*matrix_sample(7))).study()
     prices, curves = abstaining_curves(study, study.methods, "1 -> *: 3")
     for at in (0, 30, 100):
         decision = study.decision("isotonic", Costs(1, 5, "1 -> *: 3", str(prices[at])))

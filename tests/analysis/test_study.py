@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.models import Analysis
+from caliblab.data.strata import coarsened
 from caliblab.data.table import score_table
 from caliblab.io.arrays import array_predictions
-from caliblab.uncertainty.strata import coarsened
 from support import sample
 
 pytestmark = pytest.mark.wasm
@@ -24,7 +24,7 @@ def study_of(y, p, weight=None, importance=False, **options):
         weights_are_counts=weight is not None and not importance,
         **options,
     )
-    return BinaryStudy(rows, "model")
+    return Analysis(rows).study()
 
 
 def model_of(*data, **options):
@@ -42,10 +42,8 @@ def test_folds_share_out_every_row_once(weighting):
         "importance": rng.random(900),
     }[weighting]
     study = study_of(y, p, weight, importance=weighting == "importance")
-    assert sum(fold.test.positives for fold in study.deal.folds) == pytest.approx(
-        study.raw.positives
-    )
-    for train, test in study.deal.folds:
+    assert sum(fold.test.positives for fold in study.folds) == pytest.approx(study.raw.positives)
+    for train, test in study.folds:
         assert train.weight + test.weight == pytest.approx(study.raw.weight)
         assert test.weight / study.raw.weight == pytest.approx(0.2, abs=0.03)
 
@@ -69,11 +67,20 @@ def test_counts_equal_repeated_rows():
     assert counted == model_of(y.repeat(counts), p.repeat(counts))
 
 
+def test_counted_models_are_ranked_after_repair_as_their_rows_would_be():
+    y, p = sample(3, 300, decimals=2)
+    counts = np.random.default_rng(0).integers(1, 4, 300)
+    counted = cl.analyze(y, {"a": p, "b": p**2}, sample_weight=counts, weights_are_counts=True)
+    for standing in counted.to_dict()["ranking"]["repaired"]["standings"]:
+        held_out = counted.models[standing["model"]].methods["blend"].brier
+        assert standing["brier"] == pytest.approx(held_out)
+
+
 def test_a_repair_is_never_judged_on_its_own_rows():
     rng = np.random.default_rng(4)
     y, p = rng.integers(0, 2, 400), rng.random(400)
     repaired = np.full(400, np.nan)
-    for fold in study_of(y, p).deal.folds:
+    for fold in study_of(y, p).folds:
         held = np.isin(p, fold.test.score)
         repaired[held] = cl.Isotonic().fit(p[~held], y[~held]).predict(p[held])
     found = model_of(y, p)["isotonic"]
@@ -87,11 +94,20 @@ def test_each_row_knows_its_fold_and_its_held_out_probability(rows, weighted):
     y, p = sample(4, rows, decimals=2)
     weight = np.random.default_rng(0).random(rows) if weighted else None
     study = study_of(y, p, weight, importance=True)
-    for index, fold in enumerate(study.deal.folds):
-        own = study.rows.table("model", study.deal.fold_of_rows == index).pooled()
+    for index, fold in enumerate(study.folds):
+        own = study.rows.table("model", study.plan.fold == index).pooled()
         np.testing.assert_allclose([own.positive, own.total], [fold.test.positive, fold.test.total])
     by_row = cl.brier_score(y, study.row_probabilities("isotonic"), sample_weight=weight)
     assert by_row == pytest.approx(study.unbinned_scores("isotonic")["brier"])
+
+
+def test_refitting_widens_most_where_the_repair_is_all_noise():
+    def factor(temperature, **options):
+        y, p = sample(9, rows=2000, temperature=temperature)
+        return study_of(y, p, **options).inflation("isotonic")
+
+    assert factor(1.0, calibration=np.arange(2000) < 1000) == 1
+    assert 1 < factor(4.0) < 1.1 < 1.25 < factor(1.0) <= math.sqrt(2)
 
 
 def test_a_split_fits_on_one_side_and_judges_on_the_other():

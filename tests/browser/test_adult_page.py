@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import caliblab as cl
-from caliblab.io.saving.artifact import read_artifact
+from caliblab.io.formats.artifact import read_artifact
 from page_support import number, open_view, ready, settled, table_rows
 from support import ROOT
 

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 
 import caliblab as cl
-from caliblab.io.saving.artifact import read_artifact
+from caliblab.io.formats.artifact import read_artifact
 from caliblab.training import adult
 from support import ROOT, shared_file
 

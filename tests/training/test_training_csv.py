@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import caliblab as cl
-from caliblab.io.saving.artifact import read_artifact
+from caliblab.io.formats.artifact import read_artifact
 from caliblab.training.command import main
 from caliblab.training.labelled_csv import read_labelled_csv
 

@@ -2,9 +2,10 @@
 
 import math
 
-from caliblab.analysis.folds import FOLDS
+from caliblab.analysis.folds import FOLDS, By
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.data import spelling
 from caliblab.data.memo import memo
 
@@ -15,15 +16,15 @@ def _judged_on(study: Study) -> str:
         return study.no_repair_reason
     if not study.cross_fitted:
         return "Repairs are fitted on the calibration rows, and judged on the test rows alone."
-    if study.plan and study.plan.forwards:
+    if study.plan.by is By.TIME:
         how = (
             "judged forwards: each stretch of time is repaired by a fit to the rows before it, and "
             "the first, which has none, stays as it is"
         )
     else:
-        folds = "seeded folds of whole clusters" if study.plan else "seeded folds"
+        folds = "seeded folds of whole clusters" if study.plan.by is By.CLUSTERS else "seeded folds"
         how = f"cross-fitted: each of {FOLDS} {folds} is repaired by a fit to the others"
-    saved = "all rows" if study.recent_rows is None else "the rows since calibration changed"
+    saved = "all rows" if study.recent is None else "the rows since calibration changed"
     return (
         f"There are no separate calibration rows, so repairs are {how}. Changes in AUC and in the "
         f"parts of the Brier score are taken within folds. A saved calibrator rests on {saved}."
@@ -49,7 +50,7 @@ def fit_notes(study: Study, methods: tuple[str, ...]) -> list[str]:
 @memo
 def backwards_ranking(study: Study) -> str:
     """A sentence if the ranking is clearly worse than chance, which no repair should hide."""
-    if study.class_slices or not study.unbinned_scores(RAW)["auc"] < 0.5:
+    if study.task is Task.MULTICLASS or not study.unbinned_scores(RAW)["auc"] < 0.5:
         return ""
     if not study.interval(RAW, "auc").high < 0.5:
         return ""
@@ -63,7 +64,7 @@ def backwards_ranking(study: Study) -> str:
 def likely_mistake(study: Study) -> str:
     """A warning if the rows look like the wrong ones, or wrongly read."""
     table = study.raw
-    if study.class_slices:
+    if study.task is Task.MULTICLASS:
         return ""
     if not (table.positives and table.negatives):
         return "Every row has the same outcome: check that none were left out."
@@ -80,7 +81,7 @@ def score_caveats(study: Study, methods: tuple[str, ...]) -> list[str]:
     )
     rows = "Rows" if table.squares is None else "Weight"
     caveats = [f"Log loss clips at eps = {study.eps:.3g}. {rows} certain and wrong: {wrong}."]
-    if study.class_slices:
+    if study.task is Task.MULTICLASS:
         caveats.append(
             "ECE and MCE are those of the top label. The Brier score and its parts are summed over "
             "the classes, and AUC is averaged over those that occur, each against the rest."

@@ -14,6 +14,7 @@ from caliblab.analysis.ranking import (
     pairings,
 )
 from caliblab.analysis.settings import Settings
+from caliblab.analysis.task import Task
 from caliblab.data.memo import memo
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.paired import Paired
@@ -43,7 +44,7 @@ def compare_scores(analysis: Analysis, model: str, rival: str) -> Comparison:
     if not (common := study.judged & other.judged).any():
         return Comparison(0, {}, NO_COMMON_ROWS)
     differences = {"brier": mean_difference(study, other, lambda one: one.row_errors(RAW))}
-    if study.kind == "binary":
+    if study.task is Task.BINARY:
         pairs = _paired(analysis, model, rival)
         differences["log_loss"] = enclosing(pair.log_loss(study.eps) for pair in pairs)
         differences["auc"] = enclosing(pair.auc() for pair in pairs)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from caliblab.analysis.study import Study
 from caliblab.data.memo import memo
-from caliblab.metrics.line import CalibrationLine, calibration_line_of, spiegelhalter_of
+from caliblab.metrics.line import CalibrationLine, calibration_line_of
 from caliblab.metrics.smooth import smooth_ece_of
+from caliblab.uncertainty.spiegelhalter import spiegelhalter_of
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from caliblab.analysis.diagnosis import line_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.slices import lean, small_gap
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.data import spelling
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable
@@ -123,6 +124,6 @@ def finding_sentence(study: Study, repair_gains: bool) -> str:
             f"the test finds no fault ({test}), but these rows cannot rule out an average gap of "
             f"{bound} percentage points."
         )
-    if study.class_slices:
+    if study.task is Task.MULTICLASS:
         return f"For the predicted class, {words}"
     return words[0].upper() + words[1:]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.pipeline import study_of
 from caliblab.analysis.settings import (
     GROUPS,
     MANY_CLASSES,
@@ -16,9 +16,11 @@ from caliblab.analysis.settings import (
 )
 from caliblab.analysis.study import Study
 from caliblab.data.checks import listed, quoted
+from caliblab.data.memo import forget
 from caliblab.data.predictions import AnyPredictions, Predictions
 
-_MOST_REMEMBERED, _MOST_GRADES = 4, 100
+_MOST_REMEMBERED = 4  # models whose tables stay in memory, which is as many as Adult has
+_MOST_GRADES = 100  # far more than any rating scale has
 
 
 def _check_grades(rows: Predictions) -> None:
@@ -43,7 +45,7 @@ class Analysis:
         """The named model's study, or that of the default model."""
         name = self._known(model or self.predictions.source.default_model or self.names[0])
         if name not in self._studies:
-            self._studies[name] = self._new_study(name)
+            self._studies[name] = study_of(self.predictions, name, self.seed)
         return self._studies[name]
 
     def each_study(self) -> Iterator[Study]:
@@ -51,7 +53,7 @@ class Analysis:
         for name in self.names:
             yield (study := self.study(name))
             if len(self.names) > _MOST_REMEMBERED:
-                study.forget()
+                forget(study)
 
     def check(self, settings: Settings) -> None:
         """Raise a `SettingError` for a setting that these predictions cannot take."""
@@ -89,11 +91,3 @@ class Analysis:
         if name not in self.names:
             raise ValueError(f"there is no model called {name!r:.40}, only {listed(self.names)}")
         return name
-
-    def _new_study(self, name: str) -> Study:
-        if isinstance(self.predictions, Predictions):
-            return BinaryStudy(self.predictions, name, self.seed)
-        # Not on the page's way to start.
-        from caliblab.analysis.multiclass.study import MatrixStudy
-
-        return MatrixStudy(self.predictions.model(name), self.seed)

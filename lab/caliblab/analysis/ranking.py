@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from caliblab.analysis.folds import By
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.study import Study
@@ -16,9 +18,10 @@ from caliblab.data.arrays import Bools
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
 from caliblab.data.table import RowValues, ScoreTable
-from caliblab.uncertainty.interval import Interval, Z, withheld_reason
+from caliblab.uncertainty.interval import LEVEL, Interval, Z
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import time_blocks
+from caliblab.variance.sample_size import withheld_reason
 
 S = TypeVar("S", bound=Study)
 # A model that would leave the others less than this share of their common rows is not ranked.
@@ -97,7 +100,7 @@ def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
     return entrants, common
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """All that a ranking needs of a study. `unrepaired` marks rows of the whole file."""
 
     method: str
@@ -105,11 +108,14 @@ class _Entry(NamedTuple):
     unrepaired: Bools
 
 
-def _entry(study: Study, repaired: bool) -> _Entry:
+@partial(memo, most=1_000)
+def entry_of(analysis: Analysis, model: str, repaired: bool) -> Entry:
+    """It is kept with the analysis, so that the study may then give up its memory."""
+    study = analysis.study(model)
     method, unrepaired = study.repair if repaired else RAW, np.zeros_like(study.judged)
-    if method != RAW and study.plan and study.plan.forwards:
-        unrepaired[study.judged] = study.plan.fold == 0  # no repair precedes the first stretch
-    return _Entry(method, study.row_errors(method), unrepaired)
+    if method != RAW and study.plan.by is By.TIME:
+        unrepaired = study.plan.fold == 0  # no repair precedes the first stretch
+    return Entry(method, study.row_errors(method), unrepaired)
 
 
 @memo
@@ -118,7 +124,8 @@ def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
     studies, common = _entrants(analysis)
     if len(studies) < 2:
         return Ranking(0, (), analysis.names, NO_COMMON_ROWS)
-    entries = {one: _entry(one, repaired) for one in analysis.each_study() if one in studies}
+    entrants = (study for study in analysis.each_study() if study in studies)
+    entries = {study: entry_of(analysis, study.name, repaired) for study in entrants}
     later = common & ~np.any([entry.unrepaired for entry in entries.values()], axis=0)
     common = later if later.any() else common
     errors = {study: _on(common, study, entries[study].errors) for study in studies}
@@ -126,7 +133,7 @@ def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
     tables = pairings(rows)
     brier = {study: tables[0].mean(*errors[study]) for study in studies}
     best, *others = sorted(studies, key=lambda study: (brier[study], study.name))
-    allowance = NormalDist().inv_cdf(1 - 0.025 / len(others)) / Z
+    allowance = NormalDist().inv_cdf(1 - LEVEL / 2 / len(others)) / Z
 
     def standing(study: Study) -> Standing:
         behind = Interval(0.0, 0.0, 0.0)

@@ -27,4 +27,5 @@ def shipped(study: Study, settings: Settings, method: str | None) -> Recalibrato
         if method not in (None, BLEND):
             raise ValueError(f"a repair by group is a blend, got the method {method!r}")
         return group_calibrator(study).reading(column=study.name, group_column=groups.name)
-    return study.calibrator(method or BLEND)
+    calibrator: Recalibrator = study.calibrator(method or BLEND)
+    return calibrator

@@ -13,11 +13,12 @@ from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_edges, reliability_of
 from caliblab.uncertainty.bins import expected_ece
 from caliblab.uncertainty.counts import count_test, rate_interval
-from caliblab.uncertainty.interval import LEVEL, Interval, too_few
+from caliblab.uncertainty.interval import LEVEL, Interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.size import miscalibration_size
-from caliblab.uncertainty.weights import class_units
+from caliblab.variance.sample_size import too_few
+from caliblab.variance.weights import class_units
 
 # The top label is tested too, so the classes together get a stricter level.
 CLASS_LEVEL = 0.01

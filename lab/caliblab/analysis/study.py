@@ -2,25 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
-from caliblab.analysis.folds import Plan, plan_of
+from caliblab.analysis.folds import By, Plan
 from caliblab.analysis.methods import ALL_METHODS, BLEND, DEFAULT_METHODS, RAW
+from caliblab.analysis.refitting import refitting_factor
+from caliblab.analysis.rows import ModelRows
 from caliblab.analysis.settings import Costs, Settings
 from caliblab.analysis.slices import Slice
-from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.data.arrays import Bools
-from caliblab.data.memo import forget, memo
-from caliblab.data.predictions import Predictions, Rows
+from caliblab.calibrators.base import Recalibrator
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable, RowValues
 from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
-    from caliblab.calibrators.matrix.base import MatrixCalibrator
     from caliblab.uncertainty.change import Change
 
 
@@ -35,35 +34,35 @@ class Costed(Protocol):
 
 
 class Study(ABC):
-    """A model's test rows, and the repairs fitted on its calibration rows or cross-fitted.
+    """A model's test rows, as they are and under repairs that were not fitted on them.
 
-    Everything is computed when first asked for, and then remembered. `method` is "raw" or a
-    repair's name throughout.
+    Its rows and folds are settled when it is made. Scores are computed when first asked for, and
+    then remembered. `method` is "raw" or a repair's name throughout.
     """
 
-    kind: ClassVar[str]  # the package of `render/sections` that serves this kind alone
     repairs: ClassVar[Mapping[str, type[Recalibrator]]]
     scores_with_intervals: ClassVar[tuple[str, ...]]
 
-    # With late labels, the test rows of periods that are still filling, which are not judged.
-    filling: Predictions | None = None
+    change: "Change | None" = None
+    recent: "Study | None" = None
 
-    def __init__(self, data: Rows, name: str, seed: int, scored: Bools) -> None:
-        self.name, self.eps, self.seed = name, data.eps, seed
-        self.cross_fitted = data.calibration is None
-        # Among all rows, this model's test rows and calibration rows.
-        self.judged, self.fitting = data.split(scored)
-        if not self.judged.any():
-            raise ValueError(f"{name!r} has no scored rows to be judged on")
-
-    @property
-    @abstractmethod
-    def rows(self) -> Predictions:
-        """The test rows and their columns, as a yes-or-no forecast: for a matrix, the top label."""
+    def __init__(self, given: ModelRows, plan: Plan, seed: int) -> None:
+        self.given, self.plan, self.seed = given, plan, seed
+        self.name, self.task, self.eps = given.name, given.task, given.data.eps
+        self.judged, self.cross_fitted = given.judged, plan.by is not By.SPLIT
+        self.filling = given.filling
+        # The test rows and their columns, as a yes-or-no forecast: for a matrix, the top label.
+        self.rows = given.forecast.take(given.judged)
+        # The roles of the columns of costs, each with its mean.
+        self.cost_columns = {
+            role: float(np.average(column.values, weights=self.rows.weight))
+            for role in ("cost_fp", "cost_fn")
+            if (column := self.rows.columns.get(role))
+        }
 
     @abstractmethod
     def table(self, method: str) -> PooledTable:
-        """That forecast under the method's probabilities."""
+        """`rows` under the method's probabilities."""
 
     @property
     @abstractmethod
@@ -76,8 +75,15 @@ class Study(ABC):
         """Why the test rows get no intervals, or "" if they do."""
 
     @abstractmethod
-    def calibrator(self, method: str) -> "Calibrator | MatrixCalibrator":
-        """The repair to ship, fitted on all calibration rows."""
+    def _fit(self, method: str, fold: int | None) -> Any:
+        """The repair for one fold of the plan, or with None that of all the rows to fit on."""
+
+    @abstractmethod
+    def probe(self, calibrator: Any) -> tuple[Floats, Floats]:
+        """Probabilities by row and class, and weights, of a fixed sample of the test rows.
+
+        They are under this calibrator, or as they are if it is None.
+        """
 
     @abstractmethod
     def row_errors(self, method: str) -> RowValues:
@@ -109,15 +115,28 @@ class Study(ABC):
     def check(self, settings: Settings) -> None:
         """Raise a `SettingError` for a setting that this study cannot take."""
 
-    @cached_property
-    def cost_columns(self) -> dict[str, float]:
-        """The roles of the columns of costs, each with its mean."""
-        columns = {role: self.rows.columns.get(role) for role in ("cost_fp", "cost_fn")}
-        return {
-            role: float(np.average(column.values, weights=self.rows.weight))
-            for role, column in columns.items()
-            if column
-        }
+    @memo
+    def fold_repairs(self, method: str) -> list[Any]:
+        """Each fold's repair, or None for a fold that has no rows to fit on."""
+        self.check_repair(method)
+        folds = enumerate(self.plan.training)
+        return [self._fit(method, fold) if training else None for fold, training in folds]
+
+    @memo
+    def calibrator(self, method: str) -> Any:
+        """The repair to ship: fitted on all the rows to fit on or, after a change, recent ones."""
+        self.check_repair(method)
+        if self.recent and not self.recent.no_repair_reason:
+            return self.recent.calibrator(method)
+        return self._fit(method, None) if self.cross_fitted else self.fold_repairs(method)[0]
+
+    @memo
+    def inflation(self, method: str) -> float:
+        """How much wider the interval of a change must be, as folds share their fitting noise."""
+        if not self.plan.cross_fits:
+            return 1.0
+        fitted = np.array([self.probe(each)[0] for each in self.fold_repairs(method)])
+        return refitting_factor(fitted, *self.probe(None))
 
     def costs(self, settings: Settings) -> Costs:
         """The costs of a mistake on these rows; where they differ by row, their means."""
@@ -139,30 +158,6 @@ class Study(ABC):
     def row_count(self) -> float:
         """How many test rows there are, whatever their importance."""
         return self.raw.weight if self.raw.squares is None else len(self.rows)
-
-    @cached_property
-    def change(self) -> "Change | None":
-        """Whether calibration changed over time; None without a time column."""
-        time, cluster = self.rows.columns.get("time"), self.rows.columns.get("cluster")
-        if time is None:
-            return None
-        from caliblab.uncertainty.change import change_test  # not on the page's way to start
-
-        codes = cluster.values if cluster else None
-        return change_test(self.rows.table(self.name), time.values, codes)
-
-    @cached_property
-    def plan(self) -> Plan | None:
-        """The folds of cross-fitting, where time or clusters decide them."""
-        if not self.cross_fitted:
-            return None
-        changed = self.change.recent if self.change and self.change.found else None
-        return plan_of(self.rows, self.seed, changed)
-
-    @property
-    def recent_rows(self) -> Bools | None:
-        """Those of `rows` that the saved repair rests on, if a change has outdated the others."""
-        return self.plan.fold >= self.plan.final[0] if self.plan and self.plan.final[0] else None
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -186,10 +181,6 @@ class Study(ABC):
     def scores(self, method: str, bins: int, binning: str) -> dict[str, float]:
         binned = self.reliability(method, bins, binning)
         return {"ece": binned.ece, "mce": binned.mce} | self.unbinned_scores(method)
-
-    def forget(self) -> None:
-        """Free the tables and folds, which can be made again. What a ranking reads is kept."""
-        forget(self, but={"row_probabilities", "_kept", "_raw_rows", "no_repair_reason"})
 
     def check_repair(self, method: str) -> None:
         if self.no_repair_reason:

@@ -17,6 +17,7 @@ from caliblab.analysis.recommend import (
 from caliblab.analysis.remarks import on_late_labels, remarks_on
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.analysis.worth import saving_of, worth_sentences
 from caliblab.data import spelling
 from caliblab.uncertainty.interval import Interval
@@ -118,7 +119,7 @@ def verdict_of(study: Study, costs: Costs) -> Verdict:
     # A clean bill for the whole must not hide a fault in a part.
     if remarks and (outdated or not (faulty and finding.detected)):
         sentences = [*noted, f"Over all rows, {found[0].lower()}{found[1:]}", *advice]
-        if study.class_slices:
+        if study.task is Task.MULTICLASS:
             sentences[len(noted)] = found
     if remarks and not faulty:
         headline = max(remarks, key=lambda remark: remark.matters).headline

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.data import spelling
 from caliblab.data.memo import memo
 from caliblab.uncertainty.interval import Interval
@@ -21,7 +22,7 @@ def saving_of(study: Study, costs: Costs) -> Interval:
 @memo
 def paying_ratios(study: Study) -> tuple[float, ...]:
     """Those of `RATIOS` at which the repair clearly saves. Many classes have no such ratio."""
-    if study.class_slices:
+    if study.task is Task.MULTICLASS:
         return ()
     return tuple(ratio for ratio in RATIOS if saving_of(study, Costs(1.0, ratio)).low > 0)
 
@@ -49,7 +50,7 @@ def saving_sentence(saving: Interval, opening: str = "At your costs") -> str:
 
 
 def worth_sentences(study: Study, costs: Costs) -> list[str]:
-    saving, many = saving_of(study, costs), bool(study.class_slices)
+    saving, many = saving_of(study, costs), study.task is Task.MULTICLASS
     assumed = "every mistake costs 1" if many else f"a miss costs {costs.fn:g} false alarms"
     sentences = [
         saving_sentence(saving, f"Assuming that {assumed}," if costs.assumed else "At your costs")

@@ -1,6 +1,6 @@
 """Remember results on the object that made them, so that they go when it goes."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
@@ -25,10 +25,8 @@ def memo(function: F, most: int = 32) -> F:
     return cast(F, remembered)
 
 
-def forget(owner: object, but: Collection[str]) -> None:
-    """Drop what an object remembers, by `memo` or as cached properties, but for these names."""
-    state = vars(owner)
-    state["_memo"] = {f: kept for f, kept in state.get("_memo", {}).items() if f.__name__ in but}
-    for name in state.keys() - but:
-        if isinstance(getattr(type(owner), name, None), cached_property):
+def forget(owner: object) -> None:
+    """Free all that an object remembers, by `memo` or as cached properties."""
+    for name in list(state := vars(owner)):
+        if name == "_memo" or isinstance(getattr(type(owner), name, None), cached_property):
             del state[name]

@@ -17,11 +17,11 @@ def _section(view: View, section: Section) -> str:
 
 
 def lay_out(view: View, chapter: Chapter) -> Html:
-    return join(_section(view, section) for section in chapter.sections(view.study.kind))
+    return join(_section(view, section) for section in chapter.sections(view.study.task))
 
 
 def _whole(view: View) -> Html:
-    chapters = chapters_of(view.analysis, view.study.kind)
+    chapters = chapters_of(view.analysis, view.study.task)
     return join(tag("div", lay_out(view, each), id=f"view={each.id}") for each in chapters)
 
 
@@ -63,7 +63,7 @@ def report_html(view: View) -> str:
     title = view.analysis.predictions.source.title
     sections = Html(_whole(view).replace("<details>", "<details open>"))
     note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
-    links = (link_to(each.id, each.title) for each in chapters_of(view.analysis, view.study.kind))
+    links = (link_to(each.id, each.title) for each in chapters_of(view.analysis, view.study.task))
     contents = tag("nav", *links, aria_label="Contents")
     header = tag("header", tag("h1", "Calibration report"), tag("p", title, note), contents)
     return article(f"Calibration report: {title}", header, sections)

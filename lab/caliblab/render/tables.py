@@ -8,6 +8,7 @@ from caliblab.analysis.grades import AMBER, MOST_CELLS, RED, BackTest, Grade, ba
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.analysis.validation import Forest, forest_of, validation_table
 from caliblab.data import spelling
 from caliblab.data.checks import listed
@@ -39,7 +40,7 @@ def _about_rows(study: Study) -> str:
     """What an event is, and what the intervals allow for."""
     cluster, timed = study.rows.columns.get("cluster"), "time" in study.rows.columns
     return (
-        "An event is a row whose top label was right. " * (study.kind != "binary")
+        "An event is a row whose top label was right. " * (study.task is not Task.BINARY)
         + "All but the counts of rows are weighted. " * bool(study.raw.squares)
         + (f"Rows that share a “{cluster.name}” are a cluster. " if cluster else "")
         + "Rows are taken as independent, however near in time. " * (timed and not cluster)
@@ -62,7 +63,7 @@ def validation_sheet(study: Study, found: Validation) -> Sheet:
     )
     if not math.isnan(found.threshold):
         rows.append((f"Net benefit at {found.threshold:.4g}", Number(found.net_benefit), ""))
-    elif study.kind == "binary":
+    elif study.task is Task.BINARY:
         notes += " Costs by row imply no one threshold: give a risk threshold for the net benefit."
     summary = (_about_rows(study) + found.withheld).strip()
     title, header = f"Validation of {study.name}", ("Measure", "Estimate", "Ideal")

@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 from caliblab.data.arrays import Floats
 from caliblab.data.predictions import Predictions
-from caliblab.io.saving.artifact import artifact_json
+from caliblab.io.formats.artifact import artifact_json
 from caliblab.training.dataset import Dataset
 
 SEED = 42

@@ -10,6 +10,7 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from caliblab.analysis.settings import SettingError, Settings
+from caliblab.analysis.task import Task
 from caliblab.api import Report
 from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.export import LANGUAGES, calibrator_code
@@ -78,7 +79,7 @@ class Download:
     def _calibrator(self, **changes: Any) -> Any:
         settings = replace(self._view.settings, formula=Settings.formula, **changes)
         calibrator = Report(self._view.analysis, settings).calibrator(settings.ship or None)
-        if self._view.study.kind != "binary":
+        if self._view.study.task is not Task.BINARY:
             return calibrator
         reading = self._upload.reading if self._upload else None
         if reading and reading.from_confidence:
@@ -91,7 +92,7 @@ class Download:
         if not (upload and upload.table):
             raise ValueError("open your own predictions first: an example has no file to give back")
         choices = upload.reading.choices
-        if study.kind == "binary":
+        if study.task is Task.BINARY:
             choices = replace(choices, y_prob=(study.name,))
         notes = with_recalibrated_column(
             upload.table, output, self._calibrator(), choices, progress

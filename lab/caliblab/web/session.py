@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
-from caliblab.io.saving.artifact import read_artifact
+from caliblab.io.formats.artifact import read_artifact
 from caliblab.render.document import lay_out, with_figure_buttons
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import OVERVIEW, chapters_of
@@ -206,7 +206,7 @@ class Session:
         }
 
     def _open_chapter(self, view: View, wanted: str) -> dict[str, Html]:
-        chapters = chapters_of(view.analysis, view.study.kind)
+        chapters = chapters_of(view.analysis, view.study.task)
         chapter = next((each for each in chapters if each.id == wanted), OVERVIEW)
         view.clear()
         results = join([view.guarded(lambda view: lay_out(view, chapter))])

@@ -1,12 +1,13 @@
 """A repair for each group, which is made only on request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from caliblab.analysis.binary.folds import Deal, Fold
+from caliblab.analysis.binary.folds import Fold, fold_tables
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.groups import REMAINDER, sliced_by, split_by
+from caliblab.analysis.refitting import ALL_NOISE
 from caliblab.analysis.slices import Slice, ranked, slice_of
 from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.data.memo import memo
@@ -15,7 +16,6 @@ from caliblab.data.table import ScoreTable, concatenate
 from caliblab.metrics.scores import brier_of, squared_errors
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
-from caliblab.uncertainty.refitting import ALL_NOISE
 
 MOST_GROUPS = 1_000
 
@@ -50,16 +50,19 @@ def _fitted_on(rows: Predictions, model: str) -> BlendByGroup:
 def group_calibrator(study: BinaryStudy) -> BlendByGroup:
     """The repair to ship, fitted on the same rows as any other."""
     study.check_repair(study.repair)
-    rows, recent = study.data.model(study.name).take(study.fitting), study.recent_rows
-    return _fitted_on(rows if recent is None else rows.take(recent), study.name)
+    source = study.recent if study.recent and not study.recent.no_repair_reason else study
+    return _fitted_on(source.given.forecast.take(source.given.fitting), study.name)
 
 
 def _cross_fitted(study: BinaryStudy) -> list[tuple[BlendByGroup | None, dict[str, Fold]]]:
     """For each fold, the repair and every group's rows."""
-    tables, plan, folds = sliced_by(study, "group").tables, study.plan, {}
-    for name, _, own in split_by(study.rows, "group"):
-        own_plan = plan and plan._replace(fold=plan.fold[own])
-        folds[name] = Deal(study.rows.take(own), tables[name], study.seed, own_plan).folds
+    rows, plan, _ = study.folded
+    judged = np.flatnonzero(plan.fold >= 0)
+    rows, fold_of_rows = rows.take(judged), plan.fold[judged]
+    folds = {
+        name: fold_tables(rows.take(own), replace(plan, fold=fold_of_rows[own]))
+        for name, _, own in split_by(rows, "group")
+    }
     rounds = []
     for each in zip(*folds.values(), strict=True):
         fold = dict(zip(folds, each, strict=True))

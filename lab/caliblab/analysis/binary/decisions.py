@@ -85,7 +85,7 @@ def raw_threshold(study: BinaryStudy, method: str, costs: Costs) -> float:
     """NaN where no one raw score parts the rows that the repair flags from the others."""
     if study.cost_columns:
         return math.nan
-    return study.calibrator(method).raw_threshold(costs.threshold)
+    return float(study.calibrator(method).raw_threshold(costs.threshold))
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,17 @@
-"""Seeded folds that do not depend on the order of the rows."""
+"""The folds of a plan as score tables."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.analysis.folds import FOLDS, Plan, all_others
+from caliblab.analysis.folds import FOLDS, By, Plan, canonical_order
 from caliblab.data.arrays import Floats, Indices
-from caliblab.data.members import Clusters
 from caliblab.data.predictions import Predictions
-from caliblab.data.table import PooledTable, ScoreTable
-from caliblab.uncertainty.strata import coarsened
+from caliblab.data.strata import coarsened
+from caliblab.data.table import PooledTable, concatenate
 
+# Counts that add up to more than this are shared out by a multinomial draw, not one by one.
 _MOST_SHUFFLED = 200_000
 
 
@@ -23,94 +22,58 @@ class Fold(NamedTuple):
     test: PooledTable
 
 
-class Deal:
-    """One model's rows, each class split at random. `table` is those rows, pooled.
+class Folded(NamedTuple):
+    """Rows under a plan. `source` has the position of each among the model's rows."""
 
-    Rows that weigh the same are dealt as counts, which needs no second sort. A `plan` leaves
-    nothing to chance.
-    """
+    rows: Predictions
+    plan: Plan
+    source: Indices
 
-    def __init__(self, rows: Predictions, table: PooledTable, seed: int, plan: Plan | None) -> None:
-        self._rows, self._seed, self._plan = rows, seed, plan
-        self._training = plan.training if plan else all_others(FOLDS)
-        (self._given,) = rows.scores.values()
-        self.coarse, self._lowest = coarsened(table)
-        counts = np.array([self.coarse.positive, self.coarse.negative])
-        whole = not table.squares and not (counts % 1).any() and counts.max() < 2**53
-        self._as_counts = whole and not plan
-        self.shares_out_counts = self._as_counts and rows.weights_are_counts
 
-    @cached_property
-    def folds(self) -> list[Fold]:
-        return [
-            Fold(self._table_of(past), self._table_of([fold], self._clusters_of(fold)))
-            for fold, past in enumerate(self._training)
-        ]
+def folded(rows: Predictions, plan: Plan, seed: int) -> Folded:
+    """The rows as they are planned; but where chance decides, each count is shared out."""
+    counted = rows.weights_are_counts or rows.positives is not None
+    if not (counted and plan.by is By.CHANCE):
+        return Folded(rows, plan, np.arange(len(rows)))
+    judged = np.flatnonzero(plan.fold >= 0)
+    order, rng = judged[canonical_order(rows.take(judged))], np.random.default_rng(seed)
+    total, positive = (each[order] for each in rows.row_counts())
+    shares = np.array([_shared_out(count, rng) for count in (positive, total - positive)])
+    side, fold, row = np.nonzero(shares)
+    parts = replace(rows.take(order[row]), outcome=side == 0, positives=None)
+    parts = replace(parts, weight=shares[side, fold, row], weights_are_counts=True)
+    return Folded(parts, replace(plan, fold=fold), order[row])
 
-    def _table_of(self, folds: list[int], clusters: Clusters | None = None) -> PooledTable:
-        positive, negative, *squares = self._weights[:, folds].sum(axis=1)
-        squared, coarse = (squares[0], squares[1]) if squares else None, self.coarse
-        total = positive + negative
-        table = ScoreTable(coarse.score, positive, total, coarse.logit, squared, clusters)
-        return table.take(np.flatnonzero(total)).pooled()
 
-    def _clusters_of(self, fold: int) -> Clusters | None:
-        """The fold's rows, as members of the coarse table's."""
-        if (whole := self.coarse.clusters) is None:
-            return None
-        own = whole.members.only((self.fold_of_rows == fold)[whole.members.home])
-        members = replace(own, home=whole.row[own.home])
-        return Clusters(whole.length, lambda: (members, np.arange(whole.length)))
+def _shared_out(counts: Floats, rng: "np.random.Generator") -> Floats:
+    """By fold and row, as if each count were that many rows. A fraction makes them lighter."""
+    units = np.minimum(np.ceil(counts), 2**53).astype(np.int64)
+    if counts.sum() > _MOST_SHUFFLED:
+        shares = rng.multinomial(units, [1 / FOLDS] * FOLDS).T
+    else:
+        row = np.arange(len(units)).repeat(units.astype(np.intp))
+        cell = (rng.permutation(len(row)) % FOLDS).astype(np.intp) * len(units) + row
+        shares = np.bincount(cell, minlength=FOLDS * len(units)).reshape(FOLDS, -1)
+    return np.asarray(shares * (counts / np.maximum(units, 1)))
 
-    @cached_property
-    def fold_of_rows(self) -> Indices:
-        """Each row's fold. A count has none, as the rows that it stands for are shared out."""
-        if self._plan:
-            return self._plan.fold
-        rows, rng = self._rows, np.random.default_rng(self._seed)
-        if rows.outcome is None or self.shares_out_counts:
-            raise ValueError("this needs a row for each prediction, and these rows are counted")
-        ties = [column.values for column in rows.columns.values()]
-        order = np.lexsort([*ties, rows.weights, self._given])
-        fold = np.empty(len(order), np.intp)
-        for side, own in enumerate([order[rows.outcome[order]], order[~rows.outcome[order]]]):
-            if self._as_counts:
-                own = rng.permutation(own)
-                own = own[np.argsort(self._places[own], kind="stable")]
-                counts = self._weights[side].T.ravel().astype(np.intp)
-                fold[own] = np.arange(len(counts)).repeat(counts) % FOLDS
-            else:
-                fold[own] = rng.permutation(len(own)) % FOLDS
-        return fold
 
-    @cached_property
-    def _places(self) -> Indices:
-        """Each row's place in the coarse table. Scores are found far faster in rising order."""
-        if self.coarse.clusters:
-            return self.coarse.clusters.row
-        order, places = np.argsort(self._given), np.empty(len(self._given), np.intp)
-        places[order] = self._lowest.searchsorted(self._given[order], "right") - 1
-        return places
+def in_runs(rows: Predictions, table: PooledTable) -> Predictions:
+    """Where `table` has very many distinct scores, each row under the mean score of its run."""
+    runs, lowest = coarsened(table)
+    if runs is table:
+        return rows
+    ((name, given),) = rows.scores.items()
+    return replace(rows, scores={name: runs.given[lowest.searchsorted(given, "right") - 1]})
 
-    @cached_property
-    def _weights(self) -> Floats:
-        """By fold and place: positive and negative weight, then their squares if those matter."""
-        if self._as_counts:
-            rng = np.random.default_rng(self._seed)
-            counts = self.coarse.positive, self.coarse.negative
-            return np.array([self._dealt_counts(column, rng) for column in counts])
-        rows = self._rows.table(self._rows.models[0])
-        columns = rows.positive, rows.negative, *(rows.squares or ())
-        return np.array([self._sums(self.fold_of_rows, self._places, each) for each in columns])
 
-    def _dealt_counts(self, counts: Floats, rng: "np.random.Generator") -> Floats:
-        if counts.sum() > _MOST_SHUFFLED:
-            dealt = rng.multinomial(counts.astype(np.int64), [1 / FOLDS] * FOLDS)
-            return dealt.T.astype(np.float64)
-        places = np.arange(len(counts)).repeat(counts.astype(np.intp))
-        return self._sums((rng.permutation(len(places)) % FOLDS).astype(np.intp), places)
-
-    def _sums(self, fold: Indices, places: Indices, weight: Floats | None = None) -> Floats:
-        folds = len(self._training)
-        sums = np.bincount(fold * len(self.coarse) + places, weight, folds * len(self.coarse))
-        return sums.reshape(folds, -1).astype(np.float64)
+def fold_tables(rows: Predictions, plan: Plan) -> list[Fold]:
+    """For a plan without a split, whose every fold is judged."""
+    (name,) = rows.models
+    tables = [rows.table(name, plan.test(k)).pooled() for k in range(len(plan))]
+    # A fit takes no account of clusters, so they need not be carried along.
+    parts = [table.clustered(None) for table in tables]
+    nothing = rows.table(name, slice(0))
+    return [
+        Fold(concatenate([parts[k] for k in training] or [nothing]).pooled(), test)
+        for test, training in zip(tables, plan.training, strict=True)
+    ]

@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from caliblab.analysis.binary.folds import Fold
-from caliblab.calibrators import CALIBRATORS
+from caliblab.calibrators.base import Calibrator
 from caliblab.data.arrays import Floats, is_sorted
 from caliblab.data.table import PooledTable, RowValues, ScoreTable, concatenate
 from caliblab.uncertainty.costs import cost_delta_interval
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
-from caliblab.uncertainty.refitting import refitting_factor
 
 
 class HeldOutRepair:
-    """A calibration split is one fold; cross-fitting has several."""
+    """Each fold's table before and after its repair. Intervals are widened by `inflation`."""
 
-    def __init__(self, method: str, folds: Sequence[Fold]) -> None:
-        kind = CALIBRATORS[method]
-        self.calibrators = [kind().fit_table(train) if len(train) else None for train, _ in folds]
+    def __init__(
+        self, calibrators: Sequence[Calibrator | None], folds: Sequence[Fold], inflation: float
+    ) -> None:
+        self.calibrators, self.inflation = calibrators, inflation
         self.before = [fold.test for fold in folds]
         self.after = [
             calibrator.rescore(test) if calibrator else test.moved(test.score)
@@ -39,15 +39,6 @@ class HeldOutRepair:
     def table(self) -> PooledTable:
         """Every held-out row under its repaired probability."""
         return concatenate(self.pooled_after).pooled()
-
-    @cached_property
-    def inflation(self) -> float:
-        """How much wider intervals must be, since folds are fitted on each other's rows.
-
-        Those that run forwards in time, of which the first has no repair, are not.
-        """
-        fitted = [calibrator for calibrator in self.calibrators if calibrator]
-        return refitting_factor(fitted, self.before[0]) if self.calibrators[0] else 1.0
 
     def paired(self, before: Sequence[RowValues], after: Sequence[RowValues]) -> Interval:
         """The mean change in a value of each held-out row, given fold by fold."""

@@ -84,9 +84,8 @@ def _held_out(study: BinaryStudy, measure: BinaryMeasure, method: str) -> Floats
     if study.cross_fitted and study.no_repair_reason:
         at_half = _values_at(study.raw, measure, np.array([0.5]))
         return np.array([math.nan, math.nan, *at_half])
-    folds = study.deal.folds if study.cross_fitted else [(study.calibration, study.raw)]
     counts = np.zeros((4, 3))
-    for index, (train, test) in enumerate(folds):
+    for index, (train, test) in enumerate(study.folds):
         if not len(train):
             continue
         found = raw = _optimum(train, measure)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from caliblab.analysis.binary.folds import Deal, Fold
+from caliblab.analysis.binary.folds import Fold, Folded, fold_tables, folded, in_runs
 from caliblab.analysis.binary.held_out import HeldOutRepair
 from caliblab.analysis.binary.scores import (
     Grouped,
@@ -15,13 +15,14 @@ from caliblab.analysis.binary.scores import (
     row_scores,
 )
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.refitting import ALL_NOISE
 from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.study import Study
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator
-from caliblab.data.arrays import Floats, sigmoid
+from caliblab.data.arrays import Floats, ratio, sigmoid, totals
 from caliblab.data.memo import memo
-from caliblab.data.predictions import Predictions
+from caliblab.data.strata import coarsened
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.decisions.cost import (
     Decision,
@@ -32,31 +33,16 @@ from caliblab.decisions.cost import (
     row_costs,
 )
 from caliblab.metrics.scores import certain_and_wrong, log_losses, squared_errors
-from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import auc_influence, auc_interval, mean_interval
-from caliblab.uncertainty.refitting import ALL_NOISE
+from caliblab.variance.sample_size import MIN_EVENTS, withheld_reason
+
+_PROBES = 2_000  # scores enough to compare two repairs by
 
 
 class BinaryStudy(Study):
-    """`data` holds every model's rows."""
-
-    kind = "binary"
     repairs = CALIBRATORS
     scores_with_intervals = "brier", "log_loss", "auc"
-
-    def __init__(self, data: Predictions, name: str, seed: int = 0) -> None:
-        self.data, scored = data, ~np.isnan(data.scores[name])
-        if data.unlabelled and "time" in data.columns:
-            from caliblab.analysis.time.filling import filling_rows
-
-            early = filling_rows(data.columns["time"].values, data.weight, data.unlabelled)
-            self.filling = data.model(name).take(data.split(scored & early)[0])
-            scored &= ~early
-        super().__init__(data, name, seed, scored)
-
-    @cached_property
-    def rows(self) -> Predictions:
-        return self.data.model(self.name).take(self.judged)
 
     @cached_property
     def _raw(self) -> PooledTable:
@@ -68,14 +54,17 @@ class BinaryStudy(Study):
     @cached_property
     def calibration(self) -> PooledTable:
         """The rows that the exported calibrators are fitted on."""
-        return self.raw if self.cross_fitted else self.data.table(self.name, self.fitting).pooled()
+        if self.cross_fitted:
+            return self.raw
+        return self.given.forecast.table(self.name, self.given.fitting).pooled()
 
     @cached_property
     def no_repair_reason(self) -> str:
         if len(self.calibration) and not withheld_reason(self.calibration):
             return ""
         rows = "rows" if self.cross_fitted else "calibration rows"
-        rows += ", each in as many clusters" * ("cluster" in self.data.columns)
+        if "cluster" in self.rows.columns:
+            rows += ", each in as many clusters"
         return f"A repair needs at least {MIN_EVENTS} positive and {MIN_EVENTS} negative {rows}."
 
     @property
@@ -86,52 +75,71 @@ class BinaryStudy(Study):
         costs = self.costs(settings)
         with blaming("cost_fn"):
             cost_threshold(costs.fp, costs.fn)
-        if self.cost_columns and self.cross_fitted and self.deal.shares_out_counts:
+        if self.cost_columns and self.folded.plan is not self.plan:
             raise ValueError(
                 "costs by row need a row for each prediction, or else separate calibration rows; "
                 "these rows are counted"
             )
 
     @cached_property
-    def deal(self) -> Deal:
-        """The folds of cross-fitting."""
-        return Deal(self.rows, self.raw, self.seed, self.plan)
+    def folded(self) -> Folded:
+        return folded(self.given.forecast, self.plan, self.seed)
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        if not self.cross_fitted:
+            return [Fold(self.calibration, self.raw)]
+        return fold_tables(in_runs(self.folded.rows, self.raw), self.folded.plan)
+
+    def _fit(self, method: str, fold: int | None) -> Calibrator:
+        table = self.calibration if fold is None else self.folds[fold].train
+        return CALIBRATORS[method]().fit_table(table)
+
+    def probe(self, calibrator: Calibrator | None) -> tuple[Floats, Floats]:
+        table = self.folds[0].test if self.plan.cross_fits else self.raw
+        sample = table.take(slice(None, None, -(len(table) // _PROBES + 1)))
+        positive = (calibrator.rescore(sample) if calibrator else sample).score
+        return np.column_stack([1 - positive, positive]), sample.total
 
     @memo
     def held_out(self, method: str) -> HeldOutRepair:
-        self.check_repair(method)
-        folds = self.deal.folds if self.cross_fitted else [Fold(self.calibration, self.raw)]
-        return HeldOutRepair(method, folds)
+        return HeldOutRepair(self.fold_repairs(method), self.folds, self.inflation(method))
+
+    def _held_out_probabilities(self, method: str) -> Floats:
+        """Each of the `folded` rows under the repair of its own fold."""
+        rows, plan, _ = self.folded
+        given = rows.scores[self.name]
+        probability = sigmoid(given) if rows.logits else given.copy()
+        for fold, calibrator in enumerate(self.fold_repairs(method) if method != RAW else ()):
+            if calibrator:
+                own = plan.test(fold)
+                probability[own] = calibrator.predict(given[own])
+        return probability
 
     @memo
     def row_probabilities(self, method: str) -> Floats:
-        """Each of `rows` under the method, by a repair that was not fitted on that row."""
-        given = self.rows.scores[self.name]
+        """Each of `rows` under the method. It needs rows that each lie in one fold."""
         if method == RAW:
-            return sigmoid(given) if self.rows.logits else given
-        fold = self.deal.fold_of_rows if self.cross_fitted else np.zeros(len(given), np.intp)
-        repaired = self.row_probabilities(RAW).copy()
-        for index, calibrator in enumerate(self.held_out(method).calibrators):
-            if calibrator:
-                repaired[fold == index] = calibrator.predict(given[fold == index])
-        return repaired
+            return self.row_table.score
+        return self._held_out_probabilities(method)[self.judged]
 
     def row_errors(self, method: str) -> RowValues:
-        return squared_errors(self.row_table.rescored(self.row_probabilities(method)))
+        if method == RAW or self.folded.plan is self.plan:
+            return squared_errors(self.row_table.rescored(self.row_probabilities(method)))
+        # A count lies in several folds, so its error is the mean over its shares.
+        (parts, _, source), probability = self.folded, self._held_out_probabilities(method)
+        weight, positive = parts.row_counts()
+
+        def mean(error: Floats, weight: Floats) -> Floats:
+            sums = (totals(source, each, len(self.judged)) for each in (error * weight, weight))
+            return np.nan_to_num(ratio(*sums))[self.judged]
+
+        return mean((1 - probability) ** 2, positive), mean(probability**2, weight - positive)
 
     @cached_property
     def row_table(self) -> ScoreTable:
         """`rows` as a table, in their own order."""
         return self.rows.table(self.name)
-
-    @memo
-    def calibrator(self, method: str) -> Calibrator:
-        self.check_repair(method)
-        if not self.cross_fitted and (fitted := self.held_out(method).calibrators[0]):
-            return fitted
-        recent = self.recent_rows
-        table = self.raw if recent is None else self.rows.table(self.name, recent).pooled()
-        return CALIBRATORS[method]().fit_table(table)
 
     def costs_by_row(self, costs: Costs) -> tuple[Floats, Floats]:
         """The cost of a false positive and of a false negative on each of `rows`."""
@@ -176,13 +184,13 @@ class BinaryStudy(Study):
         if method == RAW or not self.cross_fitted:
             return grouped_scores(self.table(method))
         repair, whole = self.held_out(method), self._grouped(RAW)
-        if not repair.keeps_order and self.deal.coarse is not self.raw:
-            whole = grouped_scores(self.deal.coarse)  # steps cannot tell merged scores apart
+        if not repair.keeps_order and (runs := coarsened(self.raw)[0]) is not self.raw:
+            whole = grouped_scores(runs)  # steps cannot tell merged scores apart
         return cross_fitted_scores(repair, whole, self._raw_fold_scores)
 
     @cached_property
     def _raw_fold_scores(self) -> Grouped:
-        return fold_scores([fold.test for fold in self.deal.folds])
+        return fold_scores([fold.test for fold in self.folds])
 
     @property
     def _losses(self) -> dict[str, Callable[[ScoreTable], RowValues]]:

@@ -1,13 +1,14 @@
 """The study of one model's rows-by-classes matrix."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from caliblab.analysis.folds import Plan
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.multiclass.held_out import HeldOutMatrix, RowFold, deal_folds
+from caliblab.analysis.rows import ModelRows
 from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.slices import CLASS_LEVEL, Slice, ranked, slice_of
 from caliblab.analysis.study import Study
@@ -15,6 +16,7 @@ from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Floats, Indices, dot
 from caliblab.data.checks import listed
+from caliblab.data.matrix import Matrix, probability_blocks, row_slices
 from caliblab.data.memo import memo
 from caliblab.data.predictions import MulticlassPredictions, Predictions
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
@@ -30,11 +32,23 @@ from caliblab.multiclass.decisions import (
 from caliblab.multiclass.ranks import defined_mean, rank_scores
 from caliblab.multiclass.rows import class_tables, thinned
 from caliblab.multiclass.scores import RowScores, row_scores_of, scores_of
-from caliblab.uncertainty.interval import MIN_EVENTS, Interval, withheld_reason
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
+from caliblab.variance.sample_size import MIN_EVENTS, withheld_reason
 
+# Past this many classes, isotonic regression is slow and overfits.
 _VERY_MANY_CLASSES = 100
 _DEFAULT_BINS = Settings.bins, Settings.binning
+# These bound the memory. A larger repaired matrix keeps the input's float type.
+_MOST_FLOAT64_ENTRIES, _BATCH_ENTRIES, _PROBE_ENTRIES = 4_000_000, 2_000_000, 100_000
+
+_raw_scores = memo(row_scores_of)
+
+
+def top_label(data: MulticlassPredictions) -> Predictions:
+    """Each row's highest probability, as a forecast that its class is the true one."""
+    scores = _raw_scores(data)
+    return data.asking(scores.confidence, scores.correct)
 
 
 class _Kept(NamedTuple):
@@ -48,17 +62,18 @@ class _Kept(NamedTuple):
 class MatrixStudy(Study):
     """Beside the input, at most one matrix exists at a time. `test` is the test rows without it."""
 
-    kind = "multiclass"
     repairs = MATRIX_CALIBRATORS
     scores_with_intervals = "brier", "log_loss", "accuracy"
 
-    def __init__(self, data: MulticlassPredictions, seed: int = 0) -> None:
-        super().__init__(data, data.name, seed, np.ones(len(data), bool))
-        self._data, self.classes = data, data.classes
-        self._judged, self._fitting = np.flatnonzero(self.judged), np.flatnonzero(self.fitting)
-        if data.columns.keys() & {"cost_fp", "cost_fn"}:
+    def __init__(self, given: ModelRows, plan: Plan, seed: int) -> None:
+        super().__init__(given, plan, seed)
+        assert isinstance(given.data, MulticlassPredictions)
+        self._data, self.classes = given.data, given.data.classes
+        if self.cost_columns:
             raise ValueError("a column of costs needs two classes; many take a cost matrix")
-        self.test = data.without_matrix().take(self._judged)
+        self.test = self._data.without_matrix().take(self.judged)
+        # Each fold's places among the test rows.
+        self._folds = [np.flatnonzero(plan.fold[self.judged] == k) for k in range(len(plan))]
 
     def check(self, settings: Settings) -> None:
         with blaming("cost_matrix"):
@@ -73,21 +88,43 @@ class MatrixStudy(Study):
 
     @property
     def methods(self) -> tuple[str, ...]:
-        """With very many classes isotonic is slow and overfits, so it is fitted only if named."""
+        """With very many classes, isotonic regression is fitted only if it is named."""
         wide = len(self.classes) > _VERY_MANY_CLASSES
         return tuple(method for method in super().methods if not (wide and method == "isotonic"))
 
-    def _taken(self, rows: Indices) -> MulticlassPredictions:
-        return self._data if len(rows) == len(self._data) else self._data.take(rows)
+    def _fit(self, method: str, fold: int | None) -> MatrixCalibrator:
+        rows = self.given.fitting if fold is None else self.plan.train(fold)
+        return MATRIX_CALIBRATORS[method]().fit_predictions(self._data.take(rows))
+
+    def _repaired(self, calibrator: MatrixCalibrator | None, rows: Indices, kind: Any) -> Matrix:
+        matrix = self._data.matrix[rows]
+        repaired = np.empty(matrix.shape, kind)
+        if calibrator:
+            calibrator.write(matrix, repaired)
+        else:
+            for own, block in probability_blocks(matrix, self._data.logits):
+                repaired[own] = block
+        return repaired
+
+    def probe(self, calibrator: MatrixCalibrator | None) -> tuple[Floats, Floats]:
+        rows = self.plan.test(0) if self.plan.cross_fits else np.flatnonzero(self.judged)
+        rows = rows[np.argsort(_raw_scores(self._data).confidence[rows])]
+        rows = rows[:: len(rows) * len(self.classes) // _PROBE_ENTRIES + 1]
+        return np.asarray(
+            self._repaired(calibrator, rows, np.float64), np.float64
+        ), self._data.weights[rows]
 
     def predictions(self, method: str) -> MulticlassPredictions:
-        """The test rows under the method's probabilities, made afresh."""
-        return self._taken(self._judged) if method == RAW else self._held_out(method).repaired()
-
-    @cached_property
-    def rows(self) -> Predictions:
-        raw = self.row_scores(RAW)
-        return self.test.asking(raw.confidence, raw.correct)
+        """The test rows under the method's probabilities. They are too large to keep."""
+        if method == RAW:
+            return self._data.take(self.judged)
+        given, judged = self._data.matrix, np.flatnonzero(self.judged)
+        kind = np.float64 if given.size <= _MOST_FLOAT64_ENTRIES else given.dtype
+        matrix = np.empty((len(judged), len(self.classes)), kind)
+        for calibrator, places in zip(self.fold_repairs(method), self._folds, strict=True):
+            for batch in row_slices(matrix[: len(places)], _BATCH_ENTRIES):
+                matrix[places[batch]] = self._repaired(calibrator, judged[places[batch]], kind)
+        return replace(self.test, matrix=matrix, logits=False)
 
     @memo
     def _row_table(self, method: str) -> ScoreTable:
@@ -100,9 +137,7 @@ class MatrixStudy(Study):
 
     @cached_property
     def no_repair_reason(self) -> str:
-        data = self._taken(self._fitting)
-        top = self.row_scores(RAW) if self.cross_fitted else row_scores_of(data)
-        table = data.asking(top.confidence, top.correct).table(self.name)
+        table = self.given.forecast.table(self.name, self.given.fitting)
         if len(table) > 1 and not withheld_reason(table):
             return ""
         rows = "rows" if self.cross_fitted else "calibration rows"
@@ -115,33 +150,8 @@ class MatrixStudy(Study):
         return f"Intervals need {self._enough('rows')}."
 
     def _enough(self, rows: str) -> str:
-        clusters = ", each in as many clusters" * ("cluster" in self._data.columns)
-        return f"at least {MIN_EVENTS} {rows} predicted right and {MIN_EVENTS} wrong{clusters}"
-
-    @cached_property
-    def _folds(self) -> list[RowFold]:
-        if (plan := self.plan) is None:
-            return deal_folds(self._data, self._fitting, self.seed)
-        return [
-            RowFold(self._fitting[np.isin(plan.fold, past)], np.flatnonzero(plan.fold == fold))
-            for fold, past in enumerate(plan.training)
-        ]
-
-    @memo
-    def _held_out(self, method: str) -> HeldOutMatrix:
-        self.check_repair(method)
-        whole = RowFold(self._fitting, np.arange(len(self._judged)))
-        folds = self._folds if self.cross_fitted else [whole]
-        return HeldOutMatrix(method, self._data, self._judged, folds)
-
-    @memo
-    def calibrator(self, method: str) -> MatrixCalibrator:
-        self.check_repair(method)
-        if not self.cross_fitted and (fitted := self._held_out(method).calibrators[0]):
-            return fitted
-        recent = self.recent_rows
-        rows = self._fitting if recent is None else self._fitting[recent]
-        return MATRIX_CALIBRATORS[method]().fit_predictions(self._taken(rows))
+        enough = f"at least {MIN_EVENTS} {rows} predicted right and {MIN_EVENTS} wrong"
+        return f"{enough}, each in as many clusters" if "cluster" in self.rows.columns else enough
 
     @memo
     def _kept(self, method: str) -> _Kept:
@@ -149,7 +159,7 @@ class MatrixStudy(Study):
         if method == RAW or not self.cross_fitted:
             parts.append(slice(None))
         if self.cross_fitted:
-            parts += [fold.test for fold in self._folds]
+            parts += [places for places in self._folds if len(places)]
         predictions = self.predictions(method)
         rows = self._raw_rows if method == RAW else row_scores_of(predictions)
         return _Kept(rows, *rank_scores(predictions, parts))
@@ -159,7 +169,7 @@ class MatrixStudy(Study):
 
     @cached_property
     def _raw_rows(self) -> RowScores:
-        return row_scores_of(self.predictions(RAW))
+        return RowScores._make(np.asarray(each)[self.judged] for each in _raw_scores(self._data))
 
     def row_errors(self, method: str) -> RowValues:
         return self.row_scores(method).brier, self.row_scores(method).brier
@@ -211,7 +221,7 @@ class MatrixStudy(Study):
         raw, own, equal = self._kept(RAW), self._kept(method), np.ones(len(self.classes))
         if method == RAW or not self.cross_fitted:
             return defined_mean(own.auc[0], equal), float(own.dsc[0].sum())
-        sizes = np.array([self.test.weights[fold.test].sum() for fold in self._folds])
+        sizes = np.array([self.test.weights[places].sum() for places in self._folds])
         auc, dsc = self._rank_scores(RAW)
         auc += defined_mean((own.auc - raw.auc[1:]).ravel(), sizes.repeat(len(equal)))
         return auc, dsc + defined_mean((own.dsc - raw.dsc[1:]).sum(axis=1), sizes)
@@ -234,7 +244,14 @@ class MatrixStudy(Study):
     @memo
     def delta_interval(self, method: str, score: str) -> Interval:
         before, after = self._values(RAW, score), self._values(method, score)
-        return self._held_out(method).change(self._row_table(RAW), before, after)
+        return self._change(method, before, after)
+
+    def _change(self, method: str, before: Floats, after: Floats) -> Interval:
+        """The paired 95% interval of the mean change in a value that each test row has."""
+        with np.errstate(invalid="ignore"):  # without a clip, both losses can be infinite
+            change = after - before
+            found = mean_interval(self._row_table(RAW), change, change)
+        return found.widened(self.inflation(method))
 
     def cost_matrix(self, text: str) -> Floats | None:
         """None where every mistake costs 1, which needs no pass over the probabilities."""
@@ -257,4 +274,4 @@ class MatrixStudy(Study):
     def cost_delta(self, method: str, costs: Costs) -> Interval:
         abstain = as_abstain_cost(costs.abstain)
         before, after = (100 * self.choices(m, costs.matrix).paid(abstain) for m in (RAW, method))
-        return self._held_out(method).change(self._row_table(RAW), before, after)
+        return self._change(method, before, after)

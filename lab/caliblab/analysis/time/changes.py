@@ -95,8 +95,8 @@ def change_sentence(study: Study) -> str:
     """For the verdict: the change and what it means for the repair, or "" if none was found."""
     if (report := change_report(study)) is None or not report.found:
         return ""
-    if study.recent_rows is None or study.no_repair_reason:
+    if study.recent is None or study.no_repair_reason:
         return report.sentence
     time = study.rows.columns["time"].values
-    first = _about(time[study.recent_rows].min(), time)
+    first = _about(study.recent.rows.columns["time"].values.min(), time)
     return f"{report.sentence} So the saved repair rests on the rows from {first} on."

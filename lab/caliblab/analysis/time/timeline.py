@@ -20,10 +20,11 @@ from caliblab.data.predictions import Column, Predictions
 from caliblab.data.table import ScoreTable
 from caliblab.metrics.scores import squared_errors
 from caliblab.uncertainty.counts import mean_probability
-from caliblab.uncertainty.interval import LEVEL, Interval, Z, withheld_reason
+from caliblab.uncertainty.interval import LEVEL, Interval, Z
 from caliblab.uncertainty.line import oe_interval, slope_interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.stretches import Times, places, time_blocks
+from caliblab.variance.sample_size import withheld_reason
 
 _NOT_JUDGED = Interval(math.nan)
 

@@ -16,6 +16,7 @@ from dataclasses import fields
 from caliblab.analysis.binary.measures import Tuning, tuning_of
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
+from caliblab.analysis.models import Analysis
 from caliblab.cli.reading import add_reading_flags, given_flags, read_file
 from caliblab.cli.settings import add_settings_flags, settings_from
 from caliblab.data.predictions import Predictions
@@ -48,8 +49,10 @@ def run(arguments: argparse.Namespace) -> int:
         parts.append(
             "\n".join(map(paragraph, (predictions.source.title, *predictions.source.notes)))
         )
-        for name in predictions.models:
-            study = BinaryStudy(predictions, name, settings.seed)
+        analysis = Analysis(predictions, settings.seed)
+        for name in analysis.names:
+            study = analysis.study(name)
+            assert isinstance(study, BinaryStudy)
             tunings[name] = tuning_of(study, measure, study.shown(settings.methods))
             parts += _model_text(name, measure, tunings[name], study)
         parts.append(paragraph(words.how_tuned(tunings[name], study)))

@@ -1,7 +1,7 @@
 """The sections of a report, in chapters. The page shows one chapter at a time, as a view.
 
 A `Section` in any module here is found by itself. Those of the `binary` and `multiclass` packages
-serve that kind of study alone.
+serve that task alone.
 """
 
 import pkgutil
@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.task import Task
 from caliblab.render.view import Section
 
 
@@ -22,9 +23,9 @@ class Chapter(NamedTuple):
     modules: tuple[str, ...] = ()
     applies: Callable[[Analysis], bool] = lambda _: True
 
-    def sections(self, kind: str) -> list[Section]:
-        """Those for this kind of study, in reading order."""
-        modules = map(import_module, _modules(self, kind))
+    def sections(self, task: Task) -> list[Section]:
+        """Those for this task, in reading order."""
+        modules = map(import_module, _modules(self, task))
         found = {item for each in modules for item in vars(each).values() if type(item) is Section}
         return sorted(found, key=lambda section: section.order)
 
@@ -42,19 +43,19 @@ CHAPTERS = (
     Chapter("measures", "Measures", ("measures",)),
     Chapter("method", "Method", ("about",)),
 )
-_HOMES = {module: chapter for chapter in CHAPTERS for module in chapter.modules}
+_CHAPTER_OF = {module: chapter for chapter in CHAPTERS for module in chapter.modules}
 
 
 @cache
-def _modules(chapter: Chapter, kind: str) -> list[str]:
+def _modules(chapter: Chapter, task: Task) -> list[str]:
     return [
         f"{package}.{module.name}"
-        for package in (__name__, f"{__name__}.{kind}")
+        for package in (__name__, f"{__name__}.{task}")
         for module in pkgutil.iter_modules(import_module(package).__path__)
-        if not module.ispkg and _HOMES.get(module.name, OVERVIEW) is chapter
+        if not module.ispkg and _CHAPTER_OF.get(module.name, OVERVIEW) is chapter
     ]
 
 
-def chapters_of(analysis: Analysis, kind: str) -> list[Chapter]:
+def chapters_of(analysis: Analysis, task: Task) -> list[Chapter]:
     """Those for which the data have what is needed."""
-    return [each for each in CHAPTERS if _modules(each, kind) and each.applies(analysis)]
+    return [each for each in CHAPTERS if _modules(each, task) and each.applies(analysis)]

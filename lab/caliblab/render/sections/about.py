@@ -3,6 +3,7 @@
 from caliblab.analysis.finding import WIDE_GAP
 from caliblab.analysis.recommend import WORTHWHILE_SHARE
 from caliblab.analysis.slices import CLASS_LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.analysis.task import Task
 from caliblab.render.html import bullets, details, join, note, tag
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import LEVEL
@@ -58,7 +59,7 @@ def _method(view: View) -> str:
         [
             tag("p", _VERDICT),
             tag("p", _SCORES),
-            tag("p", _MANY_CLASSES) if view.study.class_slices else "",
+            tag("p", _MANY_CLASSES) if view.study.task is Task.MULTICLASS else "",
             tag("p", _OVER_TIME) if "time" in view.study.rows.columns else "",
             details("The repairs", bullets(repairs)),
             details("Where the numbers differ from scikit-learn's", bullets(_SCIKIT_LEARN)),

@@ -5,12 +5,13 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.groups import LEAST_ROWS, group_study, sliced_by
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.task import Task
 from caliblab.render.diagram import binned_diagram, diagram_axes
 from caliblab.render.html import join, lead, note, table, tag
 from caliblab.render.methods import style_of
 from caliblab.render.slices import repair_sentence, repaired_groups, slice_name, slice_table, tally
 from caliblab.render.view import Section, View
-from caliblab.uncertainty.interval import MIN_EVENTS
+from caliblab.variance.sample_size import MIN_EVENTS
 
 _DRAWN, _LISTED, _MOST_LISTED = 6, 12, 500
 _NOTE = (
@@ -47,7 +48,7 @@ def _worst_groups(view: View) -> str:
             lead(words),
             tag("div", *figures, class_="multiples") if figures else "",
             slice_table("Groups, worst first", worst.column, worst.groups),
-            note(_TOP_LABEL if study.class_slices else "", _NOTE),
+            note(_TOP_LABEL if study.task is Task.MULTICLASS else "", _NOTE),
         ]
     )
 
@@ -76,7 +77,7 @@ def _repaired_groups(view: View) -> str:
 
 
 def _remedy(view: View) -> str:
-    if view.study.class_slices:
+    if view.study.task is Task.MULTICLASS:
         return note("A repair for each group needs two classes.")
     if not (view.live or view.settings.by_group):
         return ""

@@ -2,9 +2,10 @@
 
 from caliblab.analysis.comparison import compare_scores, comparison_of
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.ranking import ranking_of, rival_of
-from caliblab.analysis.study import Study
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.ranking import entry_of, ranking_of, rival_of
 from caliblab.data import spelling
+from caliblab.data.memo import forget
 from caliblab.render.forest import ranking_figure
 from caliblab.render.glossary import SCORES
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
@@ -29,18 +30,18 @@ def _ranking_before_repair(view: View) -> str:
     return _ranking(view, repaired=False)
 
 
-def _fitted(study: Study, shown: bool) -> str:
+def _fitted(analysis: Analysis, model: str, shown: bool) -> str:
     """Fit the repair that the ranking will read, and keep no more of a model that is not shown."""
-    study.row_errors(study.repair)
+    method = entry_of(analysis, model, True).method
     if not shown:
-        study.forget()
-    return study.repair
+        forget(analysis.study(model))
+    return method
 
 
 def _ranking_after_repair(view: View) -> str:
     """One model at a time, so that the page stays alive meanwhile."""
-    studies = map(view.analysis.study, view.analysis.names)
-    found = [view.later(_fitted, study, study is view.study) for study in studies]
+    analysis, shown = view.analysis, view.study.name
+    found = [view.later(_fitted, analysis, name, name == shown) for name in analysis.names]
     return COMPUTING if None in found else _ranking(view, repaired=True)
 
 

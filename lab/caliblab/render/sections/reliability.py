@@ -10,6 +10,7 @@ from caliblab.analysis.diagrams import (
 )
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.data import spelling
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.render.diagram import (
@@ -117,7 +118,7 @@ def _layout(view: View) -> str:
     others = {m: label_of(m) for m in view.study.methods if m not in usual}
     return join(
         [
-            note(_TOP_LABEL) if view.study.class_slices else "",
+            note(_TOP_LABEL) if view.study.task is Task.MULTICLASS else "",
             view.panel(_diagrams),
             view.controls(
                 control.select("diagram", "Diagram", kinds),

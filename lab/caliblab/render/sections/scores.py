@@ -6,6 +6,7 @@ from functools import lru_cache
 from caliblab.analysis.caveats import fit_notes, score_caveats, scores_repeat
 from caliblab.analysis.diagnosis import diagnosis_of
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.task import Task
 from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.glossary import DIAGNOSES, Meaning, meanings_of, term
@@ -61,11 +62,11 @@ def _score_lead(view: View) -> str:
     raw = study.unbinned_scores(RAW)
     share = spelling.percent(raw["mcb"] / raw["brier"] if raw["brier"] else 0.0)
     limit = f"No repair that keeps the ranking could remove more than {share} of it."
-    constant = "each class's share" if study.class_slices else "the event rate"
+    constant = "each class's share" if study.task is Task.MULTICLASS else "the event rate"
     return lead(
         f"The Brier score is {spelling.score(raw['brier'])}, against {spelling.score(raw['unc'])} "
         f"for always predicting {constant}. ",
-        study.no_repair_reason or ("" if study.class_slices else limit),
+        study.no_repair_reason or ("" if study.task is Task.MULTICLASS else limit),
     )
 
 

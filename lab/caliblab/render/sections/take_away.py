@@ -2,6 +2,7 @@
 
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.shipping import objection_to_default
+from caliblab.analysis.task import Task
 from caliblab.analysis.verdict import verdict_of
 from caliblab.render.controls import download_button
 from caliblab.render.html import Html, join, lead, note, tag
@@ -28,7 +29,7 @@ def _row(title: str, kinds: dict[str, str], *others: str) -> Html:
 def _about(view: View) -> str:
     study, settings = view.study, view.settings
     rows = "all rows" if study.cross_fitted else "the calibration rows"
-    rows = rows if study.recent_rows is None else "the rows since the change"
+    rows = rows if study.recent is None else "the rows since the change"
     words = f"The calibrator is the {label_of(settings.ship or study.repair)} fit to {rows}"
     if settings.by_group and study.rows.groups:
         return f"{words}, with a curve for each group."
@@ -42,7 +43,7 @@ def _shipped(view: View) -> str:
         return lead(study.no_repair_reason)
     if not view.settings.ship and (objection := objection_to_default(study, view.settings)):
         return lead(objection, " To take a repair all the same, choose it by name.")
-    forms = _CALIBRATOR | {"sql": "SQL"} if study.kind == "binary" else _CALIBRATOR
+    forms = _CALIBRATOR | {"sql": "SQL"} if study.task is Task.BINARY else _CALIBRATOR
     return join(
         [lead(_about(view)), _row("Calibrator", forms | (_OWN_FILE if view.rewritable else {}))]
     )

@@ -2,6 +2,7 @@
 
 import math
 
+from caliblab.analysis.task import Task
 from caliblab.analysis.time.changes import ChangeReport
 from caliblab.analysis.time.periods import AUTO, CALENDAR
 from caliblab.analysis.time.timeline import (
@@ -53,7 +54,11 @@ def _over_time(view: View) -> str:
         [
             lead(timeline.change.sentence, _when(timeline.change)),
             time_figures(timeline),
-            note(_TOP_LABEL if view.study.class_slices else "", _FILLING * filling, _METHOD),
+            note(
+                _TOP_LABEL if view.study.task is Task.MULTICLASS else "",
+                _FILLING * filling,
+                _METHOD,
+            ),
         ]
     )
 

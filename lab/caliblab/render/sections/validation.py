@@ -4,6 +4,7 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import smooth_curve_of
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.probability_lists import probabilities_in
+from caliblab.analysis.task import Task
 from caliblab.analysis.validation import forest_of, measures_of, risk_threshold, validation_table
 from caliblab.render.benefit import benefit_figure
 from caliblab.render.diagram import LARGE, curve_axes, diagram_axes, smooth_diagram
@@ -46,7 +47,7 @@ def _validation(view: View) -> str:
         [
             lead("The model as it is, before any repair, in the terms of a validation study."),
             view.controls(
-                threshold if view.study.kind == "binary" else "",
+                threshold if view.study.task is Task.BINARY else "",
                 control.select("axis", "Axes", _AXES),
             ),
             side_by_side(view.panel(_validation_table), view.panel(_calibration_curve)),
@@ -62,7 +63,7 @@ def _decision_curve(view: View) -> str:
 
 
 def _decisions(view: View) -> str:
-    if view.study.kind != "binary":
+    if view.study.task is not Task.BINARY:
         return ""
     repairs = {method: label_of(method) for method in view.study.methods if method != RAW}
     controls = view.controls(

@@ -5,6 +5,7 @@ import math
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.analysis.verdict import Verdict, verdict_of
 from caliblab.data import spelling
 from caliblab.render.cells import Spell
@@ -47,7 +48,7 @@ def _repair(verdict: Verdict) -> list[Tile]:
 
 
 def _about_rows(study: Study) -> str:
-    if study.class_slices:
+    if study.task is Task.MULTICLASS:
         return f"{len(study.class_slices):,} classes"
     rate = spelling.percent(study.raw.prevalence)
     if study.raw.squares is None:

@@ -10,7 +10,7 @@ from caliblab.render.html import Html, details, join, lead, note, tag
 from caliblab.render.methods import method_name, style_of
 from caliblab.render.slices import slice_name, slice_table, tally
 from caliblab.render.view import Section, View
-from caliblab.uncertainty.interval import MIN_EVENTS
+from caliblab.variance.sample_size import MIN_EVENTS
 
 _DRAWN, _LISTED, _MOST_LISTED = 4, 12, 1_000
 _NOTE = (
