@@ -1,0 +1,93 @@
+"""Features as columns: numbers with NaN for a missing one, or categories with labels."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from caliblab.data.arrays import Bools
+from caliblab.data.cells import label_key, numbers
+from caliblab.data.checks import listed, quoted
+from caliblab.data.predictions import Column
+from caliblab.data.roles import NO_GROUP, Cells, cells_of, parse
+
+_IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id|uuid)$|[a-z]I[dD]$")
+# Whole numbers that chance would have repeated so often, yet never repeat, were handed out.
+_EXPECTED_REPEATS = 10
+
+
+def as_features(
+    features: Any, names: Iterable[str] | None = None, categories: Collection[str] = ()
+) -> list[Column]:
+    """The columns of a frame or a dict: all, or those with these `names`.
+
+    Those named in `categories` are read as labels, even if they hold nothing but numbers.
+    """
+    if not (isinstance(features, Mapping) or hasattr(features, "shape")) or isinstance(
+        features, np.ndarray
+    ):
+        raise ValueError(
+            f"features must be a data frame or a dict of columns, got {type(features).__name__}"
+        )
+    given = list(getattr(features, "column_names", getattr(features, "columns", features)))
+    keys = {str(key): key for key in given}
+    if len(keys) < len(given):
+        raise ValueError("each feature needs a name of its own, but some names are repeated")
+    wanted = list(keys if names is None else names)
+    if absent := [name for name in wanted if name not in keys]:
+        raise ValueError(f"features must include {listed(absent)}, got {listed(list(keys))}")
+    return [_column(features[keys[name]], name, name in categories) for name in wanted]
+
+
+def _column(values: Any, name: str, category: bool) -> Column:
+    return values if isinstance(values, Column) else feature_of(cells_of(values, name), category)
+
+
+def feature_of(cells: Cells, category: bool = False) -> Column:
+    """Numbers if every cell is a number or missing, and otherwise a category."""
+    if cells.values.dtype.kind == "M":
+        dates = np.datetime_as_string(cells.values, "auto")
+        return parse("group", cells_of(np.where(dates == "NaT", "", dates), cells.name))
+    if category or cells.values.dtype == bool:
+        return parse("group", cells)
+    if cells.texts is None:
+        return Column(cells.name, cells.values.astype(np.float64, copy=False))
+    absent = set(map(label_key, cells.missing))
+    texts = ["" if absent and label_key(text) in absent else text for text in cells.texts]
+    values = numbers(texts, cells.decimal)
+    if np.isinf(values).any():
+        return parse("group", cells)
+    return Column(cells.name, values[cells.values])
+
+
+def check_features(features: Collection[Column], rows: int) -> None:
+    if not features:
+        raise ValueError("at least one feature is needed, got none")
+    for feature in features:
+        if len(feature.values) != rows:
+            raise ValueError(
+                f"the feature {quoted(feature.name)} must have a value for each of {rows:,} rows, "
+                f"got {len(feature.values):,}"
+            )
+
+
+def is_missing(feature: Column) -> Bools:
+    if not feature.labels:
+        return np.isnan(feature.values)
+    missing: Bools = np.array([label == NO_GROUP for label in feature.labels])[feature.values]
+    return missing
+
+
+def is_identifier(feature: Column) -> bool:
+    """Whether it is named like an identifier, or holds what looks like one for each row."""
+    if _IDENTIFIER_NAME.search(feature.name):
+        return True
+    values = np.sort(feature.values[~is_missing(feature)])
+    if len(values) < 2 or not np.isfinite(values).all() or (values != values.round()).any():
+        return False
+    repeats = np.count_nonzero(values[1:] == values[:-1])
+    if feature.labels:
+        return bool(repeats < len(values) / 2)
+    expected = len(values) ** 2 / 2 / (values[-1] - values[0] + 1)  # the birthday problem
+    return bool(repeats == 0 and expected > _EXPECTED_REPEATS)

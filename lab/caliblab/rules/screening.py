@@ -1,0 +1,55 @@
+"""Which features may be used: not identifiers, and not those that give the outcome away."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from caliblab.data.arrays import Floats, Indices, totals
+from caliblab.data.predictions import Column
+from caliblab.data.table import ScoreTable
+from caliblab.rules.bins import MIN_ROWS, Bins, binned
+from caliblab.rules.features import is_identifier
+
+IDENTIFIER = "looks like an identifier"
+REVEALING = "nearly reveals the outcome"
+UNDIVIDED = f"does not part the rows into sets of {MIN_ROWS} or more"
+# Of the Brier score. A lower share would also set aside features on which a good model is broken.
+_REVEALED_SHARE = 0.75
+
+
+def screened(
+    features: Iterable[Column], raw: ScoreTable, curve: Floats, rows: Floats
+) -> tuple[list[Bins], dict[str, str]]:
+    """The bins of the features that may be used, and why each of the others may not.
+
+    `curve` has each row's calibrated probability, and `rows` how many rows it stands for.
+    """
+    # A column such as "correct" reveals the outcome only beside the predicted class.
+    cuts = np.sort(np.append(np.quantile(raw.score, [0.2, 0.4, 0.6, 0.8]), 0.5))
+    band = cuts.searchsorted(raw.score)
+    brier = raw.mean((1 - curve) ** 2, curve**2)
+    usable, set_aside = [], {}
+    for feature in features:
+        if is_identifier(feature):
+            set_aside[feature.name] = IDENTIFIER
+            continue
+        bins = binned(feature, rows)
+        sizes = bins.simple @ totals(bins.codes, rows, bins.count)
+        cells = bins.codes * (len(cuts) + 1) + band
+        if _brier_knowing(cells, raw, rows) < (1 - _REVEALED_SHARE) * brier:
+            set_aside[feature.name] = REVEALING
+        elif not (np.minimum(sizes, rows.sum() - sizes) >= MIN_ROWS).any():
+            set_aside[feature.name] = UNDIVIDED
+        else:
+            usable.append(bins)
+    return usable, set_aside
+
+
+def _brier_knowing(cells: Indices, table: ScoreTable, rows: Floats) -> float:
+    """The Brier score of each cell's own rate, with Bessel's correction for having fitted it."""
+    positive, total, count = (totals(cells, each) for each in (table.positive, table.total, rows))
+    several = count > 1
+    positive, total, count = positive[several], total[several], count[several]
+    if not len(total):
+        return np.inf
+    return float((positive * (1 - positive / total) * count / (count - 1)).sum() / total.sum())

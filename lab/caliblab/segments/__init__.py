@@ -1,0 +1,1 @@
+"""Where a model is wrong: the search for faulty segments of the rows."""

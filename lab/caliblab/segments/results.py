@@ -1,0 +1,115 @@
+"""What the search returns, and its words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from caliblab.data import spelling
+from caliblab.data.arrays import Bools
+from caliblab.data.checks import quoted
+from caliblab.rules.conditions import Rule
+from caliblab.uncertainty.interval import Interval
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Rows on which the model is wrong in a way that its overall calibration does not explain.
+
+    Attributes
+    ----------
+    rule : Rule
+        Which rows these are. `str(rule)` has its words.
+    rows, share : float
+        How many rows meet the rule, and their share of the weight.
+    predicted, observed : float
+        Their mean probability and their event rate, as anyone would count them.
+    expected : float
+        Their mean probability after the overall calibration curve.
+    rate : Interval
+        The event rate to expect of new rows. It allows for the segment having been chosen: the
+        estimate lies nearer to `expected` than `observed` does, and the 95% interval is wider.
+    gap : float
+        `rate.estimate - expected`. It is above 0 where the model is too low.
+    p_value : float
+        It allows for the whole search.
+    """
+
+    rule: Rule
+    rows: float
+    share: float
+    predicted: float
+    observed: float
+    expected: float
+    rate: Interval
+    gap: float
+    p_value: float
+
+    def mask(self, features: Any) -> Bools:
+        """Which rows are in the segment.
+
+        Parameters
+        ----------
+        features : data frame or dict of columns
+            These rows or any others, with the features that the rule names.
+
+        Returns
+        -------
+        ndarray of bool
+        """
+        return self.rule.mask(features)
+
+    def __str__(self) -> str:
+        share, predicted, observed, expected, rate = map(
+            spelling.percent,
+            (self.share, self.predicted, self.observed, self.expected, self.rate.estimate),
+        )
+        words = f"Where {self.rule} ({share} of rows), it predicts {predicted} and {observed} happen."
+        if abs(self.expected - self.predicted) > abs(self.observed - self.expected) / 2:
+            words += f" Over all rows, such scores mean {expected}."
+        if abs(self.gap) < 0.75 * abs(self.observed - self.expected):
+            words += f" The search favours extremes, so expect nearer {rate} of new rows."
+        return words
+
+
+@dataclass(frozen=True)
+class SegmentSearch:
+    """The outcome of a search. Printing it gives a sentence for each thing that it holds.
+
+    Attributes
+    ----------
+    p_value : float
+        Of the hypothesis that no segment departs from the overall curve. NaN if nothing could be
+        searched, and then `reason` says why.
+    segments : tuple of Segment
+        Those whose p-value is within the level, worst first.
+    features : tuple of str
+        The features that were searched.
+    set_aside : dict
+        Each other feature's name, and why it was not: words that follow the name in a sentence.
+    rows, rows_searched : float
+        The second is smaller where a sample was searched.
+    reason : str
+        Why there was no search, or "".
+    """
+
+    p_value: float
+    segments: tuple[Segment, ...]
+    features: tuple[str, ...]
+    set_aside: dict[str, str]
+    rows: float
+    rows_searched: float
+    reason: str = ""
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was left out of the search."""
+        notes = [f"{quoted(name)} was set aside: it {why}." for name, why in self.set_aside.items()]
+        if self.rows_searched < self.rows:
+            sample, rows = spelling.count(self.rows_searched), spelling.count(self.rows)
+            notes.append(f"A sample of {sample} of the {rows} rows was searched.")
+        return notes
+
+    def __str__(self) -> str:
+        nothing = self.reason or f"No faulty segment was found ({spelling.p_value(self.p_value)})."
+        return "\n".join([*(map(str, self.segments) if self.segments else [nothing]), *self.notes])

@@ -1,0 +1,196 @@
+"""The search for the one worst segment, with a p-value that allows for all the candidates.
+
+Candidates come in blocks: the conditions on one feature, or on one pair of features. Within a block
+they overlap, so the p-value of its maximum is found by resampling. The blocks then share the level
+by a weighted Bonferroni rule, which counts every pair, whether or not the scan came to it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import product
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.data.arrays import Bools, Floats, Indices, totals
+from caliblab.rules.bins import MIN_ROWS, Bins
+from caliblab.rules.conditions import Rule
+from caliblab.segments.score_test import ScoreTest
+
+# Shares of the level, by whether each condition is compound. Simple segments are few and easy to
+# act on, so each gets far more than a complex one.
+_SHARES = {(False,): 0.25, (True,): 0.15, (False, False): 0.45, (False, True): 0.15}
+# These three trade time for power. None of them bears on false alarms.
+_LEADING_FEATURES = 4  # the most suspect features, which are paired with every other
+_SHORTLIST = 4  # the blocks whose best candidate is tested exactly
+_DRAWS = 64
+LARGEST_Z = 37.0  # its tail is the smallest that a float holds
+
+
+class Conditions(NamedTuple):
+    """A feature's simple or compound conditions, as sets of its bins."""
+
+    bins: Bins
+    sets: Floats
+    compound: bool
+
+
+Block = tuple[Conditions, ...]
+
+
+class Candidate(NamedTuple):
+    """One set of bins for each feature of a block, and that block's share of the level."""
+
+    block: Block
+    chosen: tuple[Floats, ...]
+    share: float
+    rivals: int  # the candidates of the block that are large enough
+    z: float
+
+    @property
+    def evidence(self) -> float:
+        """About minus the logarithm of its Bonferroni p-value, for ranking."""
+        return self.z**2 / 2 - math.log(self.rivals / self.share)
+
+    @property
+    def inside(self) -> Bools:
+        sides = zip(self.block, self.chosen, strict=True)
+        return np.logical_and.reduce([(chosen > 0)[one.bins.codes] for one, chosen in sides])
+
+    @property
+    def rule(self) -> Rule:
+        sides = zip(self.block, self.chosen, strict=True)
+        return Rule(tuple(one.bins.condition(chosen) for one, chosen in sides))
+
+
+def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Candidate | None:
+    """The candidate with the most evidence against it, and its exact z."""
+    lists = [_conditions(bins, test.rows) for bins in features]
+    share = _shares(lists)
+
+    def best(blocks: list[Block]) -> list[Candidate]:
+        found = (_best_in(block, share.get(_kind(block), 0), test) for block in blocks)
+        return sorted(filter(None, found), key=lambda candidate: -candidate.evidence)
+
+    singles = best([(one,) for own in lists for one in own])
+    place = {bins.feature: i for i, bins in enumerate(features)}
+    leading = list(dict.fromkeys(place[one.block[0].bins.feature] for one in singles))
+    pairs = {
+        (min(i, j), max(i, j))
+        for i in leading[:_LEADING_FEATURES]
+        for j in range(len(lists))
+        if i != j
+    }
+    doubles = best([block for i, j in sorted(pairs) for block in product(lists[i], lists[j])])
+    # The best single condition is always tested, since it is the easiest to act on.
+    others = sorted(singles[1:] + doubles, key=lambda candidate: -candidate.evidence)
+    tested = [one._replace(z=test.z(one.inside)) for one in (singles[:1] + others)[:_SHORTLIST]]
+    return max(tested, key=lambda candidate: candidate.evidence, default=None)
+
+
+def _conditions(bins: Bins, rows: Floats) -> list[Conditions]:
+    count = totals(bins.codes, rows, bins.count)
+    lists = []
+    for compound, sets in ((False, bins.simple), (True, bins.compound)):
+        if (large := _large_enough(sets @ count, count.sum())).any():
+            lists.append(Conditions(bins, sets[large], compound))
+    return lists
+
+
+def _large_enough(rows: Floats, everyone: float) -> Bools:
+    return (rows >= MIN_ROWS) & (rows <= everyone - MIN_ROWS)
+
+
+def _kind(block: Block) -> tuple[bool, ...]:
+    return tuple(sorted(one.compound for one in block))
+
+
+def _shares(lists: list[list[Conditions]]) -> dict[tuple[bool, ...], float]:
+    """The share of the level for one block of each kind. Over all blocks, they add up to 1."""
+    number = Counter(one.compound for own in lists for one in own)
+    simple, compound = number[False], number[True]
+    blocks = {
+        (False,): simple,
+        (True,): compound,
+        (False, False): math.comb(simple, 2),
+        (False, True): simple * compound - sum(len(own) == 2 for own in lists),
+    }
+    present = {kind: _SHARES[kind] for kind, count in blocks.items() if count}
+    return {kind: share / sum(present.values()) / blocks[kind] for kind, share in present.items()}
+
+
+def _histograms(block: Block, *columns: Floats) -> Floats:
+    """Each column's sum in each cell, which is one bin of each of the block's features."""
+    shape = [one.bins.count for one in block]
+    cells = block[0].bins.codes
+    if len(block) == 2:
+        cells = cells * shape[1] + block[1].bins.codes
+    sums = [totals(cells, column, math.prod(shape)) for column in columns]
+    return np.array(sums).reshape(-1, *shape)
+
+
+def _sums(block: Block, histograms: Floats) -> Floats:
+    """From sums by cell, those of each candidate."""
+    sums = histograms @ block[-1].sets.T
+    return (block[0].sets @ sums if len(block) == 2 else sums).reshape(len(histograms), -1)
+
+
+def _chosen(block: Block, candidate: int | Indices) -> tuple[Floats, ...]:
+    places = np.unravel_index(candidate, [len(one.sets) for one in block])
+    return tuple(one.sets[place] for one, place in zip(block, places, strict=True))
+
+
+def _best_in(block: Block, share: float, test: ScoreTest) -> Candidate | None:
+    if not share:
+        return None
+    histograms = _histograms(block, test.rows, test.residual, test.variance)
+    all_rows, all_residual, all_variance = histograms.reshape(3, -1).sum(axis=1)
+    rows, residual, variance = _sums(block, histograms)
+    large = _large_enough(rows, all_rows)
+    if not large.any():
+        return None
+    part = variance / all_variance
+    score = np.abs(residual - part * all_residual)
+    # Bernstein's term keeps a few surprising events from passing for a large z.
+    squared = score**2 / (variance * (1 - part) + score / 3 + 1e-9)
+    place = int(np.where(large, squared, -1).argmax())
+    z = math.sqrt(max(squared[place], 0))
+    best = Candidate(block, _chosen(block, place), share, np.count_nonzero(large), z)
+    if test.cluster is None:
+        return best
+    return best._replace(z=z / math.sqrt(test.design_effect(test.w * (best.inside - part[place]))))
+
+
+def p_value(found: Candidate, test: ScoreTest, rng: np.random.Generator) -> float:
+    """The chance of so large a z anywhere in the search, if the curve is right for every row.
+
+    The block's maximum is resampled by importance (Naiman and Priebe, 2001): each draw makes one
+    candidate exceed z, and counts all that then do. Bonferroni's bound, times the mean of one over
+    that count, is the chance that any does. A few draws serve for a p-value however small.
+    """
+    block, z = found.block, min(abs(found.z), LARGEST_Z)
+    tail = math.erfc(z / math.sqrt(2)) / 2
+    if 2 * tail >= found.share:
+        return 1.0
+    histograms = _histograms(block, test.rows, test.variance)
+    rows, variance = _sums(block, histograms)
+    cells = histograms[1]
+    large = np.flatnonzero(_large_enough(rows, test.rows.sum()))
+    deviation = np.sqrt((variance * (1 - variance / cells.sum())).clip(1e-12))
+
+    def standardised(sums: Floats) -> Floats:
+        overall = sums.reshape(_DRAWS, -1).sum(axis=1, keepdims=True)
+        scores: Floats = (_sums(block, sums) - overall * (variance / cells.sum())) / deviation
+        return scores
+
+    forced, draw = rng.choice(large, _DRAWS), np.arange(_DRAWS)
+    sides = _chosen(block, forced)
+    members = sides[0] if len(block) == 1 else sides[0][:, :, None] * sides[1][:, None, :]
+    correlation = standardised(members * cells) / deviation[forced, None]
+    noise = standardised(rng.standard_normal(members.shape) * np.sqrt(cells))
+    beyond = np.array([-NormalDist().inv_cdf(tail * u) for u in 1 - rng.random(_DRAWS)])
+    scores = noise + correlation * (beyond - noise[draw, forced])[:, None]
+    exceeding = np.count_nonzero(np.abs(scores[:, large]) >= z, axis=1).clip(1)
+    return min(2 * tail * len(large) * float(np.mean(1 / exceeding)) / found.share, 1.0)

@@ -1,0 +1,104 @@
+"""Whether one set of rows has more or fewer events than the overall curve expects.
+
+This is the score test for adding the set to a logistic model. Its tail comes from a saddlepoint,
+which stays accurate with rare events (Dey, Schmidt, Abecasis and Lee, 2017).
+"""
+
+import math
+
+import numpy as np
+
+from caliblab.data.arrays import Bools, Floats, Indices, dot, sigmoid, totals
+from caliblab.data.table import ScoreTable
+from caliblab.variance.weights import unit_ratios
+
+_NEWTON_STEPS = 40
+
+
+class ScoreTest:
+    """The rows under the null hypothesis: each is `rows` draws with chance `q` and weight `w`."""
+
+    def __init__(self, table: ScoreTable, logit: Floats, cluster: Indices | None) -> None:
+        """`logit` has the overall curve's log-odds for each of the table's rows."""
+        self.cluster = cluster
+        if table.squares:
+            # Weights may undo the undersampling of a class. That part of them moves the log-odds
+            # (Prentice and Pyke, 1979), and what remains does not depend on the outcome.
+            ratio = unit_ratios(table.rescored(sigmoid(logit)))[0]
+            self.rows, self.events = np.ones(len(table)), np.sign(table.positive)
+            weight = table.negative + table.positive / ratio
+            self.w, self.logit = weight / weight.mean(), logit - math.log(ratio)
+        else:
+            self.rows, self.events = table.total, table.positive
+            self.w, self.logit = np.ones(len(table)), logit
+        self.q = sigmoid(self.logit)
+        self.unweighted_variance = self.rows * self.q * (1 - self.q)
+        self.residual = self.w * (self.events - self.rows * self.q)
+        self.variance = self.w**2 * self.unweighted_variance
+        self.information = self.w * self.unweighted_variance
+        self.centred_logit = self.logit - np.average(self.logit, weights=self.information)
+        self.correlation = 0.0
+        if cluster is not None:
+            seen, seen_alone, most, most_alone = self._cluster_sums(self.w)
+            if most > most_alone * (1 + 1e-9):
+                self.correlation = min(max((seen - seen_alone) / (most - most_alone), 0), 1)
+
+    def contrast(self, inside: Bools) -> Floats:
+        """Each row's factor in the score: the set, less what the curve's level and slope absorb."""
+        g = inside - np.average(inside, weights=self.information)
+        weighted = self.information * self.centred_logit
+        if (spread := dot(weighted, self.centred_logit)) > 1e-12 * self.information.sum():
+            g -= self.centred_logit * dot(weighted, g) / spread
+        factor: Floats = self.w * g
+        return factor
+
+    def design_effect(self, a: Floats) -> float:
+        """How many times clusters multiply the variance of the score with factors `a`.
+
+        It is the larger of what these rows show, and of what the correlation in all clusters
+        implies. A set that happens to hold no event shows too little by itself.
+        """
+        if self.cluster is None:
+            return 1.0
+        seen, seen_alone, most, most_alone = self._cluster_sums(a)
+        return max(1.0, seen / seen_alone, 1 + self.correlation * (most / most_alone - 1))
+
+    def _cluster_sums(self, a: Floats) -> tuple[float, float, float, float]:
+        """Sums of squares by cluster and by row: of residuals, then of standard deviations."""
+        assert self.cluster is not None
+        n, y, q = self.rows, self.events, self.q
+        residuals = totals(self.cluster, a * (y - n * q))
+        deviations = totals(self.cluster, a * n * np.sqrt(q * (1 - q)))
+        return (
+            dot(residuals, residuals),
+            dot(a * a, y * (1 - q) ** 2 + (n - y) * q**2),
+            dot(deviations, deviations),
+            dot(a * a, self.unweighted_variance),
+        )
+
+    def z(self, inside: Bools) -> float:
+        """The normal deviate with the same tail as the set's score, by Barndorff-Nielsen's r*."""
+        a, n, q = self.contrast(inside), self.rows, self.q
+        variance = dot(a * a, self.unweighted_variance)
+        if variance < 1e-9 * self.variance[inside].sum():  # the set says no more than the score
+            return 0.0
+        score, effect = dot(a, self.events - n * q), self.design_effect(a)
+        sign = math.copysign(1, score)
+        # The continuity correction is half of an event.
+        a, score = sign * a, abs(score) - effect * float(self.w[inside].mean()) / 2
+        if score <= math.sqrt(variance * effect):  # the formula is unstable near 0
+            return sign * max(score, 0) / math.sqrt(variance * effect)
+
+        # Newton's method solves K'(t) = score, where K is the cumulant generating function.
+        t, slope, curvature = 0.0, 0.0, variance
+        longest_step = math.sqrt(variance / dot((a * a) ** 2, self.unweighted_variance))
+        for _ in range(_NEWTON_STEPS):
+            t += min(max((score - slope) / curvature, -longest_step / 2), longest_step)
+            tilted = sigmoid(self.logit + t * a)
+            slope, curvature = dot(a * n, tilted - q), dot(a * a * n, tilted * (1 - tilted))
+            if (score - slope) ** 2 < 1e-3 * curvature or curvature < 1e-9 * variance:
+                break
+        k = dot(n, np.logaddexp(np.log1p(-q), np.log(q) + t * a) - t * a * q)
+        r = math.sqrt(max(2 * (t * score - k) / effect, 1e-12))
+        v = t * math.sqrt(curvature / effect)
+        return sign * (max(r + math.log(v / r) / r, 0) if min(r, v) > 1e-3 else r)

@@ -1,0 +1,243 @@
+"""Find the segments on which a model is wrong, one after another, and measure each."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from caliblab.calibrators.blend import blended
+from caliblab.data.arrays import Bools, Floats, Indices, sigmoid
+from caliblab.data.checks import check_count, check_range
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.table import ScoreTable
+from caliblab.rules.bins import MIN_ROWS, Bins
+from caliblab.rules.features import as_features
+from caliblab.rules.screening import screened
+from caliblab.segments.results import Segment, SegmentSearch
+from caliblab.segments.rows import checked_rows, scored_rows, table_of
+from caliblab.segments.scan import LARGEST_Z, Candidate, p_value, worst_candidate
+from caliblab.segments.score_test import ScoreTest
+from caliblab.uncertainty.counts import mean_probability, rate_interval
+from caliblab.uncertainty.interval import LEVEL, Interval, Z
+from caliblab.variance.sample_size import MIN_EVENTS, effective_events, too_few
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from numpy.typing import ArrayLike
+
+MOST_ROWS = 50_000  # past this a sample is searched, which keeps 50 features to about a second
+MOST_SEGMENTS = 3
+_SAME_SEGMENT = 0.5  # two segments that share more of their rows than this tell one story
+_SAME_EVIDENCE = 0.9  # a condition and its opposite are one finding if their z agree so well
+_TOO_FEW = (
+    f"A search for segments needs {MIN_EVENTS} rows of each class, in as many clusters if any."
+)
+
+
+def find_segments(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    features: Any,
+    *,
+    sample_weight: ArrayLike | None = None,
+    weights_are_counts: bool = False,
+    cluster: ArrayLike | None = None,
+    classes: Iterable[object] | None = None,
+    logits: bool = False,
+    level: float = LEVEL,
+    seed: int = 0,
+) -> SegmentSearch:
+    """Find where a model's probabilities are wrong, in terms of one or two features.
+
+    The search covers ranges of numbers, values of categories and missing values, alone and in
+    pairs. A segment is compared with the overall calibration curve, so a fault that all rows share
+    is not found again. Every feature must have been known when the prediction was made.
+
+    Parameters
+    ----------
+    y_true : array-like
+        Outcomes, 0 or 1; or with many classes, each row's class.
+    y_prob : array-like
+        Probabilities of the outcome 1; or rows by classes, and then the top label is searched.
+    features : data frame or dict of columns
+        Numbers and categories, with a value for each row, which may be missing. Identifiers and
+        columns that nearly reveal the outcome are set aside and named.
+    sample_weight : array-like, optional
+        Each row's importance.
+    weights_are_counts : bool, default False
+        Whether a weight instead says how many rows there are like this one.
+    cluster : array-like, optional
+        An identifier that related rows share.
+    classes : sequence, optional
+        The class of each column of `y_prob`, where these are not 0, 1, 2 and so on.
+    logits : bool, default False
+        Whether `y_prob` holds logits.
+    level : float, default 0.05
+        The chance of reporting any segment where none is faulty.
+    seed : int, default 0
+        For the resampling, and for the sample that is searched past 50,000 rows.
+
+    Returns
+    -------
+    SegmentSearch
+        Its `p_value` allows for the whole search. Its `segments` are at most three, worst first.
+
+    References
+    ----------
+    Hébert-Johnson, Kim, Reingold and Rothblum (2018), "Multicalibration: calibration for the
+    (computationally-identifiable) masses". `docs/segments.md` has the method and its sources.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> age = rng.integers(18, 70, 5000)
+    >>> y = rng.random(5000) < np.where(age <= 25, 0.35, 0.15)
+    >>> print(find_segments(y, np.full(5000, 0.15), {"age": age}).segments[0].rule)
+    age is 25 or under
+    """
+    rows = checked_rows(y_true, y_prob, sample_weight, weights_are_counts, cluster, classes, logits)
+    return segments_of(rows, as_features(features), level=level, seed=seed)
+
+
+def segments_of(
+    rows: Predictions, features: Sequence[Column], *, level: float = LEVEL, seed: int = 0
+) -> SegmentSearch:
+    """`find_segments` for one model's checked rows, and a checked column for each feature."""
+    check_range(level, "level", 1e-12, 0.5)
+    check_count(seed, "seed", 0, 2**63)
+    rng = np.random.default_rng(seed)
+    rows, features = scored_rows(rows, features)
+    sample, drawn = _sample(rows, rng)
+    table, counts = table_of(sample), sample.row_counts()[0]
+    nothing = SegmentSearch(math.nan, (), (), {}, rows.counts()[0], float(counts.sum()))
+    if not len(table) or too_few(*effective_events(table)):
+        return replace(nothing, reason=_TOO_FEW)
+
+    curve = blended(table)
+    logit = curve.log_odds(table.given, rows.logits)
+    usable, set_aside = screened((f.take(drawn) for f in features), table, sigmoid(logit), counts)
+    if not usable:
+        return replace(nothing, set_aside=set_aside, reason="No feature could be searched.")
+
+    by_name = {feature.name: feature for feature in features}
+    p_values: list[float] = []
+    shown: list[tuple[Segment, Bools]] = []
+    for found, p in _one_after_another(sample, logit, usable, level, rng):
+        p_values.append(p)
+        if p > level:
+            break
+        inside = found.rule.mask(by_name)
+        own = table_of(rows.take(inside))
+        expected = mean_probability(own.rescored(curve(own.given, rows.logits)))
+        repeated = any(_overlap(inside, earlier) > _SAME_SEGMENT for _, earlier in shown)
+        # A later segment was tested on part of its rows, and its fault must show in all of them.
+        if repeated or (shown and (own.prevalence - expected) * found.z <= 0):
+            continue
+        rate = _rate_after_selection(own, expected, abs(found.z), p, level)
+        segment = Segment(
+            rule=found.rule,
+            rows=float(rows.row_counts()[0][inside].sum()),
+            share=own.weight / float(rows.weights.sum()),
+            predicted=mean_probability(own),
+            observed=own.prevalence,
+            expected=expected,
+            rate=rate,
+            gap=rate.estimate - expected,
+            p_value=max(p_values),
+        )
+        shown.append((segment, inside))
+    return replace(
+        nothing,
+        p_value=p_values[0] if p_values else 1.0,
+        segments=tuple(segment for segment, _ in shown),
+        features=tuple(bins.feature for bins in usable),
+        set_aside=set_aside,
+    )
+
+
+def _sample(rows: Predictions, rng: np.random.Generator) -> tuple[Predictions, Indices | slice]:
+    """About MOST_ROWS rows, and which they are. Rows of a rare class say most, so they are kept."""
+    if len(rows) <= MOST_ROWS:
+        return rows, slice(None)
+    if rows.outcome is None or rows.weights_are_counts:
+        drawn = np.sort(rng.choice(len(rows), MOST_ROWS, replace=False))
+        return rows.take(drawn), drawn
+    sizes = np.bincount(rows.outcome, minlength=2).clip(1)
+    wanted = max(MOST_ROWS // 2, MOST_ROWS - sizes.min())
+    chance = np.minimum(wanted / sizes, 1)[rows.outcome.astype(np.intp)]
+    drawn = np.flatnonzero(rng.random(len(rows)) < chance)
+    return replace(rows.take(drawn), weight=(rows.weights / chance)[drawn]), drawn
+
+
+def _one_after_another(
+    rows: Predictions, logit: Floats, features: list[Bins], level: float, rng: np.random.Generator
+) -> Iterator[tuple[Candidate, float]]:
+    """The worst segment and its p-value; then the worst among the other rows, and so on.
+
+    The curve is fitted afresh to those other rows, since the fault had pulled it away from them.
+    """
+    table = table_of(rows)
+    for turn in range(MOST_SEGMENTS):
+        if turn:
+            logit = blended(table).log_odds(table.given, rows.logits)
+        cluster = rows.columns["cluster"].values if "cluster" in rows.columns else None
+        test = ScoreTest(table, logit, cluster)
+        if (found := worst_candidate(features, test)) is None:
+            return
+        p = p_value(found, test, rng)
+        if p <= level:
+            found = _faulty_side(found, table, test)
+        yield found, p
+        outside = ~found.inside
+        rows, features = rows.take(outside), [bins.take(outside) for bins in features]
+        if too_few(*effective_events(table := table_of(rows))):
+            return
+
+
+def _faulty_side(found: Candidate, table: ScoreTable, test: ScoreTest) -> Candidate:
+    """A condition or its opposite: whichever the model's own scores are further off for.
+
+    If one side stands above the curve then the other stands below it, on the same evidence.
+    """
+    if len(found.block) > 1 or (opposite := found.block[0].bins.opposite(found.chosen[0])) is None:
+        return found
+    other = found._replace(chosen=(opposite,), z=-found.z)
+    # Missing values are on neither side, and where they hold events the two differ as evidence.
+    if test.rows[other.inside].sum() < MIN_ROWS or test.z(other.inside) / other.z < _SAME_EVIDENCE:
+        return found
+
+    def misfit(side: Candidate) -> float:
+        own = table.take(np.flatnonzero(side.inside))
+        observed, predicted = own.prevalence, mean_probability(own)
+        middle = (observed + predicted) / 2
+        return abs(observed - predicted) / (middle * (1 - middle) or 1)
+
+    return max(found, other, key=misfit)
+
+
+def _overlap(first: Bools, second: Bools) -> float:
+    return np.count_nonzero(first & second) / np.count_nonzero(first | second)
+
+
+def _rate_after_selection(
+    table: ScoreTable, expected: float, z: float, p: float, level: float
+) -> Interval:
+    """A segment's event rate, given that it is shown only because its z passed the search's bar.
+
+    The estimate is the mean of the conditional likelihood (Ghosh, Zou and Wright, 2008). The
+    interval is simultaneous: it is widened as if to cover every candidate at once.
+    """
+    normal, z = NormalDist(), min(z, LARGEST_Z)
+    tests = max(p / math.erfc(z / math.sqrt(2)), 1)  # as many independent ones would give this p
+    bar, widest = (-normal.inv_cdf(share / tests / 2) for share in (level, LEVEL))
+    true_z = z + np.linspace(-8, 8, 161)
+    passing = np.array([normal.cdf(mu - bar) + normal.cdf(-mu - bar) for mu in true_z])
+    kept = np.average(true_z, weights=np.exp(-((z - true_z) ** 2) / 2) / passing) / z
+    wide = rate_interval(table).widened(widest / Z).clipped(0, 1)
+    return replace(wide, estimate=expected + float(kept) * (table.prevalence - expected))
