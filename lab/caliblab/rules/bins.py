@@ -53,14 +53,6 @@ class Bins:
         """The sets that two limits or several values give."""
         return _ranges(self.count) if self.limits else _subsets(self.count)
 
-    def opposite(self, chosen: Floats) -> Floats | None:
-        """The other values that are not missing. None for a range, which has two other sides."""
-        if self.limits and not (chosen[0] or chosen[-2] or chosen[-1]):
-            return None
-        other = 1 - chosen
-        other[-1] = not other[:-1].any()
-        return other
-
     def condition(self, chosen: Floats) -> Condition:
         inside = np.flatnonzero(chosen).tolist()
         if chosen[-1] or chosen[:-1].all():

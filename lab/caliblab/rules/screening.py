@@ -1,10 +1,11 @@
 """Which features may be used: not identifiers, and not those that give the outcome away."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from caliblab.data.arrays import Floats, Indices, totals
+from caliblab.data.checks import listed
 from caliblab.data.predictions import Column
 from caliblab.data.table import ScoreTable
 from caliblab.rules.bins import MIN_ROWS, Bins, binned
@@ -43,6 +44,16 @@ def screened(
         else:
             usable.append(bins)
     return usable, set_aside
+
+
+def set_aside_notes(set_aside: Mapping[str, str]) -> list[str]:
+    """A sentence for each reason."""
+    notes = []
+    for why in dict.fromkeys(set_aside.values()):
+        names = [name for name in set_aside if set_aside[name] == why]
+        were = "was set aside: it" if len(names) == 1 else "were set aside: each"
+        notes.append(f"{listed(names)} {were} {why}.")
+    return notes
 
 
 def _brier_knowing(cells: Indices, table: ScoreTable, rows: Floats) -> float:

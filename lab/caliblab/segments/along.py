@@ -9,7 +9,7 @@ from caliblab.data.predictions import Column, Predictions
 from caliblab.rules.bins import MIN_ROWS, binned
 from caliblab.rules.conditions import Condition
 from caliblab.rules.features import is_identifier
-from caliblab.segments.rows import scored_rows, table_of
+from caliblab.rules.rows import scored_rows, table_of
 from caliblab.uncertainty.counts import mean_probability, rate_interval
 from caliblab.uncertainty.interval import Interval
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from caliblab.data import spelling
 from caliblab.data.arrays import Bools
-from caliblab.data.checks import quoted
 from caliblab.rules.conditions import Rule
+from caliblab.rules.screening import set_aside_notes
 from caliblab.uncertainty.interval import Interval
 
 
@@ -64,7 +64,9 @@ class Segment:
             spelling.percent,
             (self.share, self.predicted, self.observed, self.expected, self.rate.estimate),
         )
-        words = f"Where {self.rule} ({share} of rows), it predicts {predicted} and {observed} happen."
+        words = (
+            f"Where {self.rule} ({share} of rows), it predicts {predicted} and {observed} happen."
+        )
         if abs(self.expected - self.predicted) > abs(self.observed - self.expected) / 2:
             words += f" Over all rows, such scores mean {expected}."
         if abs(self.gap) < 0.75 * abs(self.observed - self.expected):
@@ -104,7 +106,7 @@ class SegmentSearch:
     @property
     def notes(self) -> list[str]:
         """Sentences on what was left out of the search."""
-        notes = [f"{quoted(name)} was set aside: it {why}." for name, why in self.set_aside.items()]
+        notes = set_aside_notes(self.set_aside)
         if self.rows_searched < self.rows:
             sample, rows = spelling.count(self.rows_searched), spelling.count(self.rows)
             notes.append(f"A sample of {sample} of the {rows} rows was searched.")

@@ -94,13 +94,15 @@ def _conditions(bins: Bins, rows: Floats) -> list[Conditions]:
     count = totals(bins.codes, rows, bins.count)
     lists = []
     for compound, sets in ((False, bins.simple), (True, bins.compound)):
-        if (large := _large_enough(sets @ count, count.sum())).any():
+        if (large := _eligible(sets @ count, count.sum())).any():
             lists.append(Conditions(bins, sets[large], compound))
     return lists
 
 
-def _large_enough(rows: Floats, everyone: float) -> Bools:
-    return (rows >= MIN_ROWS) & (rows <= everyone - MIN_ROWS)
+def _eligible(rows: Floats, everyone: float, pair: bool = False) -> Bools:
+    """Where a pair holds most of the rows, the fault is better told by those that it leaves out."""
+    most = everyone / 2 if pair else everyone - MIN_ROWS
+    return (rows >= MIN_ROWS) & (rows <= most)
 
 
 def _kind(block: Block) -> tuple[bool, ...]:
@@ -145,14 +147,15 @@ def _chosen(block: Block, candidate: int | Indices) -> tuple[Floats, ...]:
 def _best_in(block: Block, share: float, test: ScoreTest) -> Candidate | None:
     if not share:
         return None
-    histograms = _histograms(block, test.rows, test.residual, test.variance)
-    all_rows, all_residual, all_variance = histograms.reshape(3, -1).sum(axis=1)
-    rows, residual, variance = _sums(block, histograms)
-    large = _large_enough(rows, all_rows)
+    columns = test.rows, test.variance, test.centred_residual, test.raw_residual
+    rows, variance, residual, raw_residual = _sums(block, _histograms(block, *columns))
+    large = _eligible(rows, test.all_rows, pair=len(block) == 2)
     if not large.any():
         return None
-    part = variance / all_variance
-    score = np.abs(residual - part * all_residual)
+    part = variance / test.all_variance
+    # Rows may stand apart from the curve because the model is right on them and wrong on the rest.
+    # The cap passes over those, and the last factor prefers a condition to its larger opposite.
+    score = np.minimum(np.abs(residual), 2 * np.abs(raw_residual)) * (1 - part / 20)
     # Bernstein's term keeps a few surprising events from passing for a large z.
     squared = score**2 / (variance * (1 - part) + score / 3 + 1e-9)
     place = int(np.where(large, squared, -1).argmax())
@@ -177,7 +180,7 @@ def p_value(found: Candidate, test: ScoreTest, rng: np.random.Generator) -> floa
     histograms = _histograms(block, test.rows, test.variance)
     rows, variance = _sums(block, histograms)
     cells = histograms[1]
-    large = np.flatnonzero(_large_enough(rows, test.rows.sum()))
+    large = np.flatnonzero(_eligible(rows, test.all_rows, pair=len(block) == 2))
     deviation = np.sqrt((variance * (1 - variance / cells.sum())).clip(1e-12))
 
     def standardised(sums: Floats) -> Floats:

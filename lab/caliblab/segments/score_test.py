@@ -20,21 +20,26 @@ class ScoreTest:
 
     def __init__(self, table: ScoreTable, logit: Floats, cluster: Indices | None) -> None:
         """`logit` has the overall curve's log-odds for each of the table's rows."""
-        self.cluster = cluster
+        self.cluster, curve = cluster, sigmoid(logit)
         if table.squares:
             # Weights may undo the undersampling of a class. That part of them moves the log-odds
             # (Prentice and Pyke, 1979), and what remains does not depend on the outcome.
-            ratio = unit_ratios(table.rescored(sigmoid(logit)))[0]
+            ratio = unit_ratios(table.rescored(curve))[0]
             self.rows, self.events = np.ones(len(table)), np.sign(table.positive)
             weight = table.negative + table.positive / ratio
-            self.w, self.logit = weight / weight.mean(), logit - math.log(ratio)
+            unit = weight.mean()
+            self.w, self.logit = weight / unit, logit - math.log(ratio)
         else:
             self.rows, self.events = table.total, table.positive
-            self.w, self.logit = np.ones(len(table)), logit
+            self.w, self.logit, unit = np.ones(len(table)), logit, 1.0
         self.q = sigmoid(self.logit)
         self.unweighted_variance = self.rows * self.q * (1 - self.q)
-        self.residual = self.w * (self.events - self.rows * self.q)
+        residual = self.w * (self.events - self.rows * self.q)
+        # The residual about the model's own score, rather than about the curve.
+        self.raw_residual = table.residuals * (self.q / curve / unit)
         self.variance = self.w**2 * self.unweighted_variance
+        self.all_rows, self.all_variance = float(self.rows.sum()), float(self.variance.sum())
+        self.centred_residual = residual - self.variance * (residual.sum() / self.all_variance)
         self.information = self.w * self.unweighted_variance
         self.centred_logit = self.logit - np.average(self.logit, weights=self.information)
         self.correlation = 0.0

@@ -15,11 +15,12 @@ from caliblab.data.arrays import Bools, Floats, Indices, sigmoid
 from caliblab.data.checks import check_count, check_range
 from caliblab.data.predictions import Column, Predictions
 from caliblab.data.table import ScoreTable
-from caliblab.rules.bins import MIN_ROWS, Bins
+from caliblab.multiclass.scores import top_label
+from caliblab.rules.bins import Bins
 from caliblab.rules.features import as_features
+from caliblab.rules.rows import binary_rows, clusters_of, scored_rows, table_of
 from caliblab.rules.screening import screened
 from caliblab.segments.results import Segment, SegmentSearch
-from caliblab.segments.rows import checked_rows, scored_rows, table_of
 from caliblab.segments.scan import LARGEST_Z, Candidate, p_value, worst_candidate
 from caliblab.segments.score_test import ScoreTest
 from caliblab.uncertainty.counts import mean_probability, rate_interval
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 MOST_ROWS = 50_000  # past this a sample is searched, which keeps 50 features to about a second
 MOST_SEGMENTS = 3
 _SAME_SEGMENT = 0.5  # two segments that share more of their rows than this tell one story
-_SAME_EVIDENCE = 0.9  # a condition and its opposite are one finding if their z agree so well
 _TOO_FEW = (
     f"A search for segments needs {MIN_EVENTS} rows of each class, in as many clusters if any."
 )
@@ -101,7 +101,11 @@ def find_segments(
     >>> print(find_segments(y, np.full(5000, 0.15), {"age": age}).segments[0].rule)
     age is 25 or under
     """
-    rows = checked_rows(y_true, y_prob, sample_weight, weights_are_counts, cluster, classes, logits)
+    shape = np.shape(y_prob)
+    if classes is not None or (len(shape) == 2 and shape[1] > (1 if logits else 2)):
+        y_true, y_prob = top_label(y_true, y_prob, classes=classes, logits=logits)
+        logits = False
+    rows = binary_rows(y_true, y_prob, sample_weight, weights_are_counts, cluster, logits)
     return segments_of(rows, as_features(features), level=level, seed=seed)
 
 
@@ -128,7 +132,7 @@ def segments_of(
     by_name = {feature.name: feature for feature in features}
     p_values: list[float] = []
     shown: list[tuple[Segment, Bools]] = []
-    for found, p in _one_after_another(sample, logit, usable, level, rng):
+    for found, p in _one_after_another(sample, logit, usable, rng):
         p_values.append(p)
         if p > level:
             break
@@ -176,7 +180,7 @@ def _sample(rows: Predictions, rng: np.random.Generator) -> tuple[Predictions, I
 
 
 def _one_after_another(
-    rows: Predictions, logit: Floats, features: list[Bins], level: float, rng: np.random.Generator
+    rows: Predictions, logit: Floats, features: list[Bins], rng: np.random.Generator
 ) -> Iterator[tuple[Candidate, float]]:
     """The worst segment and its p-value; then the worst among the other rows, and so on.
 
@@ -186,39 +190,14 @@ def _one_after_another(
     for turn in range(MOST_SEGMENTS):
         if turn:
             logit = blended(table).log_odds(table.given, rows.logits)
-        cluster = rows.columns["cluster"].values if "cluster" in rows.columns else None
-        test = ScoreTest(table, logit, cluster)
+        test = ScoreTest(table, logit, clusters_of(rows))
         if (found := worst_candidate(features, test)) is None:
             return
-        p = p_value(found, test, rng)
-        if p <= level:
-            found = _faulty_side(found, table, test)
-        yield found, p
+        yield found, p_value(found, test, rng)
         outside = ~found.inside
         rows, features = rows.take(outside), [bins.take(outside) for bins in features]
         if too_few(*effective_events(table := table_of(rows))):
             return
-
-
-def _faulty_side(found: Candidate, table: ScoreTable, test: ScoreTest) -> Candidate:
-    """A condition or its opposite: whichever the model's own scores are further off for.
-
-    If one side stands above the curve then the other stands below it, on the same evidence.
-    """
-    if len(found.block) > 1 or (opposite := found.block[0].bins.opposite(found.chosen[0])) is None:
-        return found
-    other = found._replace(chosen=(opposite,), z=-found.z)
-    # Missing values are on neither side, and where they hold events the two differ as evidence.
-    if test.rows[other.inside].sum() < MIN_ROWS or test.z(other.inside) / other.z < _SAME_EVIDENCE:
-        return found
-
-    def misfit(side: Candidate) -> float:
-        own = table.take(np.flatnonzero(side.inside))
-        observed, predicted = own.prevalence, mean_probability(own)
-        middle = (observed + predicted) / 2
-        return abs(observed - predicted) / (middle * (1 - middle) or 1)
-
-    return max(found, other, key=misfit)
 
 
 def _overlap(first: Bools, second: Bools) -> float:
