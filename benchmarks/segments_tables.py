@@ -56,11 +56,6 @@ class Case(NamedTuple):
     def part(self, rows: Any) -> "Case":
         return Case(self.name, *(column[rows] for column in self[1:]))
 
-    def kinds(self) -> tuple[list[str], list[str]]:
-        """The names of the categories, and of the numbers."""
-        numbers = list(self.features.select_dtypes("number"))
-        return [name for name in self.features if name not in numbers], numbers
-
 
 def arena() -> Iterator[Case]:
     for path in sorted((DATA / "segments").glob("*.csv.gz")):

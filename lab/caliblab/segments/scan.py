@@ -8,7 +8,7 @@ by a weighted Bonferroni rule, which counts every pair, whether or not the scan 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import product
+from itertools import combinations, product
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -23,8 +23,8 @@ from caliblab.segments.score_test import ScoreTest
 # act on, so each gets far more than a complex one.
 _SHARES = {(False,): 0.25, (True,): 0.15, (False, False): 0.45, (False, True): 0.15}
 # These three trade time for power. None of them bears on false alarms.
-_LEADING_FEATURES = 4  # the most suspect features, which are paired with every other
-_SHORTLIST = 4  # the blocks whose best candidate is tested exactly
+_LEADING_FEATURES = 3  # the most suspect features, which are paired with every other
+_SHORTLIST = 3  # the blocks whose best candidate is tested exactly
 _DRAWS = 64
 LARGEST_Z = 37.0  # its tail is the smallest that a float holds
 
@@ -50,11 +50,6 @@ class Candidate(NamedTuple):
     z: float
 
     @property
-    def evidence(self) -> float:
-        """About minus the logarithm of its Bonferroni p-value, for ranking."""
-        return self.z**2 / 2 - math.log(self.rivals / self.share)
-
-    @property
     def inside(self) -> Bools:
         sides = zip(self.block, self.chosen, strict=True)
         return np.logical_and.reduce([(chosen > 0)[one.bins.codes] for one, chosen in sides])
@@ -67,27 +62,31 @@ class Candidate(NamedTuple):
 
 def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Candidate | None:
     """The candidate with the most evidence against it, and its exact z."""
-    lists = [_conditions(bins, test.rows) for bins in features]
-    share = _shares(lists)
+    lists = {bins: _conditions(bins, test.rows) for bins in features}
+    share = _shares(list(lists.values()))
+    columns = test.rows, test.variance, test.centred_residual, test.raw_residual
 
-    def best(blocks: list[Block]) -> list[Candidate]:
-        found = (_best_in(block, share.get(_kind(block), 0), test) for block in blocks)
-        return sorted(filter(None, found), key=lambda candidate: -candidate.evidence)
+    def best_of_blocks(*on: Bins) -> list[Candidate]:
+        histograms = _histograms(on, *columns)
+        blocks = [each for each in product(*(lists[bins] for bins in on)) if _kind(each) in share]
+        found = (_best_in(block, histograms, share[_kind(block)], test) for block in blocks)
+        return [candidate for candidate in found if candidate]
 
-    singles = best([(one,) for own in lists for one in own])
-    place = {bins.feature: i for i, bins in enumerate(features)}
-    leading = list(dict.fromkeys(place[one.block[0].bins.feature] for one in singles))
-    pairs = {
-        (min(i, j), max(i, j))
-        for i in leading[:_LEADING_FEATURES]
-        for j in range(len(lists))
-        if i != j
-    }
-    doubles = best([block for i, j in sorted(pairs) for block in product(lists[i], lists[j])])
+    singles = sorted((one for bins in features for one in best_of_blocks(bins)), key=_rough_log_p)
+    leading = list(dict.fromkeys(one.block[0].bins for one in singles))[:_LEADING_FEATURES]
+    others = singles[1:]
+    for first, second in combinations(features, 2):
+        if first in leading or second in leading:
+            others += best_of_blocks(first, second)
+    others.sort(key=_rough_log_p)
     # The best single condition is always tested, since it is the easiest to act on.
-    others = sorted(singles[1:] + doubles, key=lambda candidate: -candidate.evidence)
     tested = [one._replace(z=test.z(one.inside)) for one in (singles[:1] + others)[:_SHORTLIST]]
-    return max(tested, key=lambda candidate: candidate.evidence, default=None)
+    return min(tested, key=_rough_log_p, default=None)
+
+
+def _rough_log_p(candidate: Candidate) -> float:
+    """By Bonferroni's bound, which is good enough for ranking."""
+    return math.log(candidate.rivals / candidate.share) - candidate.z**2 / 2
 
 
 def _conditions(bins: Bins, rows: Floats) -> list[Conditions]:
@@ -123,12 +122,12 @@ def _shares(lists: list[list[Conditions]]) -> dict[tuple[bool, ...], float]:
     return {kind: share / sum(present.values()) / blocks[kind] for kind, share in present.items()}
 
 
-def _histograms(block: Block, *columns: Floats) -> Floats:
-    """Each column's sum in each cell, which is one bin of each of the block's features."""
-    shape = [one.bins.count for one in block]
-    cells = block[0].bins.codes
-    if len(block) == 2:
-        cells = cells * shape[1] + block[1].bins.codes
+def _histograms(features: Sequence[Bins], *columns: Floats) -> Floats:
+    """Each column's sum in each cell, which is one bin of each of one or two features."""
+    shape = [bins.count for bins in features]
+    cells = features[0].codes
+    if len(features) == 2:
+        cells = cells * shape[1] + features[1].codes
     sums = [totals(cells, column, math.prod(shape)) for column in columns]
     return np.array(sums).reshape(-1, *shape)
 
@@ -144,18 +143,17 @@ def _chosen(block: Block, candidate: int | Indices) -> tuple[Floats, ...]:
     return tuple(one.sets[place] for one, place in zip(block, places, strict=True))
 
 
-def _best_in(block: Block, share: float, test: ScoreTest) -> Candidate | None:
-    if not share:
-        return None
-    columns = test.rows, test.variance, test.centred_residual, test.raw_residual
-    rows, variance, residual, raw_residual = _sums(block, _histograms(block, *columns))
+def _best_in(block: Block, histograms: Floats, share: float, test: ScoreTest) -> Candidate | None:
+    """By a rough z, which takes a few operations for each candidate."""
+    rows, variance, residual, raw_residual = _sums(block, histograms)
     large = _eligible(rows, test.all_rows, pair=len(block) == 2)
     if not large.any():
         return None
     part = variance / test.all_variance
     # Rows may stand apart from the curve because the model is right on them and wrong on the rest.
-    # The cap passes over those, and the last factor prefers a condition to its larger opposite.
-    score = np.minimum(np.abs(residual), 2 * np.abs(raw_residual)) * (1 - part / 20)
+    score = np.minimum(np.abs(residual), 2 * np.abs(raw_residual))
+    if len(block) == 1:  # a condition and its opposite are the same evidence; name the smaller
+        score[rows > test.all_rows / 2] *= 0.8
     # Bernstein's term keeps a few surprising events from passing for a large z.
     squared = score**2 / (variance * (1 - part) + score / 3 + 1e-9)
     place = int(np.where(large, squared, -1).argmax())
@@ -177,7 +175,7 @@ def p_value(found: Candidate, test: ScoreTest, rng: np.random.Generator) -> floa
     tail = math.erfc(z / math.sqrt(2)) / 2
     if 2 * tail >= found.share:
         return 1.0
-    histograms = _histograms(block, test.rows, test.variance)
+    histograms = _histograms([one.bins for one in block], test.rows, test.variance)
     rows, variance = _sums(block, histograms)
     cells = histograms[1]
     large = np.flatnonzero(_eligible(rows, test.all_rows, pair=len(block) == 2))

@@ -30,7 +30,7 @@ class ScoreTest:
             unit = weight.mean()
             self.w, self.logit = weight / unit, logit - math.log(ratio)
         else:
-            self.rows, self.events = table.total, table.positive
+            self.rows, self.events = np.ascontiguousarray(table.total), table.positive
             self.w, self.logit, unit = np.ones(len(table)), logit, 1.0
         self.q = sigmoid(self.logit)
         self.unweighted_variance = self.rows * self.q * (1 - self.q)

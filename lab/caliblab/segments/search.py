@@ -14,7 +14,6 @@ from caliblab.calibrators.blend import blended
 from caliblab.data.arrays import Bools, Floats, Indices, sigmoid
 from caliblab.data.checks import check_count, check_range
 from caliblab.data.predictions import Column, Predictions
-from caliblab.data.table import ScoreTable
 from caliblab.multiclass.scores import top_label
 from caliblab.rules.bins import Bins
 from caliblab.rules.features import as_features
@@ -139,16 +138,20 @@ def segments_of(
         inside = found.rule.mask(by_name)
         own = table_of(rows.take(inside))
         expected = mean_probability(own.rescored(curve(own.given, rows.logits)))
-        repeated = any(_overlap(inside, earlier) > _SAME_SEGMENT for _, earlier in shown)
-        # A later segment was tested on part of its rows, and its fault must show in all of them.
-        if repeated or (shown and (own.prevalence - expected) * found.z <= 0):
-            continue
-        rate = _rate_after_selection(own, expected, abs(found.z), p, level)
+        predicted, observed = mean_probability(own), rate_interval(own)
+        if shown:
+            # It was tested outside the earlier ones, and its fault must show over all of its rows.
+            too_low = observed.low > max(predicted, expected)
+            too_high = observed.high < min(predicted, expected)
+            repeated = any(_overlap(inside, earlier) > _SAME_SEGMENT for _, earlier in shown)
+            if repeated or not (too_low if found.z > 0 else too_high):
+                continue
+        rate = _rate_after_selection(observed, expected, abs(found.z), p, level)
         segment = Segment(
             rule=found.rule,
             rows=float(rows.row_counts()[0][inside].sum()),
             share=own.weight / float(rows.weights.sum()),
-            predicted=mean_probability(own),
+            predicted=predicted,
             observed=own.prevalence,
             expected=expected,
             rate=rate,
@@ -205,7 +208,7 @@ def _overlap(first: Bools, second: Bools) -> float:
 
 
 def _rate_after_selection(
-    table: ScoreTable, expected: float, z: float, p: float, level: float
+    observed: Interval, expected: float, z: float, p: float, level: float
 ) -> Interval:
     """A segment's event rate, given that it is shown only because its z passed the search's bar.
 
@@ -218,5 +221,5 @@ def _rate_after_selection(
     true_z = z + np.linspace(-8, 8, 161)
     passing = np.array([normal.cdf(mu - bar) + normal.cdf(-mu - bar) for mu in true_z])
     kept = np.average(true_z, weights=np.exp(-((z - true_z) ** 2) / 2) / passing) / z
-    wide = rate_interval(table).widened(widest / Z).clipped(0, 1)
-    return replace(wide, estimate=expected + float(kept) * (table.prevalence - expected))
+    wide = observed.widened(widest / Z).clipped(0, 1)
+    return replace(wide, estimate=expected + float(kept) * (observed.estimate - expected))
