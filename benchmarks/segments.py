@@ -112,7 +112,8 @@ def _log_loss(case: Case, p: Any) -> float:
 
 
 def _on_cases(title: str, cases: Iterable[Case]) -> Iterator[Row]:
-    gains, seconds, alarmed = [], [], []
+    gains: list[list[float]] = []
+    seconds, alarmed = [], []
     for case in cases:
         fitting, test = case.part(case.calibration), case.part(~case.calibration)
         if not gains:  # imports are not counted

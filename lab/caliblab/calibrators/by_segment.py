@@ -19,10 +19,12 @@ from caliblab.rules.conditions import Rule, features_for
 from caliblab.rules.features import as_features, check_features
 from caliblab.rules.rows import binary_rows, clusters_of, scored_rows, table_of
 from caliblab.rules.screening import screened, set_aside_notes
+from caliblab.variance.sample_size import MIN_EVENTS, effective_events, too_few
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+_TOO_FEW = f"needs {MIN_EVENTS} rows of each class to be judged"
 _NEEDS_FEATURES = "a repair by segment needs each row's features: pass a frame or a dict of columns"
 
 
@@ -129,6 +131,9 @@ class BlendBySegment(Blend):
         rows, features = scored_rows(rows, features)
         table, counts = table_of(rows), rows.row_counts()[0]
         logit = self.fit_table(table).map_.log_odds(table.given, self.logits_)
+        if too_few(*effective_events(table)):
+            self.set_aside_ = dict.fromkeys((feature.name for feature in features), _TOO_FEW)
+            return self
         usable, self.set_aside_ = screened(features, table, sigmoid(logit), counts)
         if usable:
             rng = np.random.default_rng(0)

@@ -46,7 +46,7 @@ def boost(examples: Examples, features: Sequence[Bins], rng: np.random.Generator
     folds = [examples.fold != fold for fold in range(FOLDS)]
     trials = [_Booster(examples, conditions, train, rng) for train in folds if train.any()]
     losses = [sum(trial.held_out_loss() for trial in trials)]
-    while len(losses) <= min(_MOST_ROUNDS, np.argmin(losses) + _PATIENCE):
+    while len(losses) <= min(_MOST_ROUNDS, int(np.argmin(losses)) + _PATIENCE):
         for trial in trials:
             trial.add_rule()
         losses.append(sum(trial.held_out_loss() for trial in trials))
@@ -96,7 +96,7 @@ class _Conditions:
         merged: dict[int, Bools] = {}
         for place, chosen in (self.sets[number] for number in sorted(numbers)):
             merged[place] = chosen & merged.get(place, chosen)
-        return Rule(tuple(self.features[at].condition(1.0 * merged[at]) for at in merged))
+        return Rule(tuple(self.features[at].condition(merged[at].astype(float)) for at in merged))
 
 
 class _Booster:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 from typing import Any, Literal
 
 import numpy as np
@@ -139,7 +141,7 @@ class Rule:
         array([ True, False, False])
         """
         columns = features_for([self], features)
-        return np.logical_and.reduce([one.holds(columns[one.feature]) for one in self.conditions])
+        return reduce(and_, (one.holds(columns[one.feature]) for one in self.conditions))
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.conditions))
@@ -169,5 +171,5 @@ def _spelled(value: str | float | None) -> str:
     if isinstance(value, str):
         return value
     assert value is not None
-    grouping = "," if abs(value) >= 10_000 else ""  # a year has no comma
-    return f"{value:z{grouping}.15g}".replace("-", "−", 1 if value < 0 else 0)
+    sign, grouping = "−" if value < 0 else "", "," if abs(value) >= 10_000 else ""  # not in a year
+    return f"{sign}{abs(value):{grouping}.15g}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.data.arrays import Bools
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.cells import label_key, numbers
 from caliblab.data.checks import listed, quoted
 from caliblab.data.predictions import Column
@@ -24,9 +24,8 @@ def as_features(
 
     Those named in `categories` are read as labels, even if they hold nothing but numbers.
     """
-    if not (isinstance(features, Mapping) or hasattr(features, "shape")) or isinstance(
-        features, np.ndarray
-    ):
+    is_frame = hasattr(features, "shape") and hasattr(features, "columns")  # a lazy one is not
+    if not (is_frame or isinstance(features, Mapping)):
         raise ValueError(
             f"features must be a data frame or a dict of columns, got {type(features).__name__}"
         )
@@ -73,21 +72,24 @@ def check_features(features: Collection[Column], rows: int) -> None:
 
 
 def is_missing(feature: Column) -> Bools:
-    if not feature.labels:
-        return np.isnan(feature.values)
-    missing: Bools = np.array([label == NO_GROUP for label in feature.labels])[feature.values]
-    return missing
+    if feature.labels:
+        return np.array([label == NO_GROUP for label in feature.labels]).take(feature.values)
+    return np.asarray(np.isnan(feature.values))
 
 
-def is_identifier(feature: Column) -> bool:
-    """Whether it is named like an identifier, or holds what looks like one for each row."""
+def is_identifier(feature: Column, rows: Floats) -> bool:
+    """Whether it is named like an identifier, or holds what looks like one for each row.
+
+    `rows` says how many rows each entry stands for.
+    """
     if _IDENTIFIER_NAME.search(feature.name):
         return True
-    values = np.sort(feature.values[~is_missing(feature)])
+    present = ~is_missing(feature)
+    values, count = np.sort(feature.values[present]), rows[present].sum()
     if len(values) < 2 or not np.isfinite(values).all() or (values != values.round()).any():
         return False
-    repeats = np.count_nonzero(values[1:] == values[:-1])
+    repeats = count - 1 - np.count_nonzero(values[1:] != values[:-1])
     if feature.labels:
-        return bool(repeats < len(values) / 2)
-    expected = len(values) ** 2 / 2 / (values[-1] - values[0] + 1)  # the birthday problem
+        return bool(repeats < count / 2)
+    expected = count**2 / 2 / (values[-1] - values[0] + 1)  # the birthday problem
     return bool(repeats == 0 and expected > _EXPECTED_REPEATS)

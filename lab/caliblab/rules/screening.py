@@ -28,10 +28,10 @@ def screened(
     # A column such as "correct" reveals the outcome only beside the predicted class.
     cuts = np.sort(np.append(np.quantile(raw.score, [0.2, 0.4, 0.6, 0.8]), 0.5))
     band = cuts.searchsorted(raw.score)
-    brier = raw.mean((1 - curve) ** 2, curve**2)
+    brier = min(raw.mean((1 - curve) ** 2, curve**2), _brier_knowing(band, raw, rows))
     usable, set_aside = [], {}
     for feature in features:
-        if is_identifier(feature):
+        if is_identifier(feature, rows):
             set_aside[feature.name] = IDENTIFIER
             continue
         bins = binned(feature, rows)

@@ -35,9 +35,9 @@ def along_feature(rows: Predictions, feature: Column) -> tuple[Point, ...]:
     No point has under MIN_ROWS rows, and an identifier has no points.
     """
     rows, (feature,) = scored_rows(rows, [feature])
-    if is_identifier(feature):
-        return ()
     counts = rows.row_counts()[0]
+    if is_identifier(feature, counts):
+        return ()
     bins = binned(feature, counts)
     sizes = totals(bins.codes, counts, bins.count)
     starts = list(range(bins.count))

@@ -68,7 +68,7 @@ class Segment:
             f"Where {self.rule} ({share} of rows), it predicts {predicted} and {observed} happen."
         )
         if abs(self.expected - self.predicted) > abs(self.observed - self.expected) / 2:
-            words += f" Over all rows, such scores mean {expected}."
+            words += f" With such scores, {expected} happen overall."
         if abs(self.gap) < 0.75 * abs(self.observed - self.expected):
             words += f" The search favours extremes, so expect nearer {rate} of new rows."
         return words

@@ -8,7 +8,9 @@ by a weighted Bonferroni rule, which counts every pair, whether or not the scan 
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations, product
+from operator import and_
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -52,7 +54,7 @@ class Candidate(NamedTuple):
     @property
     def inside(self) -> Bools:
         sides = zip(self.block, self.chosen, strict=True)
-        return np.logical_and.reduce([(chosen > 0)[one.bins.codes] for one, chosen in sides])
+        return reduce(and_, ((chosen > 0).take(one.bins.codes) for one, chosen in sides))
 
     @property
     def rule(self) -> Rule:
@@ -158,7 +160,7 @@ def _best_in(block: Block, histograms: Floats, share: float, test: ScoreTest) ->
     squared = score**2 / (variance * (1 - part) + score / 3 + 1e-9)
     place = int(np.where(large, squared, -1).argmax())
     z = math.sqrt(max(squared[place], 0))
-    best = Candidate(block, _chosen(block, place), share, np.count_nonzero(large), z)
+    best = Candidate(block, _chosen(block, place), share, int(np.count_nonzero(large)), z)
     if test.cluster is None:
         return best
     return best._replace(z=z / math.sqrt(test.design_effect(test.w * (best.inside - part[place]))))

@@ -128,6 +128,8 @@ def segments_of(
     if not usable:
         return replace(nothing, set_aside=set_aside, reason="No feature could be searched.")
 
+    # Rows outside the sample played no part in the choice. The rarer class holds the evidence.
+    searched = min(_rarer_class(sample) / _rarer_class(rows), 1)
     by_name = {feature.name: feature for feature in features}
     p_values: list[float] = []
     shown: list[tuple[Segment, Bools]] = []
@@ -146,7 +148,9 @@ def segments_of(
             repeated = any(_overlap(inside, earlier) > _SAME_SEGMENT for _, earlier in shown)
             if repeated or not (too_low if found.z > 0 else too_high):
                 continue
-        rate = _rate_after_selection(observed, expected, abs(found.z), p, level)
+        excess, widening = _selection_effect(abs(found.z), p, level)
+        gap = (observed.estimate - expected) * (1 - excess * searched)
+        rate = replace(observed.widened(widening).clipped(0, 1), estimate=expected + gap)
         segment = Segment(
             rule=found.rule,
             rows=float(rows.row_counts()[0][inside].sum()),
@@ -155,7 +159,7 @@ def segments_of(
             observed=own.prevalence,
             expected=expected,
             rate=rate,
-            gap=rate.estimate - expected,
+            gap=gap,
             p_value=max(p_values),
         )
         shown.append((segment, inside))
@@ -203,23 +207,26 @@ def _one_after_another(
             return
 
 
+def _rarer_class(rows: Predictions) -> float:
+    count, events = rows.counts()
+    return min(events, count - events)
+
+
 def _overlap(first: Bools, second: Bools) -> float:
     return np.count_nonzero(first & second) / np.count_nonzero(first | second)
 
 
-def _rate_after_selection(
-    observed: Interval, expected: float, z: float, p: float, level: float
-) -> Interval:
-    """A segment's event rate, given that it is shown only because its z passed the search's bar.
+def _selection_effect(z: float, p: float, level: float) -> tuple[float, float]:
+    """The share of a segment's gap that is luck, and how many times wider its interval must be.
 
-    The estimate is the mean of the conditional likelihood (Ghosh, Zou and Wright, 2008). The
-    interval is simultaneous: it is widened as if to cover every candidate at once.
+    A segment is shown only if its z passes the search's bar. The true z is estimated by the mean of
+    the likelihood given that it did (Ghosh, Zou and Wright, 2008). The interval is simultaneous,
+    which is to say wide enough to cover every candidate at once.
     """
     normal, z = NormalDist(), min(z, LARGEST_Z)
     tests = max(p / math.erfc(z / math.sqrt(2)), 1)  # as many independent ones would give this p
     bar, widest = (-normal.inv_cdf(share / tests / 2) for share in (level, LEVEL))
-    true_z = z + np.linspace(-8, 8, 161)
-    passing = np.array([normal.cdf(mu - bar) + normal.cdf(-mu - bar) for mu in true_z])
-    kept = np.average(true_z, weights=np.exp(-((z - true_z) ** 2) / 2) / passing) / z
-    wide = observed.widened(widest / Z).clipped(0, 1)
-    return replace(wide, estimate=expected + float(kept) * (observed.estimate - expected))
+    true_z = z + np.linspace(-8, 8, 81)
+    passing = np.array([normal.cdf(mu - bar) + normal.cdf(-mu - bar) for mu in true_z.tolist()])
+    likelihood = np.exp(-((z - true_z) ** 2) / 2) / passing.clip(1e-16)
+    return 1 - float(np.average(true_z, weights=likelihood)) / z, widest / Z

@@ -1,0 +1,98 @@
+"""The repair by segment: what it gains, what it leaves alone, and what its rules mean."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+from caliblab.calibrators.blend import Blend
+from caliblab.calibrators.by_segment import BlendBySegment
+from caliblab.rules import boosting
+
+
+def rows(shift, seed=0, count=5000):
+    """Scores, outcomes, features and true chances. The scores are wrong for the young."""
+    rng = np.random.default_rng(seed)
+    x = {
+        "age": rng.integers(18, 75, count),
+        "debt": np.where(rng.random(count) < 0.2, np.nan, rng.lognormal(8, 1, count)),
+        "job": rng.choice(["fixed", "freelance", "none"], count),
+    }
+    p = expit(rng.normal(-1, 1, count))
+    truth = expit(logit(p) + shift * (x["age"] <= 25))
+    return p, rng.random(count) < truth, x, truth
+
+
+def error(predicted, truth):
+    return np.mean((predicted - truth) ** 2)
+
+
+@pytest.mark.parametrize("most_scanned", [20_000, 2000])
+def test_it_repairs_a_segment_on_new_rows(most_scanned, monkeypatch):
+    monkeypatch.setattr(boosting, "_MOST_SCANNED", most_scanned)
+    p, y, x, _ = rows(1.5)
+    fitted, blend = BlendBySegment().fit(p, y, features=x), Blend().fit(p, y)
+    assert str(fitted.rules_[0].rule) == "age is 25 or under"
+    sizes = [abs(each.shift) for each in fitted.rules_]
+    assert sizes == sorted(sizes, reverse=True)
+    assert min(each.rule.mask(x).sum() for each in fitted.rules_) >= 30
+    p, _, x, truth = rows(1.5, seed=1)
+    assert error(fitted.predict(p, x), truth) < error(blend.predict(p), truth) / 8
+
+
+def test_it_changes_little_where_there_is_nothing_to_find():
+    for seed in range(5):
+        p, y, x, _ = rows(0, seed, 2000)
+        repaired = BlendBySegment().fit(p, y, features=x).predict(p, x)
+        assert np.abs(repaired - Blend().fit(p, y).predict(p)).mean() < 0.015
+
+
+def test_the_listed_rules_are_the_whole_repair():
+    p, y, x, _ = rows(1.5)
+    fitted = BlendBySegment().fit(logit(p), y, features=x, logits=True)
+    new = {"age": [20, None, 50], "debt": [None, 1e9, 0], "job": ["unseen", None, "FIXED"]}
+    blend = Blend().fit(logit(p), y, logits=True).predict([-1, 0, 1])
+    shifts = sum(each.shift * each.rule.mask(new) for each in fitted.rules_)
+    by_hand = expit(fitted.intercept_ + fitted.slope_ * logit(blend) + shifts)
+    assert fitted.predict([-1, 0, 1], new) == pytest.approx(by_hand)
+    assert fitted.predict(logit(p), x).mean() == pytest.approx(y.mean(), abs=1e-3)
+
+
+def test_the_scale_of_importance_weights_has_no_effect():
+    p, y, x, _ = rows(1.5, count=2000)
+    weight = np.random.default_rng(1).lognormal(0, 0.5, 2000)
+    small, large = (BlendBySegment().fit(p, y, k * weight, features=x) for k in (1, 1024))
+    assert small.rules_
+    assert small.predict(p, x) == pytest.approx(large.predict(p, x))
+
+
+def test_a_few_counted_lines_are_enough():
+    x, counts = {"plan": list("aabb")}, [3000, 1000, 1000, 3000]
+    fitted = BlendBySegment().fit([0.5] * 4, [0, 1] * 2, counts, weights_are_counts=True, features=x)
+    assert fitted.predict([0.5] * 4, x) == pytest.approx([0.25, 0.25, 0.75, 0.75], abs=0.02)
+
+
+def test_it_does_not_learn_the_luck_of_clusters():
+    rng, cluster = np.random.default_rng(0), np.arange(4000) // 50
+    y, p = rng.random(4000) < rng.beta(2, 4, 80)[cluster], np.full(4000, 1 / 3)
+    x = {name: rng.normal(size=80)[cluster] for name in "abcd"}
+    told, untold = (BlendBySegment().fit(p, y, features=x, cluster=c) for c in (cluster, None))
+    assert told.predict(p, x).std() < untold.predict(p, x).std() / 3
+
+
+def test_unusable_features_are_named():
+    p, y, x, _ = rows(1.5)
+    fitted = BlendBySegment().fit(p, y, features=x | {"loss": 100 * y})
+    assert fitted.caveat() == "'loss' was set aside: it nearly reveals the outcome."
+    assert fitted.rules_ == BlendBySegment().fit(p, y, features=x).rules_
+    assert "needs 10 rows of each class" in BlendBySegment().fit(p, 0 * y, features=x).caveat()
+
+
+def test_features_are_required():
+    p, y, x, _ = rows(1.5)
+    with pytest.raises(ValueError, match="needs each row's features"):
+        BlendBySegment().fit(p, y)
+    fitted = BlendBySegment().fit(p, y, features=x)
+    with pytest.raises(ValueError, match="needs each row's features"):
+        fitted.predict(p)
+    with pytest.raises(ValueError, match="each of 3 rows"):
+        fitted.predict(p[:3], x)

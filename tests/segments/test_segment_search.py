@@ -1,0 +1,211 @@
+"""The search: what it names, what it leaves alone, and the parts of its p-value."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit, logit
+
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.serial import to_json
+from caliblab.data.table import score_table
+from caliblab.rules.bins import binned
+from caliblab.rules.features import as_features
+from caliblab.segments import scan, search
+from caliblab.segments.along import along_feature
+from caliblab.segments.score_test import ScoreTest
+from caliblab.segments.search import find_segments, segments_of
+
+
+def world(fault=lambda x: 0, rows=6000, seed=0):
+    rng = np.random.default_rng(seed)
+    x = {
+        "age": rng.integers(18, 75, rows),
+        "income": np.where(rng.random(rows) < 0.1, np.nan, rng.lognormal(10, 1, rows)),
+        "region": rng.choice(["north", "east", "south", "west", "centre"], rows),
+    }
+    p = expit(rng.normal(-1.3, 0.8, rows))
+    return rng.random(rows) < expit(logit(p) + fault(x)), p, x
+
+
+def young(x):
+    return 1.2 * (x["age"] <= 25)
+
+
+def rules(found):
+    return [str(segment.rule) for segment in found.segments]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (young, "age is 25 or under"),
+        (lambda x: 1.2 * (x["age"] > 25), "age is over 25"),
+        (lambda x: 1.2 * np.isnan(x["income"]), "income is missing"),
+        (lambda x: -1.2 * np.isin(x["region"], ["east", "west"]), "region is east or west"),
+        (lambda x: 2 * (x["age"] > 60) * (x["region"] == "west"), "age is over 60 and region is west"),
+    ],
+)
+def test_a_planted_fault_is_named_once(fault, words):
+    assert rules(find_segments(*world(fault))) == [words]
+
+
+def test_two_faults_come_worst_first_with_figures_that_can_be_checked():
+    y, p, x = world(lambda x: 1.5 * (x["age"] <= 25) - (x["region"] == "west"))
+    found = find_segments(y, p, x)
+    assert rules(found) == ["age is 25 or under", "region is west"]
+    assert found.p_value == found.segments[0].p_value <= found.segments[1].p_value
+    for segment in found.segments:
+        inside = segment.mask(x)
+        counted = inside.sum(), inside.mean(), p[inside].mean(), y[inside].mean()
+        assert (segment.rows, segment.share, segment.predicted, segment.observed) == pytest.approx(
+            counted
+        )
+        assert segment.rate.low < segment.observed < segment.rate.high
+    assert str(found).startswith("Where age is 25 or under (1")
+    assert json.loads(to_json(found))["segments"][0]["rule"]["conditions"][0]["up_to"] == 25
+
+
+def test_a_gap_that_only_just_passes_is_shrunk():
+    p = 2 * stats.norm.sf(4.5) * 7000
+    assert search._selection_effect(4.5, p, 0.05)[0] > 0.25
+    assert search._selection_effect(12, 2 * stats.norm.sf(12) * 7000, 0.05) == pytest.approx(
+        (0, stats.norm.isf(0.025 / 7000) / 1.96), abs=1e-3
+    )
+
+
+def test_a_fault_of_all_rows_is_no_segments():
+    y, p, x = world()
+    found = find_segments(y, p**3, x | {"score": p})
+    assert not found.segments
+    assert str(found).startswith("No faulty segment was found (p = ")
+
+
+def test_luck_that_clusters_share_is_no_fault():
+    rng, alarms = np.random.default_rng(0), np.zeros(2)
+    cluster = np.arange(2400) // 40
+    for _ in range(20):
+        y = rng.random(2400) < rng.beta(1, 4, 60)[cluster]
+        x = {name: rng.normal(size=60)[cluster] for name in "abc"}
+        for place, given in enumerate((cluster, None)):
+            alarms[place] += bool(find_segments(y, np.full(2400, 0.2), x, cluster=given).segments)
+    assert alarms[0] <= 1
+    assert alarms[1] >= 15
+
+
+def test_a_fault_is_found_among_clusters_weights_and_logits():
+    y, p, x = world(young)
+    weight = np.random.default_rng(1).lognormal(0, 0.5, len(y))
+    options = {"sample_weight": weight, "cluster": np.arange(len(y)) // 5, "logits": True}
+    (segment,) = find_segments(y, logit(p), x, **options).segments
+    inside = x["age"] <= 25
+    assert segment.observed == pytest.approx(np.average(y[inside], weights=weight[inside]))
+    scaled = find_segments(y, logit(p), x, **options | {"sample_weight": 1e6 * weight})
+    assert scaled.p_value == pytest.approx(segment.p_value, rel=1e-3, abs=0)
+
+
+def test_counted_rows_give_what_their_rows_do():
+    region, p = np.array(list("abcd")), np.array([0.1, 0.2, 0.2, 0.3])
+    events, total = np.array([100, 200, 280, 300]), np.full(4, 1000.0)
+    lines = Predictions(scores={"m": p}, positives=1.0 * events, weight=total, weights_are_counts=True)
+    counted = segments_of(lines, as_features({"region": region}))
+    y = (np.arange(1000) < events[:, None]).ravel()
+    plain = find_segments(y, p.repeat(1000), {"region": region.repeat(1000)})
+    assert rules(counted) == rules(plain) == ["region is c"]
+    assert counted.p_value == pytest.approx(plain.p_value, rel=1e-3)
+    assert counted.segments[0].rows == 1000
+
+
+def test_many_classes_search_the_top_label():
+    _, p, x = world(young)
+    top = 0.4 + p / 2
+    right = np.random.default_rng(1).random(len(p)) < top - 0.2 * young(x)
+    matrix = np.column_stack([top, (1 - top) / 2, (1 - top) / 2])
+    found = find_segments(np.where(right, "a", "c"), matrix, x, classes=["a", "b", "c"])
+    assert rules(found) == ["age is 25 or under"]
+    assert found.segments[0].gap < 0
+
+
+def test_identifiers_and_consequences_are_set_aside_and_named():
+    y, p, x = world(young)
+    extra = {
+        "row": np.arange(len(y)),
+        "correct": y == (p > 0.5),
+        "written_off": y * np.random.default_rng(1).lognormal(7, 1, len(y)),
+        "constant": np.ones(len(y)),
+    }
+    found = find_segments(y, p, x | extra)
+    assert (found.features, list(found.set_aside)) == (tuple(x), list(extra))
+    assert "'correct' and 'written_off' were set aside: each nearly reveals" in str(found)
+    assert rules(found) == ["age is 25 or under"]
+
+
+def test_no_segment_has_under_30_rows():
+    y, p, _ = world(rows=2000)
+    y[:30], p[:30] = True, 0.05
+    for size, expected in ((29, []), (30, ["vip is True"])):
+        assert rules(find_segments(y, p, {"vip": np.arange(2000) < size})) == expected
+
+
+def test_too_few_events_give_a_reason_and_no_p_value():
+    _, p, x = world(rows=500)
+    found = find_segments(np.arange(500) < 5, p, x)
+    assert np.isnan(found.p_value)
+    assert "needs 10 rows of each class" in str(found)
+
+
+def test_a_sample_is_searched_but_all_rows_are_counted(monkeypatch):
+    monkeypatch.setattr(search, "MOST_ROWS", 3000)
+    y, p, x = world(young, rows=20_000)
+    found = find_segments(y, p, x)
+    assert found == find_segments(y, p, x)
+    assert found.rows_searched == pytest.approx(3000, rel=0.1)
+    assert "of the 20,000 rows was searched" in str(found)
+    assert found.segments[0].observed == pytest.approx(y[x["age"] <= 25].mean())
+
+
+@pytest.mark.parametrize(
+    ("features", "message"), [({}, "at least one feature"), ({"a": [1]}, "each of 2 rows, got 1")]
+)
+def test_features_must_fit_the_rows(features, message):
+    with pytest.raises(ValueError, match=message):
+        find_segments([0, 1], [0.2, 0.8], features)
+
+
+@pytest.mark.parametrize("events", [0, 2, 25, 35])
+def test_the_tail_is_near_the_binomial_even_with_rare_events(events):
+    rows, inside = 400_000, np.arange(400_000) < 1000
+    y = np.zeros(rows, bool)
+    y[:events] = y[-3990:] = True
+    p = np.full(rows, 0.01)
+    z = ScoreTest(score_table(y, p), logit(p), None).z(inside)
+    exact = stats.binom.cdf(events, 1000, 0.01) if z < 0 else stats.binom.sf(events - 1, 1000, 0.01)
+    assert stats.norm.sf(abs(z)) == pytest.approx(exact, rel=0.25)
+
+
+def test_the_resampled_maximum_agrees_with_plain_simulation(monkeypatch):
+    monkeypatch.setattr(scan, "_DRAWS", 2000)
+    rng, p = np.random.default_rng(0), np.full(1000, 0.5)
+    bins = binned(Column("x", np.arange(1000.0) // 50), np.ones(1000))
+    test = ScoreTest(score_table(rng.random(1000) < p, p), logit(p), None)
+    block = (scan.Conditions(bins, bins.simple, False),)
+    found = scan.p_value(scan.Candidate(block, (), 1.0, 0, 3.0), test, rng)
+    walk, share = rng.normal(size=(100_000, 20)).cumsum(axis=1), np.arange(1, 20) / 20
+    z = (walk[:, :-1] - share * walk[:, -1:]) / np.sqrt(20 * share * (1 - share))
+    assert found == pytest.approx((np.abs(z).max(axis=1) >= 3).mean(), rel=0.1)
+
+
+def test_points_along_a_feature_part_the_rows():
+    y, p, x = world(young)
+    rows = Predictions(scores={"m": p}, outcome=y)
+    for feature in as_features(x):
+        points = along_feature(rows, feature)
+        masks = [point.condition.holds(feature) for point in points]
+        assert 5 <= len(points) <= 13
+        assert (np.sum(masks, axis=0) == 1).all()
+        for point, inside in zip(points, masks, strict=True):
+            assert point.predicted == pytest.approx(p[inside].mean())
+            jeffreys = stats.beta(y[inside].sum() + 0.5, (~y[inside]).sum() + 0.5).interval(0.95)
+            assert (point.observed.low, point.observed.high) == pytest.approx(jeffreys, abs=2e-3)
+    assert along_feature(rows, Column("row", np.arange(6000.0))) == ()
