@@ -1,6 +1,6 @@
 """The segment search and its repair beside MCGrad: false alarms, power, log loss and speed.
 
-python -m benchmarks.segments [alarms power arena unseen large] [--runs N] [--seed N]
+python -m benchmarks.segments [PART...] [--runs N] [--seed N]
 """
 
 import argparse
@@ -139,6 +139,19 @@ def _on_cases(title: str, cases: Iterable[Case]) -> Iterator[Row]:
     yield _speed(f"{title}: mean search", mean[2], mean[3], 2)
 
 
+def needless(runs: int, rng: Rng) -> Iterator[Row]:
+    """What the repair costs on new rows, where there was nothing to find."""
+    losses = []
+    for _ in range(runs // 4):
+        y, p, features, _ = worlds.calibrated(rng, 12_000)
+        case = Case("", features, y, p, np.arange(len(p)) < 2000)
+        fitting, test = case.part(case.calibration), case.part(~case.calibration)
+        blend = Blend().fit(fitting.p, fitting.y).predict(test.p)
+        losses.append(_log_loss(test, _repair(fitting, test)) / _log_loss(test, blend) - 1)
+    found = f"mean {np.mean(losses):.2%}, worst {max(losses):.2%}"
+    yield "No fault, 2,000 rows: log loss above the blend's", found, "2%", max(losses) < 0.02
+
+
 def large(rng: Rng) -> Iterator[Row]:
     (y, p, features, _), _, _ = worlds.planted(rng, worlds.calibrated(rng, 100_000, 30), 30)
     case, title = Case("", features, 1 * y, p, np.ones(len(p), bool)), "100,000 rows by 30 features"
@@ -153,7 +166,8 @@ def large(rng: Rng) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["alarms", "power", "arena", "unseen", "large"])
+    everything = ["alarms", "power", "arena", "unseen", "needless", "large"]
+    parser.add_argument("parts", nargs="*", default=everything, help=", ".join(everything))
     parser.add_argument("--runs", type=int, default=400, help="power takes a quarter as many")
     parser.add_argument("--seed", type=int, default=1, help="0 was used in development")
     arguments = parser.parse_args()
@@ -165,6 +179,7 @@ def main() -> None:
             "power": power(arguments.runs, rng),
             "arena": _on_cases("Arena", arena()),
             "unseen": _on_cases("Unseen tables", trained("unseen")),
+            "needless": needless(arguments.runs, rng),
             "large": large(rng),
         }
         print(goal_table(parts[part]), flush=True)

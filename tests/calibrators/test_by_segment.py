@@ -40,10 +40,13 @@ def test_it_repairs_a_segment_on_new_rows(most_scanned, monkeypatch):
 
 
 def test_it_changes_little_where_there_is_nothing_to_find():
-    for seed in range(5):
+    changes = []
+    for seed in range(10):
         p, y, x, _ = rows(0, seed, 2000)
         repaired = BlendBySegment().fit(p, y, features=x).predict(p, x)
-        assert np.abs(repaired - Blend().fit(p, y).predict(p)).mean() < 0.015
+        changes.append(np.abs(repaired - Blend().fit(p, y).predict(p)).mean())
+    assert min(changes) == 0
+    assert np.mean(changes) < 0.01
 
 
 def test_the_listed_rules_are_the_whole_repair():
@@ -67,16 +70,21 @@ def test_the_scale_of_importance_weights_has_no_effect():
 
 def test_a_few_counted_lines_are_enough():
     x, counts = {"plan": list("aabb")}, [3000, 1000, 1000, 3000]
-    fitted = BlendBySegment().fit([0.5] * 4, [0, 1] * 2, counts, weights_are_counts=True, features=x)
+    fitted = BlendBySegment().fit(
+        [0.5] * 4, [0, 1] * 2, counts, weights_are_counts=True, features=x
+    )
     assert fitted.predict([0.5] * 4, x) == pytest.approx([0.25, 0.25, 0.75, 0.75], abs=0.02)
 
 
 def test_it_does_not_learn_the_luck_of_clusters():
     rng, cluster = np.random.default_rng(0), np.arange(4000) // 50
-    y, p = rng.random(4000) < rng.beta(2, 4, 80)[cluster], np.full(4000, 1 / 3)
-    x = {name: rng.normal(size=80)[cluster] for name in "abcd"}
-    told, untold = (BlendBySegment().fit(p, y, features=x, cluster=c) for c in (cluster, None))
-    assert told.predict(p, x).std() < untold.predict(p, x).std() / 3
+    p, spread = np.full(4000, 1 / 3), np.zeros(2)
+    for _ in range(4):
+        y = rng.random(4000) < rng.beta(2, 4, 80)[cluster]
+        x = {name: rng.normal(size=80)[cluster] for name in "abcd"}
+        fits = (BlendBySegment().fit(p, y, features=x, cluster=c) for c in (cluster, None))
+        spread += [fit.predict(p, x).var() for fit in fits]
+    assert spread[0] < spread[1] / 4
 
 
 def test_unusable_features_are_named():

@@ -28,6 +28,9 @@ _SHARES = {(False,): 0.25, (True,): 0.15, (False, False): 0.45, (False, True): 0
 _LEADING_FEATURES = 3  # the most suspect features, which are paired with every other
 _SHORTLIST = 3  # the blocks whose best candidate is tested exactly
 _DRAWS = 64
+# These two choose among segments that say nearly the same. They do not enter any p-value.
+_IF_COMPLEX = 0.9  # the evidence that counts for more than one simple condition
+_IF_MAJORITY = 0.8  # the score that counts for a condition that most rows meet
 LARGEST_Z = 37.0  # its tail is the smallest that a float holds
 
 
@@ -88,7 +91,10 @@ def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Candidate | No
 
 def _rough_log_p(candidate: Candidate) -> float:
     """By Bonferroni's bound, which is good enough for ranking."""
-    return math.log(candidate.rivals / candidate.share) - candidate.z**2 / 2
+    evidence = candidate.z**2 / 2
+    if _kind(candidate.block) != (False,):
+        evidence *= _IF_COMPLEX
+    return math.log(candidate.rivals / candidate.share) - evidence
 
 
 def _conditions(bins: Bins, rows: Floats) -> list[Conditions]:
@@ -155,7 +161,7 @@ def _best_in(block: Block, histograms: Floats, share: float, test: ScoreTest) ->
     # Rows may stand apart from the curve because the model is right on them and wrong on the rest.
     score = np.minimum(np.abs(residual), 2 * np.abs(raw_residual))
     if len(block) == 1:  # a condition and its opposite are the same evidence; name the smaller
-        score[rows > test.all_rows / 2] *= 0.8
+        score[rows > test.all_rows / 2] *= _IF_MAJORITY
     # Bernstein's term keeps a few surprising events from passing for a large z.
     squared = score**2 / (variance * (1 - part) + score / 3 + 1e-9)
     place = int(np.where(large, squared, -1).argmax())

@@ -23,7 +23,7 @@ from caliblab.segments.results import Segment, SegmentSearch
 from caliblab.segments.scan import LARGEST_Z, Candidate, p_value, worst_candidate
 from caliblab.segments.score_test import ScoreTest
 from caliblab.uncertainty.counts import mean_probability, rate_interval
-from caliblab.uncertainty.interval import LEVEL, Interval, Z
+from caliblab.uncertainty.interval import LEVEL, Z
 from caliblab.variance.sample_size import MIN_EVENTS, effective_events, too_few
 
 if TYPE_CHECKING:
