@@ -109,8 +109,8 @@ def test_a_fault_is_found_among_clusters_weights_and_logits():
 
 
 def test_counted_rows_give_what_their_rows_do():
-    region, p = np.array(list("abcd")), np.array([0.1, 0.2, 0.2, 0.3])
-    events, total = np.array([100, 200, 280, 300]), np.full(4, 1000.0)
+    region, p = np.array(list("abcd")), np.array([0.2, 0.2, 0.2, 0.3])
+    events, total = np.array([200, 200, 290, 300]), np.full(4, 1000.0)
     lines = Predictions(
         scores={"m": p}, positives=1.0 * events, weight=total, weights_are_counts=True
     )

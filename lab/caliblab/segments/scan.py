@@ -29,7 +29,7 @@ _LEADING_FEATURES = 3  # the most suspect features, which are paired with every 
 _SHORTLIST = 3  # the blocks whose best candidate is tested exactly
 _DRAWS = 64
 # These two choose among segments that say nearly the same. They do not enter any p-value.
-_IF_COMPLEX = 0.9  # the evidence that counts for more than one simple condition
+_NEARLY = 0.95  # a single condition is preferred if it has this much of the largest z
 _IF_MAJORITY = 0.8  # the score that counts for a condition that most rows meet
 LARGEST_Z = 37.0  # its tail is the smallest that a float holds
 
@@ -86,15 +86,15 @@ def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Candidate | No
     others.sort(key=_rough_log_p)
     # The best single condition is always tested, since it is the easiest to act on.
     tested = [one._replace(z=test.z(one.inside)) for one in (singles[:1] + others)[:_SHORTLIST]]
-    return min(tested, key=_rough_log_p, default=None)
+    if not tested:
+        return None
+    worst = min(tested, key=_rough_log_p)
+    return tested[0] if abs(tested[0].z) >= _NEARLY * abs(worst.z) else worst
 
 
 def _rough_log_p(candidate: Candidate) -> float:
     """By Bonferroni's bound, which is good enough for ranking."""
-    evidence = candidate.z**2 / 2
-    if _kind(candidate.block) != (False,):
-        evidence *= _IF_COMPLEX
-    return math.log(candidate.rivals / candidate.share) - evidence
+    return math.log(candidate.rivals / candidate.share) - candidate.z**2 / 2
 
 
 def _conditions(bins: Bins, rows: Floats) -> list[Conditions]:
