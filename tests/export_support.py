@@ -3,7 +3,9 @@
 import numpy as np
 
 from caliblab.calibrators import CALIBRATORS, Beta, Blend, Isotonic, Platt, PriorShift
+from caliblab.calibrators.base import Origin
 from caliblab.calibrators.maps import Curve, Steps
+from caliblab.data.scales import Scale
 from caliblab.metrics.floors import Floors
 from support import sample
 
@@ -20,6 +22,7 @@ AWKWARD_NAMES = [
 def with_map(kind, shape, logits=False):
     calibrator = kind()
     calibrator.map_, calibrator.logits_ = shape, logits
+    calibrator.origin_ = Origin(scale=Scale("logit" if logits else "probability"))
     return calibrator
 
 

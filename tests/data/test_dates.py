@@ -57,12 +57,12 @@ def test_day_and_month_are_never_guessed():
     cells = ["01/02/2024", "03/02/2024"]
     with pytest.raises(DateError, match="day or its month first"):
         times_of_texts(cells)
-    assert times_of_texts(cells, day_first=True)[1] == DAYS[1]
-    assert times_of_texts(cells, day_first=False)[1] == datetime(2024, 3, 2)
+    assert times_of_texts(cells, order="dmy")[1] == DAYS[1]
+    assert times_of_texts(cells, order="mdy")[1] == datetime(2024, 3, 2)
     with pytest.raises(DateError, match="'01/13/2024' has its month first"):
         times_of_texts(["13/01/2024", "01/13/2024"])
     with pytest.raises(DateError, match="not a date"):
-        times_of_texts(["13/01/2024"], day_first=False)
+        times_of_texts(["13/01/2024"], order="mdy")
 
 
 @pytest.mark.parametrize("cell", ["soon", "March", "12:30", "2024-02-30", "today"])

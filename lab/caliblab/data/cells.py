@@ -22,9 +22,11 @@ _NO = ("0", "-1", "false", "f", "no", "n", "negative", "neg", "falsch", "nein", 
 TRUTH = dict.fromkeys((*_YES, "sí", "label_1"), True)
 TRUTH |= dict.fromkeys((*_NO, "falso", "label_0"), False)
 
-_SPACES, _QUOTES = " \t\r\n\xa0\u202f\u200b\ufeff", "\"'"
-_PADDING = _SPACES + _QUOTES
+SPACES, _QUOTES = " \t\r\n\xa0\u202f\u200b\ufeff", "\"'"
+_PADDING = SPACES + _QUOTES
 _DIGIT_GAP = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(?!\d))")
+# Such as €, or US$ and R$. Cents are left out, since they would be taken for whole units.
+_CURRENCY = re.compile(r"\s*(?:[A-Z]{0,2}\$|[£¤¥฿₠-₿￥])\s*")
 _THOUSANDS = {
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -38,9 +40,9 @@ def cell_text(value: object) -> str:
 
 def trimmed(cell: str) -> str:
     """Without padding or enclosing quotes, accents composed, undecodable bytes spelled out."""
-    text = cell.strip(_SPACES)
+    text = cell.strip(SPACES)
     if len(text) > 1 and text[0] == text[-1] in _QUOTES:
-        text = text[1:-1].strip(_SPACES)
+        text = text[1:-1].strip(SPACES)
     return normalize("NFC", text).encode(errors="backslashreplace").decode()
 
 
@@ -49,10 +51,15 @@ def number(cell: str, decimal: str = ".") -> float:
 
     >>> number("12.5%"), number("0,25"), number("1.234", ","), number("1,234", ""), number("NA")
     (0.125, 0.25, 1234.0, inf, nan)
+    >>> number("$1,332.62"), number("1.332,62 €", ","), number("-£5"), number("($5)")
+    (1332.62, 1332.62, -5.0, -5.0)
     """
-    text = cell.strip(_PADDING)
+    text = cell.strip(_PADDING).removeprefix("*")  # Weka stars the predicted class's probability
     if text.casefold() in MISSING:
         return math.nan
+    text, signs = _CURRENCY.subn("", text, 1)
+    if signs:  # accountants write 0 as a dash, and a debt in brackets
+        text = "0" if text == "-" else re.sub(r"^\((.*)\)$", r"-\1", text)
     # Shifting the exponent gives the float nearest to the decimal; dividing by 100 would not.
     text, exponent = (text[:-1].rstrip(), "e-2") if text.endswith("%") else (text, "")
     text = _DIGIT_GAP.sub("", text.replace("−", "-").replace("．", "."))
@@ -78,6 +85,26 @@ def numbers(cells: Sequence[str], decimal: str) -> Floats:
             return np.fromiter(map(float, map(_AS_NAN.get, plain, plain)), np.float64, len(plain))
     known = {cell: number(cell, decimal) for cell in set(cells)}
     return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
+
+
+def numbers_less(
+    cells: Floats | Sequence[str], decimal: str, missing: Iterable[str], percent: bool = False
+) -> Floats:
+    """`numbers`, with NaN for the user's own codes for a missing value.
+
+    In a column of percentages a % sign changes nothing.
+    """
+    if isinstance(cells, np.ndarray):
+        values = cells + 0.0
+    else:
+        values = numbers([cell.replace("%", "") for cell in cells] if percent else cells, decimal)
+    for code in missing:
+        if math.isfinite(value := number(code, decimal)):
+            values[values == value] = np.nan
+        elif not isinstance(cells, np.ndarray):
+            unread = np.flatnonzero(np.isinf(values)).tolist()
+            values[[at for at in unread if label_key(cells[at]) == label_key(code)]] = np.nan
+    return values
 
 
 def decimal_mark(cells: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -17,21 +17,38 @@ from caliblab.data.checks import quoted
 # Seconds as datetime64, or floats where time is a plain number such as a season.
 Times = NDArray[Any]
 
+ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}  # and what each puts first
+# A number is a Unix time if it falls from 1989 to 2038, in seconds or in thousandths and so on.
+UNIX_SECONDS, UNIX_UNITS = (6e8, 2.0**31), (1, 1e3, 1e6, 1e9)
+# The days of a month, taken for years, spread dates over more than 25 years.
+_DAYS_AS_YEARS = 25 * 365
+
 _SECONDS = "datetime64[s]"
+_MONTH = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
 _CLOCK = re.compile(
-    r"[ T,:]*(?<![\d+])(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([AP])\.?M\.?)?"
-    r"\s*(?:Z|UTC|GMT)?(?:[-+]\d\d:?(?:\d\d)?)?",
-    re.IGNORECASE,
+    r"[ T,:]*(?<![\d+])([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d|60)(?:[.,]\d+|:\d{3})?)?(?![:\d])"
+    r"\s*(?:([AaPp])\.? ?[Mm]\b\.?)?"
+    # A zone: EST or Europe/Paris, then an offset, then either again in brackets.
+    rf"\s*(?:[A-Z][a-z]+(?:/[-\w]+)+|(?!{_MONTH})[A-Z]{{1,5}}\b|z|utc)?"
+    r"\s*(?:[-+]\d\d?:?(?:\d\d)?)?\s*(?:\[.*\]|\(.*\)|[A-Z]{3,4}$)?"
 )
-_YEAR_LAST = re.compile(r"(\d\d?)([-./ ])\s?(\d\d?)\2\s?(?:\d\d){1,2}")
+_DOTTED_CLOCK = re.compile(r"(?<=\d )(\d\d?)\.(\d\d)\.(\d\d)(?!\d)")  # Oracle's, and Finland's
+# Three numbers that do not begin with a whole year, so that their order is open.
+_THREE_NUMBERS = re.compile(r"(?<![\d.])(\d\d?)([-./ ])\s?(\d\d?)\2\s?(\d{4}|\d\d?)(?!\d)")
+# A quarter or a half of a year: 2024Q1, Q1 2024, 1Q24 or H2-24.
+_PARTS_OF_A_YEAR = (
+    re.compile(r"(?P<year>(?:\d\d){1,2})\W*(?P<unit>[QH])(?P<part>[1-4])"),
+    re.compile(r"(?P<unit>[QH])(?P<part>[1-4])\W*(?P<year>(?:\d\d){1,2})"),
+    re.compile(r"(?P<part>[1-4])(?P<unit>[QH])\W*(?P<year>(?:\d\d){1,2})"),
+)
 
 
 class DateError(ValueError):
-    """`cell` is no date, or if `swappable`, could have either its day or its month first."""
+    """`cell` is no date, or could be in any of the `orders`, of which the likeliest is first."""
 
-    def __init__(self, cell: str, fault: str, swappable: bool = False) -> None:
+    def __init__(self, cell: str, fault: str, orders: Sequence[str] = ()) -> None:
         super().__init__(f"{quoted(cell)} {fault}")
-        self.cell, self.swappable = cell, swappable
+        self.cell, self.orders = cell, tuple(orders)
 
 
 def as_times(values: Any) -> Times:
@@ -51,31 +68,44 @@ def as_times(values: Any) -> Times:
 
 
 def times_of_numbers(values: Floats) -> Times:
-    """Numbers stay as they are, unless all spell dates: 20240131, 202401, or a Unix time."""
+    """Numbers stay as they are, unless all spell dates, as 20240131 does, or all are Unix times."""
     given = ~np.isnan(values)
     known = values[given]
-    low, high = (known.min(), known.max()) if known.size else (0, 0)
+    if not known.size:
+        return values
     times = np.full(len(values), np.datetime64("NaT", "s"))
-    for unit in 1, 1e3, 1e6, 1e9:
-        if 6e8 * unit < low and high < 4e9 * unit:  # from 1989 to 2096
+    if (spelled := _spelled_dates(known)) is not None:
+        times[given] = spelled
+        return times
+    for unit in UNIX_UNITS:
+        if UNIX_SECONDS[0] * unit < known.min() and known.max() < UNIX_SECONDS[1] * unit:
             times[given] = (known // unit).astype(np.int64).astype(_SECONDS)
-            return times
-    if low >= 190001 and high <= 220012:
-        known, low, high = known * 100 + 1, low * 100 + 1, high * 100 + 1
-    if low >= 19000101 and high <= 22001231 and not (known % 1).any():
-        year, month, day = (known.astype(np.int64) // unit for unit in (10_000, 100, 1))
-        months = ((year - 1970) * 12 + month % 100 - 1).astype("datetime64[M]")
-        days = months.astype("datetime64[D]") + (day % 100 - 1)
-        if ((month - 1) % 100 < 12).all() and (days.astype(months.dtype) == months).all():
-            times[given] = days
             return times
     return values
 
 
-def times_of_texts(
-    cells: Sequence[str], day_first: bool | None = None, decimal: str = "."
-) -> Times:
-    """Give each distinct cell once. A clock is read as written, whatever zone follows it."""
+def _spelled_dates(values: Floats) -> Times | None:
+    """If all are YYYYMM, with or without day, hour, minute and second, from 1900 to 2200."""
+    low, high = values.min(), values.max()
+    digits = next((n for n in range(6, 15, 2) if 19e2 <= low / 10 ** (n - 4) < 2201), None)
+    if digits is None or high / 10 ** (digits - 4) >= 2201 or (values % 1).any():
+        return None
+    whole = values.astype(np.int64) * 10 ** (14 - digits)
+    month, day, hour, minute, second = (whole // 100**place % 100 for place in range(4, -1, -1))
+    months = ((whole // 10**10 - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1 if digits > 6 else 0)
+    on_calendar = (month >= 1) & (month <= 12) & (days.astype(months.dtype) == months)
+    if not (on_calendar & (hour <= 24) & (minute < 60) & (second <= 60)).all():
+        return None
+    times: Times = days.astype(_SECONDS) + (3600 * hour + 60 * minute + second)
+    return times
+
+
+def times_of_texts(cells: Sequence[str], order: str | None = None, decimal: str = ".") -> Times:
+    """Give each distinct cell once. A clock is read as written, whatever zone follows it.
+
+    `order` is one of `ORDERS`, for dates such as 01/02/03. Without it they must leave no doubt.
+    """
     if (iso := iso_times(cells)) is not None:
         return iso
     texts = [trimmed(cell) for cell in cells]
@@ -87,26 +117,28 @@ def times_of_texts(
         if not np.isinf(values).any():
             return times_of_numbers(values)
     times = np.full(len(cells), np.datetime64("NaT", "s"))
-    times[given] = _written(texts, day_first) if (iso := iso_times(texts)) is None else iso
+    times[given] = _written(texts, order) if (iso := iso_times(texts)) is None else iso
     return times
 
 
 def iso_times(cells: Sequence[str]) -> Times | None:
     """None unless all are ISO 8601 or empty. NumPy reads those far faster than dateutil."""
     with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
-        texts = np.array(cells, "S19")
-        if ((np.strings.find(texts, b"-") == 4) | (texts == b"")).all():
-            return texts.astype(_SECONDS)
+        texts = np.array(cells, "S36")
+        # After the seconds, a fraction and a zone may be dropped, but not an "AM" or a "PM".
+        rest = texts.view(np.uint8).reshape(-1, 36)[:, 19:].tobytes()
+        starts_with_year = (np.strings.find(texts, b"-") == 4) | (texts == b"")
+        if starts_with_year.all() and not rest.translate(None, b"\0 0123456789.,:+-ZUTC"):
+            return texts.astype("S19").astype(_SECONDS)
     return None
 
 
-def _written(texts: Sequence[str], day_first: bool | None) -> Times:
+def _written(texts: Sequence[str], order: str | None) -> Times:
     """Days are few even where every row has its own clock, so dateutil sees only the days."""
     days, seconds = zip(*map(_without_clock, texts), strict=True)
     distinct = sorted(set(days))
-    if day_first is None:
-        day_first = _day_comes_first(distinct)
-    parsed = {day: _day(day, day_first) for day in distinct}
+    order = order or _only_order(distinct)
+    parsed = {day: _day(day, order) for day in distinct}
     for day, text in zip(days, texts, strict=True):
         if parsed[day] is None:
             raise DateError(text, "is not a date")
@@ -115,45 +147,93 @@ def _written(texts: Sequence[str], day_first: bool | None) -> Times:
 
 
 def _without_clock(text: str) -> tuple[str, int]:
+    """The rest of the text, and the seconds since midnight."""
+    if ":" not in text:
+        text = _DOTTED_CLOCK.sub(r"\1:\2:\3", text)
     if not (clock := _CLOCK.search(text)):
         return text, 0
     hour, minute, second, half = clock.groups("0")
-    hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half in "pP")
+    hours = int(hour)
+    if half != "0":
+        hours = hours % 12 + (12 if half in "pP" else 0)
     day = text[: clock.start()] + " " + text[clock.end() :]
     return day.strip(), 3600 * hours + 60 * int(minute) + int(second)
 
 
-def _day_comes_first(days: Sequence[str]) -> bool:
-    found = [match for day in days if (match := _YEAR_LAST.fullmatch(day))]
-    # Nobody writes the month first with dots.
-    day_first = [match[0] for match in found if int(match[1]) > 12 or match[2] == "."]
-    month_first = [match[0] for match in found if int(match[3]) > 12]
+def _year(digits: str) -> int:
+    """Two digits stand for 1969 to 2068, as in POSIX."""
+    year = int(digits)
+    return year if len(digits) > 2 else year + (1900 if year >= 69 else 2000)
+
+
+def _in_order(found: re.Match[str], order: str) -> date | None:
+    """The day that three numbers name in this order, if there is one."""
+    parts = dict(zip(order, found.group(1, 3, 4), strict=True))
+    if len(parts["y"]) > 1:
+        with suppress(ValueError):
+            return date(_year(parts["y"]), int(parts["m"]), int(parts["d"]))
+    return None
+
+
+def _only_order(days: Sequence[str]) -> str:
+    """The order in which most of the days exist. A rival that gives other days is an error."""
+    found = [match for day in days if (match := _THREE_NUMBERS.search(day))]
+    if not found:
+        return "ymd"
+    readings = {order: [_in_order(match, order) for match in found] for order in ORDERS}
+    dotted = found[0][2] == "."
+    if dotted and any(readings["dmy"]):
+        del readings["mdy"]  # nobody writes the month first with dots
+    fewest = min(dates.count(None) for dates in readings.values())
+    if fewest and "mdy" in readings:
+        _refuse_mixed_orders(found, readings["dmy"], readings["mdy"])
+    known = {order: [each for each in dates if each] for order, dates in readings.items()}
+    orders = [order for order in known if len(known[order]) == len(found) - fewest]
+    # Likeliest are the first days of months, and then days that lie close together.
+    orders.sort(key=lambda order: (any(d.day > 1 for d in known[order]), _span(known[order])))
+    if "ymd" in orders[1:] and _span(known["ymd"]) > _DAYS_AS_YEARS:
+        orders.remove("ymd")
+    for at, match in enumerate(found):
+        if len({readings[order][at] for order in orders}) > 1:
+            firsts = " or its ".join(ORDERS[order] for order in ORDERS if order in orders)
+            raise DateError(match[0], f"could have its {firsts} first", orders)
+    return orders[0]
+
+
+def _span(dates: Sequence[date]) -> int:
+    return (max(dates) - min(dates)).days if dates else 0
+
+
+def _refuse_mixed_orders(
+    found: Sequence[re.Match[str]], dmy: Sequence[date | None], mdy: Sequence[date | None]
+) -> None:
+    readings = list(zip(found, dmy, mdy, strict=True))
+    day_first = [match[0] for match, as_dmy, as_mdy in readings if as_dmy and not as_mdy]
+    month_first = [match[0] for match, as_dmy, as_mdy in readings if as_mdy and not as_dmy]
     if day_first and month_first:
         raise DateError(month_first[0], f"has its month first, and {quoted(day_first[0])} its day")
-    doubtful = [match[0] for match in found if int(match[1]) != int(match[3])]
-    if doubtful and not (day_first or month_first):
-        raise DateError(doubtful[0], "could have its day or its month first", swappable=True)
-    return bool(day_first)
 
 
-def _day(text: str, day_first: bool) -> int | None:
-    """Seconds from 1970 to the start of a day, week, month or quarter."""
+def _day(text: str, order: str) -> int | None:
+    """Seconds from 1970 to the start of a day, week, month, quarter or half year."""
     from dateutil import parser
 
-    year_last = _YEAR_LAST.fullmatch(text)
-    if year_last and int(year_last[3 if day_first else 1]) > 12:
-        return None  # dateutil would swap the two without a word
-    if quarter := re.fullmatch(r"(\d{4})[- ]?Q([1-4])", text, re.IGNORECASE):
-        text = f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
+    if found := _THREE_NUMBERS.search(text):
+        if (named := _in_order(found, order)) is None:
+            return None
+        text = text.replace(found[0], named.isoformat())
+    for pattern in _PARTS_OF_A_YEAR:
+        if period := pattern.fullmatch(text.upper()):
+            months = 3 if period["unit"] == "Q" else 6
+            text = f"{_year(period['year'])}-{months * (int(period['part']) - 1) + 1:02}-01"
     text = re.sub(r"^([A-Za-z]{3})-(\d\d)$", r"1 \1 \2", text)  # a month, as Excel shows it
+    text = re.sub(r"^(\d{4})[Mm](\d\d?)$", r"\1-\2-01", text)  # and as Stata and Eurostat do
     no_year = datetime(4, 1, 1)
     try:
         if re.match(r"\d{4}-?W\d", text):
             day = parser.isoparse(text)
         else:
-            day = parser.parse(
-                text, default=no_year, dayfirst=day_first and bool(year_last), ignoretz=True
-            )
+            day = parser.parse(text, default=no_year, ignoretz=True)
     except (ValueError, ArithmeticError):
         return None
     return None if day.year < 1000 else int(np.datetime64(day, "s").astype(np.int64))

@@ -197,8 +197,7 @@ def _times(cells: Cells) -> Column:
         return Column(cells.name, as_times(values))
     absent = set(map(label_key, cells.missing))
     texts = ["" if absent and label_key(text) in absent else text for text in cells.texts]
-    day_first = None if cells.date_order is None else cells.date_order == "dmy"
-    return Column(cells.name, times_of_texts(texts, day_first, cells.decimal)[cells.values])
+    return Column(cells.name, times_of_texts(texts, cells.date_order, cells.decimal)[cells.values])
 
 
 def numbers_in(cells: Cells) -> Floats:

@@ -50,6 +50,9 @@ class Scale:
     centre, spread : float
         Only for a "score", which is repaired as if `(score - centre) / spread` were a logit.
         `Scale.of` takes both from the column. A negative spread serves a score that falls.
+    percent_sign : bool
+        Whether the column is text such as "49.52%", which exported SQL then reads. As in a
+        spreadsheet, that is the probability 0.4952, unless the scale is "percent".
 
     Examples
     --------
@@ -62,6 +65,7 @@ class Scale:
     name: str = "probability"
     centre: float = 0.0
     spread: float = 1.0
+    percent_sign: bool = False
 
     def __post_init__(self) -> None:
         check_choice(self.name, "scale", SCALES)
@@ -69,6 +73,8 @@ class Scale:
         check_range(abs(self.spread), "a scale's spread", 1 / _LARGEST_SCORE, _LARGEST_SCORE)
         if self.name != "score" and (self.centre, self.spread) != (0, 1):
             raise ValueError(f"only a score has a centre and a spread, got them for {self.name}")
+        if self.percent_sign and self.name not in ("probability", "percent"):
+            raise ValueError(f"{self.range.several} are not written with a % sign")
 
     @classmethod
     def of(cls, name: str, values: ArrayLike) -> Scale:
@@ -89,7 +95,7 @@ class Scale:
         Examples
         --------
         >>> Scale.of("score", [1, 2, 3, 4, 5])
-        Scale(name='score', centre=3.0, spread=1.2)
+        Scale(name='score', centre=3.0, spread=1.2, percent_sign=False)
         """
         if name != "score":
             return cls(name)
@@ -133,6 +139,24 @@ class Scale:
         outside: Bools = (given < np.float64(low - slack)) | (given > np.float64(high + slack))
         return outside
 
+    def check(self, values: NDArray[Any], name: str) -> None:
+        """Raise a `ValueError` for the first value that is missing or outside the range.
+
+        Parameters
+        ----------
+        values : ndarray
+            A column, or a matrix of rows by classes.
+        name : str
+            What the message calls the values.
+        """
+        valid = (values >= np.float64(self.range.low)) & (values <= np.float64(self.range.high))
+        if not valid.all():
+            place = np.unravel_index(valid.argmin(), valid.shape)
+            raise ValueError(
+                f"each value of {name} must be {self.range.one}, "
+                f"got {values[place].item()!r} at position {place[0]}"
+            )
+
     def convert(self, values: ArrayLike) -> NDArray[Any]:
         """Valid scores as probabilities or, if `logits` is true, as logits.
 
@@ -163,7 +187,7 @@ class Scale:
                     implied /= implied.sum(axis=1, keepdims=True)
                 return implied
             case "score":
-                return (given - self.centre) / self.spread
+                return np.asarray((given - self.centre) / self.spread)
         return _within_0_and_1(given)
 
 

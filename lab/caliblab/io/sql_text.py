@@ -9,17 +9,38 @@ from caliblab.data.checks import check_choice
 
 
 class Dialect(NamedTuple):
-    """Two types, the quote around names, and how to trim characters from the end of a text."""
+    """Two types, the quote around names, and how to trim characters from a text's end or ends."""
 
     double: str
     text: str
     quote: str
     trim_end: str = "RTRIM({text}, '{characters}')"
+    trim: str = "TRIM({text}, {characters})"
+
+    def as_text(self, value: str) -> str:
+        return f"TRIM(CAST({value} AS {self.text}))"
+
+    def as_double(self, value: str) -> str:
+        return f"CAST({value} AS {self.double})"
+
+    def without_last(self, text: str, characters: str) -> str:
+        return self.trim_end.format(text=text, characters=characters)
+
+    def is_number(self, text: str, others: str = ".eE+-") -> str:
+        """A test that a text has only digits and these other characters, and ends in a digit."""
+        bare, shorter = (self.without_last(text, "0123456789" + more) for more in (others, ""))
+        return f"{bare} = '' AND {shorter} <> {text}"
 
 
 DIALECTS = {
     "standard": Dialect("DOUBLE PRECISION", "VARCHAR", '"'),  # DuckDB, PostgreSQL and SQLite
-    "spark": Dialect("DOUBLE", "STRING", "`", "TRIM(TRAILING '{characters}' FROM {text})"),
+    "spark": Dialect(
+        "DOUBLE",
+        "STRING",
+        "`",
+        trim_end="TRIM(TRAILING '{characters}' FROM {text})",
+        trim="TRIM(BOTH {characters} FROM {text})",
+    ),
     "bigquery": Dialect("FLOAT64", "STRING", "`"),
     "snowflake": Dialect("DOUBLE", "VARCHAR", '"'),
 }
@@ -63,7 +84,7 @@ def sql_name(name: str, dialect: str) -> str:
 
 
 def sql_column(name: str, dialect: str) -> str:
-    """A column of the table called `predictions`. A plain name reads the same on Spark.
+    """A column of the table called `predictions`.
 
     The table is named because SQLite would take a lone quoted name that it cannot find for text.
     """

@@ -134,7 +134,7 @@ CURVE = fixture("temperature")["map"]
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("isotonic", {"version": 3, "novelty": 1}, "version 3.*upgrade caliblab"),
+        ("isotonic", {"version": 4, "novelty": 1}, "version 4.*upgrade caliblab"),
         ("isotonic", {"version": True}, "version must be a finite number"),
         ("isotonic", {"format": "other"}, "must have .format."),
         ("isotonic", {"method": ["isotonic"]}, "method must be one of"),
@@ -162,7 +162,7 @@ CURVE = fixture("temperature")["map"]
         ("multiclass_temperature", {"classes": ["a", "a"]}, "named once"),
         ("multiclass_temperature", {"temperature": 0}, "temperature must be"),
         ("multiclass_temperature", {"floor": 0.9}, "floor must be"),
-        ("v2_blend_on_percent", {"scale": "odds"}, "scale must be one of"),
+        ("v2_blend_on_percent", {"scale": "decibel"}, "scale must be one of"),
         ("v2_blend_on_percent", {"map": {"knots": [0, 1], "values": [1, 0]}}, "must not fall"),
         ("v2_blend_by_group", {"groups": ["a", "a"]}, "named once"),
         ("v2_blend_by_group", {"slopes": [1, -1]}, "a slope must be"),

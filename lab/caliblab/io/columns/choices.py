@@ -71,7 +71,7 @@ class Choices(Roles):
         "A blank outcome is", "what a blank outcome means", "KIND", BLANK_KINDS
     )
     date_order: str | None = _text(
-        "Order in dates", "day first or month first", "ORDER", ("dmy", "mdy")
+        "Order in dates", "day, month or year first", "ORDER", ("dmy", "mdy", "ymd")
     )
     missing: tuple[str, ...] = _choice((), _MISSING)
     sheet: str | None = _text("Sheet", "the sheet of a workbook", "NAME")

@@ -49,8 +49,8 @@ def times_of(scan: Scan, name: str, role: str = "time") -> Times:
     try:
         times = parse(role, cells).values
     except DateError as error:
-        if error.swappable:
-            raise _which_order(name, error, spellings) from None
+        if error.orders:
+            raise _which_order(name, error) from None
         if error.cell not in spellings:
             raise ReadError(f"Column {quoted(name)}: {error}.", ["time"]) from None
         rows = codes == spellings.index(error.cell)
@@ -65,14 +65,13 @@ def times_of(scan: Scan, name: str, role: str = "time") -> Times:
     return times
 
 
-def _which_order(name: str, error: DateError, cells: Sequence[str]) -> ReadError:
-    orders = [
-        Answer("Day first, as in 31/12", {"date_order": "dmy"}),
-        Answer("Month first, as in 12/31", {"date_order": "mdy"}),
-    ]
-    # Days would run past 12, so these are likely to be the first days of months.
-    if not all(re.match(r"\s*0?1\D", cell) for cell in cells if _DATE.match(cell)):
-        orders.reverse()
+def _which_order(name: str, error: DateError) -> ReadError:
+    meanings = {
+        "dmy": "Day first, as in 31/12",
+        "mdy": "Month first, as in 12/31",
+        "ymd": "Year first, as in 99/12/31",
+    }
+    orders = [Answer(meanings[order], {"date_order": order}) for order in error.orders]
     none = Answer("Do without a time column", {"time": ""})
     return question(f"In column {quoted(name)}, {error}. Which is it?", [*orders, none])
 

@@ -1,5 +1,7 @@
 """A fitted calibrator as stand-alone Python, JavaScript or SQL."""
 
+from __future__ import annotations
+
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.data.checks import check_choice
 from caliblab.io.export.javascript import javascript_code
@@ -22,7 +24,31 @@ def calibrator_code(
 ) -> str:
     """Source code that gives what `calibrator.predict` gives, and needs no library.
 
-    With both costs it also decides. A cost is a number, a column's name, or a factor and a name.
+    Parameters
+    ----------
+    calibrator : calibrator
+        A fitted one. The code takes scores on its scale: see its method `reading`.
+    language : {"python", "javascript", "sql"}
+        SQL is for two classes only.
+    column : str, optional
+        The column of scores, if it is not the one that the calibrator knows.
+    dialect : {"standard", "spark", "bigquery", "snowflake"}
+        For SQL. The standard one runs on DuckDB, PostgreSQL and SQLite.
+    cost_fp, cost_fn : float, str or (float, str), optional
+        The costs of a false positive and of a false negative: a number, a column's name, or a
+        factor and a name. Given both, the code also decides which rows to flag.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> import caliblab as cl
+    >>> names = {}
+    >>> exec(cl.calibrator_code(cl.PriorShift(0.5, 0.1), "python"), names)
+    >>> round(names["calibrate"](0.9), 2)
+    0.5
     """
     check_choice(language, "language", LANGUAGES)
     if not isinstance(calibrator, Recalibrator):

@@ -5,27 +5,28 @@ import textwrap
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup
 from caliblab.calibrators.maps import Curve, Steps
+from caliblab.data.cells import SPACES
 from caliblab.io.export.parts import (
-    RULES,
     SUM_SLACK,
-    WHOLE,
     Cost,
     arguments_and_result,
+    conversion,
     cost_arguments,
     cost_formula,
     curve_ends,
     curve_formula,
     declarations,
     heading,
+    literal,
     logs_of,
 )
 
 _CHECKED = """\
 function checked(score) {{
-  if (!Number.isFinite(score){outside}) {{
-    throw new RangeError(`the score must be a {rule}, got ${{score}}`);
+  if (typeof score !== "number" || !(score >= {low} && score <= {high})) {{
+    throw new RangeError(`the score must be {rule}, got ${{score}}`);
   }}
-  return score{scaled};
+  return {converted};
 }}"""
 
 # Each is written out if the code, or a helper before it, calls it.
@@ -63,15 +64,24 @@ function sum(values) {
 
 _BY_GROUP = f"""\
 if (group === undefined) throw new RangeError("the group must be given, or null if it is missing");
-const name = String(group ?? "").replace(/^ +| +$/g, "").toLowerCase();
+const spaces = /^[{literal(SPACES)[1:-1]}]+|[{literal(SPACES)[1:-1]}]+$/g;
+const bare = String(group ?? "").replace(spaces, "").replace(/^(["'])(.*)\\1$/s, "$2");
+const name = bare.replace(spaces, "").normalize("NFC").toLowerCase();
 const line = LINES[GROUPS.indexOf(name.replace(/{WHOLE_NUMBER}/, "$1"))];
 if (line) return 1 / (1 + Math.exp(-(line[0] + line[1] * logOdds)));"""
 
 _ROW = """\
 scores = Array.from(scores, checked);
-if (scores.length !== CLASSES.length{astray}) {{
-  throw new RangeError(`there must be a score for each class{summing}, got ${{scores}}`);
+if (scores.length !== CLASSES.length) {
+  throw new RangeError(`there must be a score for each class, got ${scores.length}`);
+}"""
+_SUMS_TO_ONE = f"""\
+if (Math.abs(sum(scores) - 1) > {SUM_SLACK}) {{
+  throw new RangeError(`the probabilities must sum to 1, got ${{sum(scores)}}`);
 }}"""
+_WITHOUT_MARGIN = """\
+const book = sum(scores);
+scores = scores.map((implied) => implied / book);"""
 
 _MATRIX = {
     "temperature": """\
@@ -94,16 +104,17 @@ return softmax(scores.map((logit) => (logit - peak) / TEMPERATURE));"""
 
 
 def javascript_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
-    scale = calibrator.scale
+    scale = calibrator.origin_.scale
     given, about = arguments_and_result(calibrator)
     lines = _binary(calibrator) if isinstance(calibrator, Calibrator) else _matrix(calibrator)
     blocks = [
         _function("calibrate", given, about, lines),
         *([_decision(given, costs)] if costs else []),
         _CHECKED.format(
-            outside=f" || score < 0 || score > {WHOLE[scale]}" if scale in WHOLE else "",
-            rule=RULES[scale],
-            scaled=" / 100" * (scale == "percent"),
+            low=repr(scale.range.low).replace("inf", "Infinity"),
+            high=scale.range.high,
+            rule=scale.range.one,
+            converted=conversion(scale, "score", "Math.exp"),
         ),
     ]
     for call, code in _HELPERS.items():
@@ -132,22 +143,19 @@ def _binary(calibrator: Calibrator) -> list[str]:
             lines += [f"if ({test}) return {end};" for test, end in curve_ends(shape, "score")]
         elif shape.a != shape.b:
             lines.append("const tail = Math.log1p(Math.exp(-Math.abs(score)));")
-    return [
-        *lines,
-        f"const logOdds = {formula};",
-        *[_BY_GROUP] * isinstance(calibrator, BlendByGroup),
-        "return 1 / (1 + Math.exp(-logOdds));",
-    ]
+    lines.append(f"const logOdds = {formula};")
+    if isinstance(calibrator, BlendByGroup):
+        lines.append(_BY_GROUP)
+    return [*lines, "return 1 / (1 + Math.exp(-logOdds));"]
 
 
 def _matrix(calibrator: Recalibrator) -> list[str]:
     body = _MATRIX[calibrator.name]
     if not calibrator.logits_:
-        astray = f" || Math.abs(sum(scores) - 1) > {SUM_SLACK}"
-        return [_ROW.format(astray=astray, summing=", and they must add up"), body]
+        return [_ROW, _WITHOUT_MARGIN if calibrator.scale == "odds" else _SUMS_TO_ONE, body]
     if calibrator.name == "temperature":
-        return [_ROW.format(astray="", summing=""), _TEMPERATURE_ON_LOGITS]
-    return [_ROW.format(astray="", summing=""), "scores = softmax(scores);", body]
+        return [_ROW, _TEMPERATURE_ON_LOGITS]
+    return [_ROW, "scores = softmax(scores);", body]
 
 
 def _decision(given: list[str], costs: dict[str, Cost]) -> str:

@@ -15,6 +15,7 @@ from caliblab.calibrators.matrix.blend import MatrixBlend
 from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
 from caliblab.data.checks import check_range
+from caliblab.data.scales import Scale
 from caliblab.data.serial import plain
 from caliblab.decisions.cost import MAX_COST, cost_threshold
 
@@ -22,12 +23,6 @@ CostArgument = float | str | tuple[float, str]
 
 # Past this, exp leaves the range of a double, which some languages treat as an error.
 LARGEST_EXPONENT = 708
-RULES = {
-    "probability": "probability between 0 and 1",
-    "percent": "percentage between 0 and 100",
-    "logit": "finite logit",
-}
-WHOLE = {"probability": 1, "percent": 100}
 # How far a row of class probabilities may sum from 1: the most that `predict` ever allows.
 SUM_SLACK = 0.25
 
@@ -71,12 +66,11 @@ def heading(calibrator: Recalibrator, marker: str, costs: dict[str, Cost]) -> st
     ]
     columns = {"score": origin.column, "group": origin.group_column}
     columns |= {name.replace("cost", "value"): cost.column for name, cost in costs.items()}
-    lines = [
-        f"{calibrator.label} calibrator, exported by caliblab.",
-        *([f"Fitted {', '.join(filter(None, fit))}."] if any(fit) else []),
-        f"Each score is a {RULES[calibrator.scale]}.",
-        *(f"{role} is the column {literal(name)}." for role, name in columns.items() if name),
-    ]
+    lines = [f"{calibrator.label} calibrator, exported by caliblab."]
+    if any(fit):
+        lines.append(f"Fitted {', '.join(filter(None, fit))}.")
+    lines.append(f"Each score is {origin.scale.range.one}.")
+    lines += [f"{role} is the column {literal(name)}." for role, name in columns.items() if name]
     # Spark fills in ${variables} even in comments.
     return "\n".join(f"{marker} {line}" for line in lines).replace("$", "\\u0024")
 
@@ -132,11 +126,24 @@ def arguments_and_result(calibrator: Recalibrator) -> tuple[list[str], str]:
 
 def cost_formula(name: str, cost: Cost) -> str:
     """For the scripts, in which a cost's column is the argument value_fp or value_fn."""
-    return repr(cost.factor) + f" * {name.replace('cost', 'value')}" * bool(cost.column)
+    value = name.replace("cost", "value")
+    return f"{cost.factor!r} * {value}" if cost.column else repr(cost.factor)
 
 
 def cost_arguments(costs: dict[str, Cost]) -> list[str]:
     return [name.replace("cost", "value") for name, cost in costs.items() if cost.column]
+
+
+def conversion(scale: Scale, score: str, exp: str, number: Callable[[float], str] = repr) -> str:
+    """Code for `scale.convert`, given code for one score and the name of the exponential."""
+    centre, spread = number(float(scale.centre)), number(float(scale.spread))
+    formulas = {
+        "percent": f"{score} / 100",
+        "log": f"{exp}({score})",
+        "odds": f"1 / {score}",
+        "score": f"({score} - {centre}) / {spread}".replace("- -", "+ "),
+    }
+    return formulas.get(scale.name, score)
 
 
 def curve_formula(

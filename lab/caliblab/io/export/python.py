@@ -6,13 +6,13 @@ import textwrap
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup
 from caliblab.calibrators.maps import Curve, Steps
+from caliblab.data.cells import SPACES
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
-    RULES,
     SUM_SLACK,
-    WHOLE,
     Cost,
     arguments_and_result,
+    conversion,
     cost_arguments,
     cost_formula,
     curve_ends,
@@ -22,11 +22,13 @@ from caliblab.io.export.parts import (
     logs_of,
 )
 
+_MODULES = "bisect", "math", "re", "unicodedata"
+
 _CHECKED = """\
 def checked(score):
-    if score is None or not {valid}:
-        raise ValueError(f"the score must be a {rule}, got {{score!r}}")
-    return float(score){scaled}"""
+    if score is None or not {low} <= score <= {high}:
+        raise ValueError(f"the score must be {rule}, got {{score!r}}")
+    return {converted}"""
 
 # Each is written out if the code calls it.
 _HELPERS = {
@@ -52,15 +54,24 @@ def spline(x):
 }
 
 _BY_GROUP = f"""\
-name = "" if group is None else str(group).strip(" ").lower()
+name = "" if group is None else str(group).strip({SPACES!a})
+if len(name) > 1 and name[0] == name[-1] in "\\"'":
+    name = name[1:-1].strip({SPACES!a})
+name = unicodedata.normalize("NFC", name).lower()
 if (name := re.sub(r"{WHOLE_NUMBER}", r"\\1", name)) in GROUPS:
     shift, slope = LINES[GROUPS.index(name)]
     log_odds = shift + slope * log_odds"""
 
 _ROW = """\
 scores = [checked(score) for score in scores]
-if len(scores) != len(CLASSES){astray}:
-    raise ValueError(f"there must be a score for each class{summing}, got {{scores!r}}")"""
+if len(scores) != len(CLASSES):
+    raise ValueError(f"there must be a score for each class, got {len(scores)}")"""
+_SUMS_TO_ONE = f"""\
+if abs(sum(scores) - 1) > {SUM_SLACK}:
+    raise ValueError(f"the probabilities must sum to 1, got {{sum(scores)!r}}")"""
+_WITHOUT_MARGIN = """\
+book = sum(scores)
+scores = [implied / book for implied in scores]"""
 
 _MATRIX = {
     "temperature": "return softmax([log(max(p, FLOOR)) / TEMPERATURE for p in scores])",
@@ -81,22 +92,23 @@ return softmax([(logit - peak) / TEMPERATURE for logit in scores])"""
 
 
 def python_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
-    scale = calibrator.scale
+    scale = calibrator.origin_.scale
     given, about = arguments_and_result(calibrator)
     lines = _binary(calibrator) if isinstance(calibrator, Calibrator) else _matrix(calibrator)
     body = "\n".join(lines)
     blocks = [
         _CHECKED.format(
-            valid=f"0 <= score <= {WHOLE[scale]}" if scale in WHOLE else "math.isfinite(score)",
-            rule=RULES[scale],
-            scaled=" / 100" * (scale == "percent"),
+            low=repr(scale.range.low).replace("inf", "math.inf"),
+            high=scale.range.high,
+            rule=scale.range.one,
+            converted=conversion(scale, "float(score)", "math.exp"),
         ),
         *(code for call, code in _HELPERS.items() if call in body),
         _function("calibrate", given, about, lines),
         *([_decision(given, costs)] if costs else []),
     ]
     functions = "\n\n\n".join(blocks)
-    modules = (name for name in ("bisect", "math", "re") if re.search(rf"\b{name}\.", functions))
+    modules = (name for name in _MODULES if re.search(rf"\b{name}\.", functions))
     imports = "".join(f"import {name}\n" for name in modules)
     top = [heading(calibrator, "#", costs) + "\n", imports, declarations(calibrator, "{} = {}")]
     return "\n".join(filter(None, top)) + f"\n\n{functions}\n"
@@ -121,17 +133,18 @@ def _binary(calibrator: Calibrator) -> list[str]:
     else:
         lines += [f"if {test}:\n    return {end}" for test, end in curve_ends(shape, "score")]
         lines.append(f"log_odds = {curve_formula(shape, *logs_of('score', 'log'))}")
-    return [*lines, *[_BY_GROUP] * isinstance(calibrator, BlendByGroup), "return sigmoid(log_odds)"]
+    if isinstance(calibrator, BlendByGroup):
+        lines.append(_BY_GROUP)
+    return [*lines, "return sigmoid(log_odds)"]
 
 
 def _matrix(calibrator: Recalibrator) -> list[str]:
     body = _MATRIX[calibrator.name]
     if not calibrator.logits_:
-        astray = f" or abs(sum(scores) - 1) > {SUM_SLACK}"
-        return [_ROW.format(astray=astray, summing=", and they must add up"), body]
+        return [_ROW, _WITHOUT_MARGIN if calibrator.scale == "odds" else _SUMS_TO_ONE, body]
     if calibrator.name == "temperature":
-        return [_ROW.format(astray="", summing=""), _TEMPERATURE_ON_LOGITS]
-    return [_ROW.format(astray="", summing=""), "scores = softmax(scores)", body]
+        return [_ROW, _TEMPERATURE_ON_LOGITS]
+    return [_ROW, "scores = softmax(scores)", body]
 
 
 def _decision(given: list[str], costs: dict[str, Cost]) -> str:

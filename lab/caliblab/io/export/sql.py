@@ -1,6 +1,7 @@
 """A binary calibrator as one query, which adds its working columns stage by stage."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 
@@ -8,9 +9,12 @@ from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup, spellings
 from caliblab.calibrators.maps import FARTHEST, Curve, Spline, Steps
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import SPACES
+from caliblab.data.scales import Scale
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
     Cost,
+    conversion,
     curve_ends,
     curve_formula,
     heading,
@@ -20,7 +24,8 @@ from caliblab.io.sql_text import DIALECTS, sql_column, sql_number, sql_string
 
 # Engines limit how deep a CASE may nest and try its branches in turn, so steps form a wide tree.
 _BRANCHES = 32
-_SCORE, _GROUP, _LOG_ODDS = "caliblab_score", "caliblab_group", "caliblab_log_odds"
+_GIVEN, _SCORE = "caliblab_given", "caliblab_score"
+_GROUP, _LOG_ODDS, _RESULT = "caliblab_group", "caliblab_log_odds", "caliblab_probability"
 # Stands for our own line breaks until the end, so that one in a quoted name is never indented.
 _BREAK = "\0"
 _ABOUT = """\
@@ -36,45 +41,98 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
             "only a calibrator of two classes can be exported as SQL; take one of many classes "
             "as JSON, Python or JavaScript"
         )
-    stages = [_inputs(calibrator, costs, dialect), *_calibration(calibrator, dialect)]
+    scale = calibrator.origin_.scale
+    stages = [
+        {_GIVEN: _given(calibrator.origin_.column or "score", scale, dialect)},
+        {_SCORE: _converted(scale)},
+    ]
+    for name, (factor, column) in costs.items():
+        cost = _double(sql_number(factor))
+        if column:
+            cost += f" * {_double(sql_column(column, dialect))}"
+        stages[0][f"caliblab_{name}"] = cost
+    if isinstance(calibrator, BlendByGroup):
+        padded, bare = _group(calibrator.origin_.group_column or "group", dialect)
+        stages[0] |= padded
+        stages[1] |= bare
+    *steps, probability = _calibration(calibrator, dialect)
+    stages += steps
+    results = {"calibrated": probability[_RESULT]}
     if costs:
-        stages.append({"flagged": _decision(costs)})
+        stages.append(probability)
+        results = {"calibrated": _RESULT, "flagged": _decision(costs)}
+    # Working columns come first: of two with one name, DuckDB and SQLite take the first, and the
+    # table may hold those of an earlier run.
     queries, source = [], "predictions"
     for number, stage in enumerate(stages, 1):
-        added = f",{_BREAK}".join(f"{formula} AS {name}" for name, formula in stage.items())
-        queries.append(f"SELECT *,{_indented(added)}FROM {source}")
+        select = f"SELECT{_indented(f'{_listed(stage)},{_BREAK}{source}.*')}FROM {source}"
         source = f"caliblab_{number}"
-    *earlier, last = queries
-    named = ", ".join(f"caliblab_{n} AS ({_indented(query)})" for n, query in enumerate(earlier, 1))
-    query = f"WITH {named}\n{last};".replace(_BREAK, "\n")
-    return f"{heading(calibrator, '--', costs)}\n{_ABOUT}\n{query}\n"
+        # Otherwise PostgreSQL and SQLite would parse the text again wherever the score is used.
+        once = number == 1 and scale.percent_sign and dialect == "standard"
+        queries.append(f"{source} AS {'MATERIALIZED ' if once else ''}({_indented(select)})")
+    query = f"WITH {', '.join(queries)}\nSELECT *,{_indented(_listed(results))}FROM {source};"
+    return f"{heading(calibrator, '--', costs)}\n{_ABOUT}\n{query}\n".replace(_BREAK, "\n")
+
+
+def _listed(stage: Stage) -> str:
+    return f",{_BREAK}".join(f"{formula} AS {name}" for name, formula in stage.items())
 
 
 def _indented(code: str) -> str:
     return (_BREAK + code).replace(_BREAK, f"{_BREAK}  ") + _BREAK
 
 
-def _inputs(calibrator: Calibrator, costs: dict[str, Cost], dialect: str) -> Stage:
-    """The only stage that names the user's columns."""
+def _double(number: str) -> str:
+    """Unlike a cast, this does not let SQLite take a word for 0."""
+    return f"POWER({number}, EXP(0))"
 
-    def number(column: str) -> str:
-        return f"POWER({sql_column(column, dialect)}, EXP(0))"
 
-    origin = calibrator.origin_
-    stage = {_SCORE: number(origin.column or "score") + " / 100" * origin.percent}
-    if isinstance(calibrator, BlendByGroup):
-        group = sql_column(origin.group_column or "group", dialect)
-        stage[_GROUP] = f"COALESCE(LOWER(TRIM(CAST({group} AS {DIALECTS[dialect].text}))), '')"
-    for name, (factor, column) in costs.items():
-        stage[f"caliblab_{name}"] = sql_number(factor) + (f" * {number(column)}" if column else "")
-    return stage
+def _given(name: str, scale: Scale, dialect: str) -> str:
+    """The user's scores as doubles."""
+    syntax, column = DIALECTS[dialect], sql_column(name, dialect)
+    if not scale.percent_sign:
+        return _double(column)
+    text = syntax.as_text(column)
+    digits = syntax.without_last(text, "% ")
+    number = digits if scale.name == "percent" else f"{digits} || 'e-2'"
+    plain = syntax.is_number(text), syntax.as_double(column)
+    return _case([plain, (syntax.is_number(digits, "."), syntax.as_double(number))])
+
+
+def _converted(scale: Scale) -> str:
+    """A probability or a logit. PostgreSQL stops at a division by 0, or an EXP out of range."""
+    formula = conversion(scale, _GIVEN, "EXP", sql_number)
+    if scale.name == "log":
+        return _case([(f"{_GIVEN} < -{LARGEST_EXPONENT}", "0e0"), (f"{_GIVEN} <= 0", formula)])
+    if scale.name in ("odds", "score"):
+        low, high = (sql_number(min(end, 1e308)) for end in (scale.range.low, scale.range.high))
+        return _case([(f"{_GIVEN} BETWEEN {low} AND {high}", formula)])
+    return formula
+
+
+def _group(name: str, dialect: str) -> tuple[Stage, Stage]:
+    """The group's name in lower case, and then also without enclosing quotes."""
+    syntax, padded = DIALECTS[dialect], "caliblab_group_text"
+
+    def trimmed(text: str) -> str:
+        return syntax.trim.format(text=text, characters=sql_string(SPACES, dialect))
+
+    text = trimmed(f"CAST({sql_column(name, dialect)} AS {syntax.text})")
+    quoted = " OR ".join(f"{padded} LIKE {sql_string(f'{q}%{q}', dialect)}" for q in "\"'")
+    inner = trimmed(f"SUBSTR({padded}, 2, LENGTH({padded}) - 2)")
+    return {padded: f"COALESCE(LOWER({text}), '')"}, {_GROUP: _case([(quoted, inner)], padded)}
 
 
 def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
     shape, logits = calibrator.map_, calibrator.logits_
     valid = f"ABS({_SCORE}) < 1e308" if logits else f"{_SCORE} BETWEEN 0 AND 1"
+
+    def last_stage(result: str) -> Stage:
+        # PostgreSQL takes 0.2e0 as a decimal, which would not tie with a threshold of 1 / 5.
+        return {_RESULT: _double(_case([(valid, result)]))}
+
     if isinstance(shape, Steps):
-        return [{"calibrated": _case([(valid, _step_tree(shape.starts, shape.values))])}]
+        return [last_stage(_step_tree(shape.starts, shape.values))]
     inside, logs = f"{_SCORE} > 0 AND {_SCORE} < 1", logs_of(_SCORE, "LN")
     if logits:
         inside, logs = valid, (_SCORE, _log_sigmoid(_SCORE), _log_sigmoid(f"(-{_SCORE})"))
@@ -93,13 +151,13 @@ def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
             stages.append({_LOG_ODDS: _group_lines(calibrator, "caliblab_common", dialect)})
         else:
             stages.append({_LOG_ODDS: _spline(shape, "caliblab_logit")})
-    result = _case(ends, f"1 / (1 + EXP(-{_LOG_ODDS}))")
-    return [*stages, {"calibrated": _case([(valid, result)])}]
+    return [*stages, last_stage(_case(ends, f"1 / (1 + EXP(-{_LOG_ODDS}))"))]
 
 
 def _case(branches: list[tuple[str, str]], otherwise: str = "") -> str:
     lines = [f"WHEN {test} THEN {result}" for test, result in branches]
-    lines += [f"ELSE {otherwise}"] * bool(otherwise)
+    if otherwise:
+        lines.append(f"ELSE {otherwise}")
     return f"CASE{_indented(_BREAK.join(lines))}END"
 
 
@@ -144,11 +202,12 @@ def _group_lines(calibrator: BlendByGroup, common: str, dialect: str) -> str:
 
 def _is_group(name: str, dialect: str) -> str:
     texts = [sql_string(each, dialect) if each else "''" for each in spellings(name)]
-    if not name.isascii():  # engines differ in which letters they lower
-        texts.append(f"LOWER({sql_string(name, dialect)})")
+    if not name.isascii():  # engines differ in which letters they lower, and compose no accents
+        forms = dict.fromkeys([normalize("NFC", name), normalize("NFD", name)])
+        texts += [f"LOWER({sql_string(form, dialect)})" for form in forms]
     test = f"{_GROUP} IN ({', '.join(texts)})"
     if re.match(WHOLE_NUMBER, number := spellings(name)[0]):
-        bare = DIALECTS[dialect].trim_end.format(text=_GROUP, characters="0")
+        bare = DIALECTS[dialect].without_last(_GROUP, "0")
         test += f" OR {bare} = {sql_string(number + '.', dialect)}"
     return test
 
@@ -156,6 +215,6 @@ def _is_group(name: str, dialect: str) -> str:
 def _decision(costs: dict[str, Cost]) -> str:
     """1 or 0; NULL for a score or a cost that is missing or invalid."""
     fp, fn = (f"caliblab_{name}" for name in costs)
-    known = f"calibrated IS NOT NULL AND {fp} BETWEEN 0 AND 1e300 AND {fn} BETWEEN 0 AND 1e300"
-    choice = _case([(f"{fn} = 0", "0"), (f"calibrated > {fp} / ({fp} + {fn})", "1")], "0")
+    known = f"{_RESULT} IS NOT NULL AND {fp} BETWEEN 0 AND 1e300 AND {fn} BETWEEN 0 AND 1e300"
+    choice = _case([(f"{fn} = 0", "0"), (f"{_RESULT} > {fp} / ({fp} + {fn})", "1")], "0")
     return _case([(known, choice)])

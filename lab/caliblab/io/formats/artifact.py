@@ -6,14 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats
+from caliblab.data.arrays import ROUNDS_TO_ZERO, Bools, Floats
 from caliblab.data.checks import as_outcomes, as_probabilities, check_choice, check_lengths
 from caliblab.data.predictions import Predictions, Source
 
 FORMAT = "caliblab-artifact"
 VERSION = 1
 DECIMALS = 4
-EPS = 0.00005  # a stored 0 stands for anything below this
 
 _Field = TypeVar("_Field")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
@@ -76,7 +75,7 @@ def read_artifact(document: dict[str, Any]) -> Predictions:
         scores={name: np.concatenate([fit_scores[name], p]) for name, p in test_scores.items()},
         outcome=outcome,
         calibration=np.arange(len(outcome)) < len(fit_outcome),
-        eps=EPS,
+        eps=ROUNDS_TO_ZERO,
         source=source,
     )
 

@@ -14,7 +14,7 @@ import numpy as np
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import number
 from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.errors import ReadError
 from caliblab.io.formats.files import BLOCK_SIZE, MAX_LINE, File, split_lines, text_writer
 from caliblab.io.formats.tables import (
     SAMPLE_ROWS,

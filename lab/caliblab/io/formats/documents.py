@@ -11,7 +11,7 @@ import numpy as np
 
 from caliblab.data.cells import cell_text
 from caliblab.data.checks import listed, quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.errors import ReadError
 from caliblab.io.formats.artifact import is_artifact, read_artifact
 from caliblab.io.formats.files import MAX_LINE, File, split_lines, text_writer
 from caliblab.io.formats.json_edit import json_with_columns

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.errors import ReadError
 
 Progress = Callable[[float], object]
 

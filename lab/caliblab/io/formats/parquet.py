@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import cell_text
 from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.errors import ReadError
 from caliblab.io.formats.files import File, damaged
 from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
 

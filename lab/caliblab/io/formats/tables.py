@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import decimal_mark, number, trimmed
 from caliblab.data.checks import counted, listed, quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import File
 
 SAMPLE_ROWS = 1000
@@ -71,7 +71,9 @@ class Table(ABC):
         rows = sample[: min(SAMPLE_ROWS, max(20, _SAMPLE_CELLS // max(1, len(header))))]
         self.sample = [padded(row, len(header)) for row in rows]
         self.decimal = decimal_mark(chain.from_iterable(self.sample))
-        self.notes = [*notes, *["Commas are read as decimal marks."] * (self.decimal == ",")]
+        self.notes = list(notes)
+        if self.decimal == ",":
+            self.notes.append("Commas are read as decimal marks.")
         if self.encoding and not codecs.lookup(self.encoding).name.startswith("utf-8"):
             self.notes.append(f"The text is read as {self.encoding}.")
 
@@ -93,6 +95,21 @@ class Table(ABC):
             message = f"There is no column {quoted(name)}; the columns are {listed(self.columns)}."
             raise ReadError(message, [field], self.columns)
         return alike[0]
+
+    def place(self, row: int, column: str | None = None) -> str:
+        """The start of a message about a row or a cell."""
+        where = f"{self.row_word.capitalize()} {row}"
+        return where if column is None else f"{where}, column {quoted(column)}"
+
+    def refuse_ragged(self, block: Block) -> None:
+        """Leaving out rows that do not line up is offered, unless they are most of the block."""
+        if block.ragged:
+            skip = Answer("Leave out such rows", {"skip_invalid": True})
+            raise question(
+                f"{self.place(block.ragged[0])} does not have the {len(self.columns)} cells of the "
+                "header. A cell that holds the delimiter, such as a decimal comma, needs quotes.",
+                [skip] if len(block.ragged) <= len(block.rows) else [],
+            )
 
 
 class FileTable(Table):
@@ -154,7 +171,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, list[str]]:
             best, best_rank = index, rank
     if numeric and not best_rank[0]:
         return None, ["No row names the columns, so they are numbered."]
-    return best, [f"Skipped above the header: {counted(best)}."] * (best > 0)
+    return best, [f"Skipped above the header: {counted(best)}."] if best else []
 
 
 def _numbers_classes(values: list[float]) -> bool:

@@ -10,7 +10,7 @@ import openpyxl
 
 from caliblab.data.cells import cell_text, number
 from caliblab.data.checks import listed, quoted
-from caliblab.io.columns.choices import Answer, ReadError, question
+from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import File, Progress, damaged
 from caliblab.io.formats.tables import (
     SAMPLE_ROWS,

@@ -13,7 +13,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
 from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import ReadError
+from caliblab.io.errors import ReadError
 
 # A sheet's elements may carry a namespace prefix, which is each pattern's first group.
 _ROW = re.compile(r"<((?:\w+:)?)row\b([^<>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Self
 
 from caliblab.data.cells import TRUTH
+from caliblab.data.dates import UNIX_SECONDS, UNIX_UNITS
 from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
-from caliblab.io.sql_text import DIALECTS, sql_column, sql_name, sql_number, sql_string
+from caliblab.io.sql_text import DIALECTS, Dialect, sql_column, sql_name, sql_number, sql_string
 
 _QUERY = """\
 -- Pools scores in narrow buckets. Save the result as CSV, and open that in caliblab.
@@ -106,20 +107,11 @@ def aggregation_sql(
     """
     score, syntax = sql_column(y_prob, dialect), DIALECTS[dialect]
 
-    def as_text(column: str) -> str:
-        return f"TRIM(CAST({column} AS {syntax.text}))"
-
-    def trimmed(text: str, characters: str) -> str:
-        return syntax.trim_end.format(text=text, characters=characters)
-
+    as_text, trimmed = syntax.as_text, syntax.without_last
     roles = {"split": split, "group": group, "grade": grade, "time": time}
     kept = {role: sql_column(name, dialect) for role, name in roles.items() if name is not None}
     if time is not None:
-        # Every engine spells a timestamp from its day on. A season or the like stays as it is.
-        when = as_text(kept["time"])
-        kept["time"] = (
-            f"CASE WHEN {when} LIKE '____-__-__%' THEN SUBSTR({when}, 1, 10) ELSE {when} END"
-        )
+        kept["time"] = _day_of(as_text(kept["time"]), syntax)
     kept = {sql_name(role, dialect): column for role, column in kept.items()}
     chosen = [
         f"{score} AS as_stored",
@@ -162,6 +154,32 @@ def aggregation_sql(
         counted=",\n  ".join([f"COUNT(*) AS {sql_name('rows', dialect)}", *kept]),
         keys=", ".join(["bucket", "label IS NULL", *kept]),
     )
+
+
+def _day_of(time: str, syntax: Dialect) -> str:
+    """The day of a time that is given as text. A season or the like stays as it is.
+
+    SQL has no date function that all engines share, and the column may be of any type.
+    """
+    number, day = syntax.as_double(time), f"SUBSTR({time}, 1, 10)"
+    year = f"SUBSTR(LTRIM(SUBSTR({time}, 12), '0123456789:.'), 1, 5)"
+    # 2024011513 is an hour of a day, and not a second of Unix time.
+    spells_date = f"{time} >= '19' AND {time} < '21' AND SUBSTR({time}, 5, 2) BETWEEN '01' AND '12'"
+    unix_days = " ".join(
+        f"WHEN {number} BETWEEN {sql_number(UNIX_SECONDS[0] * unit)} "
+        f"AND {sql_number(UNIX_SECONDS[1] * unit)} THEN "
+        + syntax.as_text(f"CAST(FLOOR({number} / {sql_number(86_400 * unit)}) AS BIGINT) * 86400")
+        for unit in UNIX_UNITS
+    )
+    cases = [f"WHEN {time} LIKE '____-__-__%' OR {time} LIKE '__________ __:__%' THEN {day}"]
+    if syntax == DIALECTS["standard"]:
+        # PostgreSQL's traditional style ends in the year: Wed Jan 31 10:00:00 2024.
+        cases.insert(0, f"WHEN {time} LIKE '___ ______ __:__:__% ____%' THEN {day} || {year}")
+    cases.append(
+        f"WHEN {syntax.is_number(time, '.eE+')} AND {time} NOT LIKE '%.%.%' "
+        f"AND NOT ({spells_date}) THEN CASE {unix_days} ELSE {time} END"
+    )
+    return "CASE\n      " + "\n      ".join([*cases, f"ELSE {time}"]) + "\n    END"
 
 
 def _spellings(labels: Iterable[str], dialect: str) -> str:

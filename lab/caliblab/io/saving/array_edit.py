@@ -7,10 +7,11 @@ import numpy as np
 from caliblab.calibrators.base import Calibrator
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.checks import quoted
-from caliblab.io.columns.choices import SPECS, Choices, ReadError
+from caliblab.io.columns.choices import SPECS, Choices
+from caliblab.io.errors import ReadError
 from caliblab.io.formats.files import File
 from caliblab.io.formats.npy import load_array
-from caliblab.io.saving.rewrite import confirm_scale
+from caliblab.io.saving.rewrite import confirm_scale, scale_to_read
 
 _BLOCK_NUMBERS = 2**20
 
@@ -26,12 +27,13 @@ def write_array(
     step = max(1, _BLOCK_NUMBERS * len(values) // values.size)
     blocks = {start: values[start : start + step] for start in range(0, len(values), step)}
     confirm_scale(blocks.values(), name, calibrator, choices)
-    repair = calibrator.reading(percent=choices.percent or None)
+    repair = calibrator.reading(scale=scale_to_read(calibrator, choices))
     for start, block in blocks.items():
         try:
             new = np.ascontiguousarray(repair.predict(block))
         except ValueError as error:
-            raise ReadError(f"{error}{f', counting from row {start:,}' * (start > 0)}") from None
+            counting = f", counting from row {start:,}" if start else ""
+            raise ReadError(f"{error}{counting}") from None
         if start == 0:
             shape = len(values), *new.shape[1:]
             header = {"descr": new.dtype.str, "fortran_order": False, "shape": shape}

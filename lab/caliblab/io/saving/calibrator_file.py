@@ -4,6 +4,8 @@ A calibrator is stored as its constructor's arguments and the fitted attributes 
 annotates (`map_: Steps` becomes "map"), so a new method needs no code here.
 """
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Mapping
@@ -15,15 +17,17 @@ import numpy as np
 
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
-from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Floats
+from caliblab.data.cells import trimmed
 from caliblab.data.checks import check_choice
+from caliblab.data.scales import Scale
 from caliblab.data.serial import plain
 from caliblab.io.saving.output import StrPath, atomic_output
 
-FORMAT, VERSION = "caliblab-calibrator", 2
+FORMAT, VERSION = "caliblab-calibrator", 3
 MAX_BYTES = 16_000_000
 
 AnyCalibrator = Calibrator | MatrixCalibrator
@@ -33,6 +37,9 @@ _BINARY = CALIBRATORS | {BlendByGroup.name: BlendByGroup}
 _HEADER: dict[str, Any] = {
     "column": str,
     "scale": str,
+    "score_centre": float,
+    "score_spread": float,
+    "percent_sign": bool,
     "group_column": str,
     "rows": float | None,
     "date": str,
@@ -47,6 +54,7 @@ _PLAIN_TYPES = {
 
 
 def calibrator_json(calibrator: Recalibrator) -> str:
+    """The text of a calibrator's file."""
     kind = type(calibrator)
     if kind not in (*_BINARY.values(), *MATRIX_CALIBRATORS.values()):
         raise ValueError(f"only caliblab's own calibrators can be saved, got {kind.__name__}")
@@ -56,7 +64,10 @@ def calibrator_json(calibrator: Recalibrator) -> str:
         "format": FORMAT,
         "version": VERSION,
         "column": str(origin.column),
-        "scale": calibrator.scale,
+        "scale": origin.scale.name,
+        "score_centre": float(origin.scale.centre),
+        "score_spread": float(origin.scale.spread),
+        "percent_sign": bool(origin.scale.percent_sign),
         "group_column": origin.group_column,
         "rows": None if origin.rows is None else round(origin.rows),
         "date": origin.date,
@@ -71,14 +82,51 @@ def calibrator_json(calibrator: Recalibrator) -> str:
 
 
 def save_calibrator(calibrator: Recalibrator, path: StrPath, column: str = "") -> None:
-    """Write a fitted calibrator to a JSON file, which `load_calibrator` restores exactly."""
+    """Write a fitted calibrator to a JSON file, which `load_calibrator` restores exactly.
+
+    Parameters
+    ----------
+    calibrator : calibrator
+        One of caliblab's own, for two classes or many.
+    path : str or path-like
+        The file, which is written whole or not at all.
+    column : str, optional
+        The name of the column of scores, which `caliblab apply` will look for.
+
+    Examples
+    --------
+    >>> import caliblab as cl, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     cl.save_calibrator(cl.PriorShift(0.5, 0.1), f"{folder}/repair.json", "risk")
+    ...     cl.load_calibrator(f"{folder}/repair.json").origin_.column
+    'risk'
+    """
     text = calibrator_json(calibrator.reading(column) if column else calibrator)
     with atomic_output(path) as stream:
         stream.write(text.encode())
 
 
 def load_calibrator(path: StrPath) -> AnyCalibrator:
-    """The calibrator in a JSON file. The file is checked, and nothing in it is run."""
+    """Read a calibrator from a JSON file. The file is checked, and nothing in it is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file from `save_calibrator`, `caliblab fit` or the page, of this or an earlier release.
+
+    Returns
+    -------
+    calibrator
+        Fitted, and knowing the column and the scale that it takes.
+
+    Examples
+    --------
+    >>> import caliblab as cl, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     cl.save_calibrator(cl.PriorShift(0.5, 0.1), f"{folder}/repair.json")
+    ...     cl.load_calibrator(f"{folder}/repair.json").predict([0.5, 0.9]).round(2)
+    array([0.1, 0.5])
+    """
     with Path(path).open("rb") as stream:
         text = stream.read(MAX_BYTES + 1)
     try:
@@ -119,8 +167,10 @@ def _document(text: bytes) -> dict[str, Any]:
             f"this calibrator has format version {version:g}, and this caliblab reads up to "
             f"version {VERSION}: upgrade caliblab"
         )
-    _require(version in (1, 2), "version must be 1 or 2", version)
-    return _from_version_1(document) if version == 1 else document
+    _require(version in (1, 2, 3), "version must be 1, 2 or 3", version)
+    if version == 1:
+        document = _from_version_1(document)
+    return _from_version_2(document) if version < 3 else document
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
@@ -129,10 +179,27 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     return {"arguments": {}, **unknown, **document, "scale": scale}
 
 
+def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    """Its groups could differ only by quotes or unusual spaces. The plainest then serves all."""
+    document = {"score_centre": 0.0, "score_spread": 1.0, "percent_sign": False, **document}
+    columns = [document.get(key) for key in ("groups", "shifts", "slopes")]
+    if all(isinstance(each, list) and len(each) == len(columns[0] or ()) for each in columns):
+        names = _restored(document["groups"], "groups", tuple[str, ...])
+        plain_keys = {spellings(name) for name in names if trimmed(name) == name}
+        kept = []
+        for at, name in enumerate(names):
+            if trimmed(name) == name or spellings(name) not in plain_keys:
+                kept.append(at)
+                plain_keys.add(spellings(name))
+        for key in "groups", "shifts", "slopes":
+            document[key] = [document[key][at] for at in kept]
+    return document
+
+
 def _calibrator(document: dict[str, Any]) -> AnyCalibrator:
     header = {key: document.pop(key) for key in _HEADER if key in document}
-    column, scale, group_column, *fit = _fields(header, "a calibrator", _HEADER).values()
-    check_choice(scale, "scale", ("probability", "percent", "logit"))
+    column, name, centre, spread, sign, *others = _fields(header, "a calibrator", _HEADER).values()
+    scale = Scale(name, centre, spread, sign)
     methods = MATRIX_CALIBRATORS if "classes" in document else _BINARY
     check_choice(method := document.pop("method", None), "method", methods)
     kind = methods[method]
@@ -140,8 +207,7 @@ def _calibrator(document: dict[str, Any]) -> AnyCalibrator:
     calibrator = kind(**_fields(document.pop("arguments", None), "arguments", arguments))
     for key, value in _fields(document, f"a {method} calibrator", _fitted_types(kind)).items():
         setattr(calibrator, f"{key}_", value)
-    calibrator.logits_ = scale == "logit"
-    calibrator.origin_ = Origin(column, scale == "percent", group_column, *fit)
+    calibrator.logits_, calibrator.origin_ = scale.logits, Origin(column, scale, *others)
     calibrator.check_loaded()
     return calibrator
 

@@ -13,18 +13,18 @@ from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Floats
-from caliblab.data.cells import label_key, trimmed
+from caliblab.data.cells import label_key, numbers_less, trimmed
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.matrix_checks import sums_to_one
-from caliblab.io.columns.choices import Choices, ReadError
-from caliblab.io.columns.collecting import PERCENT, Numbers, count_ragged, place, score_rule
-from caliblab.io.columns.confidence import DERIVED_COLUMN
-from caliblab.io.columns.scores import score_columns
-from caliblab.io.columns.vocabulary import class_names
+from caliblab.data.scales import Scale
+from caliblab.io.columns.choices import Choices
+from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Addition, Block, FileTable, Table
+from caliblab.io.saving.sources import group_position, score_positions
 
 SUFFIX = "_calibrated"
+_SKIP = Answer("Leave such rows empty", {"skip_invalid": True})
 
 
 def with_recalibrated_column(
@@ -44,49 +44,40 @@ def with_recalibrated_column(
     The output is gzipped if the input was, unless `gzipped` says otherwise.
     """
     choices = choices or Choices()
-    if isinstance(calibrator, MatrixCalibrator):
-        sources = _class_columns(table, calibrator.classes_, choices)
-    else:
-        sources = [_score_column(table, calibrator.origin_.column, choices)]
-    rule = score_rule(calibrator.logits_, choices.percent or calibrator.origin_.percent)
-    columns = [Numbers(table, name, "y_prob", rule, choices) for name in sources]
-    positions, sources = [c.position for c in columns], [c.name for c in columns]
-    names, groups = _new_names(table, sources, names), _group_column(table, calibrator, choices)
-    repair = calibrator.reading(percent=False)  # `Numbers` has divided by 100
+    positions = score_positions(table, calibrator, choices)
+    sources = [table.columns[at] for at in positions]
+    names, groups = _new_names(table, sources, names), group_position(table, calibrator, choices)
+    scale = scale_to_read(calibrator, choices)
+    repair = calibrator.reading(scale="logit" if scale.logits else "probability")
     counts: Counter[str] = Counter()
 
     def scores_of(block: Block) -> Floats:
-        cells = zip(columns, block.numeric, strict=True)
-        return np.column_stack([column.parse(own, block.rows) for column, own in cells])
+        return _scores(table, block, sources, scale, choices)
 
     def added(block: Block) -> Floats:
-        scores = scores_of(block)
+        scores = scale.convert(scores_of(block))
         usable = ~np.isnan(scores).any(axis=1)
-        if len(columns) > 1 and not calibrator.logits_:
+        if len(sources) > 1 and not scale.logits:
             astray = usable & ~sums_to_one(scores)
             if astray.any() and not choices.skip_invalid:
-                row = place(table, block.rows[int(astray.argmax())])
-                raise ReadError(f"{row}: the probabilities do not sum to 1.", ["skip_invalid"])
+                row = table.place(block.rows[int(astray.argmax())])
+                raise question(f"{row}: the probabilities do not sum to 1.", [_SKIP])
             usable &= ~astray
         new = np.full_like(scores, np.nan)
         if usable.any() and isinstance(repair, BlendByGroup):
-            cells = list(compress(block.text[0], usable.flat))
-            named = {c: "" if trimmed(c) in choices.missing else trimmed(c) for c in set(cells)}
-            new[usable, 0] = repair.predict(scores[usable], map(named.__getitem__, cells))
-            lines = repair.lines()
-            rows = Counter(cells).items()
-            counts["unseen"] += sum(n for c, n in rows if spellings(named[c])[0] not in lines)
+            cells = _groups(list(compress(block.text[0], usable.flat)), choices)
+            new[usable, 0] = repair.predict(scores[usable], cells)
+            lines, rows = repair.lines(), Counter(cells)
+            counts["unseen"] += sum(rows[cell] for cell in rows if spellings(cell)[0] not in lines)
         elif usable.any():
-            new[usable] = repair.predict(scores[usable]).reshape(-1, len(columns))
+            new[usable] = repair.predict(scores[usable]).reshape(-1, len(sources))
         counts["added"] += int(usable.sum())
-        counts["empty"] += int((~usable).sum()) + count_ragged(table, block, choices)
+        counts["empty"] += int((~usable).sum()) + len(block.ragged)
         if progress:
             progress(block.fraction)
         return new
 
-    unit = 100 if rule is PERCENT else 1
-    as_written = (unit * scores_of(block) for block in table.blocks(positions, ()))
-    confirm_scale(as_written, listed(sources), calibrator, choices)
+    confirm_scale(map(scores_of, table.blocks(positions, ())), listed(sources), calibrator, choices)
     addition = Addition(positions, names, added, groups)
     if table.file.gzipped if gzipped is None else gzipped:
         with BufferedWriter(gzip.GzipFile("", "wb", 4, output, mtime=0)) as zipped:
@@ -101,92 +92,87 @@ def with_recalibrated_column(
     return [note for kind, note in notes.items() if counts[kind] or kind == "added"]
 
 
+def _scores(
+    table: Table, block: Block, sources: Sequence[str], scale: Scale, choices: Choices
+) -> Floats:
+    """A column for each source, as written. NaN is missing, or invalid where that is skipped."""
+    columns = []
+    for name, cells in zip(sources, block.numeric, strict=True):
+        values = numbers_less(cells, table.decimal, choices.missing, scale.name == "percent")
+        invalid = scale.invalid(values)
+        if invalid.any() and not choices.skip_invalid:
+            at = int(invalid.argmax())
+            cell = trimmed(str(cells[at])).removesuffix(".0")
+            missing = Answer(
+                f"Take {quoted(cell)} as missing", {"missing": (*choices.missing, cell)}
+            )
+            message = (
+                f"{table.place(block.rows[at], name)}: {quoted(cell)} is not {scale.range.one}."
+            )
+            if np.isfinite(values[at]) and scale.invalid(values).mean() > 0.5:
+                raise ReadError(f"{message} Is the column on another scale?", [_SCALE_FIELD])
+            raise question(message, [missing, _SKIP])
+        columns.append(np.where(invalid, np.nan, values))
+    if not choices.skip_invalid:
+        table.refuse_ragged(block)
+    return np.column_stack(columns)
+
+
+def _groups(cells: list[str], choices: Choices) -> list[str]:
+    missing = set(map(label_key, choices.missing))
+    blank = {cell for cell in set(cells) if label_key(cell) in missing}
+    return ["" if cell in blank else cell for cell in cells]
+
+
+_SCALE_FIELD = "percent"
+
+
+def _declared(choices: Choices) -> str | None:
+    return "logit" if choices.logits else "percent" if choices.percent else None
+
+
+def scale_to_read(calibrator: Recalibrator, choices: Choices) -> Scale:
+    """The calibrator's scale, or one that the user declares and that converts to the same."""
+    own, declared = calibrator.origin_.scale, _declared(choices)
+    if declared in (None, own.name):
+        return own
+    other = Scale(str(declared))
+    if own.logits or other.logits:
+        raise ReadError(
+            f"The calibrator was fitted on {own.range.several}, not {other.range.several}."
+        )
+    return other
+
+
 def confirm_scale(
     blocks: Iterable[Floats], source: str, calibrator: Recalibrator, choices: Choices
 ) -> None:
-    """Probabilities would pass for logits or percentages, so the user must vouch for such scores.
+    """Probabilities would pass for scores on most scales, so the user must vouch for such scores.
 
     The first block nearly always settles it.
     """
-    if choices.logits and not calibrator.logits_:
-        raise ReadError("The calibrator was fitted on probabilities, not logits.")
-    declared = choices.logits or choices.percent
-    if declared != (calibrator.scale == "probability"):
+    scale = scale_to_read(calibrator, choices)
+    vouched = _declared(choices) == calibrator.scale
+    fitted_within_0_and_1 = scale.name == "score" and 0 <= scale.centre <= 1 >= abs(scale.spread)
+    if scale.name in ("probability", "log", "odds") or vouched or fitted_within_0_and_1:
         return
     scored = False
     for scores in blocks:
         if ((scores < 0) | (scores > 1)).any():
             return
         scored = scored or not np.isnan(scores).all()
-    if scored and declared:
+    if scored and scale.name != calibrator.scale:
         raise ReadError(
-            f"Every score in {source} is from 0 to 1, as the calibrator takes them. Do not declare "
-            "them as percentages; if they really are, divide them by 100 first."
+            f"Every score in {source} is from 0 to 1, as a probability is. Do not declare them as "
+            "percentages; if they really are, divide them by 100 first."
         )
     if scored:
-        kind, field = ("logits", "logits") if calibrator.logits_ else ("percentages", "percent")
+        kind = scale.range.several
         raise ReadError(
             f"The calibrator takes {kind}, but every score in {source} is from 0 to 1, as a "
             f"probability is. If they really are {kind}, say so.",
-            [field],
+            ["logits" if scale.logits else "percent"],
         )
-
-
-def _fitted_column(table: Table, name: str, field: str) -> int:
-    try:
-        return table.position(name, field)
-    except ReadError:
-        raise ReadError(
-            f"The calibrator was fitted on the column {quoted(name)}, which is not among "
-            f"{listed(table.columns)}. If it has another name here, give that.",
-            [field],
-        ) from None
-
-
-def _group_column(table: Table, calibrator: Recalibrator, choices: Choices) -> list[int]:
-    """The group column's position, if the repair is by group."""
-    if not isinstance(calibrator, BlendByGroup):
-        return []
-    if choices.group:
-        return [table.position(choices.group, "group")]
-    if not calibrator.origin_.group_column:
-        raise ReadError("The repair is by group. Which column holds the groups?", ["group"])
-    return [_fitted_column(table, calibrator.origin_.group_column, "group")]
-
-
-def _score_column(table: Table, fitted_on: str, choices: Choices) -> str:
-    if fitted_on == DERIVED_COLUMN and (choices.y_prob or fitted_on not in table.columns):
-        raise ReadError(
-            "The calibrator was fitted on a predicted label with its confidence, and takes only a "
-            f"column {quoted(fitted_on)}. Add that: the confidence where the positive label is "
-            "predicted, and elsewhere the other label's share, 1 minus it (for logits, minus it)."
-        )
-    if fitted_on and not choices.y_prob:
-        return table.columns[_fitted_column(table, fitted_on, "y_prob")]
-    found = choices.y_prob or score_columns(table, choices)
-    if len(found) != 1:
-        candidates = found or table.columns
-        message = (
-            f"Which one column holds the scores to recalibrate? There are {listed(candidates)}."
-        )
-        raise ReadError(message, ["y_prob"], candidates)
-    return found[0]
-
-
-def _class_columns(table: Table, classes: Sequence[str], choices: Choices) -> list[str]:
-    """The column of each class, in the calibrator's order."""
-    keys = [label_key(name) for name in classes]
-    for columns in (
-        [choices.y_prob] if choices.y_prob else [score_columns(table, choices), table.columns]
-    ):
-        names = choices.classes or class_names(columns, set(keys))
-        found = dict(zip(map(label_key, names), columns, strict=False))
-        if len(names) == len(columns) and found.keys() >= set(keys):
-            return [found[key] for key in keys]
-    message = (
-        f"Each of the calibrator's classes, {listed(classes)}, needs a column that bears its name."
-    )
-    raise ReadError(message, ["y_prob", "classes"], table.columns)
 
 
 def _new_names(table: Table, sources: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -18,8 +18,8 @@ from caliblab.web.builder.trims import DEFERRED, trimmed
 from caliblab.web.resources import PACKAGE, artifacts_dir
 
 _NOT_IN_BROWSER = (
-    *("assets/", "cli/", "training/", "web/builder/"),
-    *("__init__.pyi", "__main__.py", "sklearn.py", "io/formats/parquet.py"),
+    *("assets/", "cli/", "sklearn/", "training/", "web/builder/"),
+    *("__init__.pyi", "__main__.py", "io/formats/parquet"),
 )
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import|import ([\w.]+)(?: as \w+)?\s*$)", re.MULTILINE)
 _NUMPY_NAME = re.compile(r"\bnp\.(\w+)")
