@@ -52,9 +52,7 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
             cost += f" * {_double(sql_column(column, dialect))}"
         stages[0][f"caliblab_{name}"] = cost
     if isinstance(calibrator, BlendByGroup):
-        padded, bare = _group(calibrator.origin_.group_column or "group", dialect)
-        stages[0] |= padded
-        stages[1] |= bare
+        stages[0][_GROUP] = _group(calibrator.origin_.group_column or "group", dialect)
     *steps, probability = _calibration(calibrator, dialect)
     stages += steps
     results = {"calibrated": probability[_RESULT]}
@@ -110,17 +108,12 @@ def _converted(scale: Scale) -> str:
     return formula
 
 
-def _group(name: str, dialect: str) -> tuple[Stage, Stage]:
-    """The group's name in lower case, and then also without enclosing quotes."""
-    syntax, padded = DIALECTS[dialect], "caliblab_group_text"
-
-    def trimmed(text: str) -> str:
-        return syntax.trim.format(text=text, characters=sql_string(SPACES, dialect))
-
-    text = trimmed(f"CAST({sql_column(name, dialect)} AS {syntax.text})")
-    quoted = " OR ".join(f"{padded} LIKE {sql_string(f'{q}%{q}', dialect)}" for q in "\"'")
-    inner = trimmed(f"SUBSTR({padded}, 2, LENGTH({padded}) - 2)")
-    return {padded: f"COALESCE(LOWER({text}), '')"}, {_GROUP: _case([(quoted, inner)], padded)}
+def _group(name: str, dialect: str) -> str:
+    """The row's group as text, in lower case and without spaces around it."""
+    syntax = DIALECTS[dialect]
+    text = f"CAST({sql_column(name, dialect)} AS {syntax.text})"
+    trimmed = syntax.trim.format(text=text, characters=sql_string(SPACES, dialect))
+    return f"COALESCE(LOWER({trimmed}), '')"
 
 
 def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
@@ -201,10 +194,12 @@ def _group_lines(calibrator: BlendByGroup, common: str, dialect: str) -> str:
 
 
 def _is_group(name: str, dialect: str) -> str:
-    texts = [sql_string(each, dialect) if each else "''" for each in spellings(name)]
-    if not name.isascii():  # engines differ in which letters they lower, and compose no accents
-        forms = dict.fromkeys([normalize("NFC", name), normalize("NFD", name)])
-        texts += [f"LOWER({sql_string(form, dialect)})" for form in forms]
+    """SQL can neither compose accents nor cheaply take off quotes, so each form is listed."""
+    forms = {normalize(form, each) for each in spellings(name) for form in ("NFC", "NFD")}
+    forms = {quote + each + quote for each in forms for quote in ("", '"', "'")}
+    texts = [sql_string(each, dialect) if each else "''" for each in sorted(forms)]
+    if not name.isascii():  # engines differ in which letters they lower
+        texts += [f"LOWER({sql_string(normalize(form, name), dialect)})" for form in ("NFC", "NFD")]
     test = f"{_GROUP} IN ({', '.join(texts)})"
     if re.match(WHOLE_NUMBER, number := spellings(name)[0]):
         bare = DIALECTS[dialect].without_last(_GROUP, "0")
