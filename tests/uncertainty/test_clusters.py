@@ -101,38 +101,23 @@ def crowd(rows=240_000):
     return rng.random(rows)[own] < p, p, cluster
 
 
-def test_a_sample_of_many_clusters_gives_nearly_the_same_intervals(monkeypatch):
+def test_runs_of_many_scores_give_nearly_the_same_intervals(monkeypatch):
     y, p, cluster = crowd()
 
-    def ends(rows):
-        found = cl.validate(y[rows], p[rows], cluster=cluster[rows], threshold=0.4)
-        names = "oe_ratio", "calibration_slope", "brier", "auc", "net_benefit"
-        return np.array([astuple(getattr(found, name)) for name in names])
+    def ends():
+        found = cl.validate(y, p, cluster=cluster)
+        return np.array([astuple(found.calibration_slope), astuple(found.ici), astuple(found.e90)])
 
-    sampled = ends(slice(None))
-    assert ends(slice(None, None, -1)) == pytest.approx(sampled, rel=1e-9)
-    monkeypatch.setattr("caliblab.variance.clusters._SAMPLED_CLUSTERS", 10**9)
+    in_runs = ends()
     monkeypatch.setattr("caliblab.data.strata.MOST_DISTINCT", 10**9)
-    exact = ends(slice(None))
-    errors = np.abs(sampled - exact) / (exact[:, 2:] - exact[:, 1:2])
-    assert not errors[:, 0].any()
-    assert 0 < errors.max() < 0.02
+    exact = ends()
+    assert 0 < (np.abs(in_runs - exact) / (exact[:, 2:] - exact[:, 1:2])).max() < 0.01
 
 
-@pytest.mark.parametrize("loud", [3, 30, 300])
-def test_a_variance_that_few_clusters_make_is_not_left_to_a_sample(loud):
+def test_every_cluster_counts_in_the_design_effect():
     y, p, cluster = crowd()
-    value = (y - p) * np.where(cluster < loud, 300, 1)
-    found = design_effect(score_table(y, p, cluster=cluster), value, value)
-    assert found == pytest.approx((np.bincount(cluster, value) ** 2).sum() / (value**2).sum())
-
-
-def test_one_huge_cluster_among_many_is_not_missed():
-    y, p, cluster = crowd()
-    cluster[np.flatnonzero(y)[:1500]] = 7
     found = design_effect(score_table(y, p, cluster=cluster), 1 - p, -p)
-    exact = (np.bincount(cluster, y - p) ** 2).sum() / ((y - p) ** 2).sum()
-    assert found == pytest.approx(exact, rel=0.08)
+    assert found == pytest.approx((np.bincount(cluster, y - p) ** 2).sum() / ((y - p) ** 2).sum())
 
 
 def test_students_quantiles_are_the_published_ones():

@@ -77,7 +77,4 @@ def test_random_effects_are_statsmodels():
     )
     reach = stats.t.ppf(0.975, 3) * math.sqrt(expected.tau2 + expected.var_hksj_re)
     assert found.new_group.high == pytest.approx(expected.mean_effect_re + reach)
-    ratios = [Interval(*np.exp([one.estimate, one.low, one.high])) for one in groups]
-    pooled = random_effects([*ratios, Interval(0.0, 0.0, 2.0)], ratios=True)
-    assert pooled.average.low == pytest.approx(math.exp(found.average.low))
     assert random_effects(groups[:2]) is None

@@ -14,7 +14,7 @@ from caliblab.uncertainty.validation import Validation
 from support import sample
 
 pytestmark = pytest.mark.wasm
-MEASURES = [field.name for field in fields(Validation) if field.type is Interval]
+MEASURES = [field.name for field in fields(Validation) if field.type == "Interval"]
 
 
 def ends_of(found):

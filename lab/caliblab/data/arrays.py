@@ -11,6 +11,9 @@ Bools = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
 LARGEST = float(np.finfo(np.float64).max)
+TINY = 1e-300  # stands for 0 in a divisor or a logarithm, and is too small to change anything else
+LARGEST_WEIGHT = 1e50  # variances take the squares and cubes of sums, which must stay finite
+CERTAIN_LOGIT = 37.0  # past this, a probability is 1 in floats
 # Half a unit in the fourth decimal: the most that a probability written as 0.0000 can have been.
 # Wherever a score of exactly 0 or 1 would be infinitely sure, it is taken to be this far from it.
 ROUNDS_TO_ZERO = 0.00005
@@ -79,16 +82,3 @@ def ranks(codes: Indices) -> Indices:
 
 def is_sorted(values: Floats) -> bool:
     return bool((values[1:] >= values[:-1]).all())
-
-
-def sort_with_flags(values: Floats, flags: Bools) -> tuple[Floats, Bools]:
-    """Sorted probabilities and their flags, in a third of the time that an argsort takes.
-
-    Probabilities are in the order of their bits, and the sign bit makes room for the flag.
-    """
-    keys = values.view(np.uint64) << np.uint64(1)
-    keys |= flags
-    keys.sort()
-    flags = (keys.astype(np.uint8) & 1).view(bool)
-    keys >>= np.uint64(1)
-    return keys.view(np.float64), flags

@@ -15,8 +15,10 @@ Matrix = NDArray[np.floating[Any]]
 Blocks = Iterator[tuple[slice, NDArray[Any]]]
 
 HUGE_ENTRIES = 10_000_000  # where each pass is felt
-_CACHED_ENTRIES = 65_536
+# These three affect the time alone, and are set by hand.
+_CACHED_ENTRIES = 65_536  # half a megabyte of float64
 _FEW_CLASSES = 48
+_COLUMNS_AT_ONCE = 16  # which uses the whole of each cache line that is fetched
 
 
 def fitting_type(matrix: Matrix) -> DTypeLike:
@@ -65,7 +67,7 @@ def probability_blocks(matrix: Matrix, logits: bool) -> Blocks:
 
 
 def log_probability_blocks(matrix: Matrix, logits: bool, dtype: DTypeLike) -> Blocks:
-    """From logits, these reach far below the least probability that a float can hold."""
+    """From logits, these go far below the least probability that a float can hold."""
     for rows, block in row_blocks(matrix, dtype):
         if logits:
             to_gaps(block)
@@ -77,9 +79,8 @@ def log_probability_blocks(matrix: Matrix, logits: bool, dtype: DTypeLike) -> Bl
 
 
 def columns(matrix: Matrix) -> Iterator[NDArray[Any]]:
-    # Sixteen at a time use the whole of each cache line that is fetched.
-    for start in range(0, matrix.shape[1], 16):
-        yield from np.ascontiguousarray(matrix[:, start : start + 16]).T
+    for start in range(0, matrix.shape[1], _COLUMNS_AT_ONCE):
+        yield from np.ascontiguousarray(matrix[:, start : start + _COLUMNS_AT_ONCE]).T
 
 
 def probability_columns(matrix: Matrix, logits: bool, first: int = 0) -> Iterator[Floats]:

@@ -1,151 +1,122 @@
-"""The observations behind a table's rows, kept where they come in clusters."""
+"""Which cluster each observation belongs to, kept as a table's rows are sorted and merged."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats, Indices, ranks, run_lengths, totals
-from caliblab.data.memo import memo
+from caliblab.data.arrays import (
+    LARGEST_WEIGHT,
+    Bools,
+    Floats,
+    Indices,
+    ranks,
+    run_lengths,
+    totals,
+)
 
-
-@dataclass(eq=False)
-class Members:
-    """Each observation's cluster, outcome and weight, and its `home`, which gives its row."""
-
-    code: Indices
-    outcome: Bools
-    weight: Floats
-    home: Indices
-
-    @cached_property
-    def rank(self) -> Indices:
-        """The codes, renumbered so that every cluster has a member."""
-        return ranks(self.code)
-
-    @cached_property
-    def cluster_weight(self) -> Floats:
-        return totals(self.rank, self.weight)
-
-    @cached_property
-    def holding(self) -> tuple[int, int]:
-        """How many clusters hold a positive, and how many a negative."""
-        held = np.zeros(2 * len(self.cluster_weight), dtype=bool)
-        held[2 * self.rank + self.outcome] = True
-        return int(np.count_nonzero(held[1::2])), int(np.count_nonzero(held[::2]))
-
-    def only(self, kept: Bools) -> "Members":
-        if kept.all():
-            return self
-        own = np.flatnonzero(kept)
-        return Members(self.code[own], self.outcome[own], self.weight[own], self.home[own])
-
-    @memo
-    def joined(self, others: tuple["Members", ...], homes: tuple[int, ...]) -> "Members":
-        """These, then the others. `homes` says how many each has."""
-        firsts = np.cumsum((0, *homes[:-1]))
-        parts = [
-            (part.code, part.outcome, part.weight, part.home + first)
-            for part, first in zip((self, *others), firsts, strict=True)
-        ]
-        return Members(*map(np.concatenate, zip(*parts, strict=True)))
+# Sums by cluster and by range of scores join the clusters into this many groups, to bound their
+# memory. A union of clusters is still independent of the rest, and a variance from so many groups
+# has a relative error of about √(2 / 2048), or 3%.
+_MOST_GROUPS = 2048
 
 
 @dataclass(eq=False)
 class Clusters:
-    """The members of a table of `length` rows. `find` gives them, and the row of each home.
+    """The observations behind a table of `length` rows, with one entry each in the four arrays.
 
-    Sorting and merging only move the homes, so a table's repairs all share one set of members.
-    Most tables are never asked for an interval, so even that waits until one is.
+    Merging rows would lose their clusters, so each observation keeps the `code` of its cluster, its
+    `outcome` and its `amount` of weight, and notes the `row` of the table that now holds it.
     """
 
+    code: Indices
+    outcome: Bools
+    amount: Floats
+    row: Indices
     length: int
-    find: Callable[[], tuple[Members, Indices]]
 
     @classmethod
     def of(cls, codes: Indices, positive: Floats, total: Floats) -> "Clusters":
-        """Each row is a home. A counted row that holds both classes has a member for each."""
-        if (largest := total.max(initial=0)) > 1e50:  # variances take the squares of sums
+        """From a table's columns. A counted row that holds both classes is two observations."""
+        if (largest := total.max(initial=0)) > LARGEST_WEIGHT:
             raise ValueError(f"with clusters, a count must be at most 1e50, got {largest:g}")
-
-        def find() -> tuple[Members, Indices]:
-            rows = np.arange(len(codes))
-            members = Members(codes.astype(np.intp, copy=False), positive > 0, total, rows)
-            if not ((positive == 0) | (positive == total)).all():
-                weight = np.column_stack([total - positive, positive]).ravel()
-                outcome = np.tile([False, True], len(rows))
-                members = Members(members.code.repeat(2), outcome, weight, rows.repeat(2))
-            return members.only(members.weight > 0), rows
-
-        return cls(len(codes), find)
+        amounts = np.column_stack([total - positive, positive])
+        row, outcome = np.nonzero(amounts)
+        return cls(codes[row], outcome == 1, amounts[row, outcome], row, len(codes))
 
     @cached_property
-    def _found(self) -> tuple[Members, Indices]:
-        return self.find()
+    def _cluster(self) -> Indices:
+        """The codes, renumbered so that no cluster is empty."""
+        return ranks(self.code.astype(np.intp, copy=False))
 
-    @property
-    def members(self) -> Members:
-        return self._found[0]
-
-    @property
-    def row(self) -> Indices:
-        return self._found[1]
-
-    @property
+    @cached_property
     def weight(self) -> Floats:
         """Each cluster's weight."""
-        return self.members.cluster_weight
-
-    @property
-    def holding(self) -> tuple[int, int]:
-        return self.members.holding
-
-    @memo
-    def rows_of(self, members: Members) -> Indices:
-        """The rows of some of the members."""
-        return self.row[members.home]
+        return totals(self._cluster, self.amount)
 
     @cached_property
-    def _places(self) -> Indices:
-        return self.row[self.members.home] + self.length * self.members.outcome
+    def holding(self) -> tuple[int, int]:
+        """How many clusters hold a positive, and how many a negative."""
+        positives, negatives = (
+            int(np.count_nonzero(np.bincount(self._cluster, own)))
+            for own in (self.outcome, ~self.outcome)
+        )
+        return positives, negatives
+
+    @cached_property
+    def _row_and_outcome(self) -> Indices:
+        return self.row + self.length * self.outcome
 
     def sums(self, if_positive: Floats, if_negative: Floats) -> Floats:
-        """Each cluster's weighted sum of a value that each row has."""
-        terms = np.concatenate([if_negative, if_positive]).take(self._places)
-        terms *= self.members.weight
-        return totals(self.members.rank, terms)
+        """Each cluster's weighted sum of a value that depends on the row and the outcome."""
+        terms = np.concatenate([if_negative, if_positive]).take(self._row_and_outcome)
+        terms *= self.amount
+        return totals(self._cluster, terms)
 
-    def take(self, rows: Indices | slice) -> "Clusters":
-        """No row may be taken twice."""
-        length = len(range(self.length)[rows] if isinstance(rows, slice) else rows)
+    def weights_between(self, cuts: Indices) -> Floats:
+        """Negative and positive weight, by cluster and by the range of rows between two cuts."""
+        groups, ranges = min(len(self.weight), _MOST_GROUPS), len(cuts) - 1
+        range_of_row = np.arange(ranges).repeat(np.diff(cuts))
+        cell = (self.outcome * groups + self._cluster % groups) * ranges + range_of_row[self.row]
+        return totals(cell, self.amount, 2 * groups * ranges).reshape(2, groups, ranges)
 
-        def find() -> tuple[Members, Indices]:
-            moved = np.full(self.length, -1)
-            moved[rows] = np.arange(length)
-            row, members = moved[self.row], self.members
-            return members if length == self.length else members.only((row >= 0)[members.home]), row
-
-        return Clusters(length, find)
+    def residuals_between(self, cuts: Indices, rate: Floats) -> Floats:
+        """The events beyond those expected at each range's rate, by cluster and by range."""
+        negative, positive = self.weights_between(cuts)
+        residuals: Floats = positive * (1 - rate) - negative * rate
+        return residuals
 
     def moved(self, new_row: Indices, length: int) -> "Clusters":
         """The same observations in a table of `length` rows, in which row i became `new_row[i]`."""
-        return Clusters(length, lambda: (self.members, new_row[self.row]))
+        return replace(self, row=new_row[self.row], length=length)
 
     def merged(self, starts: Indices) -> "Clusters":
-        def find() -> tuple[Members, Indices]:
-            run = np.arange(len(starts)).repeat(run_lengths(starts, self.length))
-            return self.members, run[self.row]
+        """For the table that has one row for each run of rows."""
+        run = np.arange(len(starts)).repeat(run_lengths(starts, self.length))
+        return self.moved(run, len(starts))
 
-        return self if len(starts) == self.length else Clusters(len(starts), find)
-
-    @memo
-    def joined(self, *others: "Clusters") -> "Clusters":
-        """These rows, then the others'. A code means the same cluster in all."""
-        parts = self, *others
-        *firsts, length = np.cumsum([0, *(part.length for part in parts)]).tolist()
-        members = self.members.joined(
-            tuple(other.members for other in others), tuple(len(part.row) for part in parts)
+    def take(self, rows: Indices | slice) -> "Clusters":
+        """For the table of these rows, none of which may be taken twice."""
+        taken = np.arange(self.length)[rows]
+        new_row = np.full(self.length, -1)
+        new_row[taken] = np.arange(len(taken))
+        if len(taken) == self.length:
+            return self.moved(new_row, self.length)
+        row = new_row[self.row]
+        kept = np.flatnonzero(row >= 0)
+        return Clusters(
+            self.code[kept], self.outcome[kept], self.amount[kept], row[kept], len(taken)
         )
-        row = np.concatenate([part.row + first for part, first in zip(parts, firsts, strict=True)])
-        return Clusters(length, lambda: (members, row))
+
+
+def joined(parts: Sequence[Clusters]) -> Clusters:
+    """For one table after another. A code means the same cluster in all."""
+    *first_rows, length = np.cumsum([0, *(part.length for part in parts)]).tolist()
+    return Clusters(
+        np.concatenate([part.code for part in parts]),
+        np.concatenate([part.outcome for part in parts]),
+        np.concatenate([part.amount for part in parts]),
+        np.concatenate([part.row + first for part, first in zip(parts, first_rows, strict=True)]),
+        length,
+    )

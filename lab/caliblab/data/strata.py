@@ -1,22 +1,26 @@
-"""Strata: narrow ranges of scores, few enough that work on them does not grow with the rows."""
+"""Runs of neighbouring scores, few enough that work on them does not grow with the rows."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, Indices, run_starts, sigmoid
+from caliblab.data.arrays import CERTAIN_LOGIT, Floats, Indices, run_starts, sigmoid
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable
 
-# Past this many distinct scores, folds and sandwich variances work on narrow runs of them. What
-# that changes is far below the noise, and the work stops growing with the rows.
+# Past this many distinct scores, a table may be `coarsened`. A run then holds at most 1/16,384 of
+# the scores and spans at most 1/1,024 in log-odds. The three are set by hand, so that what the runs
+# change is far below the noise of so many rows.
 MOST_DISTINCT = 100_000
 _RUNS_BY_RANK = 16_384
 _RUNS_PER_LOGIT = 1024
 
 
 def strata_cuts(table: PooledTable, parts: int) -> Indices:
-    """Cuts into `parts` by weight, and again by score, more finely towards 0 and 1."""
+    """Cuts into `parts` by weight, and again by score, more finely towards 0 and 1.
+
+    The cuts by score are even in arcsin √p, on which a rate's noise is the same for all p.
+    """
     shares = np.arange(1, parts) / parts
     by_score = table.cut(np.sin(shares * np.pi / 2) ** 2)
     by_weight = table.total_below.searchsorted(shares * table.weight)
@@ -26,6 +30,20 @@ def strata_cuts(table: PooledTable, parts: int) -> Indices:
     return cuts
 
 
+def stratum_sums(values: Floats, cuts: Indices) -> Floats:
+    return np.add.reduceat(values, cuts[:-1])
+
+
+def merged_at_means(table: PooledTable, cuts: Indices) -> PooledTable:
+    """One row for the rows between each two cuts, at their mean score (or logit, if declared)."""
+    runs = table.merged(cuts[:-1])
+    mean = stratum_sums(table.given * table.total, cuts) / runs.total
+    mean = mean.clip(runs.given, table.given[cuts[1:] - 1])  # undoes rounding
+    if table.logit is None:
+        return replace(runs, score=mean)
+    return replace(runs, score=sigmoid(mean), logit=mean)
+
+
 def coarsened(table: PooledTable) -> tuple[PooledTable, Floats]:
     """The table in narrow runs of neighbouring scores, and the lowest score of each of its rows."""
     return (table, table.given) if len(table) <= MOST_DISTINCT else _runs(table)
@@ -33,18 +51,10 @@ def coarsened(table: PooledTable) -> tuple[PooledTable, Floats]:
 
 @memo
 def _runs(table: PooledTable) -> tuple[PooledTable, Floats]:
-    is_start = np.zeros(len(table) + 1, dtype=bool)
-    is_start[:: len(table) // _RUNS_BY_RANK] = True
-    is_start[[1, len(table) - 1]] = True  # exact 0 and 1 stay exact
-    edges = np.arange(-36 * _RUNS_PER_LOGIT, 36 * _RUNS_PER_LOGIT) / _RUNS_PER_LOGIT
-    is_start[table.given.searchsorted(sigmoid(edges) if table.logit is None else edges)] = True
-    starts = np.flatnonzero(is_start[:-1])
-    runs = table.merged(starts)
-    lowest, highest = runs.given, table.given[np.append(starts[1:], len(table)) - 1]
-    mean = (np.add.reduceat(table.given * table.total, starts) / runs.total).clip(lowest, highest)
-    score, logit = (mean, None) if table.logit is None else (runs.score, mean)
-    return replace(runs, score=score, logit=logit), lowest
-
-
-def stratum_sums(values: Floats, cuts: Indices) -> Floats:
-    return np.add.reduceat(values, cuts[:-1])
+    is_cut = np.zeros(len(table) + 1, dtype=bool)
+    is_cut[:: len(table) // _RUNS_BY_RANK] = True
+    is_cut[[1, len(table) - 1, len(table)]] = True  # exact 0 and 1 stay exact
+    edges = np.arange(-CERTAIN_LOGIT, CERTAIN_LOGIT, 1 / _RUNS_PER_LOGIT)
+    is_cut[table.given.searchsorted(sigmoid(edges) if table.logit is None else edges)] = True
+    cuts = np.flatnonzero(is_cut)
+    return merged_at_means(table, cuts), table.given[cuts[:-1]]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from caliblab.data.arrays import (
+    LARGEST_WEIGHT,
     Bools,
     Floats,
     Indices,
@@ -19,11 +20,10 @@ from caliblab.data.arrays import (
     run_starts,
     running_sum,
     sigmoid,
-    sort_with_flags,
 )
 from caliblab.data.checks import as_codes, as_outcomes, as_scores, as_weights, check_lengths
 from caliblab.data.matrix_checks import named_matrix
-from caliblab.data.members import Clusters
+from caliblab.data.members import Clusters, joined
 
 # What each row scores if it is positive, and if it is negative.
 RowValues = tuple[Floats, Floats]
@@ -153,20 +153,8 @@ class ScoreTable:
 
     def pooled(self) -> "PooledTable":
         """This table sorted, with one row for each distinct score."""
-        if is_sorted(self.given):
-            ordered = self
-        elif self._is_plain():
-            score, outcome = sort_with_flags(self.score, self.positive > 0)
-            ordered = ScoreTable(score, outcome.astype(float), np.ones(len(self)))
-        else:
-            ordered = self.take(np.argsort(self.given))
+        ordered = self if is_sorted(self.given) else self.take(np.argsort(self.given))
         return ordered.merged(run_starts(ordered.given))
-
-    def _is_plain(self) -> bool:
-        """Whether a row is nothing but a probability and an outcome."""
-        if self.logit is not None or self.squares or self.clusters or (self.total != 1).any():
-            return False
-        return bool(((self.positive == 0) | (self.positive == 1)).all())
 
     def merged(self, starts: Indices) -> "PooledTable":
         """Merge consecutive rows of a sorted table; each run keeps its first score."""
@@ -218,12 +206,6 @@ class PooledTable(ScoreTable):
         """The first row above each threshold, or at or above it with `flag_ties`."""
         return np.asarray(self.score.searchsorted(thresholds, "left" if flag_ties else "right"))
 
-    def cut_only_at(self, cuts: Indices) -> "PooledTable":
-        """Merge the rows between these cuts: for a single use, cheaper than running sums."""
-        is_start = np.zeros(len(self) + 1, dtype=bool)
-        is_start[0] = is_start[cuts] = True
-        return self.merged(np.flatnonzero(is_start[:-1]))
-
     def between(self, start: Indices | int, stop: Indices | int) -> Sums:
         """Sums over the rows from each `start` up to each `stop`."""
         below = self.total_below, self.positive_below, self.expected_below
@@ -250,10 +232,10 @@ def table_of_rows(
     if weight is None:
         ones = np.broadcast_to(1.0, len(score))
         return ScoreTable(score, outcome.astype(np.float64), ones, logit).clustered(cluster)
-    # Intervals take the cubes of importance weights, which must stay within a float's range.
-    if importance and (largest := weight.max(initial=0)) and not 1e-50 <= largest <= 1e50:
+    largest = weight.max(initial=0)
+    if importance and largest and not 1 / LARGEST_WEIGHT <= largest <= LARGEST_WEIGHT:
         raise ValueError(f"the largest weight must be from 1e-50 to 1e50, got {largest:g}")
-    positive = weight * outcome
+    positive = np.where(outcome, weight, 0.0)
     squares = (positive**2, (weight - positive) ** 2) if importance else None
     table = ScoreTable(score, positive, weight, logit, squares).clustered(cluster)
     return table if weight.min(initial=1) else table.take(np.flatnonzero(weight))
@@ -303,5 +285,5 @@ def concatenate(tables: Sequence[ScoreTable]) -> ScoreTable:
         (np.concatenate([s[0] for s in squares]), np.concatenate([s[1] for s in squares]))
         if squares
         else None,
-        clusters[0].joined(*clusters[1:]) if clusters else None,
+        joined(clusters) if clusters else None,
     )

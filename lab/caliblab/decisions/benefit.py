@@ -1,5 +1,7 @@
 """Decision curves (Vickers and Elkin, 2006)."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -30,11 +32,34 @@ def net_benefit(
     *,
     sample_weight: ArrayLike | None = None,
 ) -> Floats:
-    """`(TP − FP · t / (1 − t)) / n` from flagging `p ≥ t`, at each threshold t. NaN at t = 1.
+    """The decision curve: the net benefit of flagging `p ≥ t`, at each threshold t.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    thresholds : array-like of shape (k,)
+        The thresholds t, from 0 to 1.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    ndarray of shape (k,)
+        `(TP − FP · t / (1 − t)) / n` at each threshold t. NaN at t = 1.
+
+    References
+    ----------
+    Vickers and Elkin (2006), "Decision curve analysis: a novel method for evaluating prediction
+    models".
+
+    Examples
+    --------
     >>> net_benefit([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9], [0.2, 0.5])
     array([0.4375, 0.    ])
     """
     checked = as_thresholds(thresholds)
     table = score_table(y_true, y_prob, sample_weight).pooled()
-    return net_benefit_of(table.cut_only_at(table.cut(checked, flag_ties=True)), checked)
+    return net_benefit_of(table, checked)

@@ -1,5 +1,7 @@
 """The threshold for a fixed capacity, such as "we can review 5%"."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -7,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from caliblab.data.checks import check_range
 from caliblab.data.table import PooledTable, score_table
+
+_SLACK = 1e-13  # lets 29% of 100 rows be 29 rows, although 0.29 * 100 is a little less
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,9 @@ class Capacity:
 def capacity_of(table: PooledTable, share: float) -> Capacity:
     check_range(share, "share", 0, 1)
     below = table.total_below
-    # The slack lets 29% of 100 rows be 29 rows, although 0.29 * 100 is a little less.
-    start = int(below.searchsorted(below[-1] * (1 - float(share) - 1e-13))) if share else len(table)
+    start = (
+        int(below.searchsorted(below[-1] * (1 - float(share) - _SLACK))) if share else len(table)
+    )
     sums = table.between(start, len(table))
     flagged, hits = float(sums.total), float(sums.positive)
     return Capacity(
@@ -48,6 +53,27 @@ def capacity_threshold(
 ) -> Capacity:
     """Flag as many of the highest scores as fit in `share` of the rows, never splitting a tie.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    share : float
+        The largest share of the rows that may be flagged, from 0 to 1.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+    logits : bool, default False
+        Whether `y_prob` holds log-odds.
+
+    Returns
+    -------
+    Capacity
+        Flag the scores at or above its `threshold`, which is NaN if no row fits. It also has
+        `flagged`, `share_flagged`, `true_positives`, `precision` and `recall`.
+
+    Examples
+    --------
     >>> capacity_threshold([0, 1, 0, 1], [0.1, 0.6, 0.6, 0.9], 0.5).flagged
     1.0
     """

@@ -1,5 +1,7 @@
 """The decision that two costs imply, and what it costs."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.data.arrays import Bools, Floats, ratio
+from caliblab.data.arrays import Bools, Floats, ratio, totals
 from caliblab.data.checks import as_floats, check_lengths, check_range, refuse
 from caliblab.data.table import PooledTable, RowValues, ScoreTable, Sums, score_table
+from caliblab.variance.sample_size import MIN_EVENTS, class_sizes
 
-MAX_COST = 1e15
+# Set by hand: a cost that is known in advance seldom predicts twenty times better than the model.
+_ALL_BUT_ABSENT = 1 / 20
+MAX_COST = 1e15  # whole numbers up to here are exact in floats
 
 
 @dataclass(frozen=True)
@@ -70,9 +75,31 @@ def as_row_costs(values: ArrayLike, name: str) -> Floats:
     return column
 
 
+def check_cost_hides_outcome(rows: ScoreTable, cost: Floats, name: str) -> None:
+    """Refuse a cost that was filled in after the outcome, such as a loss that is 0 without default.
+
+    Such a column gives nearly all rows of one class a single value. The rows with any other value
+    then all but lack that class, although their scores expect it. `cost` follows the table's rows.
+    """
+    values, code = np.unique(cost, return_inverse=True)
+    sides = ("positive", rows.positive, rows.score), ("negative", rows.negative, 1 - rows.score)
+    for (label, weight, chance), size in zip(sides, class_sizes(rows), strict=True):
+        usual = totals(code, weight).argmax()
+        expected = rows.total * chance
+        if not (size and expected.any()):
+            continue
+        seen_share, expected_share = (x[code != usual].sum() / x.sum() for x in (weight, expected))
+        if expected_share * size >= MIN_EVENTS and seen_share < _ALL_BUT_ABSENT * expected_share:
+            raise ValueError(
+                f"{name} reveals the outcome: it is {values[usual]:g} for {1 - seen_share:.0%} of "
+                f"the {label} rows, and a row with any other cost is hardly ever {label}. A cost "
+                "must be known when deciding: give each row what a mistake on it would have cost"
+            )
+
+
 def row_costs(flagged: Bools, cost_fp: Floats, cost_fn: Floats) -> RowValues:
     """What each row's decision costs if it is positive, and if it is negative."""
-    return cost_fn * ~flagged, cost_fp * flagged
+    return np.where(flagged, 0.0, cost_fn), np.where(flagged, cost_fp, 0.0)
 
 
 def flagged_by_row(score: Floats, cost_fp: Floats, cost_fn: Floats) -> Bools:
@@ -114,8 +141,34 @@ def decide(
     """Predict positive where `p > cost_fp / (cost_fp + cost_fn)`, and count the cost.
 
     The expected cost believes the probabilities; the observed cost uses the outcomes. Either cost
-    may be a column, which gives each row a threshold of its own.
+    may be a column, which gives each row a threshold of its own. Such a cost must be known before
+    the outcome is, and a column that reveals the outcome is refused.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    cost_fp : float or array-like of shape (n,), default 1
+        The cost of a false positive.
+    cost_fn : float or array-like of shape (n,), default 5
+        The cost of a false negative.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    Decision
+        The `threshold`, the counts `predicted_positive`, `false_positives` and `false_negatives`,
+        and the `expected_cost` and `observed_cost` per 100 rows.
+
+    References
+    ----------
+    Elkan (2001), "The foundations of cost-sensitive learning".
+
+    Examples
+    --------
     >>> decide([0, 1, 0, 1], [0.1, 0.1, 0.6, 0.9], cost_fp=1, cost_fn=5).observed_cost
     150.0
     """
@@ -129,4 +182,5 @@ def decide(
         column = as_row_costs(cost if np.ndim(cost) else np.full(len(weight), cost), name)
         check_lengths(y_true=weight, **{name: column})
         columns.append(column[weight > 0])
+        check_cost_hides_outcome(table, columns[-1], name)
     return decision_by_row(table, *columns)

@@ -1,5 +1,7 @@
 """Send the rows in a band of scores to a person, and decide the rest."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,6 +80,36 @@ def refer(
 ) -> Referral:
     """What is left to decide if the scores within `delta` of `center` go to a person.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    delta : float, default 0.1
+        Half the width of the ambiguous band: above 0, and at most 0.5.
+    center : float, default 0.5
+        The middle of the band.
+    cost_fp : float, default 1
+        The cost of a false positive.
+    cost_fn : float, default 5
+        The cost of a false negative.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    Referral
+        How many rows are `referred` and `decided`, and the `error_rate` and `cost` per 100 of the
+        decided ones. `unaided_error_rate` and `unaided_cost` are for deciding every row at
+        `center`.
+
+    References
+    ----------
+    Chow (1970), "On optimum recognition error and reject tradeoff".
+
+    Examples
+    --------
     >>> referral = refer([0, 1, 0, 1], [0.1, 0.45, 0.55, 0.9])
     >>> referral.referred, referral.error_rate, referral.unaided_error_rate
     (2.0, 0.0, 0.5)

@@ -1,5 +1,7 @@
 """Any measure, averaged over the cells, classes or rows of an indicator matrix."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,10 +24,30 @@ _UNDEFINED = {"exclude": None, "zero": 0.0, "one": 1.0, "nan": math.nan}
 class IndicatorMatrix:
     """True and predicted labels, seen as rows by classes of yes-or-no answers.
 
-    A `binary` task has one column, the positive class. A `multiclass` task takes two columns of
-    labels; `classes` gives their order and any that never occur. A `multilabel` task takes two
-    matrices of 0 and 1. `counts` holds tp, fp, fn and tn in four rows, one column for each class.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,) or (n, k)
+        The true labels: a column or, with many labels for a row, a matrix of 0 and 1.
+    y_pred : array-like of the same shape
+        The predicted labels.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default it follows from the labels. A binary task has one column, the positive class.
+    classes : sequence, optional
+        The classes in order, with any that never occur. By default, those that occur, sorted.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
 
+    Attributes
+    ----------
+    task : str
+        The task, as it was given or found.
+    classes : tuple
+        The class of each column.
+    counts : ndarray of shape (4, k)
+        tp, fp, fn and tn for each class.
+
+    Examples
+    --------
     >>> matrix = IndicatorMatrix([0, 1, 2, 2, 1, 0], [0, 2, 2, 1, 1, 1], task="multiclass")
     >>> matrix.compute("f1", "micro"), round(matrix.compute("f1", "macro"), 6)
     (0.5, 0.522222)
@@ -66,16 +88,51 @@ class IndicatorMatrix:
         self.counts = _cell_counts(self._truth, self._guess, weight)
 
     def per_class(self, measure: MeasureLike) -> Floats:
-        """The measure of each class against the rest, in the order of `classes`."""
+        """The measure of each class against the rest, in the order of `classes`.
+
+        Parameters
+        ----------
+        measure : str or callable
+            A measure's name, a formula, or a function of (tp, fp, fn, tn).
+
+        Returns
+        -------
+        ndarray of shape (k,)
+            NaN where the measure is undefined.
+
+        Examples
+        --------
+        >>> matrix = IndicatorMatrix(["a", "b", "c", "c"], ["a", "c", "c", "c"])
+        >>> matrix.per_class("recall")
+        array([1., 0., 1.])
+        """
         return evaluate(function_of(measure), *self.counts)
 
     def compute(
         self, measure: MeasureLike, average: str = "micro", *, undefined: str = "exclude"
     ) -> float:
-        """`micro` pools all cells, `macro` averages over classes, `weighted` does so by support,
-        and `exemplar` averages over rows.
+        """A measure, averaged over the cells, classes or rows.
 
-        An undefined entry is left out of the average, or counts as "zero", "one" or "nan".
+        Parameters
+        ----------
+        measure : str or callable
+            A measure's name, a formula, or a function of (tp, fp, fn, tn).
+        average : {"micro", "macro", "weighted", "exemplar"}, default "micro"
+            `micro` pools all cells, `macro` averages over classes, `weighted` does so by their true
+            rows, and `exemplar` averages over rows.
+        undefined : {"exclude", "zero", "one", "nan"}, default "exclude"
+            Whether an undefined entry is left out of the average, or what it counts as.
+
+        Returns
+        -------
+        float
+            The average.
+
+        Examples
+        --------
+        >>> matrix = IndicatorMatrix(["a", "b", "c", "c"], ["a", "c", "c", "c"])
+        >>> matrix.compute("recall", "weighted")
+        0.75
         """
         check_choice(average, "average", AVERAGES)
         check_choice(undefined, "undefined", _UNDEFINED)
@@ -93,6 +150,22 @@ class IndicatorMatrix:
         """The micro value with every row wrong: the worst that one-hot encoding allows.
 
         A wrong row is still right about all classes but two, so accuracy cannot fall to 0.
+
+        Parameters
+        ----------
+        measure : str or callable
+            A measure's name, a formula, or a function of (tp, fp, fn, tn).
+
+        Returns
+        -------
+        float
+            The measure at the counts (0, 1, 1, k − 2) for each row. The task must be multiclass.
+
+        Examples
+        --------
+        >>> matrix = IndicatorMatrix(["a", "b", "c", "c"], ["a", "c", "c", "c"])
+        >>> round(matrix.floor("accuracy"), 4)
+        0.3333
         """
         if self.task != "multiclass" or len(self.classes) < 2:
             found = f"a {self.task} task of {len(self.classes)}"
@@ -149,15 +222,15 @@ def _column_sums(cells: Bools) -> Floats | float:
 
 def _class_counts(labels: Indices, predicted: Indices, width: int, weight: Floats | None) -> Floats:
     """The four counts of each class, without a rows-by-classes matrix."""
-    wrong = (labels != predicted) * width  # shifts the wrong rows to bins of their own
+    wrong = np.where(labels != predicted, width, 0)  # shifts the wrong rows to bins of their own
     counts = np.empty((4, width))
     counts[::2] = np.bincount(labels + wrong, weight, 2 * width).reshape(2, width)
     counts[1] = np.bincount(predicted + wrong, weight, 2 * width)[width:]
     counts[3] = (len(labels) if weight is None else weight.sum()) - np.add.reduce(counts[:3])
     if weight is not None:
-        # Subtraction leaves dust where tn is 0, which would make 0/0 look defined.
+        # Subtraction leaves rounding error where tn is 0, which would make 0/0 look defined.
         occupied = _class_counts(labels, predicted, width, None)[3] > 0
-        counts[3] = counts[3].clip(0) * occupied
+        counts[3] = np.where(occupied, counts[3].clip(0), 0)
     return counts
 
 

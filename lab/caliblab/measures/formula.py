@@ -14,6 +14,7 @@ from caliblab.data.arrays import Floats
 from caliblab.measures.catalogue import MEASURES
 from caliblab.measures.measure import BinaryMeasure, Function, vectorised
 
+# Far more than any real measure needs, and far less than would strain Python's parser.
 MAX_LENGTH = 300
 MAX_DEPTH = 40
 NAME = r"[A-Za-z_][A-Za-z0-9_]*(?:\.[0-9]+)?"  # as in f0.5

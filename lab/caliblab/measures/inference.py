@@ -1,5 +1,7 @@
 """A measure's properties, found by probing it. This is numerical evidence, not proof."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,17 +9,27 @@ from functools import cache
 
 import numpy as np
 
-from caliblab.data.arrays import EPSILON, Floats, Indices
+from caliblab.data.arrays import EPSILON, LARGEST, TINY, Floats, Indices
 from caliblab.data.checks import check_count, check_range
 from caliblab.measures.formula import MeasureLike, function_of
 from caliblab.measures.measure import Coefficients, Function, Linear, Properties, evaluate
 
+# These are set by hand. The tests check them on measures whose properties are known on paper.
 _PROBES = 120
 _SEARCH_PROBES = 40_000  # for a measure that is defined in few places
-_ENOUGH = 48
-_FEWEST = 12
-_FINEST = 1e-12
+_ENOUGH_PROBES, _FEWEST_PROBES = 48, 12  # at which the measure is defined
+_LARGE_COUNT, _SMALL_COUNT = 1e5, 20  # one probe in five is small in every cell
+_COEFFICIENTS = 8  # of a ratio of weighted counts, so a fit needs as many probes
+_TOLERANCE = 1e-8
 _SCREEN = 1000  # how far past the tolerance a first, rough fit may be
+_ROUNDING = 16 * EPSILON  # what a formula of a few operations can gather
+_FINEST = 1e-12  # no coefficient is reported more precisely
+_NOISE_MARGIN = 100  # times a fit's median miss; the coefficients' digits below that are dropped
+# Counts are scaled by the nudge. A value that then moves by the second is rounding error, and a
+# measure that moves by the third at over a quarter of the probes is nothing else.
+_NUDGE, _UNSTEADY, _ERRATIC = 3e-13, 1e-3, 0.25
+_MIXED_ONE_IN = 10  # if more corrections than this go against the rest, there is no direction
+_HUGE = 1e100  # keeps squares finite
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +49,7 @@ def _probes(count: int) -> Floats:
     """
     steps = np.sqrt([[2.0], [3.0], [5.0], [7.0]])
     index = np.arange(1, count + 1)
-    largest = np.where(index % 5, 1e5, 20)  # some tables are small in every cell
+    largest = np.where(index % 5, _LARGE_COUNT, _SMALL_COUNT)
     probes: Floats = np.rint(largest ** (steps * index % 1))
     return probes
 
@@ -52,14 +64,14 @@ class _Scale:
     def __init__(self, values: Floats) -> None:
         self.centre = _middle(values)
         deviation = np.abs(values - self.centre)
-        deviation = deviation[deviation > 16 * EPSILON * abs(self.centre)]
+        deviation = deviation[deviation > _ROUNDING * abs(self.centre)]
         self.varying = len(deviation)
-        self.spread = min(_middle(deviation), 1e308)
+        self.spread = min(_middle(deviation), LARGEST)
         # What rounding alone can do, as it does to 1e9 + precision.
-        self.dust = 16 * EPSILON * (1 + abs(self.centre) / self.spread) if self.varying else 0.0
+        self.rounding = _ROUNDING * (1 + abs(self.centre) / self.spread) if self.varying else 0.0
 
     def standard(self, values: Floats) -> Floats:
-        return (values / self.spread - self.centre / self.spread).clip(-1e100, 1e100)
+        return (values / self.spread - self.centre / self.spread).clip(-_HUGE, _HUGE)
 
     def change(self, before: Floats, after: Floats) -> Floats:
         """Relative changes; NaN where either side is undefined."""
@@ -70,7 +82,7 @@ class _Scale:
 
 def _null_vector(equations: Floats) -> Floats:
     """The right singular vector of the smallest singular value, with the columns balanced."""
-    sizes = np.abs(equations).max(axis=0) + 1e-300
+    sizes = np.abs(equations).max(axis=0) + TINY
     vector: Floats = np.linalg.svd(equations / sizes, full_matrices=False)[2][-1] / sizes
     return vector / float(np.abs(vector).max())
 
@@ -84,7 +96,7 @@ def _fit(counts: Floats, values: Floats, rows: Indices, tol: float) -> tuple[Lin
     balanced = equations / np.abs(equations).max(axis=1, keepdims=True)
     solution = _null_vector(balanced[rows])
     residual = float(np.abs(balanced @ solution).max())
-    if not residual <= _SCREEN * (tol + scale.dust):
+    if not residual <= _SCREEN * (tol + scale.rounding):
         return None, residual
 
     def slack(solution: Floats) -> Floats:
@@ -95,10 +107,10 @@ def _fit(counts: Floats, values: Floats, rows: Indices, tol: float) -> tuple[Lin
     solution = _null_vector(equations / slack(_null_vector(balanced))[:, None])
     misses = np.abs(equations @ solution) / slack(solution)
     residual = float(misses.max())
-    if not residual <= tol + scale.dust:
+    if not residual <= tol + scale.rounding:
         return None, residual
     size = np.abs(solution)
-    noise = max(100 * _middle(misses), scale.dust, _FINEST)
+    noise = max(_NOISE_MARGIN * _middle(misses), scale.rounding, _FINEST)
     # Of equally large coefficients the first becomes +1, whichever rounding made the larger.
     solution /= solution[4 + np.argmax(size[4:] >= size[4:].max() * (1 - noise))]
     b = _rounded(solution[4:], noise)
@@ -110,7 +122,7 @@ def _fit(counts: Floats, values: Floats, rows: Indices, tol: float) -> tuple[Lin
 
 def _rounded(coefficients: Floats, unit: float) -> Coefficients:
     """Without the digits that are noise, and so depend on the seed."""
-    digits = math.floor(0.01 - math.log10(min(max(unit, 5e-324), 1e308)))
+    digits = math.floor(0.01 - math.log10(min(max(unit, math.ulp(0.0)), LARGEST)))
     return tuple(round(value, digits) + 0.0 for value in coefficients.tolist())
 
 
@@ -130,7 +142,7 @@ def _defined_probes(function: Function) -> tuple[Floats, Floats]:
     for count in (_PROBES, _SEARCH_PROBES):
         values = evaluate(function, *_probes(count))
         defined = np.flatnonzero(~np.isnan(values))[:_PROBES]
-        if len(defined) >= _ENOUGH:
+        if len(defined) >= _ENOUGH_PROBES:
             break
     return _probes(count)[:, defined], values[defined]
 
@@ -139,7 +151,7 @@ def _variations(counts: Floats) -> Floats:
     """Five altered copies of the counts, side by side."""
     copies = np.repeat(counts[:, None], 5, axis=1)
     nudged, skewed, zero, zero_more_tn, corrected = copies.transpose(1, 0, 2)
-    nudged *= 1 + 3e-13
+    nudged *= 1 + _NUDGE
     # Powers of two round nothing, and growing keeps clear of guards such as max(tp + fn, 1).
     skewed[::2, ::2] *= 16
     skewed[1::2, 1::2] *= 8
@@ -158,9 +170,9 @@ def _flawed(flaw: str, points: int) -> InferredProperties:
 
 
 @np.errstate(all="ignore")
-def properties_of(function: Function, seed: int = 0, tol: float = 1e-8) -> InferredProperties:
+def properties_of(function: Function, seed: int = 0, tol: float = _TOLERANCE) -> InferredProperties:
     counts, values = _defined_probes(function)
-    if len(values) < _FEWEST:
+    if len(values) < _FEWEST_PROBES:
         return _flawed("nowhere defined", len(values))
     scale = _Scale(values)
     if not scale.varying:
@@ -170,17 +182,19 @@ def properties_of(function: Function, seed: int = 0, tol: float = 1e-8) -> Infer
         np.array([values, values, values, varied[2], values]), varied
     )
     # Where a nudge moves the value, it is rounding error: 0/0 in disguise, or recall + fnr − 1.
-    steady = ~(np.abs(nudge) > 1e-3 + scale.dust)
-    if 4 * np.count_nonzero(np.abs(nudge) > 0.25) > scale.varying:
+    steady = ~(np.abs(nudge) > _UNSTEADY + scale.rounding)
+    if 4 * np.count_nonzero(np.abs(nudge) > _ERRATIC) > scale.varying:
         return _flawed("constant", len(values))
     counts, values = counts[:, steady], values[steady]
 
-    bar = tol + scale.dust
+    bar = tol + scale.rounding
     skew_change, tn_change = (float(np.fmax.reduce(np.abs(c[steady]))) for c in (skew, tn))
     raised, lowered = (int(np.count_nonzero(sign * correction > bar)) for sign in (1, -1))
-    flaw = "mixed" if 10 * min(raised, lowered) > max(raised, lowered) else ""
+    flaw = "mixed" if _MIXED_ONE_IN * min(raised, lowered) > max(raised, lowered) else ""
     flaw = "blind" if np.fmax.reduce(np.abs(correction)) <= bar else flaw
-    rows = np.random.default_rng(seed).permutation(len(values))[: max(len(values) // 2, 8)]
+    rows = np.random.default_rng(seed).permutation(len(values))[
+        : max(len(values) // 2, _COEFFICIENTS)
+    ]
     linear, residual = _fit(counts, values, rows, tol)
     return InferredProperties(
         linear=linear,
@@ -201,11 +215,31 @@ def properties_of(function: Function, seed: int = 0, tol: float = 1e-8) -> Infer
     )
 
 
-def infer_properties(fn: MeasureLike, *, seed: int = 0, tol: float = 1e-8) -> InferredProperties:
-    """Probe a callable of (tp, fp, fn, tn), or a formula, wherever it is defined.
+def infer_properties(
+    fn: MeasureLike, *, seed: int = 0, tol: float = _TOLERANCE
+) -> InferredProperties:
+    """Find a measure's properties by probing it wherever it is defined.
 
-    `tol` is relative to how much the measure varies, so its scale does not matter.
+    This is numerical evidence, not proof.
 
+    Parameters
+    ----------
+    fn : str or callable
+        A formula, or a function of (tp, fp, fn, tn).
+    seed : int, default 0
+        Splits the probes into those that are fitted and those that check the fit.
+    tol : float, default 1e-8
+        The largest miss that counts as none. It is relative to how much the measure varies, so the
+        measure's scale does not matter.
+
+    Returns
+    -------
+    InferredProperties
+        `linear`, `decomposable`, `skew_invariant`, `tn_dependent_at_zero` and `greater_is_better`,
+        with the `residual` and `diagnostics` behind them.
+
+    Examples
+    --------
     >>> infer_properties(lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fp + fn)).linear
     ((1.0, 0.0, 0.0, 0.0), (1.0, 0.5, 0.5, 0.0))
     """

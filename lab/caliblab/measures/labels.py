@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from caliblab.data.arrays import Indices
 
-_SMALL = 1 << 16
+_SMALL = 1 << 16  # whole labels under this are counted in an array, which is quicker than a dict
 
 
 def as_labels(values: ArrayLike, name: str) -> NDArray[Any]:

@@ -15,7 +15,7 @@ Coefficients = tuple[float, ...]  # one for each of the four cells
 Linear = tuple[Coefficients, Coefficients]  # the numerator's and the denominator's
 Function = Callable[[Floats, Floats, Floats, Floats], Floats]
 
-_FEW_POINTS = 8
+_FEW_POINTS = 8  # so many of an array's values are checked one by one; set by hand
 
 
 @dataclass(frozen=True, kw_only=True)

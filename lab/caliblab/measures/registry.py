@@ -1,5 +1,7 @@
 """Find a measure, add one, and check inference against the annotations."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
@@ -25,6 +27,18 @@ def _inferred(fn: MeasureLike, seed: int) -> dict[str, Any]:
 def get_measure(measure: MeasureLike) -> BinaryMeasure:
     """A named measure as it is annotated, or a formula or callable with inferred properties.
 
+    Parameters
+    ----------
+    measure : str or callable
+        A measure's name, a formula, or a function of (tp, fp, fn, tn).
+
+    Returns
+    -------
+    BinaryMeasure
+        The measure with its properties. Call it with (tp, fp, fn, tn).
+
+    Examples
+    --------
     >>> get_measure("sensitivity").name, get_measure("fp + 5*fn").total
     ('recall', (0.0, 1.0, 5.0, 0.0))
     """
@@ -44,7 +58,36 @@ def register_measure(
     seed: int = 0,
     **overrides: Any,
 ) -> BinaryMeasure:
-    """Name a measure for use in formulas and aggregation. Properties not given are inferred."""
+    """Name a measure for use in formulas and aggregation. Properties not given are inferred.
+
+    Parameters
+    ----------
+    name : str
+        Letters, digits and _. Case does not matter.
+    fn : str or callable
+        A formula, or a function of (tp, fp, fn, tn).
+    aliases : sequence of str, optional
+        Other names for it.
+    note : str, optional
+        A sentence on what it measures.
+    overwrite : bool, default False
+        Whether it may replace a measure of the same name.
+    seed : int, default 0
+        Splits the probes into those that are fitted and those that check the fit.
+    **overrides : optional
+        Properties to declare and not infer, such as `greater_is_better=False`.
+
+    Returns
+    -------
+    BinaryMeasure
+        The measure as it is registered.
+
+    Examples
+    --------
+    >>> lift = register_measure("lift", "precision * n / (tp + fn)")  # doctest: +SKIP
+    >>> float(lift(30, 10, 20, 140))  # doctest: +SKIP
+    3.0
+    """
     given = [name, *([aliases] if isinstance(aliases, str) else aliases)]
     name, *aliases = names = [_free_name(each, overwrite) for each in given]
     for key in overrides:
@@ -83,8 +126,22 @@ def _as_linear(pair: Any) -> Linear:
 def verify_inference(
     names: Iterable[str] | None = None, seed: int = 0
 ) -> dict[str, dict[str, bool]]:
-    """For each measure, by default the built-in ones: does inference match each annotation?
+    """Check that inference finds the properties that measures are declared to have.
 
+    Parameters
+    ----------
+    names : iterable of str, optional
+        The measures to check. By default these are the built-in ones.
+    seed : int, default 0
+        Splits the probes into those that are fitted and those that check the fit.
+
+    Returns
+    -------
+    dict
+        For each name, whether each property matches, and under `"agrees"` whether all do.
+
+    Examples
+    --------
     >>> all(checks["agrees"] for checks in verify_inference().values())
     True
     """

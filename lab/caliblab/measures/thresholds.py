@@ -1,5 +1,7 @@
 """The threshold that a measure wants: by Bayes' rule where one exists, and by search always."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -12,7 +14,8 @@ from caliblab.measures.formula import MeasureLike
 from caliblab.measures.measure import BinaryMeasure, Linear, Properties, evaluate
 from caliblab.measures.registry import get_measure
 
-_TIE = 1e-13
+_TIE = 1e-13  # values this close, relatively, differ by rounding
+_ALMOST_NONE = 2.0**-10  # as a share of rows; a power of two rounds nothing
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,9 @@ def optimum_of(cuts: Cuts, measure: BinaryMeasure) -> Optimum:
     else:
         _, fp, fn, _ = cuts.counts(tied)
         cut = int(tied[np.argmin(fp + fn)])
-        sparing, lavish = sign * evaluate(measure.fn, *_thinned(*cuts.counts(np.array([cut]))))
+        sparing, lavish = sign * evaluate(
+            measure.fn, *_almost_extreme(*cuts.counts(np.array([cut])))
+        )
         degenerate = "almost nothing" if sparing >= bar else ""
         degenerate = degenerate or ("almost everything" if lavish >= bar else "")
     boundary, value = cuts.boundary(cut), sign * float(gains[cut]) + 0.0
@@ -131,10 +136,9 @@ def optimum_of(cuts: Cuts, measure: BinaryMeasure) -> Optimum:
     return Optimum(boundary, cuts.threshold(boundary), value, degenerate, bayes)
 
 
-def _thinned(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
-    """The counts if only one in 1,024 of the flagged rows stayed so; then of the unflagged."""
-    kept = 2.0**-10
-    moved = 1 - kept
+def _almost_extreme(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+    """The counts if almost none of the flagged rows stayed so; then of the unflagged."""
+    kept, moved = _ALMOST_NONE, 1 - _ALMOST_NONE
     sparing = tp * kept, fp * kept, fn + tp * moved, tn + fp * moved
     lavish = tp + fn * moved, fp + tn * moved, fn * kept, tn * kept
     return np.hstack([sparing, lavish])
@@ -149,6 +153,31 @@ def best_threshold(
 ) -> Optimum:
     """The threshold that does best on these rows. Its value there flatters it: test on others.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    measure : str or callable, default "f1"
+        A measure's name, a formula, or a function of (tp, fp, fn, tn).
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    Optimum
+        Flag the scores above its `threshold`, which gives the measure its `value`. `bayes` is the
+        rule for calibrated probabilities, if the measure has one. `degenerate` says if flagging
+        everything or nothing would do as well.
+
+    References
+    ----------
+    Koyejo, Natarajan, Ravikumar and Dhillon (2014), "Consistent binary classification with
+    generalized performance metrics".
+
+    Examples
+    --------
     >>> found = best_threshold([0, 0, 1, 0, 1], [0.1, 0.25, 0.5, 0.6, 0.9], "f1")
     >>> found.threshold, found.value, round(found.bayes.threshold, 6)
     (0.375, 0.8, 0.4)

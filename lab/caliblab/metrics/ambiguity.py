@@ -4,6 +4,8 @@ After Kian Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit f
 Evaluation of Binary Classifiers". Every measure lies in [0, 1], and lower is less ambiguous.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from numbers import Real
@@ -16,6 +18,8 @@ from caliblab.data.checks import check_choice, check_range
 from caliblab.data.table import PooledTable, ScoreTable, score_table
 
 RULES = ("exact", "trapezoid")
+_DECIMALS = 1e12  # a band's end that is within rounding of twelve decimals is taken as those
+_SERIES_FROM = 1e4  # past this, the closed form of `random_f_area` cancels
 
 
 def check_delta(delta: object) -> None:
@@ -32,7 +36,7 @@ def ends_of_bands(deltas: Floats | float, center: float) -> Floats:
     check_range(center, "center", 0, 1)
     ends = float(center) + np.multiply.outer((-1, 1), deltas)
     # In floats 0.5 − 0.35 is 0.15000000000000002, which would lose a score of 0.15.
-    decimals = np.rint(ends * 1e12) / 1e12
+    decimals = np.rint(ends * _DECIMALS) / _DECIMALS
     np.copyto(ends, decimals, where=np.abs(decimals - ends) <= 2 * EPSILON * ends[1])
     return np.minimum(np.maximum(ends, 0.0), 1.0)
 
@@ -97,7 +101,7 @@ def _shortfall(
 def random_f_area(prevalence: float, beta: float) -> float:
     """The area under F against the threshold, for uniform random scores."""
     x = beta**2 * prevalence
-    if x > 1e4:  # the closed form cancels, so take its series
+    if x > _SERIES_FROM:
         return (1 + beta**2) * prevalence * (1 / 2 - 1 / (3 * x) + 1 / (4 * x**2)) / x
     return (1 + beta**2) * prevalence * (1 - x * math.log1p(1 / x)) if x else 0.0
 
@@ -128,6 +132,25 @@ def f1_threshold_of(table: PooledTable) -> float:
 def get_interval(delta: float, center: float = 0.5) -> tuple[float, float]:
     """The ends of the band of half-width `delta`, as decimals and within [0, 1].
 
+    Parameters
+    ----------
+    delta : float
+        Half the width of the ambiguous band: above 0, and at most 0.5.
+    center : float, default 0.5
+        The middle of the band.
+
+    Returns
+    -------
+    tuple of float
+        The low end and the high end.
+
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
+    Examples
+    --------
     >>> get_interval(0.35)
     (0.15, 0.85)
     """
@@ -135,7 +158,28 @@ def get_interval(delta: float, center: float = 0.5) -> tuple[float, float]:
 
 
 def interval_width(delta: float) -> float:
-    """The width of the band around 0.5."""
+    """The width of the band around 0.5.
+
+    Parameters
+    ----------
+    delta : float
+        Half the width of the ambiguous band: above 0, and at most 0.5.
+
+    Returns
+    -------
+    float
+        Twice `delta`.
+
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
+    Examples
+    --------
+    >>> interval_width(0.1)
+    0.2
+    """
     check_delta(delta)
     return 2 * float(delta)
 
@@ -150,6 +194,31 @@ def compute_AAMass(
 ) -> float:
     """The share of scores within `delta` of `center`, both ends included.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes. They are checked, but the result depends on the scores alone.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    delta : float, default 0.1
+        Half the width of the ambiguous band: above 0, and at most 0.5.
+    center : float, default 0.5
+        The middle of the band.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        AA_Mass, from 0 to 1.
+
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
+    Examples
+    --------
     >>> compute_AAMass([0, 0, 1, 1], [0.1, 0.4, 0.6, 0.9], delta=0.1)
     0.5
     """
@@ -166,9 +235,31 @@ def compute_AAPR(
 ) -> float:
     """How far precision × recall falls short of 1 over all thresholds: 1 is as bad as chance.
 
-    `rule="trapezoid"` gives the paper's numbers. `delta` is checked, but has no effect. NaN
-    without a positive row.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    delta : float, default 0.1
+        Checked, but without effect: the area covers all thresholds.
+    rule : {"exact", "trapezoid"}, default "exact"
+        How the area is integrated. The trapezoid rule gives the paper's numbers.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
 
+    Returns
+    -------
+    float
+        AA_PR, from 0 to 1. NaN without a positive row.
+
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
+    Examples
+    --------
     >>> compute_AAPR([0, 0, 1, 1], [0, 0, 1, 1])
     0.0
     """
@@ -185,7 +276,38 @@ def compute_AAF1(
     *,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """As `compute_AAPR`, for the F-score that values recall `beta` times as much as precision."""
+    """How far the F-score falls short of 1 over all thresholds: 1 is as bad as chance.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    delta : float, default 0.1
+        Checked, but without effect: the area covers all thresholds.
+    beta : float, default 1
+        The F-score values recall this many times as much as precision.
+    rule : {"exact", "trapezoid"}, default "exact"
+        How the area is integrated. The trapezoid rule gives the paper's numbers.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        AA_F1, from 0 to 1. NaN without a positive row.
+
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
+    Examples
+    --------
+    >>> compute_AAF1([0, 0, 1, 1], [0, 0, 1, 1])
+    0.0
+    """
     check_delta(delta)
     return aa_f_of(score_table(y_true, y_prob, sample_weight).pooled(), beta, rule)
 
@@ -193,8 +315,24 @@ def compute_AAF1(
 def f1_threshold(
     y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """t*: the lowest score t at which flagging `p ≥ t` has the best F1. NaN without a positive.
+    """The lowest score t at which flagging `p ≥ t` has the best F1.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        The threshold t*, which is one of the scores. NaN without a positive row.
+
+    Examples
+    --------
     >>> f1_threshold([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.9])
     0.3
     """

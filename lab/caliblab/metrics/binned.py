@@ -1,5 +1,7 @@
 """Reliability tables, and the calibration errors that are read off them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +14,8 @@ from caliblab.data.notebook import Tabular
 from caliblab.data.table import PooledTable, ScoreTable, Sums, score_table
 
 BINNINGS = ("uniform", "quantile")
-MAX_BINS = 1_000_000
+MAX_BINS = 1_000_000  # bounds the memory
+_SLACK = 1e-12  # keeps rounding in a running sum from moving a quantile's edge by a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +46,9 @@ def bin_edges(table: ScoreTable, bins: int, binning: str) -> Floats:
     if binning == "uniform":
         return np.arange(bins + 1) / bins
     pooled = table.pooled()
-    reached = pooled.total_below[1:]
-    # The slack keeps rounding in the running sum from moving an edge by a row.
-    shares = np.arange(1, bins + 1) / bins * (1 - 1e-12)
-    upper = pooled.score[reached.searchsorted(shares * reached[-1])]
+    cumulative = pooled.total_below[1:]
+    shares = np.arange(1, bins + 1) / bins * (1 - _SLACK)
+    upper = pooled.score[cumulative.searchsorted(shares * cumulative[-1])]
     return np.concatenate([[0.0], upper[run_starts(upper)][:-1], [1.0]])
 
 
@@ -73,12 +75,9 @@ def reliability_of(table: ScoreTable, bins: int, binning: str) -> ReliabilityTab
     edges = bin_edges(pooled, bins, binning)
     if not isinstance(pooled, PooledTable):
         sums = Sums(*np.sum([_uniform_sums(part, edges) for part in table.parts()], axis=0))
-    elif pooled is table:
+    else:
         cuts = bin_cuts(pooled, edges)
         sums = pooled.between(cuts[:-1], cuts[1:])
-    else:  # running sums would double the time of a single call
-        columns = pooled.total, pooled.positive, pooled.total * pooled.score
-        sums = Sums(*(np.add.reduceat(column, bin_cuts(pooled, edges)[:-1]) for column in columns))
     lower, upper = edges[:-1], edges[1:]
     mean = ratio(sums.expected, sums.total).clip(lower, upper)
     rate = ratio(sums.positive, sums.total).clip(0, 1)
@@ -98,6 +97,27 @@ def reliability_table(
     Uniform bins are `(a, b]`, and the first includes 0. Quantile bins hold about equal weight and
     keep tied scores together, so there may be fewer than `bins`.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    bins : int, default 10
+        The number of bins.
+    binning : {"uniform", "quantile"}, default "uniform"
+        Bins of equal width, or of about equal weight.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    ReliabilityTable
+        For each bin: `lower`, `upper`, `count`, `positives`, `mean_probability` and
+        `observed_rate`. An empty bin has count 0 and NaN means.
+
+    Examples
+    --------
     >>> reliability_table([0, 1, 1], [0.2, 0.4, 0.9], bins=2).observed_rate
     array([0.5, 1. ])
     """
@@ -112,7 +132,36 @@ def ece(
     binning: str = "uniform",
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """Expected calibration error: the gap between rate and probability, averaged over bins."""
+    """Expected calibration error: the gap between rate and probability, averaged over bins.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    bins : int, default 10
+        The number of bins.
+    binning : {"uniform", "quantile"}, default "uniform"
+        Bins of equal width, or of about equal weight.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        The mean of the bins' absolute gaps, weighted by their counts. Noise keeps it above 0.
+
+    References
+    ----------
+    Naeini, Cooper and Hauskrecht (2015), "Obtaining well calibrated probabilities using Bayesian
+    binning".
+
+    Examples
+    --------
+    >>> ece([0, 1, 1, 1], [0.25, 0.25, 1.0, 1.0])
+    0.125
+    """
     return reliability_of(score_table(y_true, y_prob, sample_weight), bins, binning).ece
 
 
@@ -124,5 +173,34 @@ def mce(
     binning: str = "uniform",
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """Maximum calibration error: the widest gap in any bin that holds rows."""
+    """Maximum calibration error: the widest gap in any bin that holds rows.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    bins : int, default 10
+        The number of bins.
+    binning : {"uniform", "quantile"}, default "uniform"
+        Bins of equal width, or of about equal weight.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        The largest absolute gap between a bin's observed rate and its mean probability.
+
+    References
+    ----------
+    Naeini, Cooper and Hauskrecht (2015), "Obtaining well calibrated probabilities using Bayesian
+    binning".
+
+    Examples
+    --------
+    >>> mce([0, 1, 1, 1], [0.25, 0.25, 1.0, 1.0])
+    0.25
+    """
     return reliability_of(score_table(y_true, y_prob, sample_weight), bins, binning).mce

@@ -1,5 +1,7 @@
 """The CORP reliability curve and score decomposition (Dimitriadis, Gneiting and Jordan, 2021)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,10 +68,37 @@ def corp(
     sample_weight: ArrayLike | None = None,
     logits: bool = False,
 ) -> Corp:
-    """Decompose the Brier score, or `"log_loss"` clipped at `eps`, with no bins to choose.
+    """Decompose the Brier score or the log loss, with no bins to choose.
 
     Miscalibration is what an isotonic fit to these very rows takes off the score.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    score : {"brier", "log_loss"}, default "brier"
+        The score to decompose.
+    eps : float, default 2.2e-16
+        For log loss, probabilities are clipped to `[eps, 1 − eps]`.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+    logits : bool, default False
+        Whether `y_prob` holds log-odds.
+
+    Returns
+    -------
+    Corp
+        The score equals `miscalibration` − `discrimination` + `uncertainty`.
+
+    References
+    ----------
+    Dimitriadis, Gneiting and Jordan (2021), "Stable reliability diagrams for probabilistic
+    classifiers".
+
+    Examples
+    --------
     >>> corp([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
     Corp(miscalibration=0.0625, discrimination=0.25, uncertainty=0.25)
     """
@@ -81,6 +110,27 @@ def corp_curve(
 ) -> CorpCurve:
     """The data behind the CORP reliability diagram: an isotonic fit, block by block.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    CorpCurve
+        For each block: its `lower` and `upper` probability, observed `rate` and `count`.
+
+    References
+    ----------
+    Dimitriadis, Gneiting and Jordan (2021), "Stable reliability diagrams for probabilistic
+    classifiers".
+
+    Examples
+    --------
     >>> corp_curve([0, 1, 0, 1], [0.1, 0.3, 0.5, 0.9]).rate
     array([0. , 0.5, 1. ])
     """

@@ -11,7 +11,7 @@ import numpy as np
 from caliblab.data.arrays import Floats, sigmoid
 
 MOST_ROWS = 1e9  # more are counted as this many, so that a log-likelihood keeps its decimals
-_MOST_STEPS = 100
+_MOST_STEPS, _EM_STEPS = 100, 30  # set by hand
 _TOLERANCE = 1e-4  # on the gain in log posterior that a further step promises
 
 
@@ -63,7 +63,7 @@ def pooled_modes(fit: Posterior) -> Floats:
     """
     evidence = np.exp(fit.log_evidence - fit.log_evidence.max(axis=0))
     frequency = np.ones((len(evidence), 1))
-    for _ in range(30):
+    for _ in range(_EM_STEPS):
         belief = frequency * evidence / (frequency * evidence).sum(axis=0)
         frequency = belief.sum(axis=1, keepdims=True) + 1 / len(evidence)
     return np.asarray(np.einsum("pr,prj->rj", belief, fit.mode))

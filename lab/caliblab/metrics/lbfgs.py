@@ -6,7 +6,7 @@ import numpy as np
 
 from caliblab.data.arrays import Floats
 
-_MOST_STEPS = 60
+_MOST_STEPS = 60  # set by hand, to bound the time of a fit
 _TOLERANCE = 1e-3  # on the gain that a further step promises; costs are log-likelihoods
 
 

@@ -1,5 +1,7 @@
 """The calibration line, and Spiegelhalter's test."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -68,6 +70,29 @@ def calibration_line(
     Slope and intercept are NaN if the score is constant or separates the classes; with one class,
     so is `in_the_large`.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+    logits : bool, default False
+        Whether `y_prob` holds log-odds.
+
+    Returns
+    -------
+    CalibrationLine
+        `slope`, `intercept`, and `in_the_large`, which is the intercept with the slope held at 1. A
+        calibrated model has 1, 0 and 0, and a slope under 1 means overconfidence.
+
+    References
+    ----------
+    Cox (1958), "Two further applications of a model for binary regression".
+
+    Examples
+    --------
     >>> round(calibration_line([1, 0, 0, 0, 1, 1, 0, 0], [0.5] * 4 + [0.9] * 4).slope, 6)
     0.5
     """
@@ -80,5 +105,28 @@ def spiegelhalter(
     """Test whether the Brier score is what a calibrated model would expect. Weights count rows.
 
     The test is blind at p = 0.5, and is NaN if every probability is 0, 0.5 or 1.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    Spiegelhalter
+        `z`, which is standard normal for a calibrated model, and its two-sided `p_value`.
+
+    References
+    ----------
+    Spiegelhalter (1986), "Probabilistic prediction in patient management and clinical trials".
+
+    Examples
+    --------
+    >>> round(spiegelhalter([1, 0, 0, 0], [0.2] * 4).z, 3)
+    0.25
     """
     return spiegelhalter_of(score_table(y_true, y_prob, sample_weight))

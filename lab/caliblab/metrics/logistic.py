@@ -15,6 +15,8 @@ from caliblab.metrics.points import Points, condensed_points, exact_points
 Family = Literal["shift", "line", "beta"]
 
 _STEEPEST = 10.0  # past this, a cell of the condensed points spans too much of the curve
+_NEARLY_APART = 1e-3  # condensed classes that overlap by less, relatively, are checked row by row
+_MOST_ROWS = 1e12  # keeps a smoothed outcome clear of 0 and 1 in floats
 
 
 class Fit(NamedTuple):
@@ -58,21 +60,21 @@ def _separated(points: Points, family: Family) -> bool:
 
     def below(low: Floats, high: Floats) -> bool:
         top = float(low.max())
-        return top - float(high.min()) <= (0 if points.exact else 1e-3 * (1 + abs(top)))
+        return top - float(high.min()) <= (0 if points.exact else _NEARLY_APART * (1 + abs(top)))
 
     return below(negative, positive) or (family == "line" and below(positive, negative))
 
 
 def _smoothed(points: Points, weight: float) -> Points:
     """Platt's targets: in a class of n rows, each counts 1/(n + 2) towards the other class."""
-    doubt = np.empty(len(points.sign))
-    for members in (points.sign > 0, points.sign < 0):
-        rows = max(weight * float(points.share[members].sum()), float(np.count_nonzero(members)))
-        doubt[members] = 1 / (min(rows, 1e12) + 2)
+    other = np.empty(len(points.sign))
+    for own in (points.sign > 0, points.sign < 0):
+        rows = max(weight * float(points.share[own].sum()), float(np.count_nonzero(own)))
+        other[own] = 1 / (min(rows, _MOST_ROWS) + 2)
     return points._replace(
         logit=np.tile(points.logit, 2),
         sign=np.concatenate([points.sign, -points.sign]),
-        share=np.concatenate([points.share * (1 - doubt), points.share * doubt]),
+        share=np.concatenate([points.share * (1 - other), points.share * other]),
     )
 
 

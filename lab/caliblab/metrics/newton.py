@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, dot
+from caliblab.data.arrays import TINY, Floats, dot
 from caliblab.metrics.points import Points
 
-_MOST_STEPS = 300
+_MOST_STEPS = 300  # a bound, which leaves room to halve a very wide bracket
 _TOLERANCE = 1e-5  # on a step; Newton's method leaves about its square
-_LEAST_CURVATURE = 1e-300
+_ROUNDING = 1e-13  # relative differences under this are rounding error
+_MOST_GROWTH = 4  # a step may multiply the largest log-odds by about this much; set by hand
 
 
 def _base_log_odds(points: Points) -> float:
@@ -38,7 +39,7 @@ def best_shift(points: Points) -> float:
     shift, previous = min(max(0.0, low), high), math.inf
     for _ in range(_MOST_STEPS):
         residual, curvature = (float(d.sum()) for d in _derivatives(points, points.logit + shift))
-        step = residual / max(curvature, _LEAST_CURVATURE)
+        step = residual / max(curvature, TINY)
         if abs(step) <= _TOLERANCE:
             return shift + step
         low, high = (shift, high) if step > 0 else (low, shift)
@@ -54,7 +55,7 @@ def best_curve(points: Points, features: Floats, monotone: bool) -> tuple[list[f
     """Damped Newton steps, from the better of the scores as they are and their prevalence."""
     slopes, intercept, log_odds = np.ones(len(features)), 0.0, points.logit
     flat = np.full(len(log_odds), _base_log_odds(points))
-    if _loss(points, flat) <= _loss(points, log_odds) * (1 + 1e-12):
+    if _loss(points, flat) <= _loss(points, log_odds) * (1 + _ROUNDING):
         slopes, intercept, log_odds = 0 * slopes, float(flat[0]), flat
     for _ in range(_MOST_STEPS):
         held = [monotone and slope == 0 for slope in slopes.tolist()]
@@ -63,7 +64,7 @@ def best_curve(points: Points, features: Floats, monotone: bool) -> tuple[list[f
         settled = (np.abs(change) <= _TOLERANCE * (1 + np.abs(log_odds))).all()
         length = _safe_length(points, log_odds, change)
         moved = slopes + length * step
-        if monotone and moved.min() < 0:  # stop where the first slope reaches 0
+        if monotone and moved.min() < 0:  # stop where the first slope largestes 0
             length, first = min((slopes[i] / -step[i], i) for i in np.flatnonzero(moved < 0))
             moved = np.maximum(slopes + length * step, 0)
             moved[first], settled = 0.0, False
@@ -76,12 +77,12 @@ def best_curve(points: Points, features: Floats, monotone: bool) -> tuple[list[f
 
 def _safe_length(points: Points, log_odds: Floats, change: Floats) -> float:
     """The part of a Newton step to take. Moving no log-odds by over 1 always lowers the loss."""
-    reach = float(np.abs(change).max())
-    if reach <= 1:
+    largest = float(np.abs(change).max())
+    if largest <= 1:
         return 1.0
-    length = min(1.0, 4 * (1 + float(np.abs(log_odds).max())) / reach)
-    ceiling = _loss(points, log_odds) * (1 + 1e-14)
-    while length * reach > 1 and _loss(points, log_odds + length * change) > ceiling:
+    length = min(1.0, _MOST_GROWTH * (1 + float(np.abs(log_odds).max())) / largest)
+    ceiling = _loss(points, log_odds) * (1 + _ROUNDING)
+    while length * largest > 1 and _loss(points, log_odds + length * change) > ceiling:
         length /= 2
     return length
 
@@ -90,7 +91,7 @@ def _newton_step(
     features: Floats, residual: Floats, curvature: Floats, held: list[bool]
 ) -> tuple[Floats, float]:
     """The change in the slopes and in the intercept. A `held` slope may not fall."""
-    mass = max(float(curvature.sum()), _LEAST_CURVATURE)
+    mass = max(float(curvature.sum()), TINY)
     # Centring takes the intercept out of the system, and keeps a narrow range of scores precise.
     anchor = features[:, curvature.argmax()]
     centred = features - anchor[:, None]
@@ -109,9 +110,9 @@ def _solve(hessian: list[list[float]], gradient: list[float], held: list[bool]) 
         return alone
     (first, cross), (_, second) = hessian
     if first > 0 and second > 0:
-        pulls = cross / first, cross / second
-        if (freedom := 1 - pulls[0] * pulls[1]) > 1e-13:
-            both = [(alone[i] - pulls[i] * alone[1 - i]) / freedom for i in (0, 1)]
+        overlap = cross / first, cross / second
+        if (unexplained := 1 - overlap[0] * overlap[1]) > _ROUNDING:
+            both = [(alone[i] - overlap[i] * alone[1 - i]) / unexplained for i in (0, 1)]
             if not any(stays and move < 0 for stays, move in zip(held, both, strict=True)):
                 return both
     gains = [0.0 if held[i] and alone[i] < 0 else alone[i] * gradient[i] for i in (0, 1)]

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, run_starts
+from caliblab.data.arrays import Floats, run_lengths, run_starts
 from caliblab.data.memo import memo
 from caliblab.data.table import ScoreTable
 from caliblab.metrics.floors import Floors
 
-_FEW_ROWS = 512
+_FEW_ROWS = 512  # so few would hardly shrink
+# To each doubling of 1 + |logit|. A fit then stays within a few millionths of that to every row.
+_CELLS = 32
+_ROUNDING = 1e-13  # a variance under this share of the second moment is rounding error
 _LARGEST_LOGIT = 1e50  # keeps cubes finite
 
 
@@ -23,13 +26,14 @@ class Points(NamedTuple):
     exact: bool
 
 
-def _logits(table: ScoreTable, floors: Floors) -> Floats:
+def fitted_logits(table: ScoreTable, floors: Floors) -> Floats:
+    """The logits of the scores as a fit takes them: floored, and finite."""
     logit = floors.logit(table.given, logits=table.logit is not None)
     return logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
 
 
 def exact_points(table: ScoreTable, floors: Floors) -> Points:
-    logit = _logits(table, floors)
+    logit = fitted_logits(table, floors)
     share = np.concatenate([table.negative, table.positive]) / table.weight
     kept = np.flatnonzero(share > 0)
     sign = np.where(kept < len(table), -1.0, 1.0)
@@ -51,9 +55,9 @@ def condense(table: ScoreTable, zoom: float) -> Points:
     floors = Floors.of(table)
     if len(table) <= _FEW_ROWS:
         return exact_points(table, floors)
-    logit = _logits(table, floors)
+    logit = fitted_logits(table, floors)
     starts = run_starts(_cell(zoom * logit))
-    offset = logit - logit[starts].repeat(np.diff(starts, append=len(logit)))
+    offset = logit - logit[starts].repeat(run_lengths(starts, len(logit)))
     power, sums = np.array([table.negative, table.positive]) / table.weight, []
     for _ in range(4):
         sums.append(np.add.reduceat(power, starts, axis=1))
@@ -67,18 +71,19 @@ def condense(table: ScoreTable, zoom: float) -> Points:
 
 
 def _cell(logit: Floats) -> Floats:
-    """Each doubling of 1 + |logit| is cut into 32 equal cells."""
+    """Each doubling of 1 + |logit| is cut into `_CELLS` equal cells."""
     fraction, exponent = np.frexp(1 + np.abs(logit))
-    cell: Floats = np.copysign(32 * exponent + np.floor(64 * fraction), logit)
+    cell: Floats = np.copysign(_CELLS * exponent + np.floor(2 * _CELLS * fraction), logit)
     return cell
 
 
 def _gauss_rule(mean: Floats, second: Floats, third: Floats) -> tuple[Floats, Floats]:
     """Two nodes, and the part of the weight at each, that have these raw moments."""
     variance = second - mean**2
-    varies = variance > 1e-13 * second  # any less is rounding error, and one node serves
+    varies = variance > _ROUNDING * second  # otherwise one node serves
     variance[~varies] = 1.0
-    lean = (third - mean**3) / (2 * variance) - 1.5 * mean
-    reach = np.sqrt(lean**2 + variance)
-    outer = varies * (1 - lean / reach) / 2
-    return mean + varies * np.array([lean - reach, lean + reach]), np.array([1 - outer, outer])
+    centre = (third - mean**3) / (2 * variance) - 1.5 * mean
+    radius = np.sqrt(centre**2 + variance)
+    nodes = mean + np.where(varies, [centre - radius, centre + radius], 0)
+    upper = np.where(varies, (1 - centre / radius) / 2, 0)
+    return nodes, np.array([1 - upper, upper])

@@ -1,5 +1,7 @@
 """Proper scores, Murphy's decomposition of the Brier score, and AUC."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -80,6 +82,26 @@ def brier_score(
 ) -> float:
     """The mean squared difference between probability and outcome.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        From 0 to 1. Lower is better.
+
+    References
+    ----------
+    Brier (1950), "Verification of forecasts expressed in terms of probability".
+
+    Examples
+    --------
     >>> brier_score([0, 1], [0.5, 1.0])
     0.125
     """
@@ -94,14 +116,68 @@ def log_loss(
     sample_weight: ArrayLike | None = None,
     logits: bool = False,
 ) -> float:
-    """Mean negative log-likelihood in nats, with probabilities clipped to `[eps, 1 − eps]`."""
+    """The mean negative log-likelihood of the outcomes, in nats.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    eps : float, default 2.2e-16
+        For log loss, probabilities are clipped to `[eps, 1 − eps]`.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+    logits : bool, default False
+        Whether `y_prob` holds log-odds.
+
+    Returns
+    -------
+    float
+        Lower is better. With `eps=0` it can be infinite.
+
+    References
+    ----------
+    Good (1952), "Rational decisions".
+
+    Examples
+    --------
+    >>> round(log_loss([0, 1], [0.5, 0.5]), 4)
+    0.6931
+    """
     return log_loss_of(score_table(y_true, y_prob, sample_weight, logits=logits), eps)
 
 
 def murphy(
     y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> Murphy:
-    """The exact decomposition of the Brier score, over groups of identical probability."""
+    """The exact decomposition of the Brier score, over groups of identical probability.
+
+    If most scores are distinct, reliability is nearly the whole score: use `corp` instead.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    Murphy
+        The Brier score equals `reliability` − `resolution` + `uncertainty`.
+
+    References
+    ----------
+    Murphy (1973), "A new vector partition of the probability score".
+
+    Examples
+    --------
+    >>> murphy([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
+    Murphy(reliability=0.0625, resolution=0.25, uncertainty=0.25)
+    """
     return murphy_of(score_table(y_true, y_prob, sample_weight).pooled())
 
 
@@ -112,5 +188,32 @@ def auc(
     sample_weight: ArrayLike | None = None,
     logits: bool = False,
 ) -> float:
-    """The chance that a positive outranks a negative, ties counting half. NaN with one class."""
+    """The chance that a positive outranks a negative, with ties counting half.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+    logits : bool, default False
+        Whether `y_prob` holds log-odds.
+
+    Returns
+    -------
+    float
+        The area under the ROC curve. NaN with one class.
+
+    References
+    ----------
+    Hanley and McNeil (1982), "The meaning and use of the area under a receiver operating
+    characteristic (ROC) curve".
+
+    Examples
+    --------
+    >>> auc([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+    0.75
+    """
     return auc_of(score_table(y_true, y_prob, sample_weight, logits=logits).pooled())

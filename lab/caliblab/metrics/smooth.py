@@ -4,6 +4,8 @@ For the first, masses are shared between the two nearest nodes of a grid, and sm
 kernel would pull a curve towards the prevalence, so the curve is a regression spline instead.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,11 +19,14 @@ from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.metrics.spline import spline_fit
 from caliblab.variance.clusters import Z
 
+# The grids are set by hand, to give about three significant digits, or 1e-5.
 _COARSE, _FINE = 2**12, 2**17  # steps; finer grids serve errors too small for the coarse one
-_STEPS_PER_BANDWIDTH = 16
-_KERNEL_REACH = 5  # bandwidths
-_CURVE_POINTS = 100
-_NEAR = 0.05  # the curve is drawn up to this far from a row
+_COARSEST = 2**6  # for the widest bandwidths of the search
+_STEPS_PER_BANDWIDTH, _FEWEST_PER_BANDWIDTH = 16, 6
+_TOLERANCE = 1e-6  # on the bandwidth, relatively
+_KERNEL_RADIUS = 5  # bandwidths, past which a normal has under a millionth of its mass
+_CURVE_POINTS = 100  # even in the score, and as many again even in its logit
+_NEAR = 0.05  # the curve is drawn up to this far from a row; set by hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +53,6 @@ def _on_grid(table: ScoreTable, mass: Callable[[ScoreTable], Floats], steps: int
     return masses / table.weight
 
 
-def _steps(bandwidth: float, fewest: int, most: int) -> int:
-    """A power of two that puts at least six steps in a bandwidth, within these limits."""
-    return max(fewest, 1 << math.ceil(math.log2(6 / max(bandwidth, 6 / most))))
-
-
 def _halved(masses: Floats) -> Floats:
     kept, halves = masses[::2].copy(), masses[1::2] / 2
     kept[:-1] += halves
@@ -65,18 +65,18 @@ def _smoothed(masses: Floats, bandwidth: float) -> Floats:
     steps = len(masses) - 1
     # Sharing between nodes has already added a variance of a sixth of a step squared.
     variance = (bandwidth * steps) ** 2 - 1 / 6
-    reach = math.ceil(_KERNEL_REACH * bandwidth * steps)
-    kernel = np.exp(np.arange(-reach, reach + 1.0) ** 2 / (-2 * variance))
+    radius = math.ceil(_KERNEL_RADIUS * bandwidth * steps)
+    kernel = np.exp(np.arange(-radius, radius + 1.0) ** 2 / (-2 * variance))
     period = np.concatenate([masses, masses[-2:0:-1]])
     period[::steps] *= 2  # a mass at an end meets its own reflection
-    padded = period.take(np.arange(-reach, steps + reach + 1), mode="wrap")
+    padded = period.take(np.arange(-radius, steps + radius + 1), mode="wrap")
     return np.convolve(padded, kernel * (steps / kernel.sum()), "valid")
 
 
 def _fixed_point(residuals: Floats) -> float:
     """The bandwidth that equals the error at that bandwidth, which falls as it widens."""
     grids = [residuals]
-    while len(grids[-1]) > 65:
+    while len(grids[-1]) > _COARSEST + 1:
         grids.append(_halved(grids[-1]))
 
     def error(bandwidth: float) -> float:
@@ -89,7 +89,7 @@ def _fixed_point(residuals: Floats) -> float:
     if high <= low:
         return high
     value = high
-    while high - low > 1e-6 * high:  # the root lies between any bandwidth and its error
+    while high - low > _TOLERANCE * high:  # the root lies between any bandwidth and its error
         bandwidth = math.sqrt(low * high)
         value = error(bandwidth)
         low, high = max(low, min(value, bandwidth)), min(high, max(value, bandwidth))
@@ -101,8 +101,8 @@ def smooth_ece_of(table: ScoreTable) -> float:
         return _fixed_point(_on_grid(table, lambda part: part.residuals, steps))
 
     error = on_grid(_COARSE)
-    steps = _steps(error, _COARSE, _FINE)
-    return error if steps == _COARSE else on_grid(steps)
+    needed = _FEWEST_PER_BANDWIDTH / max(error, _FEWEST_PER_BANDWIDTH / _FINE)
+    return error if needed <= _COARSE else on_grid(2 ** math.ceil(math.log2(needed)))
 
 
 def smooth_curve_of(table: PooledTable) -> SmoothCurve:
@@ -115,8 +115,8 @@ def smooth_curve_of(table: PooledTable) -> SmoothCurve:
     basis = fit.basis(fit.floors.logit(score, logits=False))
     log_odds = basis @ fit.coefficients
     log_odds[table.cut(score - _NEAR, flag_ties=True) == table.cut(score + _NEAR)] = np.nan
-    reach = Z * np.sqrt((basis @ fit.covariance * basis).sum(axis=1))
-    return SmoothCurve(score, *(sigmoid(log_odds + side) for side in (0, -reach, reach)))
+    margin = Z * np.sqrt((basis @ fit.covariance * basis).sum(axis=1))
+    return SmoothCurve(score, *(sigmoid(log_odds + side) for side in (0, -margin, margin)))
 
 
 def smooth_curve(
@@ -129,6 +129,31 @@ def smooth_curve(
 ) -> SmoothCurve:
     """The flexible calibration curve and its band, from the lowest score to the highest.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        Each row's importance or, with `weights_are_counts`, how many rows it stands for.
+    weights_are_counts : bool, default False
+        Whether a weight of 5 means five independent rows.
+    cluster : array-like of shape (n,), optional
+        An identifier for each row. Rows that share one may depend on each other.
+
+    Returns
+    -------
+    SmoothCurve
+        At each `score`, the estimated true `rate`, and the `low` and `high` ends of its pointwise
+        95% band.
+
+    References
+    ----------
+    Harrell (2015), "Regression Modeling Strategies", section 2.4.
+
+    Examples
+    --------
     >>> smooth_curve([0, 0, 0, 1] * 500, [0.5] * 2000).rate.round(2)
     array([0.25])
     """
@@ -142,6 +167,26 @@ def smooth_ece(
 ) -> float:
     """Calibration error with a kernel in place of bins, at the bandwidth that equals the error.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    float
+        From 0 to 1, to about three significant digits.
+
+    References
+    ----------
+    Błasiok and Nakkiran (2024), "Smooth ECE: principled reliability diagrams via kernel smoothing".
+
+    Examples
+    --------
     >>> round(smooth_ece([0, 0, 0, 1], [0.75] * 4), 6)
     0.5
     """

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, run_starts, sigmoid
+from caliblab.data.arrays import CERTAIN_LOGIT, Floats, run_starts, sigmoid
 from caliblab.data.memo import memo
 from caliblab.data.strata import strata_cuts, stratum_sums
 from caliblab.data.table import PooledTable, ScoreTable
@@ -13,13 +13,18 @@ from caliblab.variance.clusters import covariance, residual_effect, widest
 from caliblab.variance.sample_size import class_sizes, withheld_reason
 from caliblab.variance.weights import class_units, null_variance
 
+# The constants of the curve are set by hand. benchmarks/simulation.py checks its band's coverage.
 _PARTS = 256
-_MOST_KNOTS = 15
-_LARGEST_LOGIT = 37.0  # past this, a probability is 1 in floats
-_CLOSEST_KNOTS = 1e-6
-# A normal prior on the log-odds at each knot keeps them finite where all outcomes agree.
-_PRIOR_SPREAD, _PRIOR_REACH = 5.0, 8.0
-_MOST_STEPS = 100
+# Knots grow as the fifth root of the events, the best rate for a smooth curve (Stone, 1982).
+_KNOTS_FACTOR, _FEWEST_KNOTS, _MOST_KNOTS = 1.4, 3, 15
+# The share of rows beyond each outer knot is Harrell's 0.1 for three, and 1.5 / knots² for more.
+_MOST_OUTSIDE, _OUTSIDE_FACTOR = 0.1, 1.5
+_LEAST_GAP, _LEAST_RELATIVE_GAP = 1e-6, 1e-3  # closer knots would make the basis singular
+# A normal prior on the log-odds at each knot keeps them finite where all outcomes agree. Its mean
+# is the knot's own logit, up to a limit.
+_PRIOR_SPREAD, _LARGEST_PRIOR_MEAN = 5.0, 8.0
+_MOST_ROWS = 1e12  # more are counted as this many, so that the log-likelihood keeps its decimals
+_MOST_STEPS, _TOLERANCE = 100, 1e-7  # of Newton's method
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +44,7 @@ class SplineFit:
 
     def basis(self, logit: Floats) -> Floats:
         """Logits by knots: times the coefficients, this gives the curve's log-odds."""
-        return _basis(logit.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT), self.knots)
+        return _basis(logit.clip(-CERTAIN_LOGIT, CERTAIN_LOGIT), self.knots)
 
     def rate(self, table: ScoreTable) -> Floats:
         """The curve at each of the table's scores."""
@@ -48,7 +53,7 @@ class SplineFit:
 
 
 def _logits(table: ScoreTable, floors: Floors) -> Floats:
-    return floors.logit(table.given, table.logit is not None).clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+    return floors.logit(table.given, table.logit is not None).clip(-CERTAIN_LOGIT, CERTAIN_LOGIT)
 
 
 def _basis(logit: Floats, knots: Floats) -> Floats:
@@ -67,17 +72,17 @@ def _basis(logit: Floats, knots: Floats) -> Floats:
 
 def _knots(strata: PooledTable, logit: Floats, events: float) -> Floats:
     """Quantiles of rows and of the rarer class's rows together; more of them as events grow."""
-    count = min(max(round(1.4 * events**0.2), 3), _MOST_KNOTS)
+    count = min(max(round(_KNOTS_FACTOR * events ** (1 / 5)), _FEWEST_KNOTS), _MOST_KNOTS)
     rarer = strata.score if strata.prevalence < 0.5 else 1 - strata.score
     share = strata.total * (1 + rarer / (np.average(rarer, weights=strata.total) or 1))
-    outer = min(0.1, 1.5 / count**2)
-    reached = share.cumsum()
-    knots = logit[reached.searchsorted(np.linspace(outer, 1 - outer, count) * reached[-1])]
+    outer = min(_MOST_OUTSIDE, _OUTSIDE_FACTOR / count**2)
+    cumulative = share.cumsum()
+    knots = logit[cumulative.searchsorted(np.linspace(outer, 1 - outer, count) * cumulative[-1])]
     if len(logit) <= count:
         knots = logit
     elif len(run_starts(knots)) < count:  # ties took knots, which the ends can use
         knots = np.concatenate([logit[:1], knots, logit[-1:]])
-    closest = max(_CLOSEST_KNOTS, np.ptp(knots) / 1000)
+    closest = max(_LEAST_GAP, np.ptp(knots) * _LEAST_RELATIVE_GAP)
     apart: Floats = knots[np.diff(knots, prepend=-np.inf) > closest]
     return apart
 
@@ -99,16 +104,16 @@ def _maximise(
         information = (basis.T * (total * rate * (1 - rate))) @ basis
         information += np.eye(len(prior)) / _PRIOR_SPREAD**2
         step, before = np.linalg.solve(information, gradient), loss(coefficients)
-        while np.abs(step).max() > 1e-7 and loss(coefficients + step) > before:
+        while np.abs(step).max() > _TOLERANCE and loss(coefficients + step) > before:
             step /= 2
         coefficients = coefficients + step
-        if np.abs(step).max() <= 1e-7:
+        if np.abs(step).max() <= _TOLERANCE:
             break
     return coefficients, information
 
 
-def _filling(fitted: PooledTable, basis: Floats, unit: float) -> Floats:
-    """The sandwich's: the scatter that is seen, or where that is less, the one to be expected."""
+def _score_covariance(fitted: PooledTable, basis: Floats, unit: float) -> Floats:
+    """The middle of the sandwich: the scatter that is seen, or that expected if it is more."""
     prior = np.eye(basis.shape[1]) / _PRIOR_SPREAD**2
     expected: Floats = (basis.T * (null_variance(fitted) / unit / unit)) @ basis + prior
     if not (fitted.squares or fitted.clusters):
@@ -132,11 +137,11 @@ def spline_fit(table: PooledTable) -> SplineFit:
     knots = _knots(strata, logit, min(class_sizes(table)) / residual_effect(table))
     basis = _basis(logit, knots)
     # The prior is weighed against rows, so weights are put in rows, up to what floats can resolve.
-    unit = max(min(class_units(table)), table.weight / 1e12)
-    prior = knots.clip(-_PRIOR_REACH, _PRIOR_REACH)
+    unit = max(min(class_units(table)), table.weight / _MOST_ROWS)
+    prior = knots.clip(-_LARGEST_PRIOR_MEAN, _LARGEST_PRIOR_MEAN)
     coefficients, information = _maximise(basis, strata.positive / unit, strata.total / unit, prior)
     if withheld_reason(table):
         return SplineFit(floors, knots, coefficients, np.full_like(information, np.nan))
-    bread = np.linalg.inv(information)
-    filling = _filling(strata.moved(sigmoid(basis @ coefficients)), basis, unit)
-    return SplineFit(floors, knots, coefficients, bread @ filling @ bread)
+    inverse = np.linalg.inv(information)
+    middle = _score_covariance(strata.moved(sigmoid(basis @ coefficients)), basis, unit)
+    return SplineFit(floors, knots, coefficients, inverse @ middle @ inverse)

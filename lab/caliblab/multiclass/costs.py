@@ -11,7 +11,7 @@ from caliblab.data.checks import check_range, listed
 from caliblab.data.matrix_checks import class_name
 from caliblab.decisions.cost import MAX_COST
 
-MAX_PRICED_CLASSES = 2_000
+MAX_PRICED_CLASSES = 2_000  # a matrix of costs then takes 32 MB
 CostMatrix = ArrayLike | Mapping[tuple[object, object], float] | None
 _Rule = tuple[str, str, float]
 _ANY = "*"

@@ -1,5 +1,7 @@
 """The class that is cheapest to choose, or abstaining, and what those choices cost."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -103,9 +105,38 @@ def multiclass_decide(
 ) -> MulticlassDecision:
     """Choose the class of least expected cost, or abstain where that is cheaper still.
 
-    `costs[true, chosen]` is an array in the order of the classes, or a mapping of the pairs that
-    differ from the default, in which a mistake costs 1.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Each row's true class.
+    y_prob : array-like of shape (n, k)
+        A probability for each class, in rows that sum to 1.
+    costs : array-like of shape (k, k), mapping or str, optional
+        `costs[true, chosen]`, in the order of the classes, or only the pairs that differ from the
+        default, in which each mistake costs 1.
+    abstain_cost : float, optional
+        The cost of choosing no class. By default a class is always chosen.
+    classes : sequence, optional
+        The class of each column. By default these are a frame's column names, or 0, 1, 2 and so on.
+    logits : bool, default False
+        Whether `y_prob` holds logits, to which a softmax is applied.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
 
+    Returns
+    -------
+    MulticlassDecision
+        How often each class is `chosen`, the counts `abstained` and `mistakes`, the `accuracy` of
+        the decided rows, and the `expected_cost` and `observed_cost` per 100 rows.
+
+    References
+    ----------
+    Elkan (2001), "The foundations of cost-sensitive learning".
+
+    Chow (1970), "On optimum recognition error and reject tradeoff".
+
+    Examples
+    --------
     >>> rows = [[0.9, 0.05, 0.05], [0.4, 0.3, 0.3]]
     >>> multiclass_decide([0, 1], rows, abstain_cost=0.25).observed_cost
     12.5

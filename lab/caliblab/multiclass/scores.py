@@ -1,5 +1,7 @@
 """Scores of a whole matrix, and its top label as a yes-or-no forecast."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -38,17 +40,17 @@ def row_scores_of(predictions: MulticlassPredictions) -> RowScores:
     """Of classes that tie for the top, the first is predicted."""
     matrix, labels, eps = predictions.matrix, predictions.labels, predictions.eps
     check_range(eps, "eps", 0, 0.5)
-    confidence, granted, brier = np.empty((3, len(labels)))
+    confidence, own_chance, brier = np.empty((3, len(labels)))
     predicted = np.empty(len(labels), dtype=np.intp)
     for rows, block in probability_blocks(matrix, predictions.logits):
         predicted[rows] = matrix[rows].argmax(axis=1)  # NumPy would copy a read-only matrix whole
         confidence[rows] = block.max(axis=1)
         own = np.arange(len(block)), labels[rows]
-        granted[rows] = block[own]
-        block[own] = granted[rows] - 1
+        own_chance[rows] = block[own]
+        block[own] = own_chance[rows] - 1
         brier[rows] = np.einsum("ij,ij->i", block, block)
     with np.errstate(divide="ignore"):
-        log_loss = -np.log(granted.clip(eps, 1 - eps))
+        log_loss = -np.log(own_chance.clip(eps, 1 - eps))
     return RowScores(predicted, confidence, predicted == labels, brier, log_loss)
 
 
@@ -66,8 +68,34 @@ def multiclass_scores(
     eps: float = EPSILON,
     sample_weight: ArrayLike | None = None,
 ) -> MulticlassScores:
-    """Class-summed Brier score, log loss clipped at `eps`, and accuracy.
+    """The Brier score summed over classes, the log loss and the accuracy.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Each row's true class.
+    y_prob : array-like of shape (n, k)
+        A probability for each class, in rows that sum to 1.
+    classes : sequence, optional
+        The class of each column. By default these are a frame's column names, or 0, 1, 2 and so on.
+    logits : bool, default False
+        Whether `y_prob` holds logits, to which a softmax is applied.
+    eps : float, default 2.2e-16
+        For log loss, probabilities are clipped to `[eps, 1 − eps]`.
+    sample_weight : array-like of shape (n,), optional
+        How many rows each row stands for.
+
+    Returns
+    -------
+    MulticlassScores
+        `brier`, which runs from 0 to 2, `log_loss` and `accuracy`.
+
+    References
+    ----------
+    Brier (1950), "Verification of forecasts expressed in terms of probability".
+
+    Examples
+    --------
     >>> multiclass_scores(["b"], [[0.5, 0.25, 0.25]], classes=["a", "b", "c"]).brier
     0.875
     """
@@ -87,6 +115,25 @@ def top_label(
 ) -> tuple[Bools, Floats]:
     """Whether each row's predicted class is right, and its probability, for any binary function.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Each row's true class.
+    y_prob : array-like of shape (n, k)
+        A probability for each class, in rows that sum to 1.
+    classes : sequence, optional
+        The class of each column. By default these are a frame's column names, or 0, 1, 2 and so on.
+    logits : bool, default False
+        Whether `y_prob` holds logits, to which a softmax is applied.
+
+    Returns
+    -------
+    tuple of two ndarrays of shape (n,)
+        Whether the most probable class is the true one, and its probability. Of classes that tie,
+        the first is taken.
+
+    Examples
+    --------
     >>> top_label([0, 2], [[0.5, 0.25, 0.25], [0.1, 0.8, 0.1]])
     (array([ True, False]), array([0.5, 0.8]))
     """

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from caliblab.data.arrays import Indices, dot
+from caliblab.data.arrays import dot
 from caliblab.data.table import PooledTable, RowValues
 from caliblab.metrics.ambiguity import (
     band_edges,
@@ -16,11 +16,13 @@ from caliblab.metrics.ambiguity import (
     random_f_area,
     threshold_widths,
 )
+from caliblab.uncertainty.categories import Pair, crossing_interval, range_interval
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kinds import Pair, gains, kind_of_moves, kinds_interval, moves, with_rest
 from caliblab.uncertainty.means import mean_interval, undefined
 from caliblab.variance.clusters import student_factor
-from caliblab.variance.weights import class_sums, class_units
+from caliblab.variance.weights import class_units
+
+_RELATIVE_STEP = 1e-4  # of a central difference, whose error is then about 1e-8
 
 
 def _half_open_band(delta: float, center: float) -> tuple[float, float]:
@@ -29,22 +31,13 @@ def _half_open_band(delta: float, center: float) -> tuple[float, float]:
 
 
 def mass_interval(table: PooledTable, delta: float, center: float = 0.5) -> Interval:
-    low, high = _half_open_band(delta, center)
-    start, stop = table.cut(np.array([low, high]))
-    kinds = with_rest(table, class_sums(table, start, stop)[:, :, None])
-
-    def kind_of_rows() -> Indices:
-        return np.where((low < table.score) & (table.score <= high), 0, 1)
-
-    return kinds_interval([table], kinds, np.array([1.0, 0.0]), kind_of_rows).clipped(0, 1)
+    start, stop = table.cut(np.array(_half_open_band(delta, center))).tolist()
+    return range_interval(table, start, stop, np.array([[1.0, 0.0], [1.0, 0.0]])).clipped(0, 1)
 
 
 def mass_delta_interval(pairs: Sequence[Pair], delta: float, center: float = 0.5) -> Interval:
     """Repaired AA_Mass minus raw, over the rows of every fold."""
-    band = _half_open_band(delta, center)
-    kinds = np.sum([moves(pair, *band) for pair in pairs], axis=0)
-    tables = [raw for raw, _, _ in pairs]
-    return kinds_interval(tables, kinds, gains(1, 1), lambda: kind_of_moves(pairs, *band))
+    return crossing_interval(pairs, _half_open_band(delta, center), (1, 1))
 
 
 def _shortfall_influence(
@@ -57,7 +50,7 @@ def _shortfall_influence(
     prevalence = table.prevalence
     room = 1 - chance(prevalence)
     value = (1 - area) / room
-    step = prevalence * 1e-4
+    step = prevalence * _RELATIVE_STEP
     drift = value * (chance(prevalence + step) - chance(prevalence - step)) / (2 * step)
     centre = min(max(value, 0.0), 1.0)
     # The areas hang on the positives with high scores, so those are Student's degrees of freedom.

@@ -3,7 +3,8 @@
 import math
 from itertools import count
 
-_PRECISION = 1e-14
+_PRECISION = 1e-14  # of the continued fraction, which is about what floats hold
+_MOST_STEPS, _TOLERANCE = 50, 1e-7  # of Newton's method, which leaves about the tolerance squared
 
 
 def _log_kernel(a: float, b: float, x: float) -> float:
@@ -48,12 +49,12 @@ def beta_quantile(a: float, b: float, share: float) -> float:
     """
     side, sign, wanted = (0, 1, share) if share < 0.5 else (1, -1, 1 - share)
     logit = math.log(a / b)
-    for _ in range(50):
+    for _ in range(_MOST_STEPS):
         x = 1 / (1 + math.exp(-logit))
         tail = beta_tails(a, b, x)[side]
         step = sign * math.log(tail / wanted) * tail / math.exp(_log_kernel(a, b, x))
         logit -= step
-        if abs(step) < 1e-7:
+        if abs(step) < _TOLERANCE:
             break
     return 1 / (1 + math.exp(-logit))
 

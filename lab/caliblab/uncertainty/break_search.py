@@ -13,9 +13,11 @@ import numpy as np
 
 from caliblab.data.arrays import Floats, Indices
 
-# The shocks' correlation from one block to the next. What lasts longer is a change.
+# The shocks' correlation from one block to the next. Set by hand: what lasts longer is a change.
 _PERSISTENCES = (0.0, 0.35, 0.7)
-_DRAWS = 1_199
+_DRAWS = 1_199  # with the data they make 1,200, so that 5% and 1% are exact ranks
+_SIZE_RATIO = 3.0  # between one size of shock that is tried and the next; set by hand
+_NEGLIGIBLE = 1e-6  # a break this much weaker than the strongest is one that the series cannot show
 _PLAUSIBLE = 7.35  # twice the log-likelihood that a 95% set for a date spans (Siegmund, 1988)
 
 
@@ -46,7 +48,9 @@ class _Model:
         noises = np.sort(np.diag(series.noise))
         unit = (noises + noises[::-1])[len(noises) // 2] / 2  # np.median takes 25 ms to load
         # The shocks' variance runs from a third of the noise's to well past that of the series.
-        sizes = unit * 3.0 ** np.arange(-1, 3 + math.log(1 + series.values.var() / unit, 3))
+        sizes = unit * _SIZE_RATIO ** np.arange(
+            -1, 3 + math.log(1 + series.values.var() / unit, _SIZE_RATIO)
+        )
         shocks = [size * rho**lags for size in sizes for rho in _PERSISTENCES]
         self.roots = np.linalg.cholesky(series.noise + np.array([0 * lags, *shocks]))
         whiten = np.linalg.inv(self.roots)
@@ -58,7 +62,7 @@ class _Model:
         self._penalty = 2 * np.log(diagonals).sum(axis=1) + np.log(length.ravel())
         moved = (self._residual @ shapes[series.blocks]).mT
         norms = np.linalg.norm(moved, axis=2, keepdims=True)
-        self._breaks = moved / np.maximum(norms, 1e-6 * norms.max())
+        self._breaks = moved / np.maximum(norms, _NEGLIGIBLE * norms.max())
 
     def deviances(self, values: Floats) -> tuple[Floats, Floats]:
         """−2 log-likelihood of each column: steady, by covariance; at its least, by break."""

@@ -10,21 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import ROUNDS_TO_ZERO, Floats, Indices, dot, sigmoid, totals
+from caliblab.data.arrays import ROUNDS_TO_ZERO, TINY, Floats, Indices, dot, sigmoid, totals
 from caliblab.data.table import ScoreTable
 from caliblab.metrics.logistic import fit_logistic
 from caliblab.uncertainty.break_search import Series, search_breaks
 from caliblab.uncertainty.interval import LEVEL
 from caliblab.uncertainty.stretches import Times, stretches
 from caliblab.variance.clusters import widest
-from caliblab.variance.sample_size import effective_events
+from caliblab.variance.sample_size import effective_events, whole_rows
 
-_FEWEST_BLOCKS, _MOST_BLOCKS = 5, 30
+_FEWEST_BLOCKS = 5  # on four, correlated shocks raised false alarms in 6.3% of simulated samples
+# These four are set by hand.
+_MOST_BLOCKS = 30
 _EVENTS_IN_A_BLOCK = 8  # of the rarer class, so that a block's sum is about normal
 _STRETCHES = 1024  # the dates that a change can be given
-_CELLS_PER_LOGIT = 4
-# Sums of independent clusters are independent too, so more clusters than this share a code.
-_MOST_CLUSTERS = 2**13
+_OFFSETS_PER_LOGIT = 4  # how closely the steady curve can follow a fault
+# Clusters are joined into this many groups, to bound the memory. The groups stay independent.
+_MOST_GROUPS = 8192
+_NEGLIGIBLE = 1e-9  # as a rate, or as a share of the information
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Change:
         return self.p_value < LEVEL
 
 
-class _Residuals(NamedTuple):
+class Residuals(NamedTuple):
     """For each row: its logit, weighted residual, information, and the residual's variance."""
 
     logit: Floats
@@ -64,20 +67,20 @@ def bounded_logits(table: ScoreTable) -> Floats:
     return logit
 
 
-def _steady_residuals(table: ScoreTable) -> _Residuals:
+def steady_residuals(table: ScoreTable) -> Residuals:
     """Residuals from a logistic line with an offset for each narrow cell of scores.
 
     So a fault of any shape that never changes leaves none, even if the mix of scores moves.
     """
     logit = bounded_logits(table)
-    cell = ((logit - logit.min()) * _CELLS_PER_LOGIT).astype(np.intp)
+    cell = ((logit - logit.min()) * _OFFSETS_PER_LOGIT).astype(np.intp)
     total, positive, moment = (
         totals(cell, column) for column in (table.total, table.positive, table.total * logit)
     )
     held = total > 0
     centre = moment[held] / total[held]
     line = fit_logistic(ScoreTable(sigmoid(centre), positive[held], total[held], centre), "line")
-    rate = sigmoid(line.a * logit + line.c).clip(1e-9, 1 - 1e-9)
+    rate = sigmoid(line.a * logit + line.c).clip(_NEGLIGIBLE, 1 - _NEGLIGIBLE)
     spread = rate * (1 - rate)
     information = table.total * spread
     residual = table.positive - table.total * rate
@@ -86,57 +89,58 @@ def _steady_residuals(table: ScoreTable) -> _Residuals:
     variance = (squares[0] + squares[1]) * spread
     # Weights that depend on the outcome make the residuals wider or narrower than p(1 − p) says.
     variance *= (dot(squares[0], (1 - rate) ** 2) + dot(squares[1], rate**2)) / variance.sum()
-    return _Residuals(logit, residual - information * offset[cell], information, variance)
+    return Residuals(logit, residual - information * offset[cell], information, variance)
 
 
 def _means(codes: Indices, sums: Floats, weights: Floats) -> Floats:
     """For each code, the total of `sums` over that of `weights`."""
-    return totals(codes, sums) / np.maximum(totals(codes, weights), 1e-300)
+    return totals(codes, sums) / np.maximum(totals(codes, weights), TINY)
 
 
 def _series(
-    rows: _Residuals, lever: Floats, block: Indices, cluster: Indices | None
+    rows: Residuals, covariate: Floats, block: Indices, cluster: Indices | None
 ) -> Series | None:
-    """Each block's estimate of a coefficient on `lever`, in log-odds; None if they have none."""
-    score, information = rows.residual * lever, rows.information * lever**2
-    known = totals(block, information)
-    usable = known > 1e-9 * totals(block, rows.information)
+    """Each block's estimate of a coefficient on `covariate`, in log-odds, or None."""
+    score, information = rows.residual * covariate, rows.information * covariate**2
+    precision = totals(block, information)
+    usable = precision > _NEGLIGIBLE * totals(block, rows.information)
     if np.count_nonzero(usable) < _FEWEST_BLOCKS:
         return None
-    estimate = totals(block, score) / np.maximum(known, 1e-300)
-    noise = np.diag(totals(block, rows.variance * lever**2))
+    estimate = totals(block, score) / np.maximum(precision, TINY)
+    noise = np.diag(totals(block, rows.variance * covariate**2))
     if cluster is not None:
-        cell = (cluster & (_MOST_CLUSTERS - 1)) * len(known) + block
-        sums = totals(cell, score, _MOST_CLUSTERS * len(known))
-        sums = sums.reshape(-1, len(known))[: cluster.max() + 1]
+        cell = cluster.astype(np.intp) % _MOST_GROUPS * len(precision) + block
+        sums = totals(cell, score, _MOST_GROUPS * len(precision))
+        sums = sums.reshape(-1, len(precision))[: cluster.max() + 1]
         noise = widest(noise, sums.T @ sums)
-    noise = noise[np.ix_(usable, usable)] / np.outer(known[usable], known[usable])
+    noise = noise[np.ix_(usable, usable)] / np.outer(precision[usable], precision[usable])
     return Series(np.flatnonzero(usable), estimate[usable], noise)
 
 
-def _sharpest_split(rows: _Residuals, levers: list[Floats], stretch: Indices) -> Floats:
+def _sharpest_split(rows: Residuals, covariates: list[Floats], stretch: Indices) -> Floats:
     """For a split before each stretch but the first, the score statistic of independent rows."""
     statistic = np.zeros(stretch.max())
-    for lever in levers:
-        score = totals(stretch, rows.residual * lever).cumsum()
-        known = totals(stretch, rows.information * lever**2).cumsum()
-        share = known[:-1] / known[-1]
-        spread = np.maximum(known[-1] * share * (1 - share), 1e-9 * known[-1])
+    for covariate in covariates:
+        score = totals(stretch, rows.residual * covariate).cumsum()
+        precision = totals(stretch, rows.information * covariate**2).cumsum()
+        share = precision[:-1] / precision[-1]
+        spread = np.maximum(precision[-1] * share * (1 - share), _NEGLIGIBLE * precision[-1])
         statistic += (score[:-1] - share * score[-1]) ** 2 / spread
     return statistic
 
 
 def change_test(table: ScoreTable, time: Times, cluster: Indices | None = None) -> Change:
     """Test that the true rate at each score stayed the same. Columns follow the table's rows."""
-    most = min(int(min(effective_events(table)) / _EVENTS_IN_A_BLOCK + 1e-6), _MOST_BLOCKS)
+    most = min(whole_rows(min(effective_events(table))) // _EVENTS_IN_A_BLOCK, _MOST_BLOCKS)
     if most < _FEWEST_BLOCKS:
         needed = _FEWEST_BLOCKS * _EVENTS_IN_A_BLOCK
         return Change(withheld=f"A test of change needs at least {needed} rows of each class.")
-    rows = _steady_residuals(table)
+    rows = steady_residuals(table)
     starts, stretch = stretches(time, _STRETCHES)
     # Blocks hold about equal information.
-    known = totals(stretch, rows.information)
-    slots = ((known.cumsum() - known / 2) * (most / known.sum())).astype(np.intp).clip(0, most - 1)
+    precision = totals(stretch, rows.information)
+    middles = (precision.cumsum() - precision / 2) * (most / precision.sum())
+    slots = middles.astype(np.intp).clip(0, most - 1)
     _, firsts, block_of_stretch = np.unique(slots, return_index=True, return_inverse=True)
     if len(firsts) < _FEWEST_BLOCKS:
         return Change(
@@ -144,18 +148,20 @@ def change_test(table: ScoreTable, time: Times, cluster: Indices | None = None) 
             f"over at least {_FEWEST_BLOCKS} different times."
         )
     block = block_of_stretch[stretch]
-    tilt = rows.logit - _means(block, rows.information * rows.logit, rows.information)[block]
-    levers, series = [], []
-    for lever in (np.ones(len(table)), tilt):
-        if found := _series(rows, lever, block, cluster):
-            levers.append(lever)
+    centred_logit = (
+        rows.logit - _means(block, rows.information * rows.logit, rows.information)[block]
+    )
+    covariates, series = [], []
+    for covariate in (np.ones(len(table)), centred_logit):
+        if found := _series(rows, covariate, block, cluster):
+            covariates.append(covariate)
             series.append(found)
     best = search_breaks(series, len(firsts))
 
     # A step lies somewhere in the two blocks that it parts.
     edges = np.append(firsts, len(starts))
     low, high = edges[best.step - 1], edges[best.step + 1] - 1
-    recent = starts[low + 1 + _sharpest_split(rows, levers, stretch)[low:high].argmax()]
+    recent = starts[low + 1 + _sharpest_split(rows, covariates, stretch)[low:high].argmax()]
     return Change(
         best.p_value,
         gradual=best.gradual,

@@ -8,11 +8,13 @@ import numpy as np
 from caliblab.data.arrays import dot
 from caliblab.data.table import ScoreTable
 from caliblab.uncertainty.beta import beta_quantile, beta_tails
-from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.interval import LEVEL, Interval
 from caliblab.variance.clusters import design_effect
+from caliblab.variance.sample_size import MIN_EVENTS
 from caliblab.variance.weights import heavy_units
 
-MIN_CLUSTERS = 10
+MIN_CLUSTERS = MIN_EVENTS  # as many independent units as an interval needs of each class
+_ROUNDING = 1e-9
 _MOST_ROWS = 1e10  # past this the beta function loses its digits
 
 
@@ -43,7 +45,7 @@ def effective_count(table: ScoreTable) -> float:
     rate = mean_probability(table)
     rows = table.weight / (positive_unit * (1 - rate) + negative_unit * rate)
     if clusters := table.clusters:
-        shared = (clusters.weight**2).sum() > np.sum(table.squared_weights) * (1 + 1e-9)
+        shared = (clusters.weight**2).sum() > table.squared_weight * (1 + _ROUNDING)
         if shared and len(clusters.weight) < MIN_CLUSTERS:
             return math.nan
     return min(rows / design_effect(table, 1 - table.score, -table.score), _MOST_ROWS)
@@ -71,5 +73,7 @@ def rate_interval(table: ScoreTable) -> Interval:
     events, others = _events_and_others(table)
     if math.isnan(events):
         return Interval(table.prevalence)
-    low, high = (beta_quantile(events + 0.5, others + 0.5, share) for share in (0.025, 0.975))
+    low, high = (
+        beta_quantile(events + 0.5, others + 0.5, share) for share in (LEVEL / 2, 1 - LEVEL / 2)
+    )
     return Interval(table.prevalence, min(low, table.prevalence), max(high, table.prevalence))

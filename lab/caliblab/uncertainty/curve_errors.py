@@ -1,30 +1,25 @@
-"""ICI, E50 and E90: how far the flexible curve lies from the diagonal (Austin and Steyerberg)."""
+"""ICI, E50 and E90: the curve's distance from the diagonal (Austin and Steyerberg, 2019)."""
 
 import numpy as np
 
 from caliblab.data.arrays import Floats, sigmoid
-from caliblab.data.table import PooledTable, ScoreTable
+from caliblab.data.strata import coarsened, merged_at_means, strata_cuts
+from caliblab.data.table import PooledTable
 from caliblab.metrics.spline import spline_fit
-from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.interval import LEVEL, Interval
 
-_ROWS_MEASURED, _ROWS_SIMULATED, _DRAWS = 20_000, 100, 400
+# Set by hand. They decide how finely the ends of the intervals are simulated.
+_PARTS, _DRAWS = 64, 400
 _SHRINKAGES = np.array([0, 0.25, 0.5, 0.75, 1])
-
-
-def _thinned(table: PooledTable, most: int) -> tuple[ScoreTable, Floats]:
-    """The table's rows and weights, or if they are many, rows at equal steps of the weight."""
-    if len(table) <= most:
-        return table, table.total
-    steps = (np.arange(most) + 0.5) / most * table.weight
-    return table.clustered(None).take(table.total_below.searchsorted(steps) - 1), np.ones(most)
+_ROUNDING = 1e-12  # in a running sum of shares
 
 
 def _errors(gaps: Floats, weight: Floats) -> Floats:
     """The weighted mean, median and 90th centile of the distances along the last axis."""
     distance, share = np.abs(gaps), weight / weight.sum()
     order = distance.argsort()
-    reached = share[order].cumsum(axis=-1)
-    places = np.stack([(reached < level - 1e-12).sum(axis=-1) for level in (0.5, 0.9)], axis=-1)
+    below = share[order].cumsum(axis=-1)
+    places = np.stack([(below < level - _ROUNDING).sum(axis=-1) for level in (0.5, 0.9)], axis=-1)
     centiles = np.take_along_axis(distance, np.take_along_axis(order, places, -1), -1)
     return np.concatenate([(distance @ share)[..., None], centiles], axis=-1)
 
@@ -37,17 +32,18 @@ def curve_errors(table: PooledTable) -> list[Interval]:
     far as noise could still make it look as bad as it does.
     """
     fit = spline_fit(table)
-    rows, weight = _thinned(table, _ROWS_MEASURED)
-    estimates = _errors(fit.rate(rows) - rows.score, weight)
+    rows = coarsened(table)[0]
+    estimates = _errors(fit.rate(rows) - rows.score, rows.total)
     if np.isnan(fit.covariance).any():
         return [Interval(estimate) for estimate in estimates.tolist()]
-    rows, weight = _thinned(table, _ROWS_SIMULATED)
-    rate = fit.rate(rows)
+    rows = merged_at_means(table.clustered(None), strata_cuts(table, _PARTS))
+    rate, weight = fit.rate(rows), rows.total
     draws = np.random.default_rng(0).multivariate_normal(
         fit.coefficients, fit.covariance, _DRAWS, check_valid="ignore", method="eigh"
     )
     noise, gap = sigmoid(draws @ fit.basis(fit.logits(rows)).T) - rate, rate - rows.score
-    worst = np.quantile(_errors(_SHRINKAGES[:, None, None] * gap + noise, weight), 0.975, axis=1)
+    simulated = _errors(_SHRINKAGES[:, None, None] * gap + noise, weight)
+    worst = np.quantile(simulated, 1 - LEVEL / 2, axis=1)
     found = []
     for estimate, seen, ends in zip(estimates, _errors(gap, weight), worst.T, strict=True):
         low = estimate * np.interp(seen, np.maximum.accumulate(ends), _SHRINKAGES)

@@ -12,6 +12,10 @@ from caliblab.variance.sample_size import too_few as too_few
 from caliblab.variance.sample_size import withheld_reason as withheld_reason
 
 LEVEL = 0.05
+# In place of the score interval's 1/2, on the side of fewer events. With 1/2, one event would rule
+# out a mean of 0.17, which gives an event 16% of the time. With 3/8 the lower end for one event is
+# just above 0, as the exact interval's is, and no Poisson mean is covered under 93% of the time.
+_SHIFT_FOR_FEWER = 3 / 8
 
 
 @dataclass(frozen=True)
@@ -36,16 +40,15 @@ class Interval:
         return Interval(*(float(min(max(end, lowest), highest)) for end in ends))
 
 
-def score_reach(variance: Floats, step: Floats, seen_step: Floats) -> tuple[float, float]:
-    """How far a 95% interval reaches down and up from a sum of independent Poisson parts.
+def score_margins(variance: Floats, unseen: Floats, seen: Floats) -> tuple[float, float]:
+    """How far a 95% interval extends below and above a sum of independent Poisson parts.
 
-    A part's score interval leans the way that its events push: `step` is the signed size of an
-    event that it might lack, `seen_step` that of those it has. The parts' reaches add in squares
-    (Zou and Donner's MOVER).
+    The score interval for a count k is k + Z²/2 ± √(Z²k + Z⁴/4), so it extends further on the side
+    of more events. Here an event has a signed size: `unseen` is that of one that a part might lack,
+    and `seen` that of those it has. The parts' margins add in squares (Zou and Donner, 2008).
     """
-    # The full lean would cut the short side too fine where there are only one or two events.
-    lean, back = Z * Z / 2 * np.abs(step), Z * Z * 3 / 8 * np.abs(seen_step)
-    far = np.sqrt(Z * Z * variance + lean * lean) + lean
-    near = np.sqrt(Z * Z * variance + back * back) - back
-    down, up = np.where(step > 0, near, far), np.where(step > 0, far, near)
+    more, fewer = Z * Z / 2 * np.abs(unseen), Z * Z * _SHIFT_FOR_FEWER * np.abs(seen)
+    far = np.sqrt(Z * Z * variance + more * more) + more
+    near = np.sqrt(Z * Z * variance + fewer * fewer) - fewer
+    down, up = np.where(unseen > 0, near, far), np.where(unseen > 0, far, near)
     return math.hypot(*down.flat), math.hypot(*up.flat)

@@ -7,9 +7,9 @@ import numpy as np
 from caliblab.data.arrays import Floats, dot, sigmoid
 from caliblab.data.memo import memo
 from caliblab.data.strata import coarsened
-from caliblab.data.table import PooledTable, ScoreTable
+from caliblab.data.table import ScoreTable
 from caliblab.metrics.line import calibration_line_of
-from caliblab.metrics.points import condensed_points
+from caliblab.metrics.points import condensed_points, fitted_logits
 from caliblab.uncertainty.counts import mean_probability, rate_interval
 from caliblab.uncertainty.interval import Interval, Z
 from caliblab.variance.clusters import covariance
@@ -30,19 +30,14 @@ def oe_interval(table: ScoreTable) -> Interval:
     if withheld_reason(table):
         return Interval(ratio)
     share = table.score[None] / mean
-    reach = Z * math.sqrt(covariance(table, 1 / table.prevalence - share, -share)[0, 0])
-    return Interval(ratio, ratio * math.exp(-reach), ratio * math.exp(reach))
+    margin = Z * math.sqrt(covariance(table, 1 / table.prevalence - share, -share)[0, 0])
+    return Interval(ratio, ratio * math.exp(-margin), ratio * math.exp(margin))
 
 
 def _with_logits(table: ScoreTable) -> tuple[ScoreTable, Floats]:
-    """The rows and the logits that the line was fitted to: condensed, if weights count rows."""
-    points = condensed_points(table)
-    if table.squares or table.clusters:
-        table = coarsened(table)[0] if isinstance(table, PooledTable) else table
-        logit = points.floors.logit(table.given, logits=table.logit is not None)
-        return table, logit.clip(-1e50, 1e50)
-    total = points.share * table.weight
-    return ScoreTable(sigmoid(points.logit), total * (points.sign > 0), total), points.logit
+    """The rows, in narrow runs if they are many, and their logits as the line's fit took them."""
+    rows = coarsened(table.pooled())[0]
+    return rows, fitted_logits(rows, condensed_points(table).floors)
 
 
 def _wald(rows: ScoreTable, estimate: float, fitted: Floats, terms: Floats) -> Interval:
@@ -52,10 +47,10 @@ def _wald(rows: ScoreTable, estimate: float, fitted: Floats, terms: Floats) -> I
     """
     information = (terms * (rows.total * fitted * (1 - fitted))) @ terms.T / rows.weight
     inverse = np.linalg.pinv(information)[0]
-    lever = (inverse @ terms)[None]
-    variance = covariance(rows, lever * (1 - fitted), -lever * fitted)[0, 0]
-    reach = Z * math.sqrt(max(variance, 0 if rows.squares else inverse[0] / rows.weight))
-    return Interval(estimate, estimate - reach, estimate + reach)
+    influence = (inverse @ terms)[None]
+    variance = covariance(rows, influence * (1 - fitted), -influence * fitted)[0, 0]
+    margin = Z * math.sqrt(max(variance, 0 if rows.squares else inverse[0] / rows.weight))
+    return Interval(estimate, estimate - margin, estimate + margin)
 
 
 def intercept_interval(table: ScoreTable) -> Interval:

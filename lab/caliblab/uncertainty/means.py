@@ -7,15 +7,15 @@ import numpy as np
 from caliblab.data.arrays import Floats, blocks, dot
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.metrics.scores import auc_of
-from caliblab.uncertainty.interval import Interval, score_reach
+from caliblab.uncertainty.interval import Interval, score_margins
 from caliblab.variance.clusters import cluster_factors
 from caliblab.variance.sample_size import withheld_reason
 from caliblab.variance.weights import cubed_weights, heavy_units
 
-# A sample may lack the rare costly outcome altogether. So each class is lent this much of a row,
-# spread over the scores of the other class, as Agresti and Coull add rows; the estimate ignores
-# it. Simulation chose the amount. Without it, a sharp model's AUC is covered as little as 86%.
-_LENT_ROWS = 0.25
+# A sample may lack the rare costly outcome altogether. So the variance counts this much of an added
+# row of each class, spread over the scores of the other class, after Agresti and Coull (1998).
+# Simulation chose the amount. Without it, a sharp model's AUC is covered as little as 86%.
+_ADDED_ROWS = 0.25
 
 
 def _tail_moments(table: ScoreTable, values: RowValues, mean: float) -> Floats:
@@ -25,9 +25,9 @@ def _tail_moments(table: ScoreTable, values: RowValues, mean: float) -> Floats:
     sides = values, table.squared_weights, cubed_weights(table), heavy_units(table), others
     for value, squares, cubes, unit, (other, other_weight) in zip(*sides, strict=True):
         for rows in blocks(len(table)):  # saves a tenth of a large analysis
-            lent = other[rows] * (_LENT_ROWS / other_weight * unit**2)
-            second = squares[rows] + lent
-            third = cubes[rows] + lent * unit if table.squares else second
+            added_squares = other[rows] * (_ADDED_ROWS / other_weight * unit**2)
+            second = squares[rows] + added_squares
+            third = cubes[rows] + added_squares * unit if table.squares else second
             deviation = value[rows] - mean
             above = np.maximum(deviation, 0)
             for tail, size in enumerate((above, above - deviation)):
@@ -39,7 +39,8 @@ def _tail_moments(table: ScoreTable, values: RowValues, mean: float) -> Floats:
 def mean_interval(table: ScoreTable, if_positive: Floats, if_negative: Floats) -> Interval:
     """The weighted mean of per-row values, such as a loss or the difference of two losses.
 
-    Deviations above and below the mean each get a score interval, which follows their skew.
+    Deviations above and below the mean each get a score interval, which follows their skew. Each
+    side is taken as a Poisson count of events of one size, with the same second and third moments.
     """
     mean = table.mean(if_positive, if_negative)
     if not math.isfinite(mean):  # an infinite loss on an outcome that never happened costs nothing
@@ -47,9 +48,9 @@ def mean_interval(table: ScoreTable, if_positive: Floats, if_negative: Floats) -
     if withheld_reason(table):
         return Interval(mean)
     second, third = _tail_moments(table, (if_positive, if_negative), mean)
-    step = np.array([1, -1]) * third / np.where(second > 0, second, 1)
-    effect, lump = cluster_factors(table, if_positive, if_negative, mean)
-    down, up = score_reach(second * effect, step * lump, step * effect)
+    event_size = np.array([1, -1]) * third / np.where(second > 0, second, 1)
+    effect, unseen = cluster_factors(table, if_positive, if_negative, mean)
+    down, up = score_margins(second * effect, event_size * unseen, event_size * effect)
     return Interval(mean, mean - down / table.weight, mean + up / table.weight)
 
 

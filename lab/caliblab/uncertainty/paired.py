@@ -4,15 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from caliblab.data.arrays import Indices, run_starts
+from caliblab.data.arrays import Indices, run_lengths, run_starts
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
-from caliblab.decisions.cost import cost_threshold
 from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass_delta_interval
+from caliblab.uncertainty.costs import cost_delta_interval
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kinds import gains, kind_of_moves, kinds_interval, with_rest
 from caliblab.uncertainty.means import auc_influence, mean_interval
-from caliblab.variance.weights import class_sums
 
 
 def _pooled_with_places(table: ScoreTable) -> tuple[PooledTable, Indices]:
@@ -21,23 +19,20 @@ def _pooled_with_places(table: ScoreTable) -> tuple[PooledTable, Indices]:
     ordered = table.take(order)
     starts = run_starts(ordered.given)
     places = np.empty_like(order)
-    places[order] = np.arange(len(starts)).repeat(np.diff(starts, append=len(order)))
+    places[order] = np.arange(len(starts)).repeat(run_lengths(starts, len(order)))
     return ordered.merged(starts), places
 
 
 class Paired:
     """Two tables that differ only in their scores. Every interval is of `second − first`.
 
-    The clusters are those of `first`. Making one sorts the rows;
-    after that `cost` takes a few binary searches.
+    The clusters are those of `first`. Making one sorts the rows.
     """
 
     def __init__(self, first: ScoreTable, second: ScoreTable) -> None:
         self.rows, self._pairs = first, [(first, second.score, False)]
         first, second = first.clustered(None), second.clustered(None)
         self._sides = _pooled_with_places(first), _pooled_with_places(second)
-        # Both models flag a row where the lower of its two scores is flagged.
-        self._lower = first.rescored(np.minimum(first.score, second.score)).pooled()
 
     def delta(self, values_of: Callable[[PooledTable], RowValues]) -> Interval:
         """The change in any statistic that is a mean of per-row losses or influences."""
@@ -57,14 +52,7 @@ class Paired:
         return self.delta(auc_influence)
 
     def cost(self, cost_fp: float, cost_fn: float) -> Interval:
-        threshold = cost_threshold(cost_fp, cost_fn)
-        tables = *(pooled for pooled, _ in self._sides), self._lower
-        first, second, both = (class_sums(t, t.cut(threshold), len(t)) for t in tables)
-        kinds = with_rest(self.rows, np.dstack([second - both, first - both]))
-        values = 100 * gains(-cost_fn, cost_fp)
-        return kinds_interval(
-            [self.rows], kinds, values, lambda: kind_of_moves(self._pairs, threshold, 1)
-        )
+        return cost_delta_interval(self._pairs, cost_fp, cost_fn)
 
     def aa_mass(self, delta: float, center: float = 0.5) -> Interval:
         return mass_delta_interval(self._pairs, delta, center)

@@ -2,14 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from caliblab.data.arrays import Floats, ratio, totals
+from caliblab.data.table import ScoreTable, concatenate
 from caliblab.uncertainty.beta import student_quantile
+from caliblab.uncertainty.counts import mean_probability
 from caliblab.uncertainty.interval import Interval
+from caliblab.variance.clusters import design_effect
+from caliblab.variance.weights import null_variance
 
-MIN_GROUPS = 3
+MIN_GROUPS = 3  # the interval for a new group has k − 2 degrees of freedom
 
 
 @dataclass(frozen=True)
@@ -25,30 +31,84 @@ class RandomEffects:
     i_squared: float
 
 
-def random_effects(found: Sequence[Interval], *, ratios: bool = False) -> RandomEffects | None:
-    """DerSimonian and Laird's average with Hartung and Knapp's interval; `ratios` pool as logs.
+class _Fit(NamedTuple):
+    mean: float
+    variance: float  # of the mean
+    between: float  # τ², the variance of the groups' true values
+    i_squared: float
 
-    Estimates that have no interval are left out, and with too few others there is no result.
-    """
-    ends = np.array([(one.estimate, one.low, one.high) for one in found]).reshape(-1, 3)
-    with np.errstate(divide="ignore"):
-        scaled = [Interval(*row) for row in (np.log(ends) if ratios else ends).tolist()]
-    usable = [(one.estimate, one.standard_error**2) for one in scaled if one.standard_error > 0]
-    usable = [pair for pair in usable if math.isfinite(sum(pair))]
-    if (k := len(usable)) < MIN_GROUPS:
-        return None
-    y, variance = np.transpose(usable)
-    w = 1 / variance
+
+def _fit(y: Floats, variance: Floats) -> _Fit:
+    """DerSimonian and Laird's (1986) average, with Hartung and Knapp's variance."""
+    freedom, w = len(y) - 1, 1 / variance
     q = float(w @ (y - np.average(y, weights=w)) ** 2)
-    between = max(q - (k - 1), 0) / (w.sum() - w @ w / w.sum())
+    between = max(q - freedom, 0) / (w.sum() - w @ (w / w.sum()))
     w = 1 / (variance + between)
     mean = float(np.average(y, weights=w))
     # Groups that agree by luck must not narrow the interval (Knapp and Hartung, 2003).
-    error = max(w @ (y - mean) ** 2 / (k - 1), 1) / w.sum()
+    spread = max(w @ (y - mean) ** 2 / freedom, 1)
+    return _Fit(mean, spread / w.sum(), between, 1 - freedom / max(q, freedom))
 
-    def around(freedom: int, variance: float) -> Interval:
-        ends = mean + student_quantile(freedom) * math.sqrt(variance) * np.array([0, -1, 1])
-        return Interval(*(np.exp(ends) if ratios else ends).tolist())
 
-    i_squared = 1 - (k - 1) / max(q, k - 1)
-    return RandomEffects(k, around(k - 1, error), around(k - 2, error + between), i_squared)
+def _student(centre: float, variance: float, freedom: int) -> Interval:
+    margin = student_quantile(freedom) * math.sqrt(variance)
+    return Interval(centre, centre - margin, centre + margin)
+
+
+def _exp(logs: Interval) -> Interval:
+    with np.errstate(over="ignore"):
+        return Interval(*np.exp(astuple(logs)).tolist())
+
+
+def random_effects(found: Sequence[Interval]) -> RandomEffects | None:
+    """Pool estimates that are about normal, such as slopes.
+
+    The interval for a new group is that of Higgins, Thompson and Spiegelhalter (2009). Estimates
+    that have no interval are left out, and with too few others there is no result.
+    """
+    usable = [one for one in found if 0 < one.standard_error < math.inf]
+    if (k := len(usable)) < MIN_GROUPS:
+        return None
+    fit = _fit(*np.transpose([(one.estimate, one.standard_error**2) for one in usable]))
+    average = _student(fit.mean, fit.variance, k - 1)
+    new = _student(fit.mean, fit.variance + fit.between, k - 2)
+    return RandomEffects(k, average, new, fit.i_squared)
+
+
+def pooled_oe(groups: Sequence[ScoreTable]) -> RandomEffects | None:
+    """The mean of the groups' true O:E ratios. None with too few groups, or with one class.
+
+    A group's own variance is small where it has many events by luck, so weights from it would bias
+    the average. Following Böhning and others (2002), the ratios themselves are pooled, each with
+    the variance that it would have if all groups were off alike. A group with no event counts too.
+    """
+    groups = [group for group in groups if mean_probability(group) > 0]
+    if len(groups) < MIN_GROUPS:
+        return None
+    ratios = np.array([group.prevalence / mean_probability(group) for group in groups])
+    variance = _ratio_variances(groups, ratios)
+    usable = np.isfinite(variance) & (variance > 0)
+    if (k := int(usable.sum())) < MIN_GROUPS or not ratios[usable].any():
+        return None
+    fit = _fit(ratios[usable], variance[usable])
+    # The intervals are on the log scale, and true ratios are log-normal with the fitted moments.
+    centre, error = math.log(fit.mean), fit.variance / fit.mean**2
+    between = math.log1p(fit.between / fit.mean**2)
+    average = _exp(_student(centre, error, k - 1))
+    new = _exp(_student(centre - between / 2, error + between, k - 2))
+    return RandomEffects(k, average, new, fit.i_squared)
+
+
+def _ratio_variances(groups: Sequence[ScoreTable], ratios: Floats) -> Floats:
+    """The variance of each O:E if every row's odds were off by the same factor as the whole's.
+
+    What weights and clusters add is judged on all rows, so no group's own events decide it.
+    """
+    whole = concatenate(groups)
+    group = np.arange(len(groups)).repeat([len(one) for one in groups])
+    seen, mean, p = whole.prevalence, mean_probability(whole), whole.score
+    positive, negative = p * seen * (1 - mean), (1 - p) * (1 - seen) * mean
+    variance = totals(group, null_variance(whole.rescored(ratio(positive, positive + negative))))
+    own_rate = ratios[group] * p
+    expected = totals(group, whole.total * p)
+    return design_effect(whole, 1 - own_rate, -own_rate) * variance / expected / expected

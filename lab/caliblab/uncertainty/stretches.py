@@ -10,7 +10,9 @@ from caliblab.data.arrays import Indices, run_starts
 # datetime64[s], or float64 for plain numbers such as a season.
 Times = NDArray[Any]
 
-_SLOTS = 2**15
+# Set by hand: few blocks are long and so nearly independent, and Student's t on 19 degrees of
+# freedom is only 7% wider than the normal.
+_TIME_BLOCKS = 20
 
 
 def _numbers(time: Times) -> NDArray[Any]:
@@ -28,18 +30,8 @@ def distinct_times(time: Times) -> Times:
 
 
 def places(starts: Times, time: Times) -> Indices:
-    """For each time, the last of the rising `starts` that it has reached."""
-    starts, time = _numbers(starts), _numbers(time)
-    if len(time) < _SLOTS or time.dtype.kind == "f":
-        return starts.searchsorted(time, "right") - 1
-    # A binary search of shuffled times is slow, so it only mends what a table of slots gets wrong.
-    first = int(time.min())
-    shift = ((int(time.max()) - first) // _SLOTS).bit_length()
-    last_in_slot = first + (np.arange(1, _SLOTS + 1, dtype=np.int64) << shift) - 1
-    place: Indices = (starts.searchsorted(last_in_slot, "right") - 1)[(time - first) >> shift]
-    early = np.flatnonzero(time < starts[place])
-    place[early] = starts.searchsorted(time[early], "right") - 1
-    return place
+    """For each time, the last of the rising `starts` that is not after it."""
+    return _numbers(starts).searchsorted(_numbers(time), "right") - 1
 
 
 def stretches(time: Times, most: int) -> tuple[Times, Indices]:
@@ -59,4 +51,4 @@ def time_blocks(time: Times) -> Indices:
 
     This is the batch-means form of Newey and West's estimate (Bester, Conley and Hansen, 2011).
     """
-    return stretches(time, 20)[1]
+    return stretches(time, _TIME_BLOCKS)[1]

@@ -1,5 +1,7 @@
 """Every interval for one model, or for the difference between two, in one call."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,8 +79,48 @@ def intervals(
     weights_are_counts: bool = False,
     cluster: ArrayLike | None = None,
 ) -> Intervals:
-    """A model's scores with 95% intervals. Rows are independent unless they share a `cluster`.
+    """A model's scores with 95% intervals.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    cost_fp : float, default 1
+        The cost of a false positive.
+    cost_fn : float, default 5
+        The cost of a false negative.
+    delta : float, default 0.1
+        Half the width of the ambiguous band: above 0, and at most 0.5.
+    beta : float, default 1
+        The F-score values recall this many times as much as precision.
+    eps : float, default 2.2e-16
+        For log loss, probabilities are clipped to `[eps, 1 − eps]`.
+    sample_weight : array-like of shape (n,), optional
+        Each row's importance or, with `weights_are_counts`, how many rows it stands for.
+    weights_are_counts : bool, default False
+        Whether a weight of 5 means five independent rows.
+    cluster : array-like of shape (n,), optional
+        An identifier for each row. Rows that share one may depend on each other.
+
+    Returns
+    -------
+    Intervals
+        Each of `brier`, `log_loss`, `auc`, `cost`, `aa_mass`, `aa_pr` and `aa_f1` has an
+        `estimate`, a `low` and a `high`. With too few events the ends are NaN, and `withheld` says
+        why.
+
+    References
+    ----------
+    Zou and Donner (2008), "Construction of confidence limits about effect measures: a general
+    approach".
+
+    DeLong, DeLong and Clarke-Pearson (1988), "Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach".
+
+    Examples
+    --------
     >>> brier = intervals([0, 0, 1, 1] * 50, [0.1, 0.6, 0.4, 0.9] * 50).brier
     >>> round(brier.low, 2), round(brier.estimate, 3), round(brier.high, 2)
     (0.16, 0.185, 0.21)
@@ -104,6 +146,48 @@ def compare(
 ) -> Intervals:
     """Model b's scores minus model a's on the same rows, with paired 95% intervals.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob_a : array-like of shape (n,)
+        The first model's probability of the positive class.
+    y_prob_b : array-like of shape (n,)
+        The second model's.
+    cost_fp : float, default 1
+        The cost of a false positive.
+    cost_fn : float, default 5
+        The cost of a false negative.
+    delta : float, default 0.1
+        Half the width of the ambiguous band: above 0, and at most 0.5.
+    beta : float, default 1
+        The F-score values recall this many times as much as precision.
+    eps : float, default 2.2e-16
+        For log loss, probabilities are clipped to `[eps, 1 − eps]`.
+    sample_weight : array-like of shape (n,), optional
+        Each row's importance or, with `weights_are_counts`, how many rows it stands for.
+    weights_are_counts : bool, default False
+        Whether a weight of 5 means five independent rows.
+    cluster : array-like of shape (n,), optional
+        An identifier for each row. Rows that share one may depend on each other.
+
+    Returns
+    -------
+    Intervals
+        Each of `brier`, `log_loss`, `auc`, `cost`, `aa_mass`, `aa_pr` and `aa_f1` has an
+        `estimate`, a `low` and a `high`. With too few events the ends are NaN, and `withheld` says
+        why.
+
+    References
+    ----------
+    Zou and Donner (2008), "Construction of confidence limits about effect measures: a general
+    approach".
+
+    DeLong, DeLong and Clarke-Pearson (1988), "Comparing the areas under two or more correlated
+    receiver operating characteristic curves: a nonparametric approach".
+
+    Examples
+    --------
     >>> compare([0, 1] * 50, [0.4, 0.6] * 50, [0.2, 0.8] * 50).brier.high < 0
     True
     """

@@ -1,5 +1,7 @@
 """The validation table of a paper: calibration, accuracy and net benefit, each with an interval."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 
@@ -11,13 +13,12 @@ from caliblab.data.memo import memo
 from caliblab.data.notebook import Tabular
 from caliblab.data.table import PooledTable, score_table
 from caliblab.metrics.scores import squared_errors
+from caliblab.uncertainty.categories import range_interval
 from caliblab.uncertainty.curve_errors import curve_errors
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.kinds import kinds_interval
 from caliblab.uncertainty.line import intercept_interval, oe_interval, slope_interval
 from caliblab.uncertainty.means import auc_interval, mean_interval
 from caliblab.variance.sample_size import withheld_reason
-from caliblab.variance.weights import class_sums
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,9 @@ def _scaled_brier(table: PooledTable, brier: float) -> Interval:
 def net_benefit_interval(table: PooledTable, threshold: float) -> Interval:
     if not threshold < 1:
         return Interval(math.nan)
-    cut = table.cut(threshold, flag_ties=True)
-    kinds = class_sums(table, np.array([0, cut]), np.array([cut, len(table)]))
-    values = np.array([[0, 1], [0, -threshold / (1 - threshold)]])
-    return kinds_interval(
-        [table], kinds, values, lambda: np.where(np.arange(len(table)) < cut, 0, 1)
-    )
+    treated_from = int(table.cut(threshold, flag_ties=True))
+    values = np.array([[1, 0], [-threshold / (1 - threshold), 0]])
+    return range_interval(table, treated_from, len(table), values)
 
 
 @memo
@@ -105,10 +103,41 @@ def validate(
     cluster: ArrayLike | None = None,
     logits: bool = False,
 ) -> Validation:
-    """The validation table, with 95% intervals. Rows are independent unless they share a `cluster`.
+    """The validation table of a paper, with 95% intervals.
 
-    Net benefit treats the rows with `y_prob >= threshold`.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The outcomes: 0 and 1, −1 and 1, or booleans.
+    y_prob : array-like of shape (n,)
+        The probability of the positive class.
+    threshold : float, optional
+        Net benefit treats the rows with `y_prob >= threshold`. Without one it is NaN.
+    sample_weight : array-like of shape (n,), optional
+        Each row's importance or, with `weights_are_counts`, how many rows it stands for.
+    weights_are_counts : bool, default False
+        Whether a weight of 5 means five independent rows.
+    cluster : array-like of shape (n,), optional
+        An identifier for each row. Rows that share one may depend on each other.
+    logits : bool, default False
+        Whether `y_prob` holds log-odds.
 
+    Returns
+    -------
+    Validation
+        `rows` and `events`, and an interval for each of `oe_ratio`, `calibration_intercept`,
+        `calibration_slope`, `ici`, `e50`, `e90`, `brier`, `scaled_brier`, `auc` and `net_benefit`.
+        With too few events the ends are NaN, and `withheld` says why.
+
+    References
+    ----------
+    Van Calster and others (2019), "Calibration: the Achilles heel of predictive analytics".
+
+    Austin and Steyerberg (2019), "The Integrated Calibration Index (ICI) and related metrics for
+    quantifying the calibration of logistic regression models".
+
+    Examples
+    --------
     >>> found = validate([1, 0, 0, 0, 1, 1, 0, 0] * 50, ([0.5] * 4 + [0.9] * 4) * 50)
     >>> round(found.oe_ratio.estimate, 3), round(found.calibration_slope.estimate, 3)
     (0.536, 0.5)

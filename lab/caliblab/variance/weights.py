@@ -1,4 +1,8 @@
-"""What weights mean for noise. A counted row is one unit; an important row moves as one lump."""
+"""What weights mean for noise.
+
+A count of 5 is five independent rows. An importance weight of 5 is one row, whose outcome moves
+five units of weight at once. A class's *unit* is the weight that one independent row stands for.
+"""
 
 import math
 
@@ -8,10 +12,13 @@ from caliblab.data.arrays import Floats, Indices, dot, running_sum
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable, ScoreTable
 
+# Set by hand. Weights are surely tied to the outcome only past this many standard errors.
+_SURE_ERRORS = 3
+
 
 @memo
 def class_units(table: ScoreTable) -> tuple[float, float]:
-    """The weight of one effective positive row, and of one effective negative row."""
+    """Σw² / Σw for the positives, and for the negatives: the weight of one effective row."""
     if not table.squares:
         return 1.0, 1.0
     positive, negative = (float(column.sum()) for column in table.squares)
@@ -35,7 +42,7 @@ def cubed_weights(table: ScoreTable) -> tuple[Floats, Floats]:
 
 @memo
 def heavy_units(table: ScoreTable) -> tuple[float, float]:
-    """The weight of the rows that make each class's variance.
+    """Σw³ / Σw² for each class: the weight of the rows that make its variance.
 
     A small class may by luck hold no heavy row, so it is taken to be as uneven as the other.
     """
@@ -53,18 +60,21 @@ def _squares_below(table: PooledTable) -> tuple[Floats, Floats]:
     return running_sum(positive), running_sum(negative)
 
 
-def class_sums(table: PooledTable, start: Indices | int, stop: Indices | int) -> Floats:
-    """From each `start` up to each `stop`: [weights, squared weights] by [positive, negative]."""
-    sums = table.between(start, stop)
+def class_sums(table: PooledTable, cuts: Indices) -> Floats:
+    """[Weight, squared weight] by [positive, negative] by the range of rows between two cuts."""
+    sums = table.between(cuts[:-1], cuts[1:])
     weights = [sums.positive, np.maximum(sums.total - sums.positive, 0)]
     if not table.squares:
         return np.array([weights, weights])
-    return np.array([weights, [below[stop] - below[start] for below in _squares_below(table)]])
+    return np.array([weights, [np.diff(below[cuts]) for below in _squares_below(table)]])
 
 
 @memo
 def unit_ratios(table: ScoreTable) -> tuple[float, float]:
-    """How much heavier positives are than negatives of like score: as seen, and at the least."""
+    """How much heavier positives are than negatives of like score: as seen, and at the least.
+
+    Each class's rows count by the size of their residuals, which gives both the same mix of scores.
+    """
     if not table.squares:
         return 1.0, 1.0
     units, noise = [], 0.0
@@ -76,7 +86,7 @@ def unit_ratios(table: ScoreTable) -> tuple[float, float]:
         units.append(dot(squares, residual) / first)
         noise += second / first / first
     seen = math.log(units[0] / units[1])
-    sure = math.copysign(max(abs(seen) - 3 * math.sqrt(noise), 0), seen)
+    sure = math.copysign(max(abs(seen) - _SURE_ERRORS * math.sqrt(noise), 0), seen)
     return math.exp(seen), math.exp(sure)
 
 
