@@ -8,8 +8,9 @@ from scipy import stats
 from scipy.special import expit, logit, xlogy
 
 from caliblab.data.arrays import Bools, Floats
-from caliblab.metrics.line import calibration_line, spiegelhalter
+from caliblab.metrics.line import calibration_line
 from caliblab.uncertainty.omnibus import calibration_test
+from caliblab.uncertainty.spiegelhalter import spiegelhalter
 
 LEVEL = 0.05
 

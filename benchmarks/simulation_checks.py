@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.simulation_worlds import Draw, Population, World
-from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.groups import sliced_by, standout_group
 from caliblab.analysis.methods import RAW
+from caliblab.analysis.pipeline import study_of
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.verdict import verdict_of
 from caliblab.calibrators.isotonic import Isotonic
@@ -19,7 +19,6 @@ from caliblab.data.table import ScoreTable
 from caliblab.decisions.cost import decision_of
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, mass_of
 from caliblab.metrics.binned import reliability_of
-from caliblab.metrics.line import spiegelhalter_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
 from caliblab.metrics.smooth import smooth_curve_of
 from caliblab.uncertainty.band import bin_band, consistency_band
@@ -28,6 +27,7 @@ from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.omnibus import calibration_test_of
 from caliblab.uncertainty.paired import Paired
 from caliblab.uncertainty.size import miscalibration_size
+from caliblab.uncertainty.spiegelhalter import spiegelhalter_of
 from caliblab.uncertainty.summary import intervals_of, paired_intervals
 
 Check = Callable[[Draw, int], dict[str, float]]
@@ -141,13 +141,11 @@ def repairs(world: World) -> Check:
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
         predictions = draw.predictions(world.overconfident(draw.trait))
-        study = BinaryStudy(replace(predictions, eps=EPS), "model", seed)
+        study = study_of(replace(predictions, eps=EPS), "model", seed)
         hits: dict[str, float] = {}
         for method in ("temperature", "isotonic") if not study.no_repair_reason else ():
             changes = [
-                true_changes(whole, c.rescore(whole))
-                for c in study.held_out(method).calibrators
-                if c
+                true_changes(whole, c.rescore(whole)) for c in study.fold_repairs(method) if c
             ]
             found = {
                 name: study.delta_interval(method, name) for name in ("brier", "log_loss", "auc")
@@ -168,9 +166,7 @@ def verdicts(world: World) -> Check:
 
     def check(draw: Draw, seed: int) -> dict[str, float]:
         right, wrong = (
-            verdict_of(
-                BinaryStudy(draw.predictions(scorer(draw.trait)), "model", seed), Costs(*COSTS)
-            )
+            verdict_of(study_of(draw.predictions(scorer(draw.trait)), "model", seed), Costs(*COSTS))
             for scorer in (world.rate, world.overconfident)
         )
         return {
@@ -192,7 +188,7 @@ def groups(world: World) -> Check:
     def check(draw: Draw, seed: int) -> dict[str, float]:
         codes = (50 + 20 * draw.other).clip(0, 99).astype(np.intp)
         column = Column("group", codes, names)
-        study = BinaryStudy(draw.predictions(world.rate(draw.trait), group=column), "model")
+        study = study_of(draw.predictions(world.rate(draw.trait), group=column), "model")
         found = sliced_by(study, "group").slices
         gaps = [covers(group.gap, 0.0) for group in found if not math.isnan(group.gap.low)]
         return {

@@ -17,8 +17,9 @@ from caliblab.decisions.benefit import net_benefit
 from caliblab.decisions.capacity import capacity_threshold
 from caliblab.decisions.diagram import murphy_diagram
 from caliblab.metrics.corp import corp
-from caliblab.metrics.line import calibration_line, spiegelhalter
+from caliblab.metrics.line import calibration_line
 from caliblab.metrics.smooth import smooth_ece
+from caliblab.uncertainty.spiegelhalter import spiegelhalter
 
 THRESHOLDS = np.arange(1, 100) / 100
 

@@ -18,7 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 import caliblab as cl
 from caliblab.calibrators import CALIBRATORS
-from caliblab.metrics.line import spiegelhalter
+from caliblab.uncertainty.spiegelhalter import spiegelhalter
 from support import sample
 
 

@@ -9,8 +9,9 @@ import pytest
 import caliblab as cl
 from caliblab.data.table import score_table
 from caliblab.metrics.corp import corp_curve
-from caliblab.metrics.line import calibration_line_of, spiegelhalter, spiegelhalter_of
+from caliblab.metrics.line import calibration_line_of
 from caliblab.metrics.smooth import smooth_ece_of
+from caliblab.uncertainty.spiegelhalter import spiegelhalter, spiegelhalter_of
 from support import sample
 
 pytestmark = pytest.mark.wasm

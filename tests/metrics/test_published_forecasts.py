@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import caliblab as cl
-from caliblab.metrics.line import spiegelhalter
+from caliblab.uncertainty.spiegelhalter import spiegelhalter
 from support import shared_file
 
 pytestmark = pytest.mark.wasm

@@ -7,12 +7,12 @@ import pytest
 
 import caliblab as cl
 from caliblab.data.table import ScoreTable, concatenate, score_table
-from caliblab.metrics.line import spiegelhalter_of
 from caliblab.metrics.smooth import smooth_curve
 from caliblab.uncertainty.band import bin_band, consistency_band
 from caliblab.uncertainty.bins import bin_intervals, expected_ece
 from caliblab.uncertainty.means import mean_interval
 from caliblab.uncertainty.size import miscalibration_size
+from caliblab.uncertainty.spiegelhalter import spiegelhalter_of
 from caliblab.variance.clusters import Z, covariance, design_effect, student_factor
 from support import sample
 

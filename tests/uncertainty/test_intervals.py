@@ -4,7 +4,6 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
-from caliblab.calibrators.isotonic import Isotonic
 from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.decisions.cost import decide
 from caliblab.metrics.ambiguity import aa_f_of, aa_pr_of, compute_AAF1, compute_AAMass, compute_AAPR
@@ -13,7 +12,6 @@ from caliblab.uncertainty.ambiguity import aa_f_influence, aa_pr_influence, mass
 from caliblab.uncertainty.costs import cost_delta_interval, cost_interval
 from caliblab.uncertainty.interval import Z
 from caliblab.uncertainty.means import auc_influence, mean_interval
-from caliblab.uncertainty.refitting import refitting_factor
 from caliblab.uncertainty.summary import compare, intervals
 from support import sample
 
@@ -170,16 +168,6 @@ def test_intervals_cover_a_loss_that_rare_rows_dominate():
     drawn = rng.binomial(500, rate, (400, 2)).astype(float)
     found = [mean_interval(ScoreTable(score, row, total), *losses) for row in drawn]
     assert np.mean([i.low <= truth <= i.high for i in found if not math.isnan(i.low)]) > 0.93
-
-
-def test_refitting_widens_most_where_the_repair_is_all_noise():
-    def factor(temperature, folds=5):
-        y, p = sample(9, rows=2000, temperature=temperature)
-        kept = (np.arange(len(y)) % 5 != fold for fold in range(folds))
-        fits = [Isotonic().fit(p[rows], y[rows]) for rows in kept]
-        return refitting_factor(fits, score_table(y, p).pooled())
-
-    assert factor(1.0, folds=1) == 1 < factor(4.0) < 1.1 < 1.25 < factor(1.0) <= math.sqrt(2)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from caliblab.data.arrays import sigmoid
 from caliblab.data.serial import plain
 from caliblab.data.table import score_table
 from caliblab.metrics.spline import spline_fit
-from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.validation import Validation
 from support import sample
 

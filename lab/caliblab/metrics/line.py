@@ -1,4 +1,4 @@
-"""The calibration line, and Spiegelhalter's test."""
+"""The calibration line: a logistic regression of the outcome on the logit of the score."""
 
 from __future__ import annotations
 
@@ -7,11 +7,8 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from caliblab.data.arrays import dot
 from caliblab.data.table import ScoreTable, score_table
 from caliblab.metrics.logistic import fit_logistic
-from caliblab.variance.clusters import design_effect
-from caliblab.variance.weights import null_variance
 
 
 @dataclass(frozen=True)
@@ -27,14 +24,6 @@ class CalibrationLine:
     in_the_large: float
 
 
-@dataclass(frozen=True)
-class Spiegelhalter:
-    """A standard normal statistic for a calibrated model, and its two-sided p-value."""
-
-    z: float
-    p_value: float
-
-
 def calibration_line_of(table: ScoreTable) -> CalibrationLine:
     shift = fit_logistic(table, "shift")
     if shift.separated:
@@ -43,19 +32,6 @@ def calibration_line_of(table: ScoreTable) -> CalibrationLine:
     if line.separated or table.given.min() == table.given.max():
         return CalibrationLine(math.nan, math.nan, shift.c)
     return CalibrationLine(line.a, line.c, shift.c)
-
-
-def spiegelhalter_of(table: ScoreTable) -> Spiegelhalter:
-    excess = variance = 0.0
-    for part in [table] if table.squares else table.parts():  # weights are judged on all rows
-        lever = 1 - 2 * part.score
-        excess += dot(part.residuals, lever)
-        variance += dot(null_variance(part), lever**2)
-    if table.clusters:
-        lever = 1 - 2 * table.score
-        variance *= design_effect(table, (1 - table.score) * lever, -table.score * lever)
-    z = excess / math.sqrt(variance) if variance > 0 else math.nan
-    return Spiegelhalter(z, math.erfc(abs(z) / math.sqrt(2)))
 
 
 def calibration_line(
@@ -97,36 +73,3 @@ def calibration_line(
     0.5
     """
     return calibration_line_of(score_table(y_true, y_prob, sample_weight, logits=logits))
-
-
-def spiegelhalter(
-    y_true: ArrayLike, y_prob: ArrayLike, *, sample_weight: ArrayLike | None = None
-) -> Spiegelhalter:
-    """Test whether the Brier score is what a calibrated model would expect. Weights count rows.
-
-    The test is blind at p = 0.5, and is NaN if every probability is 0, 0.5 or 1.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n,)
-        The outcomes: 0 and 1, −1 and 1, or booleans.
-    y_prob : array-like of shape (n,)
-        The probability of the positive class.
-    sample_weight : array-like of shape (n,), optional
-        How many rows each row stands for.
-
-    Returns
-    -------
-    Spiegelhalter
-        `z`, which is standard normal for a calibrated model, and its two-sided `p_value`.
-
-    References
-    ----------
-    Spiegelhalter (1986), "Probabilistic prediction in patient management and clinical trials".
-
-    Examples
-    --------
-    >>> round(spiegelhalter([1, 0, 0, 0], [0.2] * 4).z, 3)
-    0.25
-    """
-    return spiegelhalter_of(score_table(y_true, y_prob, sample_weight))

@@ -7,9 +7,6 @@ import numpy as np
 
 from caliblab.data.arrays import Floats
 from caliblab.variance.clusters import Z as Z
-from caliblab.variance.sample_size import MIN_EVENTS as MIN_EVENTS
-from caliblab.variance.sample_size import too_few as too_few
-from caliblab.variance.sample_size import withheld_reason as withheld_reason
 
 LEVEL = 0.05
 # In place of the score interval's 1/2, on the side of fewer events. With 1/2, one event would rule

@@ -125,13 +125,12 @@ def wild_bootstrap_variance(sums: Floats) -> Floats:
     half_flip = (sizes**2).sum(axis=1) / sizes.sum(axis=1)  # the correction for continuity
     trials = np.ones(sums.shape[1])
     deviance = binomial_deviance(trials / 2, trials, 2 * sizes, total - half_flip)
-    variance: Floats = ratio(total**2, deviance)
-    return variance
+    return ratio(total**2, deviance)
 
 
 def _half_events(steps: Floats, null: _NullModel) -> Floats:
     """Half of what an average event adds to each excess, since events come whole (Yates, 1934)."""
-    return (np.abs(steps) @ null.variance) / ((steps != 0) @ null.variance) / 2
+    return ratio(np.abs(steps) @ null.variance, (steps != 0) @ null.variance) / 2
 
 
 def cauchy_combination(p_values: Floats, shares: Floats) -> float:

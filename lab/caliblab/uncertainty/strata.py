@@ -1,3 +1,0 @@
-"""Moved to `data.strata`."""
-
-from caliblab.data.strata import coarsened as coarsened
