@@ -5,15 +5,48 @@ const library = (path) => import(new URL(path, import.meta.url).href);
 
 const ROWS_AT_ONCE = 20_000;
 
-/** @param {unknown} value @returns {string} */
+const SPARK_VECTOR = "type,size,indices,values";
+const strictUtf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** @typedef {{element: any, children: Field[]}} Field */
+
+/** Bytes are text if they can be. @param {Uint8Array} bytes */
+function textOf(bytes) {
+  try {
+    return strictUtf8.decode(bytes);
+  } catch {
+    return `0x${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+  }
+}
+
+/** A cell as `io/formats/parquet.py` spells it. @param {any} value @returns {string} */
 function cell(value) {
   if (value === null || value === undefined || Number.isNaN(value)) return "";
   if (value instanceof Date) return value.toJSON()?.replace(/(T00:00:00)?\.000Z$/, "") ?? "";
+  if (value instanceof Uint8Array) return cell(textOf(value));
   if (typeof value === "object") {
-    return cell(JSON.stringify(value, (_, part) => (typeof part === "bigint" ? `${part}` : part)));
+    if (Object.keys(value).join() === SPARK_VECTOR) {
+      return cell(value.type === 1 ? value.values : "a sparse vector");
+    }
+    const plain = ArrayBuffer.isView(value) ? Array.from(/** @type {any} */ (value)) : value;
+    return cell(JSON.stringify(plain, (_, part) => (typeof part === "bigint" ? `${part}` : part)));
   }
   if (typeof value !== "string") return String(value);
   return /^[\w.-]*$/.test(value) ? value : `"${value.replaceAll('"', '""')}"`;
+}
+
+/**
+ * The names that lead to each column: the field `p` of a struct `out` becomes `out.p`.
+ * @param {Field} field
+ * @returns {string[][]}
+ */
+function routes({ element, children }) {
+  const names = children.map((child) => child.element.name).join();
+  const special = element.converted_type || element.logical_type; // such as a list or a map
+  if (!names || special || names === SPARK_VECTOR || element.repetition_type === "REPEATED") {
+    return [[element.name]];
+  }
+  return children.flatMap(routes).map((route) => [element.name, ...route]);
 }
 
 async function codecs() {
@@ -40,22 +73,32 @@ async function codecs() {
 export async function csvOf(file, limit, onProgress) {
   const [hyparquet, compressors] = await Promise.all([library("hyparquet/index.js"), codecs()]);
   const metadata = hyparquet.parquetMetadata(file);
-  /** @type {{element: {name: string}}[]} */
-  const columns = hyparquet.parquetSchema(metadata).children;
+  for (const element of metadata.schema) {
+    // hyparquet refuses the first two, and would parse the third: they stay bytes.
+    if (["INTERVAL", "BSON", "JSON"].includes(element.converted_type)) {
+      element.converted_type = undefined;
+    }
+  }
+  /** @type {Field[]} */
+  const fields = hyparquet.parquetSchema(metadata).children;
+  const columns = fields.flatMap((field, at) => routes(field).map((route) => ({ at, route })));
   const total = Number(metadata.num_rows);
   if (total * columns.length > limit.cells) throw new Error(limit.message);
-  let csv = new Blob([`${columns.map(({ element }) => cell(element.name))}\n`]);
+  /** @param {any[]} row */
+  const line = (row) =>
+    columns.map(({ at, route }) => cell(route.slice(1).reduce((v, name) => v?.[name], row[at])));
+  let csv = new Blob([`${columns.map(({ route }) => cell(route.join(".")))}\n`]);
   let rowEnd = 0;
   for (const group of metadata.row_groups) {
     const rowStart = rowEnd;
     rowEnd += Number(group.num_rows);
     /** @type {unknown[][]} */
     const rows = await new Promise((onComplete, reject) => {
-      const wanted = { file, metadata, compressors, rowStart, rowEnd, onComplete };
+      const wanted = { file, metadata, compressors, utf8: false, rowStart, rowEnd, onComplete };
       hyparquet.parquetRead(wanted).catch(reject);
     });
     for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
-      const lines = rows.slice(start, start + ROWS_AT_ONCE).map((row) => `${row.map(cell)}\n`);
+      const lines = rows.slice(start, start + ROWS_AT_ONCE).map((row) => `${line(row)}\n`);
       csv = new Blob([csv, lines.join("")]);
       if (csv.size > limit.bytes) throw new Error(limit.message);
       onProgress((rowStart + start) / total);

@@ -1,6 +1,6 @@
 """The same days, in every form that people save them in."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -27,13 +27,25 @@ def test_days(form):
     [
         *("%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S.%fZ", "%Y-%m-%d %H:%M:%S+02:00", "%Y-%m-%dT%H:%MZ"),
         *("%m/%d/%Y %I:%M %p", "%d.%m.%Y, %H:%M:%S", "%a %b %d %H:%M:%S %Y", "%d%b%Y:%H:%M:%S"),
+        *("%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M:%S.%f%p", "%Y-%m-%d %I:%M %p", "%d%b%y:%H:%M:%S"),
+        *("%Y-%m-%d %H:%M EST", "%Y-%m-%d %I:%M:%S %p PDT", "%a %b %d %H:%M:%S CEST %Y"),
+        *("%Y-%m-%d %H:%M:%S Europe/Paris", "%Y-%m-%dT%H:%M+01:00[Europe/Paris]", "%Y%m%d%H%M"),
+        *("%a %b %d %Y %H:%M:%S GMT+0100 (Central European Time)", "%d/%b/%Y:%H:%M:%S -0700"),
+        *("%d-%b-%y %I.%M.%S.%f %p", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%S", "%H:%M %d/%m/%Y"),
+        *("%b %d %Y %I:%M:%S:000%p", "%Y-%m-%d %H:%M:%S +0000 UTC", "%a, %d %b %Y %H:%M:%S GMT"),
     ],
 )
 def test_clocks_are_read_as_written(form):
     assert as_times([f"{time:{form}}" for time in CLOCKS]).tolist() == CLOCKS
 
 
-@pytest.mark.parametrize("april", ["2024-04", "Apr-24", "April 2024", "2024Q2", "04/2024", 202404])
+@pytest.mark.parametrize(
+    "april",
+    [
+        *("2024-04", "Apr-24", "April 2024", "04/2024", 202404, "2024M04"),
+        *("2024Q2", "Q2 2024", "q2-24", "2Q24", "Q2/2024", "2024 Q2"),
+    ],
+)
 def test_a_period_stands_for_its_first_day(april):
     assert as_times([april]).tolist() == [datetime(2024, 4, 1)]
 
@@ -65,7 +77,41 @@ def test_day_and_month_are_never_guessed():
         times_of_texts(["13/01/2024"], order="mdy")
 
 
-@pytest.mark.parametrize("cell", ["soon", "March", "12:30", "2024-02-30", "today"])
+@pytest.mark.parametrize(
+    "cell", ["soon", "March", "12:30", "2024-02-30", "today", "2024-01-31 25:61", "H3 2024"]
+)
 def test_what_is_no_date_is_named(cell):
     with pytest.raises(DateError, match=f"'{cell}' is not a date"):
         as_times(["2024-01-31", cell])
+
+
+def test_an_hour_written_as_a_number_is_no_unix_time():
+    assert as_times([2024011513]).tolist() == [datetime(2024, 1, 15, 13)]
+
+
+@pytest.mark.parametrize(
+    ("order", "mark"), [("dmy", "/"), ("dmy", "."), ("mdy", "/"), ("ymd", "-"), ("ymd", ".")]
+)
+def test_short_years_are_read_right_or_asked_about(order, mark):
+    """Runs of days, weeks and months, of many lengths. Long runs of days need no question."""
+    rng, form = np.random.default_rng(0), mark.join(f"%{part}" for part in order)
+    for _ in range(40):
+        start = datetime(2012, 1, 1) + timedelta(int(rng.integers(4000)))
+        length, step = rng.choice([1, 5, 40, 150]), int(rng.choice([1, 7, 31]))
+        days = [start + timedelta(step * at) for at in range(length)]
+        days = [day.replace(day=1) for day in days] if step == 31 else days
+        cells = [f"{day:{form}}" for day in days]
+        assert times_of_texts(cells, order).tolist() == days
+        try:
+            found, asked = times_of_texts(cells).tolist(), ()
+        except DateError as error:
+            found, asked = None, error.orders
+        assert found == days or order in asked
+        if step == 1 and length >= 40:
+            assert found == days or (order, asked[0]) == ("ymd", "ymd")
+
+
+def test_an_order_is_found_whatever_surrounds_the_numbers():
+    for cell in "Thu 01/02/2024", "01/02/2024 3 PM":
+        with pytest.raises(DateError, match="day or its month first"):
+            as_times([cell])

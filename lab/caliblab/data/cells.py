@@ -26,7 +26,8 @@ SPACES, _QUOTES = " \t\r\n\xa0\u202f\u200b\ufeff", "\"'"
 _PADDING = SPACES + _QUOTES
 _DIGIT_GAP = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(?!\d))")
 # Such as €, or US$ and R$. Cents are left out, since they would be taken for whole units.
-_CURRENCY = re.compile(r"\s*(?:[A-Z]{0,2}\$|[£¤¥฿₠-₿￥])\s*")
+_SIGN = r"\s*(?:[A-Z]{0,2}\$|[£¤¥฿₠-₿￥])\s*"
+_CURRENCY = re.compile(rf"^([-+−(]?){_SIGN}|(?<=\d){_SIGN}$")
 _THOUSANDS = {
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -57,7 +58,7 @@ def number(cell: str, decimal: str = ".") -> float:
     text = cell.strip(_PADDING).removeprefix("*")  # Weka stars the predicted class's probability
     if text.casefold() in MISSING:
         return math.nan
-    text, signs = _CURRENCY.subn("", text, 1)
+    text, signs = _CURRENCY.subn(r"\1", text, 1)
     if signs:  # accountants write 0 as a dash, and a debt in brackets
         text = "0" if text == "-" else re.sub(r"^\((.*)\)$", r"-\1", text)
     # Shifting the exponent gives the float nearest to the decimal; dividing by 100 would not.

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,11 +13,10 @@ from caliblab.io.columns.calibration_file import apart, joined
 from caliblab.io.columns.choices import SPECS, Choices, ReadError
 from caliblab.io.columns.label_file import LabelledTable
 from caliblab.io.columns.scores import offering_counts
-from caliblab.io.formats.delimited import DelimitedTable
-from caliblab.io.formats.documents import ArtifactTable, open_json
-from caliblab.io.formats.files import NPY_START, File, Progress
+from caliblab.io.formats.documents import ArtifactTable
+from caliblab.io.formats.files import File, Progress
+from caliblab.io.formats.opening import open_file
 from caliblab.io.formats.tables import FileTable, Table
-from caliblab.io.formats.vectors import with_vectors_unpacked
 
 __all__ = [
     "Choices",
@@ -30,23 +28,6 @@ __all__ = [
     "read_predictions",
     "with_calibration_rows",
 ]
-
-_OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
-    NPY_START: "a NumPy array, which the caliblab command reads beside a file of labels",
-    b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook: save it as xlsx, with no password",
-    b"BZh9": "packed with bzip2: unpack it, or use gzip",
-    b"\xfd7zXZ": "packed with xz: unpack it, or use gzip",
-    b"\x28\xb5\x2f\xfd": "packed with zstd: unpack it, or use gzip",
-    b"%PDF": "a PDF document: export the table behind it as CSV",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"II*\0", b"MM\0*"): (
-        "an image: export the table behind it as CSV"
-    ),
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
-        "a pickle, which is never run: save the table as CSV or Parquet"
-    ),
-    b"ARROW1": "a Feather file: save it as CSV or Parquet",
-    b"SQLite format": "a database: export the table as CSV",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,34 +53,7 @@ def open_table(
     """A file's columns and first rows. Content decides the format. A stream must be seekable."""
     source = Path(source) if isinstance(source, str) else source
     file = File(source, name or (source.name if isinstance(source, Path) else "Your predictions"))
-    table = _table_of(file, progress, sheet, encoding)
-    Choices(encoding=encoding).refuse(["encoding"] * (not table.encoding), "the file is not text")
-    return with_vectors_unpacked(table)
-
-
-def _table_of(
-    file: File, progress: Progress | None, sheet: str | None, encoding: str | None
-) -> FileTable:
-    if file.head.startswith(b"PK\x03\x04"):
-        from caliblab.io.formats.workbook import WorkbookTable
-
-        return WorkbookTable(file, sheet, progress)
-    if sheet is not None:
-        raise ReadError(f"{quoted(file.name)} is not a workbook, so it has no sheets.", ["sheet"])
-    if file.head.startswith(b"PAR1"):
-        if find_spec("pyarrow") is None:
-            raise ReadError(
-                "Parquet is read by the caliblab command, with its extra installed: "
-                "pip install 'caliblab[parquet]'."
-            )
-        from caliblab.io.formats.parquet import ParquetTable
-
-        return ParquetTable(file)
-    for start, kind in _OTHER_FORMATS.items():
-        if file.head.startswith(start):
-            raise ReadError(f"{quoted(file.name)} is {kind}.")
-    encoding = encoding or file.encoding()
-    return open_json(file, encoding) or DelimitedTable(file, encoding)
+    return open_file(file, progress, sheet, encoding)
 
 
 def read_predictions(

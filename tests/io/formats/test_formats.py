@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from caliblab.data.predictions import Predictions
-from caliblab.io.formats import files, workbook
+from caliblab.io.formats import files, opening
 from caliblab.io.formats.artifact import artifact_json
 from caliblab.io.reader import Choices, ReadError, open_table, read_predictions
 from support import sample
@@ -211,7 +211,7 @@ def test_bombs_are_refused(read, monkeypatch):
     monkeypatch.setattr(files, "_SMALL_ENOUGH", 2**20)
     with pytest.raises(ReadError, match="unpacks to over"):
         read(gzip.compress(b"y,p\n" + b"1,0.5\n" * 10**7))
-    monkeypatch.setattr(workbook, "MAX_UNPACKED", 2**20)
+    monkeypatch.setattr(opening, "MAX_UNPACKED", 2**20)
     with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", b" " * 2**21)
     with pytest.raises(ReadError, match="may unpack to"):

@@ -67,7 +67,7 @@ class DelimitedTable(FileTable):
         self._row_names = len(names) == width - 1 > 0 and as_r_does and distinct and not trailing
         if trailing or not names:
             names = padded(names, max(width, len(names)))
-        super().__init__(file.name, [""] * self._row_names + names, body, notes)
+        super().__init__(file.name, ["", *names] if self._row_names else names, body, notes)
         if len(self.columns) == 1:
             self.delimiter = ";" if self.decimal == "," else ","
 
@@ -82,7 +82,7 @@ class DelimitedTable(FileTable):
             names = io.StringIO()
             dialect = "unix" if title[-1].rstrip().endswith('"') else "excel"  # "unix" quotes all
             csv.writer(names, dialect, delimiter=self.delimiter).writerow(addition.names)
-            gap = self._gap(self.header) - self._row_names
+            gap = self._gap(self.header) - (1 if self._row_names else 0)
             title[-1] = _extended(title[-1], self.delimiter * gap + names.getvalue().rstrip())
         with text_writer(output, self.encoding) as text:
             text.writelines(title)
@@ -101,9 +101,9 @@ class DelimitedTable(FileTable):
 
     def _spelled(self, values: Floats) -> list[str]:
         """Each row's new cells, with the file's decimal mark."""
-        columns = []
+        columns, missing = [], "NA" if self.delimiter == " " else ""
         for column in values.T.tolist():
-            cells = "\n".join(map(repr, column)).replace("nan", "NA" * (self.delimiter == " "))
+            cells = "\n".join(map(repr, column)).replace("nan", missing)
             if self.decimal == ",":
                 cells = cells.replace(".", ",")
                 if self.delimiter == ",":
@@ -153,7 +153,7 @@ class DelimitedTable(FileTable):
             return None
         delimiter = self.delimiter.strip(" ") or None  # None is any run of spaces
         # Numbers are tried as floats, and else left as text. Other columns take no room.
-        for kind in ["f8"] * (bool(numeric) and self.decimal != ",") + ["O"]:
+        for kind in ("f8", "O") if numeric and self.decimal != "," else ("O",):
             if kind == "O" and not all(line.strip(blank) for line in lines):
                 break
             kinds = dict.fromkeys(numeric, kind) | dict.fromkeys(text, "O")

@@ -55,7 +55,8 @@ def _insertions(
     """Where to insert what, within the part of the text that spells `node`."""
     if id(node) in added:
         last = start + len(text[start : end - 1].rstrip())
-        yield last, ", " * bool(node) + json.dumps(added[id(node)])[1:-1]
+        comma = ", " if node else ""
+        yield last, comma + json.dumps(added[id(node)])[1:-1]
     elif isinstance(node, dict | list):
         for key, span in _spans(text, start).items():
             yield from _insertions(text, *span, node[key], added)

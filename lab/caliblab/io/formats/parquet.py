@@ -1,68 +1,82 @@
-"""Parquet, through the optional pyarrow."""
+"""Parquet, through the optional pyarrow. `site/parquet.js` spells the same cells for the page."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from caliblab.data.arrays import Floats
-from caliblab.data.cells import cell_text
 from caliblab.data.checks import quoted
 from caliblab.io.errors import ReadError
 from caliblab.io.formats.files import File, damaged
+from caliblab.io.formats.parquet_edit import SPARK_SCHEMA, write_parquet
 from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
 
 _BATCH_ROWS = 131_072
+# Spark's INT96 times would wrap around outside 1677 to 2262 if they were read in nanoseconds.
+_INT96 = {"coerce_int96_timestamp_unit": "us"}
+_SPARK_VECTOR = ["type", "size", "indices", "values"]
+
+# A column of the file, and then a field of each struct on the way to a value.
+Route = tuple[int, ...]
 
 
 class ParquetTable(FileTable):
+    """The field `p` of a struct `out` is the column `out.p`, as in JSON."""
+
     def __init__(self, file: File) -> None:
         self.file = file
         with file.open() as stream, damaged(file, "Parquet"):
-            source = pq.ParquetFile(stream)
-            self._schema, self._length = source.schema_arrow, source.metadata.num_rows
-            sample = [
-                list(map(_text, record.values()))
-                for batch in islice(source.iter_batches(SAMPLE_ROWS), 1)
-                for record in batch.to_pylist()
-            ]
-        super().__init__(file.name, self._schema.names, sample)
+            source = pq.ParquetFile(stream, **_INT96)
+            self._stored, self._length = source.schema_arrow.names, source.metadata.num_rows
+            leaves = list(_leaves(source.schema_arrow))
+            self._routes = [route for _, route in leaves]
+            sample: list[Sequence[str]] = []
+            for batch in islice(source.iter_batches(SAMPLE_ROWS), 1):
+                columns = (_texts(_at(batch.columns, route)) for route in self._routes)
+                sample += zip(*columns, strict=True)
+        super().__init__(file.name, [name for name, _ in leaves], sample)
 
-    def _pieces(
-        self, numeric: Sequence[int], text: Sequence[int], wanted: list[str] | None
-    ) -> Iterator[tuple[Block, Any]]:
-        names, done = self._schema.names, 0
-        with self.file.open() as stream, damaged(self.file, "Parquet"):
-            for batch in pq.ParquetFile(stream, pre_buffer=False).iter_batches(
-                _BATCH_ROWS, columns=wanted
-            ):
-                rows = range(done + 1, done + len(batch) + 1)
-                done += len(batch)
-                scores = [_numbers(batch.column(names[at])) for at in numeric]
-                labels = [_texts(batch.column(names[at])) for at in text]
-                yield Block(rows, scores, labels, done / self._length), batch
+    def _groups(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Iterator[Block]]:
+        """The blocks of each row group in turn."""
+        needed = sorted({self._routes[at][0] for at in (*numeric, *text)})
+        if len(set(self._stored)) < len(self._stored):  # columns can be asked for only by name
+            needed, names = list(range(len(self._stored))), None
+        else:
+            names = [self._stored[at] for at in needed]
+
+        def blocks_of(source: Any, group: int, done: int) -> Iterator[Block]:
+            with damaged(self.file, "Parquet"):
+                for batch in source.iter_batches(_BATCH_ROWS, [group], names):
+                    columns = dict(zip(needed, batch.columns, strict=False))
+                    scores = [_numbers(_at(columns, self._routes[at])) for at in numeric]
+                    labels = [_texts(_at(columns, self._routes[at])) for at in text]
+                    rows, done = range(done + 1, done + len(batch) + 1), done + len(batch)
+                    yield Block(rows, scores, labels, done / self._length)
+
+        with self.file.open() as stream:
+            source, done = pq.ParquetFile(stream, pre_buffer=False, **_INT96), 0
+            for group in range(source.num_row_groups):
+                yield blocks_of(source, group, done)
+                done += source.metadata.row_group(group).num_rows
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
-        wanted = [self._schema.names[at] for at in {*numeric, *text}]
-        return (block for block, _ in self._pieces(numeric, text, wanted))
+        return (block for group in self._groups(numeric, text) for block in group)
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
-        schema = self._schema
-        for name in addition.names:
-            schema = schema.append(pa.field(name, pa.float64()))
+        if taken := [name for name in addition.names if name in self._stored]:
+            raise ReadError(f"{quoted(self.name)} already has a column {quoted(taken[0])}.")
+        no_rows = np.empty((0, len(addition.names)))
+        groups = self._groups(addition.sources, addition.text)
+        values = (np.vstack([no_rows, *map(addition.of, group)]) for group in groups)
         with self.file.open() as stream:
-            stored = pq.read_metadata(stream).row_group(0).to_dict()["columns"]
-        compression = stored[0]["compression"].replace("UNCOMPRESSED", "NONE")
-        int96 = any(column["physical_type"] == "INT96" for column in stored)  # Spark's timestamps
-        with pq.ParquetWriter(
-            output, schema, compression=compression, use_deprecated_int96_timestamps=int96
-        ) as writer:
-            for block, batch in self._pieces(addition.sources, addition.text, None):
-                added = [pa.array(column, from_pandas=True) for column in addition.of(block).T]
-                writer.write_batch(pa.record_batch([*batch.columns, *added], schema=schema))
+            write_parquet(stream, output, addition.names, values)
 
 
 def merge_parts(folder: Path, output: IO[bytes]) -> None:
@@ -70,13 +84,37 @@ def merge_parts(folder: Path, output: IO[bytes]) -> None:
     from pyarrow import dataset
 
     try:
-        parts = dataset.dataset(folder, format="parquet", partitioning="hive")
-        with pq.ParquetWriter(output, parts.schema) as writer:
+        kind = dataset.ParquetFileFormat(**_INT96)
+        parts = dataset.dataset(folder, format=kind, partitioning="hive")
+        first, schema = next(parts.get_fragments()), parts.schema
+        if len(schema) > len(first.physical_schema):  # Spark would see only the columns it listed
+            notes = schema.metadata or {}
+            schema = schema.with_metadata({key: notes[key] for key in notes if key != SPARK_SCHEMA})
+        int96 = any(column.physical_type == "INT96" for column in first.metadata.schema)
+        with pq.ParquetWriter(output, schema, use_deprecated_int96_timestamps=int96) as writer:
             for batch in parts.to_batches(batch_size=_BATCH_ROWS, fragment_readahead=1):
                 writer.write_batch(batch)
     except (pa.ArrowException, OSError) as error:
         reason = quoted(str(error))
         raise ReadError(f"{quoted(folder.name)} is no folder of Parquet parts: {reason}") from None
+
+
+def _is_vector(kind: Any) -> bool:
+    return pa.types.is_struct(kind) and [field.name for field in kind] == _SPARK_VECTOR
+
+
+def _leaves(fields: Any) -> Iterator[tuple[str, Route]]:
+    for at, field in enumerate(fields):
+        if pa.types.is_struct(field.type) and not _is_vector(field.type):
+            for name, route in _leaves(field.type):
+                yield f"{field.name}.{name}", (at, *route)
+        else:
+            yield field.name, (at,)
+
+
+def _at(columns: Any, route: Route) -> Any:
+    column = columns[route[0]]
+    return pc.struct_field(column, list(route[1:])) if route[1:] else column
 
 
 def _numbers(column: Any) -> Floats | list[str]:
@@ -86,17 +124,28 @@ def _numbers(column: Any) -> Floats | list[str]:
     return _texts(column)
 
 
-def _text(value: Any) -> str:
-    """Spark's vectors are structs: dense ones, of type 1, hold all of their values."""
-    if isinstance(value, dict) and value.keys() == {"type", "size", "indices", "values"}:
-        return str(value["values"]) if value["type"] == 1 else "a sparse vector"
-    return cell_text(value)
-
-
 def _texts(column: Any) -> list[str]:
-    if pa.types.is_nested(column.type):
+    """The cells as text. A column that has none, such as a list of endless times, is blank."""
+    kind = column.type
+    if pa.types.is_timestamp(kind):  # the file holds a zoned time in UTC
+        column = column.cast(pa.timestamp(kind.unit))
+    if not isinstance(kind, pa.BaseExtensionType):
+        with suppress(pa.ArrowException):
+            cast = column.cast(pa.string()).fill_null("")
+            texts: list[str] = cast.to_numpy(zero_copy_only=False).tolist()
+            return texts
+    try:
         return list(map(_text, column.to_pylist()))
-    texts: list[str] = (
-        column.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False).tolist()
-    )
-    return texts
+    except (pa.ArrowException, OverflowError, ValueError):
+        return [""] * len(column)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict) and list(value) == _SPARK_VECTOR:  # dense ones are of type 1
+        return str(value["values"]) if value["type"] == 1 else "a sparse vector"
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return f"0x{value.hex()}"
+    return "" if value is None else str(value)

@@ -66,16 +66,18 @@ class Table(ABC):
             raise ReadError(f"{quoted(name)} holds no rows of data.")
         _check_width(len(header))
         self.name = name
-        self.columns = _unique(header)
-        self._positions = {name: position for position, name in enumerate(self.columns)}
-        rows = sample[: min(SAMPLE_ROWS, max(20, _SAMPLE_CELLS // max(1, len(header))))]
-        self.sample = [padded(row, len(header)) for row in rows]
+        self.name_columns(header)
+        self.sample = [padded(row, len(header)) for row in sample[: sample_rows(len(header))]]
         self.decimal = decimal_mark(chain.from_iterable(self.sample))
         self.notes = list(notes)
         if self.decimal == ",":
             self.notes.append("Commas are read as decimal marks.")
         if self.encoding and not codecs.lookup(self.encoding).name.startswith("utf-8"):
             self.notes.append(f"The text is read as {self.encoding}.")
+
+    def name_columns(self, header: Sequence[str]) -> None:
+        self.columns = _unique(header)
+        self._positions = {name: position for position, name in enumerate(self.columns)}
 
     @abstractmethod
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
@@ -133,6 +135,11 @@ def block_of(
         return [[row[at] if at < len(row) else "" for row in body] for at in positions]
 
     return Block(rows, columns(numeric), columns(text), fraction)
+
+
+def sample_rows(width: int) -> int:
+    """How many rows the sample of a table has. A wide one gets fewer."""
+    return min(SAMPLE_ROWS, max(20, _SAMPLE_CELLS // width))
 
 
 def _check_width(width: int) -> None:

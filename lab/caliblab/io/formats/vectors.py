@@ -39,7 +39,8 @@ class _Unpacked(FileTable):
             for part in (range(widths[at]) if at in widths else [None])
         ]
         header = [
-            packed.columns[at] + f".{part}" * (part is not None) for at, part in self._sources
+            packed.columns[at] if part is None else f"{packed.columns[at]}.{part}"
+            for at, part in self._sources
         ]
         sample = [
             [part for at, cell in enumerate(row) for part in self._split(at, cell)]
@@ -47,6 +48,7 @@ class _Unpacked(FileTable):
         ]
         super().__init__(packed.name, header, sample)
         self.encoding, self.decimal, self.notes = packed.encoding, packed.decimal, packed.notes
+        self.flaw = packed.flaw
 
     def _split(self, at: int, cell: str) -> list[str]:
         """What is no vector of the usual length stays whole, to be refused or taken as missing."""

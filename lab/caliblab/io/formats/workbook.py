@@ -1,7 +1,7 @@
 """Excel workbooks."""
 
+import math
 import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
@@ -9,7 +9,7 @@ from typing import IO, Any
 import openpyxl
 
 from caliblab.data.cells import cell_text, number
-from caliblab.data.checks import listed, quoted
+from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import File, Progress, damaged
 from caliblab.io.formats.tables import (
@@ -21,9 +21,8 @@ from caliblab.io.formats.tables import (
     find_header,
     is_blank,
 )
-from caliblab.io.formats.workbook_edit import write_workbook
+from caliblab.io.formats.workbook_edit import totals_cells, write_workbook
 
-MAX_UNPACKED = 2**29
 MAX_CELLS = 10_000_000
 _LAST_ROW = 2**20
 
@@ -35,14 +34,6 @@ class WorkbookTable(FileTable):
         self.file = file
         with file.open() as stream, damaged(file, "an xlsx workbook"), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not needed
-            with zipfile.ZipFile(stream) as archive:
-                _refuse_other_zips(file.name, archive.namelist())
-                unpacked = sum(member.file_size for member in archive.infolist())
-            if unpacked > MAX_UNPACKED:
-                raise ReadError(
-                    f"A workbook may unpack to {MAX_UNPACKED:,} bytes, got {unpacked:,}. "
-                    "Save the sheet as CSV."
-                )
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
             self.sheets = tuple(page.title for page in book.worksheets)
             if sheet is None:
@@ -53,7 +44,7 @@ class WorkbookTable(FileTable):
                 )
                 raise ReadError(message, ["sheet"], self.sheets)
             self.sheet = sheet
-            rows = _load(book[sheet], progress)
+            rows = _load(book[sheet], totals := totals_cells(stream, sheet), progress)
             unsaved = _unsaved_formulas(stream, sheet, rows)
         if not rows:
             raise ReadError(f"The sheet {quoted(sheet)} is empty.", ["sheet"], self.sheets)
@@ -66,6 +57,8 @@ class WorkbookTable(FileTable):
             del self._rows[: at + 1], self._body[: at + 1]
         if len(self.sheets) > 1:
             notes.append(f"The sheet is {quoted(sheet)}, of {listed(self.sheets)}.")
+        if totals:
+            notes.append(f"Totals are passed over, in {counted(len(totals))}.")
         width = max(map(len, self._body), default=0)
         super().__init__(file.name, header + [""] * (width - len(header)), self._body, notes)
         if names := [self.columns[at] for at in unsaved if at < len(self.columns)]:
@@ -86,19 +79,6 @@ class WorkbookTable(FileTable):
         scores = max(addition.sources) + 1
         with self.file.open() as stream, damaged(self.file, "an xlsx workbook"):
             write_workbook(stream, output, str(self.sheet), scores, addition.names, cells)
-
-
-def _refuse_other_zips(name: str, members: list[str]) -> None:
-    if "xl/workbook.xml" in members:
-        return
-    kind = f"a zip archive of {listed(members, 3)}: unpack it, and open the table in it"
-    if "content.xml" in members:
-        kind = "an OpenDocument file: save it as xlsx or CSV"
-    elif "[Content_Types].xml" in members:
-        kind = "an Office file, but no xlsx workbook: save the table as xlsx or CSV"
-    elif members and all(member.endswith(".npy") for member in members):
-        kind = "a NumPy archive (.npz): save the scores and the labels each with numpy.save"
-    raise ReadError(f"{quoted(name)} is {kind}.")
 
 
 def _only_sheet(shown: list[Any]) -> str:
@@ -134,8 +114,10 @@ def _has_fractions(page: Any) -> bool:
     return sum(any(number(cell_text(v)) % 1 > 0 for v in row if v) for row in top) >= 3
 
 
-def _load(page: Any, progress: Progress | None) -> dict[int, list[str]]:
-    """The rows that are not blank by their numbers."""
+def _load(
+    page: Any, totals: dict[int, set[int]], progress: Progress | None
+) -> dict[int, list[str]]:
+    """The rows that are not blank, by their numbers. Totals count as blank."""
     expected = page.max_row or _LAST_ROW
     page.reset_dimensions()  # some programs state them wrongly
     rows, cells = {}, 0
@@ -144,6 +126,11 @@ def _load(page: Any, progress: Progress | None) -> dict[int, list[str]]:
         if cells > MAX_CELLS or row > _LAST_ROW:
             raise ReadError(f"A sheet may hold {MAX_CELLS:,} cells. Save it as CSV.")
         texts = list(map(cell_text, values))
+        if row in totals:
+            texts = ["" if at in totals[row] else text for at, text in enumerate(texts, 1)]
+            # What is left beside them is a caption, unless it is a row of another table.
+            if not any(math.isfinite(number(text)) for text in texts):
+                continue
         if not is_blank(texts):
             while not texts[-1]:
                 texts.pop()

@@ -15,10 +15,16 @@ from openpyxl.worksheet.cell_range import CellRange
 from caliblab.data.checks import quoted
 from caliblab.io.errors import ReadError
 
+_WIDTH = 12  # in characters, of a column that was hidden
 # A sheet's elements may carry a namespace prefix, which is each pattern's first group.
 _ROW = re.compile(r"<((?:\w+:)?)row\b([^<>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 _CELL = re.compile(r"<((?:\w+:)?)c\b([^<>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
 _CONTENT = re.compile(r"<(?:\w+:)?(?:f\b|[vt]\b[^<>/]*>[^<])")
+_COLUMN = re.compile(r"<((?:\w+:)?)col\b([^<>]*?)(?:/>|></\1col>)")
+_TOTAL = re.compile(
+    rb"""\sr=["']([A-Z]+)(\d+)["'][^<>]*>\s*<(?:\w+:)?f\b[^<>]*>"""
+    rb"(?:SUM|AVERAGE|SUBTOTAL)\((?:\d+,)?\$?\1[$\d]*:\$?\1[$\d]*\)<"
+)
 _RANGE = r"""(<(?:\w+:)?(?:{})\b[^<>]*?\sref=["'])([A-Z\d:]+)"""
 
 
@@ -36,25 +42,48 @@ def write_workbook(
     columns in, so that sorting keeps them with their rows.
     """
     with ZipFile(source) as book, ZipFile(output, "w", ZIP_DEFLATED) as target:
-        main = next(iter(_related(book, "", "officeDocument").values()))
-        entries = ElementTree.fromstring(book.read(main)).findall("{*}sheets/{*}sheet")
-        index = [entry.get("name") for entry in entries].index(sheet)
-        key = next(value for name, value in entries[index].items() if name.endswith("}id"))
-        part = _related(book, main, "worksheet")[key]
-
+        main, index, part = _find_sheet(book, sheet)
         xml = book.read(part).decode()
         top, bottom = min(cells), max(cells)
         scores = CellRange(None, score_column, top, score_column, bottom)
         first = _first_free(xml, scores, len(names))
         new = CellRange(None, first, top, first + len(names) - 1, bottom)
+        xml = _with_columns_shown(_with_cells(xml, cells, first), new)
         edited = {
-            part: _widened(_with_cells(xml, cells, first), "dimension|autoFilter", scores, new),
+            part: _widened(xml, "dimension|autoFilter", scores, new),
             main: _with_wider_filter_name(book.read(main).decode(), index, scores, new),
         }
         for table in _related(book, part, "table").values():
             edited[table] = _with_table_columns(book.read(table).decode(), names, scores, new)
         for name in book.namelist():
             target.writestr(name, edited.get(name) or book.read(name))
+
+
+def totals_cells(source: IO[bytes], sheet: str) -> dict[int, set[int]]:
+    """The columns, by row, of an Excel table's totals and of sums or means of their own column."""
+    totals: dict[int, set[int]] = {}
+    with ZipFile(source) as book:
+        _, _, part = _find_sheet(book, sheet)
+        for name in _related(book, part, "table").values():
+            table = ElementTree.fromstring(book.read(name))
+            if table.get("totalsRowCount", "0") != "0":
+                extent = CellRange(table.attrib["ref"])
+                columns = range(extent.min_col, extent.max_col + 1)
+                totals.setdefault(extent.max_row, set()).update(columns)
+        xml = book.read(part)
+    if any(name in xml for name in (b"SUM(", b"AVERAGE(", b"SUBTOTAL(")):  # far faster than _TOTAL
+        for letters, row in _TOTAL.findall(xml):
+            totals.setdefault(int(row), set()).add(column_index_from_string(letters.decode()))
+    return totals
+
+
+def _find_sheet(book: ZipFile, sheet: str) -> tuple[str, int, str]:
+    """The workbook's part, the sheet's place in it, and the sheet's part."""
+    main = next(iter(_related(book, "", "officeDocument").values()))
+    entries = ElementTree.fromstring(book.read(main)).findall("{*}sheets/{*}sheet")
+    index = [entry.get("name") for entry in entries].index(sheet)
+    key = next(value for name, value in entries[index].items() if name.endswith("}id"))
+    return main, index, _related(book, main, "worksheet")[key]
 
 
 def _related(book: ZipFile, part: str, kind: str) -> dict[str, str]:
@@ -64,12 +93,14 @@ def _related(book: ZipFile, part: str, kind: str) -> dict[str, str]:
     if listing not in book.namelist():
         return {}
     return {
-        link.attrib["Id"]: posixpath.normpath(posixpath.join("/", folder, link.attrib["Target"]))[
-            1:
-        ]
+        link.attrib["Id"]: _part_name(folder, link.attrib["Target"])
         for link in ElementTree.fromstring(book.read(listing))
         if link.attrib["Type"].endswith(f"/{kind}")
     }
+
+
+def _part_name(folder: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join("/", folder, target)).removeprefix("/")
 
 
 def _attribute(attributes: str, name: str) -> str:
@@ -133,6 +164,27 @@ def _with_cells(xml: str, added: Mapping[int, Sequence[str | float]], first: int
         pieces += xml[done : row.start()], f"<{x}row{attributes}>{content}</{x}row>"
         done = row.end()
     return "".join(pieces) + xml[done:]
+
+
+def _with_columns_shown(xml: str, new: CellRange) -> str:
+    """Cut the new columns out of any run of hidden ones, whose others stay hidden."""
+
+    def cut(run: re.Match[str]) -> str:
+        hidden = _attribute(run[2], "hidden") in ("1", "true")
+        if not hidden and float(_attribute(run[2], "width") or 1):
+            return run[0]
+        low, high = int(_attribute(run[2], "min")), int(_attribute(run[2], "max"))
+        rest = re.sub(r"""\s(?:min|max)=["']\d+["']""", "", run[2])
+        pieces = [
+            (low, min(high, new.min_col - 1), rest),
+            (max(low, new.min_col), min(high, new.max_col), f' width="{_WIDTH}"'),
+            (max(low, new.max_col + 1), high, rest),
+        ]
+        return "".join(
+            f'<{run[1]}col min="{a}" max="{b}"{more}/>' for a, b, more in pieces if a <= b
+        )
+
+    return _COLUMN.sub(cut, xml)
 
 
 def _text(name: str) -> str:
