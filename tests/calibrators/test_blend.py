@@ -60,6 +60,45 @@ def test_on_awkward_rows_it_rises_strictly_between_0_and_1(seed):
     assert 0 < fitted.predict(new).min() <= fitted.predict(new).max() < 1
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize(("shift", "slope"), [(0, 1), (-1, 1), (0, 0.6)])
+def test_beyond_its_rows_it_carries_on_as_they_suggest(side, shift, slope):
+    rng = np.random.default_rng(0)
+    logit = rng.normal(0, 2, 60_000)
+    logit = logit[side * logit < 1]
+    outcomes = rng.random(len(logit)) < sigmoid(shift + slope * logit)
+    beyond = side * np.array([3.0, 9, 20, 30])
+    found = cl.Blend().fit(sigmoid(logit), outcomes).map_.log_odds(beyond, logits=True)
+    assert found == pytest.approx(shift + slope * beyond, rel=0.25)
+
+
+def undersampled(seed, one_in, spread=0.0):
+    """Rare events in 200 groups, of which all positives and a few negatives are kept."""
+    rng = np.random.default_rng(seed)
+    groups, logit = rng.integers(200, size=60_000), rng.normal(-5.2, 1.2, 60_000)
+    truth = sigmoid(logit + rng.normal(0, spread, 200)[groups])
+    y, one_in = rng.random(len(truth)) < truth, np.resize(one_in, 200)[groups]
+    kept, weight = y | (rng.random(len(y)) * one_in < 1), np.where(y, 1, one_in)
+    fitted = cl.BlendByGroup().fit(sigmoid(logit[kept]), y[kept], weight[kept], groups=groups[kept])
+
+    def loss(p):
+        return -np.mean(truth * np.log(p) + (1 - truth) * np.log1p(-p))
+
+    found = fitted.predict(sigmoid(logit), groups)
+    return truth.sum() / found.sum(), loss(found) / loss(sigmoid(logit))
+
+
+@pytest.mark.parametrize("one_in", [20, 100, [1, 10, 50]])
+def test_undersampled_negatives_in_many_groups_do_no_harm(one_in):
+    observed_to_expected, loss = np.mean([undersampled(seed, one_in) for seed in range(6)], axis=0)
+    assert observed_to_expected == pytest.approx(1, abs=0.06)
+    assert loss < 1.006
+
+
+def test_faulty_groups_are_still_mended_under_such_weights():
+    assert undersampled(0, 20, spread=1)[1] < 0.95
+
+
 def test_heaps_at_exactly_0_and_1_get_their_own_rates():
     rates = {0: 0.03, 0.2: 0.1, 0.8: 0.85, 1: 0.9}
     y = np.concatenate([np.arange(1000) < 1000 * rate for rate in rates.values()])

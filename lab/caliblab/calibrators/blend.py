@@ -4,6 +4,7 @@
 2. A correction to the log-odds, linear between the knots, is fitted under each of four priors.
 3. The corrections are averaged by their evidence, and a little of Venn-Abers is mixed in.
 4. Pooling adjacent violators keeps the curve from falling, and a slight slope makes it rise.
+5. Beyond the rows, the curve carries on parallel to the averaged correction.
 """
 
 from __future__ import annotations
@@ -15,10 +16,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.calibrators.base import Calibrator
+from caliblab.calibrators.cells import as_sampled, merged_cells, places, usual_weights
 from caliblab.calibrators.maps import CERTAIN, FARTHEST, Spline, distinct, log_odds
 from caliblab.calibrators.venn_abers import VennAbers
-from caliblab.data.arrays import Floats, run_starts, sigmoid
-from caliblab.data.table import PooledTable, ScoreTable, score_table
+from caliblab.data.arrays import Bools, Floats, run_starts, running_sum, sigmoid
+from caliblab.data.table import ScoreTable, score_table
 from caliblab.metrics.laplace import MOST_ROWS, posterior, shares
 from caliblab.metrics.pava import isotonic_fit
 
@@ -43,10 +45,9 @@ _PRIORS = (
 _WIGGLE_LENGTH = 0.3  # as a share of the way from the lowest score to the highest
 _VENN_ABERS_SHARE = 0.1  # keeps the ends away from 0 and 1, as far as the rows there warrant
 _CELLS, _KNOTS = 128, 20
-_TAIL = 2.0  # log-odds beyond about this size are spaced by their logarithm
 
 # These are round numbers, set by hand.
-_OUTER_KNOTS = np.array([-16.0, -8, -4, -2, 0, 2, 4, 8, 16])  # used where there are no rows
+_OUTER_KNOTS = np.array([-32.0, -16, -8, -4, -2, 0, 2, 4, 8, 16, 32])  # for beyond the rows
 _KNOT_GAP = 0.5  # the least distance from the rows to an outer knot
 _LEAST_EXTREME = 4.0  # exact 0 and 1 stand 1 beyond the other log-odds, and beyond this size
 _FLAT = 0.1  # a map that rises by less, in log-odds, gets a caveat
@@ -157,7 +158,12 @@ def blended(table: ScoreTable) -> Spline:
     others = logit[np.abs(logit) < _EXACT]
     low = others.min(initial=-_LEAST_EXTREME) - 1 if logit[0] == -_EXACT else -np.inf
     high = others.max(initial=_LEAST_EXTREME) + 1 if logit[-1] == _EXACT else np.inf
-    cells, place = _cells(pooled, logit.clip(low, high))
+    logit = logit.clip(low, high)
+    place = places(pooled, logit)
+    positive, total, mean = merged_cells(pooled, logit, place, _CELLS)
+    events, rows, offset = as_sampled(positive, total, *usual_weights(pooled))
+    cells = ScoreTable(sigmoid(mean), events, rows, mean).pooled()
+    place = np.interp(cells.given, logit, place)
 
     inner, outer = cells.given[run_starts(np.ceil(place * (_KNOTS - 1)))], _OUTER_KNOTS
     outer = outer[(outer < cells.given[0] - _KNOT_GAP) | (outer > cells.given[-1] + _KNOT_GAP)]
@@ -168,13 +174,25 @@ def blended(table: ScoreTable) -> Spline:
     uncorrected = knots.clip(-CERTAIN, CERTAIN)
     covariance = _covariances(uncorrected, np.interp(knots, cells.given, place))
     precision = np.asarray(np.linalg.inv(covariance), np.float64)
-    fit = posterior(basis, basis @ uncorrected, cells.positive, cells.total, precision)
-    smooth = sigmoid(uncorrected + shares(fit.log_evidence) @ fit.mode)
-    rate = smooth + _VENN_ABERS_SHARE * (VennAbers().fit_table(cells).predict(knots) - smooth)
+    fit = posterior(basis, basis @ uncorrected + offset, cells.positive, cells.total, precision)
+    smooth = uncorrected + offset + shares(fit.log_evidence) @ fit.mode
 
-    values = log_odds(isotonic_fit(rate, cells.total @ basis + _LEAST_WEIGHT), logits=False)
+    # Venn-Abers is level beyond the rows, where it would set a floor, so it stays among them.
+    among = (cells.given[0] <= knots) & (knots <= cells.given[-1])
+    rate = (1 - _VENN_ABERS_SHARE) * sigmoid(smooth[among])
+    rate += _VENN_ABERS_SHARE * VennAbers().fit_table(cells).predict(knots[among])
+    rate = isotonic_fit(rate, cells.total @ basis[:, among] + _LEAST_WEIGHT)
+    values = _carried_on(log_odds(rate, logits=False) - offset, smooth, among)
     wide = distinct(knots, np.array([-FARTHEST, FARTHEST]))
     return Spline(wide, np.interp(wide, knots, values) + _LEAST_SLOPE * np.arcsinh(wide))
+
+
+def _carried_on(inner: Floats, smooth: Floats, among: Bools) -> Floats:
+    """The values at all knots. Beyond the rows, they rise from knot to knot as `smooth` does."""
+    rises = np.diff(smooth).clip(0)
+    rises[among[:-1] & among[1:]] = np.diff(inner)
+    values = running_sum(rises)
+    return np.asarray(values - values[among][0] + inner[0]).clip(-CERTAIN, CERTAIN)
 
 
 def row_weight(table: ScoreTable) -> float:
@@ -182,22 +200,6 @@ def row_weight(table: ScoreTable) -> float:
     positive, negative = (float(squares.sum()) for squares in table.squared_weights)
     odds = table.positives / table.negatives if table.positives and table.negatives else 1.0
     return max((positive / odds + negative * odds) / table.weight, table.weight / MOST_ROWS)
-
-
-def _cells(table: PooledTable, logit: Floats) -> tuple[PooledTable, Floats]:
-    """Neighbouring rows merged at their mean log-odds, and each cell's place from 0 to 1.
-
-    A place is half rank and half distance, so that neither a crowd nor a long tail takes all.
-    """
-    distance, rank = np.arcsinh(logit / _TAIL), np.cumsum(table.total) - table.total / 2
-    place = np.mean([(x - x[0]) / ((x[-1] - x[0]) or 1) for x in (distance, rank)], axis=0)
-    starts = run_starts(np.ceil(place * _CELLS))
-    positive, total, moment = (
-        np.add.reduceat(x, starts) for x in (table.positive, table.total, table.total * logit)
-    )
-    mean, unit = moment / total, row_weight(table)
-    cells = ScoreTable(sigmoid(mean), positive / unit, total / unit, mean).pooled()
-    return cells, np.interp(cells.given, logit, place)
 
 
 def _covariances(logit: Floats, place: Floats) -> Floats:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caliblab.calibrators.blend import Blend, row_weight
+from caliblab.calibrators.blend import Blend
+from caliblab.calibrators.cells import as_sampled, merged_cells, places, usual_weights
 from caliblab.calibrators.maps import Spline
 from caliblab.data.arrays import Floats, Indices, sigmoid
 from caliblab.data.cells import trimmed
 from caliblab.data.checks import as_column, as_weights, check_lengths, check_range
 from caliblab.data.roles import NO_GROUP
-from caliblab.data.table import ScoreTable, concatenate, score_table
-from caliblab.metrics.laplace import pooled_modes, posterior
+from caliblab.data.table import PooledTable, ScoreTable, concatenate, score_table
+from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior
 
 # Prior standard deviations of a group's shift in log-odds, and of its change of slope. The grid is
 # set by hand, from next to nothing to very large; the groups themselves tell how common each is.
@@ -151,14 +152,16 @@ class BlendByGroup(Blend):
         if len(names) > MAX_GROUPS:
             raise ValueError(f"at most {MAX_GROUPS:,} groups can be repaired, got {len(names):,}")
         super().fit_table(whole)
-        tallies = np.array([self._tally(concatenate(named[name])) for name in names])
+        tables = [concatenate(named[name]).pooled() for name in names]
+        tallies = np.array([self._tally(table) for table in tables])
         positive, total, common = tallies.reshape(-1, 3, _CELLS).transpose(1, 0, 2)
         centre = (total * common).sum(axis=1) / total.sum(axis=1)
         design = np.stack([np.ones_like(common), common - centre[:, None]], axis=-1)
         precision = np.array([np.diag(np.power(prior, -2.0)) for prior in _PRIORS])[:, None]
-        shift, change = pooled_modes(posterior(design, common, positive, total, precision)).T
-        # So steep a line that floats round its ends to 0 or 1 is made gentler.
-        steepest = _LARGEST_LOG_ODDS / (np.abs(self.map_.values).max() + np.abs(centre))
+        events, rows, offset = as_sampled(positive, total, *_row_weights(tables, whole)[..., None])
+        shift, change = pooled_modes(posterior(design, common + offset, events, rows, precision)).T
+        # So steep a line that floats round the group's rows to 0 or 1 is made gentler.
+        steepest = _LARGEST_LOG_ODDS / (np.abs(common).max(axis=1) + np.abs(centre)).clip(1)
         self.groups_, self.slopes_ = tuple(names), (1 + change).clip(_LEAST_SLOPE, steepest.clip(1))
         self.shifts_ = shift + centre * (1 - self.slopes_)
         return self
@@ -175,16 +178,13 @@ class BlendByGroup(Blend):
         same.shifts_, same.slopes_ = np.zeros_like(self.shifts_), np.ones_like(self.slopes_)
         return same
 
-    def _tally(self, table: ScoreTable) -> Floats:
-        """Positives, rows and the mean of the common log-odds, in cells of those."""
+    def _tally(self, table: PooledTable) -> Floats:
+        """A group's `merged_cells` on the common log-odds, padded with empty ones."""
         common = self.map_.log_odds(table.given, self.logits_)
-        place = (common - common.min()) / (np.ptp(common) or 1)
-        cell = (place * (_CELLS - 1)).astype(np.intp)
-        positive, total, moment = (
-            np.bincount(cell, x / row_weight(table), _CELLS)
-            for x in (table.positive, table.total, table.total * common)
-        )
-        return np.array([positive, total, moment / np.where(total > 0, total, 1)])
+        cells = merged_cells(table, common, places(table, common), _CELLS - 1)
+        tally = np.zeros((3, _CELLS))
+        tally[:, : cells.shape[1]] = cells
+        return tally
 
     def lines(self) -> dict[str, tuple[float, float]]:
         """The shift and the slope for each spelling of a group."""
@@ -244,6 +244,24 @@ class BlendByGroup(Blend):
         for shift, slope in zip(self.shifts_.tolist(), self.slopes_.tolist(), strict=True):
             check_range(shift, "a shift", -_LARGEST_STORED, _LARGEST_STORED)
             check_range(slope, "a slope", _LEAST_SLOPE, _LARGEST_STORED)
+
+
+def _row_weights(groups: Sequence[ScoreTable], whole: ScoreTable) -> Floats:
+    """The weight that counts as one positive row in each group, and as one negative row.
+
+    Neither may depend on how many of the rarer class a group has, or those with few by chance would
+    be believed less than the rest. So both follow the group's weights in the commoner class.
+    """
+    commoner = int(whole.negatives >= whole.positives)
+    overall = usual_weights(whole)[:, None]
+    own = np.full(len(groups), overall[commoner, 0])
+    for at, table in enumerate(groups):
+        if (table.positives, table.negatives)[commoner]:
+            own[at] = usual_weights(table)[commoner]
+    # Light weights may only mean that the commoner class was thinned less in this group, so the
+    # rarer class is not scaled down below them.
+    scaled = np.maximum(overall * own / overall[commoner], np.minimum(overall, own))
+    return np.asarray(scaled.clip(whole.weight / MOST_ROWS))
 
 
 def _coded(groups: Iterable[object] | None) -> tuple[list[str], Indices]:
