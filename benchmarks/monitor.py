@@ -106,7 +106,7 @@ def delays(
 ) -> Floats:
     """In batches since the change, with one run for each world. A false alarm is 0 or less."""
     streams = (batches(seed, world, stable, shift, slope) for seed, world in enumerate(worlds))
-    return np.array([first_alarm(each, stable + _LONGEST_DELAY, peer) for each in streams]) - stable
+    return np.array([first_alarm(each, stable + _LONGEST_DELAY, peer) - stable for each in streams])
 
 
 def _row(*cells: object) -> None:

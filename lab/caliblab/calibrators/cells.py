@@ -38,7 +38,8 @@ def usual_weights(table: ScoreTable) -> Floats:
     weights = np.array([table.positives, table.negatives])
     squares = np.array([each.sum() for each in table.squared_weights])
     usual = squares / np.where(weights > 0, weights, np.nan)
-    return np.nan_to_num(usual, nan=np.nanmax(usual)).clip(table.weight / MOST_ROWS)
+    usual[np.isnan(usual)] = np.nanmax(usual)
+    return np.asarray(usual.clip(table.weight / MOST_ROWS))
 
 
 def as_sampled(

@@ -144,6 +144,7 @@ class Monitor:
         blank: str | None = None,
         positive: object = None,
         classes: Any = None,
+        scale: str | None = None,
         logits: bool = False,
     ) -> Status:
         """Take one period's rows. A batch that is refused changes nothing.
@@ -174,8 +175,10 @@ class Monitor:
             The label of the event, where outcomes are not 0 and 1.
         classes : iterable, optional
             The class of each column of a matrix.
+        scale : str, optional
+            What the scores are, as for `analyze`. By default they are probabilities.
         logits : bool, default False
-            Whether the scores are log-odds.
+            Short for `scale="logit"`.
 
         Returns
         -------
@@ -197,6 +200,7 @@ class Monitor:
             blank=blank,
             positive=positive,
             classes=classes,
+            scale=scale,
             logits=logits,
         )
         return self.update_with(data, name)

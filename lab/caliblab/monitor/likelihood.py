@@ -91,7 +91,7 @@ def cluster_spread(table: ScoreTable, cluster: Indices) -> Spread:
     # Fitting the level takes from each cluster its share of the information.
     information = np.bincount(cluster, table.total * sigmoid(-logit) * sigmoid(logit))
     leverage = information / information.sum()
-    return Spread(dot(sums, sums) / unit**2, dot(squares, 1 - leverage) / unit**2)
+    return Spread(float(np.square(sums / unit).sum()), float(squares @ (1 - leverage)) / unit**2)
 
 
 def log_likelihoods(table: ScoreTable, design_effect: float = 1.0) -> tuple[Floats, Floats]:

@@ -173,15 +173,6 @@ class MatrixBlend(MatrixCalibrator):
             yield rows, odds
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
-        """Recalibrate a matrix that is already checked. `predict` is the usual way.
-
-        Parameters
-        ----------
-        matrix : ndarray of shape (rows, classes)
-            Scores on the scale of the fit.
-        out : ndarray of shape (rows, classes)
-            Receives the probabilities.
-        """
         limits = np.finfo(out.dtype)
         for rows, block in self._mapped(matrix, self.logits_):
             out[rows] = block.clip(limits.tiny, 1 - limits.epsneg, out=block)

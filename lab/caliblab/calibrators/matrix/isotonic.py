@@ -48,15 +48,6 @@ class OneVsRestIsotonic(MatrixCalibrator):
         self.steps_ = tuple(Isotonic().fit_table(table).map_ for table in tables)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
-        """Recalibrate a matrix that is already checked. `predict` is the usual way.
-
-        Parameters
-        ----------
-        matrix : ndarray of shape (rows, classes)
-            Scores on the scale of the fit.
-        out : ndarray of shape (rows, classes)
-            Receives the probabilities.
-        """
         for rows in row_slices(matrix, _BLOCK_CELLS):
             scores = probability_columns(matrix[rows], self.logits_)
             block = np.empty(out[rows].shape, order="F")

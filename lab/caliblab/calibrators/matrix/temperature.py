@@ -150,15 +150,6 @@ class SoftmaxTemperature(FittedTemperature, MatrixCalibrator):
         self.temperature_ = _best_temperature(predictions, self.floor_)
 
     def write(self, matrix: Matrix, out: Matrix) -> None:
-        """Recalibrate a matrix that is already checked. `predict` is the usual way.
-
-        Parameters
-        ----------
-        matrix : ndarray of shape (rows, classes)
-            Scores on the scale of the fit.
-        out : ndarray of shape (rows, classes)
-            Receives the probabilities.
-        """
         _write_softmax(matrix, out, self.logits_, self.temperature_, self.floor_)
 
     def check_loaded(self) -> None:
