@@ -4,14 +4,15 @@ import json
 import os
 import re
 import shutil
-from contextlib import ExitStack
+import threading
+from functools import partial
 
 import polars as pl
 import pytest
-from benchmarks.browser import served
 from playwright.sync_api import expect
 
 import caliblab as cl
+from caliblab.web.builder.server import FileServer
 from page_support import csv_of, download, open_view, pick, ready
 from support import ROOT, sample
 
@@ -22,9 +23,25 @@ class Host:
     """A server of our own, to which each deploy brings a fresh folder."""
 
     def __init__(self, built_site, folder):
-        self._built, self._site, self._running = built_site, folder / "lab", ExitStack()
-        self.url = self._running.enter_context(served(folder)) + "lab/"
-        self.stop = self._running.close
+        self._built, self._site = built_site, folder / "lab"
+        self._server = FileServer(folder)
+        self.url = self._server.url + "lab/"
+        self.redirects = redirects = {}
+
+        class Handler(self._server.RequestHandlerClass.func):
+            def send_head(self):
+                if self.path not in redirects:
+                    return super().send_head()
+                self.send_response(302)
+                self.send_header("Location", redirects[self.path])
+                return self.end_headers()
+
+        self._server.RequestHandlerClass = partial(Handler, directory=str(folder))
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()
 
     def deploy(self, version):
         shutil.rmtree(self._site, ignore_errors=True)
@@ -58,6 +75,10 @@ def version(page):
 def stored(page):
     names = page.evaluate("caches.keys()")
     return {name.split("assets/")[1][0] for name in names if "assets/" in name}
+
+
+def is_registered(page):
+    return page.evaluate("navigator.serviceWorker.getRegistration().then(Boolean)")
 
 
 def analyses_a_file(page):
@@ -106,7 +127,35 @@ def test_another_site_at_the_address_takes_over(visited, host):
     (host.deploy("2").parent.parent / "index.html").write_text("<link rel=icon href=data:,>Other")
     visited.reload()
     expect(visited.locator("body")).to_have_text("Other")
-    assert visited.evaluate("caches.keys()") == []
+    assert not is_registered(visited)
+    assert not visited.evaluate("url => caches.has(url)", host.url)
+
+
+@pytest.mark.parametrize(("old", "new"), [("", "index.html"), ("index.html", "")])
+def test_a_host_may_send_either_address_to_the_other(new_page, host, old, new):
+    host.redirects[f"/lab/{old}"] = f"/lab/{new}"
+    page = new_page(service_workers="allow")
+    page.goto(host.url + old)
+    expect(page.get_by_text("works with the network off")).to_be_visible()
+    for _ in "on", "off":
+        page = page.context.new_page()
+        page.goto(host.url + old)
+        ready(page)
+        host.stop()
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_lab_that_is_gone_is_not_served_from_the_store(visited, host, problems, moved):
+    site = host.deploy("2").parent.parent
+    site.rename(site.with_name("new"))
+    if moved:
+        host.redirects |= {"/lab/": "/new/", "/lab/index.html": "/new/"}
+    response = visited.reload()
+    assert (response.status, visited.url.endswith("/new/")) == (
+        (200, True) if moved else (404, False)
+    )
+    assert not visited.evaluate("url => caches.has(url)", host.url)
+    problems.clear()
 
 
 def test_without_a_stored_copy_a_lost_part_is_named_and_the_page_lives(new_page, host, problems):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import caliblab as cl
+from caliblab.data.scales import Scale
 from support import sample
 
 Y, P = sample(1, 800, temperature=2)
@@ -85,6 +86,31 @@ def test_columns_that_do_not_bear_the_classes_names_are_told_them(applied):
     columns = {"x": matrix[:, 2], "y": matrix[:, 0], "z": matrix[:, 1]}
     assert "--classes" in applied(fitted, **columns)
     assert fitted.predict(matrix)[:, 2] == applied(fitted, "--classes c a b", **columns)
+
+
+@pytest.mark.parametrize(
+    ("scale", "written"),
+    [
+        (Scale(), lambda p: p),
+        (Scale("percent"), lambda p: 100 * p),
+        (Scale("log"), np.log),
+        (Scale("odds"), lambda p: 1 / (0.02 + 0.98 * p)),
+        (Scale("score", 3, 2), lambda p: 1 + 4 * p),
+    ],
+)
+def test_each_scale_with_two_classes_and_among_other_columns_with_many(applied, scale, written):
+    scores = written(P)
+    fitted = cl.Blend().fit(scale.convert(scores), Y, logits=scale.logits).reading("p", scale=scale)
+    assert fitted.predict(scores) == applied(fitted, p=scores)
+
+    matrix, labels = written(np.random.default_rng(0).dirichlet([1, 1, 1], 30)), list("abc") * 10
+    many = cl.SoftmaxTemperature().fit(
+        scale.convert(matrix), labels, classes=list("abc"), logits=scale.logits
+    )
+    columns = {"confidence": P[:30]} | {f"is_{name}": np.equal(labels, name) * 1 for name in "abc"}
+    columns |= {f"P({name})": matrix[:, "abc".index(name)] for name in "cab"}
+    many = many.reading(scale=scale)
+    assert many.predict(matrix)[:, 2] == applied(many, **columns)
 
 
 def test_flags_with_no_effect_are_refused(applied, command):

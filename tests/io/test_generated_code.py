@@ -14,6 +14,7 @@ from caliblab.calibrators import Isotonic, Temperature
 from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
+from caliblab.data.scales import Scale
 from caliblab.io.export import calibrator_code
 from caliblab.io.sql_text import sql_name, sql_number
 from export_support import AWKWARD_NAMES, bad_scores, calibrators, check_sql, hard_scores
@@ -165,6 +166,26 @@ def test_percentages_are_taken_as_they_are(name):
         assert results == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize("kind", [cl.Blend, cl.Beta, Isotonic])
+@pytest.mark.parametrize(
+    ("scale", "good", "bad"),
+    [
+        (Scale("log"), [0, -0.1, -3, -800, -np.inf], [0.1, 900, None]),
+        (Scale("odds"), [1, 1.5, 21, 1e9], [0.5, 0, -2, None]),
+        (Scale("score", 600, 50), [-1e9, 480, 600, 601.5, 850], [np.inf, None]),
+        (Scale("score", -3, -0.5), [-4, -3, 0], [None]),
+    ],
+)
+def test_every_scale_in_every_language(kind, scale, good, bad):
+    y, p = sample(0)
+    fitted = kind().fit(np.log(p / (1 - p)) if scale.logits else p, y, logits=scale.logits)
+    expected = fitted.predict(scale.convert(good)).tolist()
+    calibrator = fitted.reading("x", scale=scale)
+    assert calibrator.predict(good).tolist() == expected
+    for results in everywhere(calibrator, {"x": [*good, *bad]}):
+        assert results == pytest.approx([*expected, *[None] * len(bad)], abs=1e-12)
+
+
 @pytest.mark.parametrize("logits", [False, True])
 def test_groups_stay_text_and_unseen_ones_get_the_common_curve(logits):
     names = [*AWKWARD_NAMES, "007", "7", "__proto__"]
@@ -187,6 +208,8 @@ def test_groups_stay_text_and_unseen_ones_get_the_common_curve(logits):
         (["1", "20", "(missing)"], [1.0, 20.0, None]),
         ([1.0, 0.0, np.nan], ["1.00", "0", " "]),
         (["North", "Île", None], ["north ", "Île", "NULL"]),
+        (["north", "south east", "é"], ['"North"', "\xa0south east\t", "'e\u0301'"]),
+        (["north\xa0", '12"', "12"], ["north", '12"', "12"]),
         (["1.1", "1.10", "E1.0"], ["1.1", "1.10", "e1.0"]),
     ],
 )
@@ -225,15 +248,24 @@ def test_a_decision_at_each_rows_costs():
 
 
 @pytest.mark.parametrize("kind", MATRIX_CALIBRATORS.values())
-@pytest.mark.parametrize(("scale", "classes"), [("logit", 4), ("percent", 4), ("probability", 40)])
+@pytest.mark.parametrize(
+    ("scale", "classes"),
+    [("logit", 4), ("percent", 4), ("probability", 40), ("log", 4), ("odds", 3), ("score", 3)],
+)
 def test_many_classes_in_python_and_javascript(kind, scale, classes):
     labels, logits = logit_sample(0, classes=classes)
     names = np.array([*AWKWARD_NAMES, *map(str, range(40))][:classes])
-    scores = logits if scale == "logit" else softmax(logits).round(4)
-    fitted = kind().fit(scores, names[labels], classes=names, logits=scale == "logit")
-    rows = np.vstack([scores[:30], np.eye(classes)[0] * (2000 if scale == "logit" else 1)])
-    if scale == "percent":
-        fitted, rows = fitted.reading(percent=True), 100 * rows
+    scale = Scale(scale, 50, 10) if scale == "score" else Scale(scale)
+    scores = logits if scale.logits else softmax(logits).round(4)
+    plain = kind().fit(scores, names[labels], classes=names, logits=scale.logits)
+    scores = np.vstack([scores[:30], np.eye(classes)[0] * (2000 if scale.logits else 1)])
+    with np.errstate(divide="ignore"):
+        written = {"percent": 100 * scores, "score": 50 + 10 * scores, "log": np.log(abs(scores))}
+    written["odds"] = 1 / (0.01 + 0.99 * scores)
+    fitted, rows = plain.reading(scale=scale), written.get(scale.name, scores)
+    np.testing.assert_array_equal(fitted.predict(rows), plain.predict(scale.convert(rows)))
+    frame = pd.DataFrame(rows, columns=names).iloc[:, ::-1].assign(confidence=-7)
+    np.testing.assert_allclose(fitted.predict(frame), fitted.predict(rows), atol=1e-12)
     bad = [[rows[0, 1:].tolist()], [[None] * classes]]
     for results in in_scripts(fitted, [[row] for row in rows.tolist()] + bad):
         np.testing.assert_allclose(results[:-2], fitted.predict(rows), rtol=0, atol=1e-12)

@@ -16,8 +16,10 @@ import pytest
 import sqlglot
 from psycopg import sql
 
-from caliblab import BlendByGroup, brier_score, ece, load_calibrator
+from caliblab import BlendByGroup, Isotonic, PriorShift, brier_score, ece, load_calibrator
 from caliblab.cli import main
+from caliblab.data.dates import as_times
+from caliblab.data.scales import Scale
 from caliblab.io.export import calibrator_code
 from caliblab.io.frames.reading import frame_predictions
 from caliblab.io.frames.sql import aggregation_sql
@@ -54,7 +56,7 @@ def in_spark(spark, table, query):
     return [tuple(row) for row in spark.sql(query).collect()]
 
 
-def in_postgres(postgres, table, query):
+def in_postgres(postgres, table, query, first="SELECT"):
     types = {"double": "float8", "int64": "int8", "string": "text", "bool": "bool"}
     types |= {"decimal128": "numeric", "timestamp": "timestamp", "date32": "date"}
     columns = sql.SQL(", ").join(
@@ -66,6 +68,7 @@ def in_postgres(postgres, table, query):
         with cursor.copy("COPY predictions FROM STDIN") as copy:
             for row in rows_of(table):
                 copy.write_row(row)
+        cursor.execute(first)
         return cursor.execute(query).fetchall()
 
 
@@ -257,6 +260,82 @@ def test_a_repair_by_group_of_percentages_and_a_decision_at_each_rows_cost(wareh
     assert len(set(expected)) == 3
     assert list(map(float, calibrated)) == pytest.approx(expected, abs=1e-12)
     assert flagged == (1, 0, None, 1)
+
+
+HALVING = PriorShift(0.5, 1 / 3)  # halves the odds
+
+
+@pytest.mark.parametrize(
+    ("scale", "column", "probabilities"),
+    [
+        (Scale(percent_sign=True), ["50%", " 12.5 %", "0.8", "NA", "101%"], [0.5, 0.125, 0.8]),
+        (Scale(percent_sign=True), [0.5, 1e-20, None], [0.5, 0]),
+        (Scale("percent", percent_sign=True), ["50%", "80", "", "%"], [0.5, 0.8]),
+        (Scale("odds"), [2, 1.25, 0], [0.5, 0.8]),
+        (Scale("log"), [0, -2000, 2000], [1, 0]),
+    ],
+)
+def test_an_exported_calibrator_takes_its_column_as_written(
+    warehouse, scale, column, probabilities
+):
+    dialect, run = warehouse
+    query = calibrator_code(HALVING.reading("p", scale=scale), "sql", dialect=dialect)
+    expected = [p / (2 - p) for p in probabilities] + [None] * (len(column) - len(probabilities))
+    assert [row[-1] for row in run(pa.table({"p": column}), query)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("positives", "rows"), [(1, 6), (1, 3), (2, 7), (1, 10), (5, 6)])
+def test_a_row_on_the_threshold_is_not_flagged(warehouse, positives, rows):
+    dialect, run = warehouse
+    fitted = Isotonic().fit([0.5] * rows, np.arange(rows) < positives)
+    costs = {"cost_fp": positives, "cost_fn": rows - positives}
+    query = calibrator_code(fitted, "sql", dialect=dialect, **costs)
+    assert [row[-2:] for row in run(pa.table({"score": [0.5]}), query)] == [(positives / rows, 0)]
+
+
+@pytest.mark.parametrize("warehouse", ["duckdb", "sqlite", "postgres"], indirect=True)
+def test_an_old_column_calibrated_decides_nothing(warehouse):
+    query = calibrator_code(HALVING, "sql", cost_fp=1, cost_fn=1)
+    table = pa.table({"score": [0.1, 0.9], "calibrated": [0.9, 0.1]})
+    assert [row[-1] for row in warehouse[1](table, query)] == [0, 1]
+
+
+@pytest.mark.parametrize("run", [in_duckdb, in_sqlite])
+def test_nor_do_the_working_columns_of_an_earlier_run(run):
+    query = calibrator_code(HALVING, "sql", cost_fp=1, cost_fn=1)
+    stale = {name: [0.0] for name in re.findall(r"AS (caliblab_[a-z_]+)", query)}
+    assert run(pa.table({"score": [0.8]} | stale), query)[0][-2:] == pytest.approx((2 / 3, 1))
+
+
+MOMENTS = [datetime(2024, 1, 31, 9), datetime(2024, 1, 31, 17, 5, 3, 250), datetime(2024, 2, 1, 9)]
+TWO_DAYS = {datetime(2024, 1, 31): 2, datetime(2024, 2, 1): 1}
+
+
+def rows_by_time(run, times, dialect="standard"):
+    query = aggregation_sql("predictions", "y", "p", time="t", dialect=dialect)
+    pooled = run(pa.table({"y": [1] * 3, "p": [0.5] * 3, "t": times}), query)
+    *_, rows, days = zip(*pooled, strict=True)
+    return dict(zip(as_times(days).tolist(), rows, strict=True))
+
+
+@pytest.mark.parametrize("unit", [1, 1.0, 10**3, 10**6, 10**9])
+def test_unix_times_are_pooled_by_day(warehouse, unit):
+    dialect, run = warehouse
+    seconds = np.array(MOMENTS, "datetime64[s]").astype(np.int64)
+    assert rows_by_time(run, seconds * unit, dialect) == TWO_DAYS
+    assert rows_by_time(run, [2024013109] * 3, dialect) == {MOMENTS[0]: 3}
+
+
+@pytest.mark.parametrize(
+    "style", ["SQL, DMY", "SQL, MDY", "German", "Postgres, MDY", "Postgres, DMY"]
+)
+@pytest.mark.parametrize("kind", ["timestamp", "timestamptz", "date"])
+def test_every_date_style_of_postgresql_is_pooled_by_day(postgres, style, kind):
+    def run(table, query):
+        retyped = f"ALTER TABLE predictions ALTER t TYPE {kind}; SET LOCAL DateStyle = '{style}'"
+        return in_postgres(postgres, table, query, retyped)
+
+    assert rows_by_time(run, MOMENTS) == TWO_DAYS
 
 
 @pytest.mark.spark

@@ -21,8 +21,8 @@ from support import ROOT
 
 CASES = calibrators()
 FIXTURES = {
-    f"{'v2_' * (version == 2)}{path.stem}": path
-    for version in (1, 2)
+    path.stem if version == 1 else f"v{version}_{path.stem}": path
+    for version in (1, 2, 3)
     for path in (ROOT / "tests" / "fixtures" / f"calibrators_v{version}").iterdir()
 }
 ROWS = [[0.8, 0.2, 0.0], [0.25, 0.25, 0.5]]
@@ -94,6 +94,8 @@ def test_a_file_survives_an_editor(tmp_path, encoding):
             [1 / (1 + math.e**2), 0.5, 0.75, 1 / (1 + math.e**-2)],
         ),
         ("v2_multiclass_blend", [[0.2, 0.8]], [[0.5, 0.5]]),
+        ("v3_blend_on_points", [600, 550], [0.5, 1 / (1 + math.e**-2)]),
+        ("v3_multiclass_on_odds", [[1.4, 5.6, 5.6]], [[0.5, 0.25, 0.25]]),
     ],
 )
 def test_stored_files_keep_their_meaning(name, scores, expected):
@@ -106,6 +108,12 @@ def test_a_file_by_group_keeps_its_meaning():
     assert (loaded.scale, loaded.origin_.group_column) == ("logit", "site")
     found = loaded.predict([math.log(3)] * 3, ["007", "north", "7"])
     assert found == pytest.approx([0.9, 0.5, 0.75])
+
+
+def test_an_old_file_whose_groups_are_now_one_opens(parse_calibrator):
+    stored = fixture("v2_blend_by_group") | {"groups": ['"north"', "north"]}
+    found = parse_calibrator(json.dumps(stored)).predict([math.log(3)], ["north"])
+    assert found == pytest.approx([0.5])
 
 
 @pytest.mark.parametrize("name", sorted(FIXTURES))
@@ -234,7 +242,9 @@ def test_fuzzing_gives_probabilities_or_a_short_refusal(name, parse_calibrator):
         classes = len(getattr(loaded, "classes_", ()))
         scores = np.eye(classes) if classes else hard_scores(loaded)
         groups = [["007"] * len(scores)] * hasattr(loaded, "groups_")
-        results = loaded.reading(percent=False).predict(scores, *groups)
+        results = loaded.reading(scale="logit" if loaded.logits_ else "probability").predict(
+            scores, *groups
+        )
         assert ((results >= 0) & (results <= 1)).all()
     assert 200 < len(refusals) < 600
     assert all(len(message) < 300 and message.isprintable() for message in refusals)

@@ -93,17 +93,17 @@ def _ours(library: Path, sources: Files) -> Files:
 
 
 def _packs(library: Path, ours: Files) -> Files:
-    reached = {home: set(names) for home, names in json.loads(ours.pop("reached.json")).items()}
+    reached = {key: set(names) for key, names in json.loads(ours.pop("reached.json")).items()}
     del ours["adult.json"]
-    packs: dict[str, Files] = {home: {} for home in (*reached, "rest")}
-    homes = {}
+    packs: dict[str, Files] = {key: {} for key in (*reached, "rest")}
+    later = {}  # the pack of each module that is not in the first
     for name, content in (read_files(library) | ours).items():
-        wanted = (h for h in reached if name in reached[h] or name.startswith(_FOLDERS.get(h, ())))
-        home = next(wanted, "rest")
-        packs[home][name] = content
-        if home != "start":
-            homes[name.partition(".")[0].removesuffix("/__init__").replace("/", ".")] = home
-    packs["start"]["later.json"] = json.dumps(homes).encode()
+        wanted = (k for k in reached if name in reached[k] or name.startswith(_FOLDERS.get(k, ())))
+        key = next(wanted, "rest")
+        packs[key][name] = content
+        if key != "start":
+            later[name.partition(".")[0].removesuffix("/__init__").replace("/", ".")] = key
+    packs["start"]["later.json"] = json.dumps(later).encode()
     return {f"{name}.pack": pack(content) for name, content in packs.items()}
 
 
