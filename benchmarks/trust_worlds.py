@@ -188,7 +188,8 @@ def mixed(kind: str, rng: Rng) -> World:
     )
     size = rng.choice([-1, 1]) * rng.uniform(0.8, 1.5)
     if kind == "sound":
-        return replace(world, models=int(rng.choice([1, 1, 3])))
+        # Grades are cut from the best model's scores, so within them a rival would not be sound.
+        return world if world.grades else replace(world, models=int(rng.choice([1, 1, 3])))
     if kind == "lasting":
         return replace(world, shift=step(size, rng.choice([0, rng.uniform(0.3, 0.65)])))
     at = rng.uniform(0.75, 0.9)

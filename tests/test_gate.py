@@ -125,7 +125,9 @@ def test_predictions_that_mostly_find_no_outcome_never_pass(command):
     pd.DataFrame({"id": range(len(P)), "p": P}).to_csv("p.csv", index=False)
     outcomes = pd.DataFrame({"id": range(len(P)), "y": Y * 1})
     for rows, flags, status in [
-        (outcomes[:4000], [], 0),
+        (outcomes[:5900], [], 0),
+        (outcomes[:4000], [], 1),
+        (outcomes[:4000], ["--blank", "missing"], 0),
         (outcomes[:2000], [], 1),
         (outcomes[outcomes.y == 1], ["--blank", "negative"], 0),
     ]:

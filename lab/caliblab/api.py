@@ -13,11 +13,12 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
 from caliblab.analysis.multiclass.study import MatrixStudy
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS
 from caliblab.analysis.ranking import rankings_of
 from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_column
 from caliblab.analysis.shipping import shipped
-from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.analysis.verdict import Verdict
 from caliblab.data.notebook import Svg
 from caliblab.data.serial import plain, to_json
 from caliblab.io.inputs import predictions_from
@@ -36,6 +37,7 @@ class Report:
     """An analysis under fixed settings. It prints as text, and shows itself in a notebook."""
 
     def __init__(self, analysis: Analysis, settings: Settings) -> None:
+        analysis = analysis.under(settings)
         analysis.check(settings)
         with blaming("formula"):
             measure_of(analysis, settings.formula)
@@ -122,6 +124,8 @@ def analyze(
     positive: object = None,
     classes: Iterable[object] | None = None,
     logits: bool = False,
+    scale: str | None = None,
+    blank: str | None = None,
     eps: float | None = None,
     sample_weight: ArrayLike | None = None,
     weight: str | None = None,
@@ -142,6 +146,7 @@ def analyze(
     class_name: str = Settings.class_name,
     by_group: bool = Settings.by_group,
     period: str | float = Settings.period,
+    since: object = Settings.since,
     grade_edges: ArrayLike = Settings.grade_edges,
     risk_threshold: float | str = Settings.risk_threshold,
     risk_range: ArrayLike = Settings.risk_range,
@@ -180,6 +185,7 @@ def analyze(
         "cost_matrix": as_text(cost_matrix),
         "abstain_cost": as_text(abstain_cost),
         "period": str(period),
+        "since": str(since),
         **{name: ",".join(map(str, np.ravel(named[name]))) for name in PROBABILITY_LISTS},
     }
     given = {name for name in ("cost_fp", "cost_fn") if chosen[name] is not None}
@@ -187,7 +193,7 @@ def analyze(
         chosen[name], options[f"{name}_column"] = _cost(chosen[name], getattr(Settings, name))
     given |= {name for name, value in chosen.items() if value != getattr(Settings, name)}
     settings = Settings(**chosen, given=frozenset(given))
-    report = Report(Analysis(predictions_from(**options), seed), settings)
+    report = Report(Analysis(predictions_from(**options)), settings)
     _ = report.models  # computed in full, so that any error is raised here
     return report
 

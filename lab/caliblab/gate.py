@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from inspect import signature
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from caliblab.analysis.binary.scores import grouped_scores, row_scores
-from caliblab.analysis.groups import sliced_by
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.columns import parts_of
+from caliblab.analysis.findings.finding import Kind
+from caliblab.analysis.groups import groups_of
+from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
-from caliblab.analysis.verdict import verdict_of
+from caliblab.analysis.verdict import Verdict
 from caliblab.api import Report, analyze
 from caliblab.data.checks import check_choice, check_range, listed, quoted
 from caliblab.data.predictions import Predictions
@@ -23,8 +29,11 @@ from caliblab.data.serial import plain, to_json
 from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.line import calibration_line_of
-from caliblab.render.text import columns, paragraph
-from caliblab.uncertainty.line import oe_interval
+from caliblab.metrics.scores import log_losses, squared_errors
+from caliblab.render.text import columns, paragraph, verdict_text
+from caliblab.uncertainty.interval import LEVEL, Interval, Z
+from caliblab.uncertainty.line import oe_interval, slope_interval
+from caliblab.uncertainty.means import auc_interval, mean_interval
 
 CHECK_VERSION = 1
 
@@ -50,6 +59,7 @@ LIMITS = {
 }
 # With many classes these take the whole matrix, and a group has only its top label.
 _OF_ALL_CLASSES = {"max_brier", "max_log_loss", "max_mcb", "min_auc"}
+_OF_ANY_SCORE = {"min_auc", "min_rows"}
 _OF_ANALYZE = signature(analyze).parameters
 
 
@@ -85,6 +95,9 @@ class Check:
         for each in self.conditions:
             who = each.model if each.group is None else f"{each.model}, {each.group}"
             result = "ok" if each.kept else "FAILED"
+            beyond = each.found > each.limit if "max" in each.name else each.found < each.limit
+            if each.kept and beyond:
+                result = "ok, within noise"
             if each.reason:
                 sentences.append(paragraph(f"{who}: {result}. {each.reason}"))
             else:
@@ -157,20 +170,33 @@ def check_of(
         if reason
     ]
     for study in (analysis.study(name) for name in analysis.names if not unusable[name]):
-        if verdict or not limits:
-            conditions.append(_verdict_condition(study, settings))
-        elif method == RAW and not _verdict_condition(study, settings).kept:
+        judged = verdict_of(study, study.costs(settings))
+        kept = not judged.matters and judged.status not in UNJUDGED
+        # No limit means anything while the figures depend on blanks, or are not of probabilities.
+        unfounded = judged.status == "depends_on_blanks" or (
+            judged.status == "not_probabilities" and method == RAW and limits.keys() - _OF_ANY_SCORE
+        )
+        if verdict or not limits or unfounded:
+            conditions.append(Condition(study.name, "verdict", kept, reason=_reason(judged)))
+        elif method == RAW and not kept:
             notes.append(f"The verdict on {quoted(study.name)} is not checked, and would fail.")
         if not limits:
             continue
         found = _calibration(study.table(method), settings) | {"rows": study.row_count}
         found |= study.scores(method, settings.bins, settings.binning)
-        conditions += _kept(study.name, None, limits, found)
-        if study.rows.groups and (of_groups := {k: limits[k] for k in limits if k != "min_rows"}):
-            conditions += _group_conditions(study, of_groups, method, settings)
-            if small := [one.name for one in sliced_by(study, "group").slices if one.too_small]:
-                notes.append(f"Too small to judge for {quoted(study.name)}: {listed(small)}.")
+        conditions += _kept(study.name, limits, found)
+        if of_groups := {name: limit for name, limit in limits.items() if name != "min_rows"}:
+            for key in study.rows.keys_of("group"):
+                conditions += _group_conditions(study, key, of_groups, method, settings)
+                if small := [one.name for one in groups_of(study, key) if one.too_small]:
+                    notes.append(f"Too small to judge for {quoted(study.name)}: {listed(small)}.")
     return Check(tuple(conditions), tuple(notes))
+
+
+def _reason(verdict: Verdict) -> str:
+    """A gate saves no repair, so the only question that concerns it is that of the blanks."""
+    asked = verdict.status == "depends_on_blanks"
+    return " ".join(verdict_text(verdict).split()) if asked else str(verdict)
 
 
 def _unusable(analysis: Analysis, model: str) -> str:
@@ -186,12 +212,6 @@ def _unusable(analysis: Analysis, model: str) -> str:
     return "it is constant" if len(analysis.study(model).raw) == 1 else ""
 
 
-def _verdict_condition(study: Study, settings: Settings) -> Condition:
-    verdict = verdict_of(study, study.costs(settings))
-    kept = not verdict.matters and verdict.status != "too_few"
-    return Condition(study.name, "verdict", kept, reason=str(verdict))
-
-
 def _calibration(table: PooledTable, settings: Settings) -> dict[str, float]:
     binned = reliability_of(table, settings.bins, settings.binning)
     return {
@@ -203,8 +223,9 @@ def _calibration(table: PooledTable, settings: Settings) -> dict[str, float]:
 
 
 def _group_conditions(
-    study: Study, limits: Mapping[str, float], method: str, settings: Settings
+    study: Study, key: str, limits: Mapping[str, float], method: str, settings: Settings
 ) -> Iterator[Condition]:
+    """A group's figure is noisy, so it breaks a limit only if it is clearly on the wrong side."""
     if method != RAW:
         raise ValueError(
             "limits for each group are on the raw scores: drop the groups or the method"
@@ -213,22 +234,49 @@ def _group_conditions(
         raise ValueError(
             f"with many classes a group is judged on its top label, not by {min(wide)}"
         )
-    sliced = sliced_by(study, "group")
-    names = sorted(group.name for group in sliced.slices if not group.too_small)
-    if not names:
+    groups = sorted(
+        (one for one in groups_of(study, key) if not one.too_small), key=lambda g: g.name
+    )
+    if not groups:
         yield Condition(study.name, "scores", False, reason="No group is large enough to judge.")
-    for name in names:
-        table = sliced.tables[name]
-        scores = row_scores(table, study.eps) | grouped_scores(table)._asdict()
-        yield from _kept(study.name, name, limits, scores | _calibration(table, settings))
+    # The intervals hold for every group, limit and model at once (Bonferroni).
+    tests = len(findings_of(study).about(Kind.GROUP)) * len(limits) * study.given.models
+    allowance = NormalDist().inv_cdf(1 - LEVEL / max(tests, 2)) / Z
+    for group in groups:
+        table = parts_of(study, key)[group.name].table
+        found = row_scores(table, study.eps) | grouped_scores(table)._asdict()
+        for condition in _kept(study.name, limits, found | _calibration(table, settings)):
+            side, _, statistic = condition.name.partition("_")
+            # A figure with no interval, such as ECE, is taken for noise unless the test is not.
+            unclear = not group.miscalibrated
+            if not condition.kept and (interval := _interval(table, statistic, study.eps)):
+                _, low, high = astuple(interval.widened(allowance))
+                if not math.isnan(low):
+                    unclear = low <= condition.limit if side == "max" else high >= condition.limit
+            yield replace(condition, group=group.name, kept=condition.kept or bool(unclear))
+
+
+def _interval(table: PooledTable, statistic: str, eps: float) -> Interval | None:
+    match statistic:
+        case "oe_ratio":
+            return oe_interval(table)
+        case "slope":
+            return slope_interval(table)
+        case "auc":
+            return auc_interval(table)
+        case "brier":
+            return mean_interval(table, *squared_errors(table))
+        case "log_loss":
+            return mean_interval(table, *log_losses(table, eps))
+    return None
 
 
 def _kept(
-    model: str, group: str | None, limits: Mapping[str, float], scores: Mapping[str, float]
+    model: str, limits: Mapping[str, float], scores: Mapping[str, float]
 ) -> Iterator[Condition]:
     """A statistic that is undefined keeps no limit."""
     for name, limit in limits.items():
         side, _, statistic = name.partition("_")
         found = scores[statistic]
         kept = found <= limit if side == "max" else found >= limit
-        yield Condition(model, name, bool(kept), group, limit, found)
+        yield Condition(model, name, bool(kept), None, limit, found)

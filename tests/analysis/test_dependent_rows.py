@@ -57,7 +57,7 @@ def test_after_a_change_the_saved_repair_rests_on_recent_rows():
     assert report.calibrator().predict([0.5])[0] == pytest.approx(sigmoid(1.0), abs=0.04)
     assert report.verdict.repair == "blend"
     assert "time" in report.verdict.pointers.values()
-    assert "rests on the rows since" in " ".join(report.models["model"].notes)
+    assert "rests on the latest rows" in " ".join(report.models["model"].notes)
 
 
 def test_one_date_for_all_rows_leaves_the_folds_to_chance():

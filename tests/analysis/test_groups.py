@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from caliblab.analysis.examples import subgroup_example
-from caliblab.analysis.finding import finding_of
+from caliblab.analysis.findings.budget import holm
+from caliblab.analysis.findings.overall import overall_of
 from caliblab.analysis.groups import group_study
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.slices import holm
-from caliblab.analysis.verdict import verdict_of
 from caliblab.data.predictions import Column, Predictions
 from caliblab.data.serial import plain
 from caliblab.metrics.binned import ece
@@ -32,13 +32,15 @@ def by_name(model, **options):
 
 def test_the_example_is_calibrated_overall_and_wrong_for_its_groups():
     model = Analysis(subgroup_example()).study()
-    overall, study = finding_of(model), group_study(model)
+    overall, study = overall_of(model), group_study(model)
     assert overall.p_value > 0.05
     assert overall.size.high < overall.small_gap
     assert [group.miscalibrated for group in study.groups] == [True] * 5 + [False]
     assert study.groups[-1].too_small
     assert study.standout == study.groups[0]
-    assert "“Partner” the probabilities are too high" in str(verdict_of(model, Costs(1, 5)))
+    assert "“channel” is “Partner”, the probabilities are too high" in str(
+        verdict_of(model, Costs(1, 5))
+    )
 
 
 def test_without_a_group_column_there_is_no_study():
@@ -48,8 +50,11 @@ def test_without_a_group_column_there_is_no_study():
 
 
 def test_holm_steps_down_and_keeps_the_order():
-    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert holm(np.array([0.6, 0.7])) == pytest.approx([1, 1])
+    found = holm(np.array([0.01, 0.04, 0.03, 0.005]), np.full(4, 1 / 4))
+    assert found == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm(np.array([0.6, 0.7]), np.full(2, 1 / 2)) == pytest.approx([1, 1])
+    # The first rejects on its own four fifths, and then leaves the whole budget to the second.
+    assert holm(np.array([0.008, 0.03]), np.array([0.8, 0.2])) == pytest.approx([0.01, 0.03])
 
 
 def test_a_group_has_the_figures_of_its_own_scored_test_rows():

@@ -8,6 +8,8 @@ import pytest
 from sklearn import metrics
 
 import caliblab as cl
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.decisions import abstaining_curves
 from caliblab.analysis.settings import Costs
@@ -105,7 +107,7 @@ def test_the_verdict_tells_an_overconfident_model_from_a_calibrated_one():
 def test_testing_every_class_of_a_calibrated_model_seldom_raises_an_alarm():
     samples = (matrix_sample(seed, rows=400, classes=6, temperature=1) for seed in range(100))
     studies = (Analysis(multiclass_predictions(*sample)).study() for sample in samples)
-    assert sum(study.class_slices[0].miscalibrated for study in studies) <= 8
+    assert sum(findings_of(study).about(Kind.CLASS)[0].miscalibrated for study in studies) <= 8
 
 
 def test_a_wrong_class_overturns_a_calibrated_top_label():
@@ -113,7 +115,9 @@ def test_a_wrong_class_overturns_a_calibrated_top_label():
     verdict = model_of(labels, np.tile([0.6, 0.3, 0.1], (1000, 1))).verdict
     assert verdict.finding.p_value > 0.5
     assert verdict.status == "miscalibrated"
-    assert re.search("“1” .* too high by 20.0|“2” .* too low by 20.0", str(verdict))
+    assert re.search(
+        "“1”, .* too high: they average 30.0%|“2”, .* too low: they average 10.0%", str(verdict)
+    )
 
 
 def test_groups_are_judged_on_the_top_label():
@@ -122,7 +126,7 @@ def test_groups_are_judged_on_the_top_label():
     labels[1::6] = (labels[1::6] + 1) % 4
     report = cl.analyze(labels, matrix, groups=groups)
     assert report.models["model"].groups.standout.name == "west"
-    assert "group “west”" in str(report.verdict)
+    assert "is “west”" in str(report.verdict)
     assert 'id="subgroups"' in report.to_html()
 
 
@@ -173,8 +177,8 @@ def test_a_bad_setting_is_refused(setting):
 
 def test_a_large_matrix_is_never_held_more_than_once_besides(monkeypatch):
     # The fixed-size buffers shrink with the matrix, so that a small one stands for a large one.
-    monkeypatch.setattr("caliblab.analysis.multiclass.held_out._MOST_FLOAT64_ENTRIES", 0)
-    monkeypatch.setattr("caliblab.analysis.multiclass.held_out._BATCH_ENTRIES", 200_000)
+    monkeypatch.setattr("caliblab.analysis.multiclass.study._MOST_FLOAT64_ENTRIES", 0)
+    monkeypatch.setattr("caliblab.analysis.multiclass.study._BATCH_ENTRIES", 200_000)
     monkeypatch.setattr("caliblab.calibrators.matrix.temperature._KEPT_CELLS", 100_000)
     labels, logits = logit_sample(9, rows=20_000, classes=250)
     logits, analyze = logits.astype(np.float32), cl.analyze

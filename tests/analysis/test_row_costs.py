@@ -63,13 +63,13 @@ def test_the_command_and_a_frame_take_a_factor_times_a_column(command):
     assert (found["observed_cost"], found["threshold"]) == (pytest.approx(wanted), None)
     report = cl.analyze(frame, y_true="y", y_prob="p", cost_fp=2, cost_fn="0.45*balance")
     assert report.models["p"].raw.decision.observed_cost == pytest.approx(wanted)
-    assert "With a threshold for each row" in report.to_text()
+    assert "With that rule" in report.to_text()
 
 
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        ((Y, P), {"cost_fn": -LOSS}, "costs from 0"),
+        ((Y, P), {"cost_fn": -LOSS}, "cost_fn must"),
         ((Y, P), {"cost_fn": LOSS[1:]}, "same length"),
         (matrix_sample(0, rows=3000), {"cost_fn": LOSS}, "needs two classes"),
         ((Y, P), {"cost_fn": LOSS, "sample_weight": Y + 1, "weights_are_counts": True}, "counted"),

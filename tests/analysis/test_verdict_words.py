@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import caliblab as cl
+from caliblab.analysis.advice import saving_sentence
 from caliblab.analysis.binary.decisions import cost_curves, useful_threshold
 from caliblab.analysis.caveats import likely_mistake
 from caliblab.analysis.diagrams import smooth_curve_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.worth import saving_sentence
 from caliblab.data.arrays import sigmoid
 from caliblab.data.predictions import Predictions
 from caliblab.uncertainty.interval import Interval
@@ -55,11 +55,11 @@ def test_the_smooth_curve_of_calibrated_rare_events_follows_the_diagonal():
 @pytest.mark.parametrize(
     ("saving", "words"),
     [
-        (Interval(2, 1, 3), "it saves 2.00 per 100 decisions (95% interval 1.00 to 3.00)."),
-        (Interval(-2, -3, -1), "costs more than the raw scores: the saving is −2.00 per 100"),
-        (Interval(-1, -3, 2), "no clear difference: the saving is −1.00 per 100"),
-        (Interval(1), "too few events to be sure"),
+        (Interval(2, 1, 3), "it saves 2.00 per 100 decisions."),
+        (Interval(-2, -3, -1), "it loses 2.00 per 100 decisions."),
+        (Interval(-1, -3, 2), "it makes no clear difference."),
+        (Interval(1), "too few events to tell"),
     ],
 )
-def test_a_saving_comes_with_its_interval(saving, words):
+def test_a_saving_is_claimed_only_where_its_interval_shows_it(saving, words):
     assert words in saving_sentence(saving)

@@ -45,7 +45,7 @@ def test_thousands_of_groups_make_a_bounded_section():
     _, html = section([f"shop {k}" for k in range(2000)])
     assert "is large enough to judge" in html
     assert html.count("too small to judge") == 500
-    assert "the JSON report lists them all" in html
+    assert "the JSON report has them all" in html
 
 
 def test_the_long_table_waits_for_an_idle_moment():

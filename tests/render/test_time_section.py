@@ -19,7 +19,7 @@ def shown(predictions, **settings):
 def test_the_example_shows_its_drift_and_its_late_labels():
     html = shown(drift_example())
     assert html.count("<svg data-figure") == 4
-    assert html.count("<em>still filling</em>") == 2
+    assert html.count("<em>still filling</em>") == 1
     for words in (
         "has been drifting since",
         "Automatic (month)",

@@ -24,7 +24,7 @@ def _judged_on(study: Study) -> str:
     else:
         folds = "seeded folds of whole clusters" if study.plan.by is By.CLUSTERS else "seeded folds"
         how = f"cross-fitted: each of {FOLDS} {folds} is repaired by a fit to the others"
-    saved = "all rows" if study.recent is None else "the rows since calibration changed"
+    saved = "all rows" if study.recent is None else "the latest rows alone"
     return (
         f"There are no separate calibration rows, so repairs are {how}. Changes in AUC and in the "
         f"parts of the Brier score are taken within folds. A saved calibrator rests on {saved}."
@@ -85,6 +85,11 @@ def score_caveats(study: Study, methods: tuple[str, ...]) -> list[str]:
         caveats.append(
             "ECE and MCE are those of the top label. The Brier score and its parts are summed over "
             "the classes, and AUC is averaged over those that occur, each against the rest."
+        )
+    if not study.given.are_probabilities:
+        caveats.append(
+            "The raw scores are not probabilities. They are scaled to log-odds only so that they "
+            "can be repaired, so of the raw figures only AUC has a meaning."
         )
     if math.isnan(scores["auc"]):
         caveats.append("AUC is undefined, since every row has the same outcome.")

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from caliblab.analysis.findings.finding import rows_by_label
 from caliblab.analysis.probability_lists import probabilities_in
-from caliblab.analysis.slices import rows_by_label
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.timeline import periods_for
 from caliblab.data.memo import memo

@@ -35,9 +35,11 @@ def _check_grades(rows: Predictions) -> None:
 
 
 class Analysis:
-    def __init__(self, predictions: AnyPredictions, seed: int = 0) -> None:
+    """`seed` and `since` are the two settings that decide the folds, so they are fixed here."""
+
+    def __init__(self, predictions: AnyPredictions, seed: int = 0, since: str = "") -> None:
         self.predictions: AnyPredictions = predictions
-        self.seed = seed
+        self.seed, self.since = seed, since
         self.names: tuple[str, ...] = predictions.models
         self._studies: dict[str, Study] = {}
 
@@ -45,8 +47,13 @@ class Analysis:
         """The named model's study, or that of the default model."""
         name = self._known(model or self.predictions.source.default_model or self.names[0])
         if name not in self._studies:
-            self._studies[name] = study_of(self.predictions, name, self.seed)
+            self._studies[name] = study_of(self.predictions, name, self.seed, self.since)
         return self._studies[name]
+
+    def under(self, settings: Settings) -> "Analysis":
+        """This analysis, or a new one if the settings call for other folds."""
+        same = (settings.seed, settings.since) == (self.seed, self.since)
+        return self if same else Analysis(self.predictions, settings.seed, settings.since)
 
     def each_study(self) -> Iterator[Study]:
         """Every model's study in turn. Of many, each then gives up its working memory."""
@@ -63,11 +70,16 @@ class Analysis:
         study = self.study(settings.model)
         study.check(settings)
         _check_grades(study.rows)
-        if self._has(TIME) and settings.period != Settings.period:
+        if self._has(TIME):
+            # Neither is on the page's way to start.
+            from caliblab.analysis.time.history import ALL, given_time
             from caliblab.analysis.time.timeline import periods_for
 
-            with blaming("period"):
-                periods_for(study, settings.period)
+            scored = study.given.judged | study.given.fitting
+            given_time(settings.since or ALL, self.predictions.columns["time"].values[scored])
+            if settings.period != Settings.period:
+                with blaming("period"):
+                    periods_for(study, settings.period)
         # Any other setting is merely idle where it was not asked for; this one would fail.
         for setting in sorted(settings.given | ({"by_group"} if settings.by_group else set())):
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
@@ -83,7 +95,7 @@ class Analysis:
             TWO_CLASSES: binary,
             MANY_CLASSES: not binary,
             PAIRS: len(self.names) > 1 and not counted,
-            GROUPS: binary and "group" in data.columns,
+            GROUPS: binary and len(data.keys_of("group")) == 1,
             TIME: "time" in data.columns,
         }[need]
 

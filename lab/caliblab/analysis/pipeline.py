@@ -1,35 +1,49 @@
-"""From a model's rows to its verdict, step by step."""
+"""From a model's rows to its verdict. Each step has its own module, and this one calls them."""
 
+from typing import TYPE_CHECKING
+
+from caliblab.analysis.advice import advice_on
 from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.findings import findings_of
 from caliblab.analysis.folds import plan_of
+from caliblab.analysis.judgement import judgement_of
 from caliblab.analysis.rows import ModelRows, rows_of
+from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
+from caliblab.analysis.verdict import Verdict, worded
 from caliblab.data.predictions import AnyPredictions
 
+if TYPE_CHECKING:
+    from caliblab.analysis.time.history import History
 
-def study_of(predictions: AnyPredictions, name: str, seed: int = 0) -> Study:
-    rows, change, since = rows_of(predictions, name), None, None
-    if time := rows.forecast.columns.get("time"):
-        from caliblab.uncertainty.change import change_test
 
-        judged = rows.forecast.take(rows.judged)
-        cluster = judged.columns.get("cluster")
-        change = change_test(
-            judged.table(name), judged.columns["time"].values, cluster.values if cluster else None
-        )
-        since = change.recent if change.found else None
-    study = _study(rows, seed, since)
-    study.change = change
-    if time and since is not None:
-        study.recent = _study(rows.among(time.values >= since), seed)
+def study_of(predictions: AnyPredictions, name: str, seed: int = 0, since: str = "") -> Study:
+    """Rows, then what time did to them, then folds. The study gives held-out scores on demand."""
+    rows = rows_of(predictions, name)
+    if (time := predictions.columns.get("time")) is None:
+        return _planned(rows, seed)
+    from caliblab.analysis.time.history import history_of  # not on the page's way to start
+
+    history = history_of(rows, since)
+    study = _planned(rows, seed, history)
+    if history.since is not None:
+        study.recent = _planned(rows.among(time.values >= history.since), seed)
     return study
 
 
-def _study(rows: ModelRows, seed: int, since: object = None) -> Study:
-    plan = plan_of(rows, seed, since)
+def _planned(rows: ModelRows, seed: int, history: "History | None" = None) -> Study:
+    plan = plan_of(rows, seed, history.since if history else None)
     if rows.task is Task.BINARY:
-        return BinaryStudy(rows, plan, seed)
-    from caliblab.analysis.multiclass.study import MatrixStudy  # not on the page's way to start
+        return BinaryStudy(rows, plan, seed, history)
+    from caliblab.analysis.multiclass.study import MatrixStudy  # likewise
 
-    return MatrixStudy(rows, plan, seed)
+    return MatrixStudy(rows, plan, seed, history)
+
+
+def verdict_of(study: Study, costs: Costs) -> Verdict:
+    """The findings, what they amount to, what to do about it, and all that in words."""
+    findings = findings_of(study)
+    judgement = judgement_of(study, findings, costs)
+    advice = advice_on(study, judgement, costs)
+    return worded(study, findings, judgement, advice)

@@ -7,18 +7,19 @@ from typing import Any, Generic, TypeVar
 from caliblab.analysis.caveats import fit_notes, score_caveats
 from caliblab.analysis.comparison import comparison_of
 from caliblab.analysis.diagrams import binned_of
+from caliblab.analysis.gains import Recommendation, recommendation_of
 from caliblab.analysis.grades import Grade
 from caliblab.analysis.groups import GroupStudy, group_study
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.ranking import rival_of
-from caliblab.analysis.recommend import Recommendation, recommendation_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
-from caliblab.analysis.time.late import Outlook
-from caliblab.analysis.time.timeline import Timeline, timeline_of, unlabelled_of
+from caliblab.analysis.time.outlook import Outlook, outlook_of
+from caliblab.analysis.time.timeline import Timeline, timeline_of
 from caliblab.analysis.validation import Forest, validation_fields
-from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.analysis.verdict import Verdict
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.validation import Validation
@@ -56,6 +57,7 @@ class Summary:
     cross_fitted: bool
     verdict: Verdict
     groups: GroupStudy | None
+    other_groups: tuple[GroupStudy, ...]  # those of any further group columns
     time: Timeline | None
     unlabelled: Outlook | None
     notes: tuple[str, ...]
@@ -80,15 +82,17 @@ class ModelReport(Summary, Generic[M]):
 
 def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
     """The fields of a `Summary`."""
-    shown = study.shown(settings.methods)
+    shown, bins = study.shown(settings.methods), (settings.bins, settings.binning)
+    groups = [group_study(study, *bins, key=key) for key in study.rows.keys_of("group")]
     return {
         "rows": study.row_count,
         "eps": study.eps,
         "cross_fitted": study.cross_fitted,
         "verdict": verdict_of(study, study.costs(settings)),
-        "groups": group_study(study, settings.bins, settings.binning),
+        "groups": groups[0] if groups else None,
+        "other_groups": tuple(groups[1:]),
         "time": timeline_of(study, settings.period),
-        "unlabelled": unlabelled_of(study, settings.period, study.costs(settings)),
+        "unlabelled": outlook_of(study, settings.period, study.costs(settings)),
         "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),
     }
 

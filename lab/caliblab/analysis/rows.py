@@ -1,29 +1,43 @@
 """The first step of an analysis: which rows judge a model, and which fit its repairs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from caliblab.analysis.task import Task
 from caliblab.data.arrays import Bools
-from caliblab.data.predictions import AnyPredictions, Predictions
+from caliblab.data.predictions import AnyPredictions, Predictions, Unlabelled
 
 
 @dataclass(frozen=True, eq=False)
 class ModelRows:
-    """One model's rows. Without a split, `judged` and `fitting` mark the same ones.
+    """The rows of one of this many `models`. Without a split, `judged` and `fitting` are the same.
 
     `forecast` has every row of `data` as a yes-or-no forecast. With many classes that is the top
-    label, so whatever reads `forecast` serves both tasks.
+    label, so whatever reads `forecast` serves both tasks. `blanks` are the test rows that have no
+    outcome, and `awaited` marks labelled rows that are set aside until those around them have one.
     """
 
     name: str
+    models: int
     task: Task
     data: AnyPredictions
     forecast: Predictions
     judged: Bools
     fitting: Bools
-    filling: Predictions | None = None
+    awaited: Bools
+    blanks: Unlabelled | None
+
+    @cached_property
+    def test(self) -> Predictions:
+        return self.forecast.take(self.judged)
+
+    @property
+    def are_probabilities(self) -> bool:
+        """False for a score that only rises with the risk, such as a rating."""
+        scale = self.data.scales.get(self.name)
+        return scale is None or scale.name != "score"
 
     @property
     def is_split(self) -> bool:
@@ -43,14 +57,22 @@ def rows_of(predictions: AnyPredictions, name: str) -> ModelRows:
         from caliblab.analysis.multiclass.study import top_label  # not on the page's way to start
 
         task, forecast = Task.MULTICLASS, top_label(data)
-    scored, filling = ~np.isnan(forecast.scores[name]), None
-    if task is Task.BINARY and data.unlabelled and "time" in data.columns:
-        from caliblab.analysis.time.filling import filling_rows
-
-        early = filling_rows(data.columns["time"].values, data.weight, data.unlabelled)
-        filling = forecast.take(data.split(scored & early)[0])
-        scored &= ~early
-    judged, fitting = data.split(scored)
+    judged, fitting = data.split(~np.isnan(forecast.scores[name]))
     if not judged.any():
         raise ValueError(f"{name!r} has no scored rows to be judged on")
-    return ModelRows(name, task, data, forecast, judged, fitting, filling)
+    awaited, blanks = np.zeros_like(judged), _blanks_of(predictions, name)
+    if blanks:
+        from caliblab.analysis.blanks import awaited_rows  # likewise
+
+        awaited[judged] = awaited_rows(forecast.take(judged), blanks)
+    models, kept = len(predictions.models), ~awaited
+    return ModelRows(
+        name, models, task, data, forecast, judged & kept, fitting & kept, awaited, blanks
+    )
+
+
+def _blanks_of(predictions: AnyPredictions, name: str) -> Unlabelled | None:
+    if (rows := predictions.unlabelled) is None:
+        return None
+    rows = replace(rows, scores={name: rows.scores[name]}, blank=predictions.blank)
+    return rows.take(rows.split(~np.isnan(rows.scores[name]))[0]) or None

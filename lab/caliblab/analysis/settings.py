@@ -16,7 +16,7 @@ MAX_TEXT = 20_000
 # What a setting `needs` of the data in order to have any effect.
 TWO_CLASSES, MANY_CLASSES = "two classes", "many classes"
 PAIRS = "several models, row by row and not pooled"
-GROUPS, TIME = "two classes and a group column", "a time column"
+GROUPS, TIME = "two classes and one group column", "a time column"
 
 
 class SettingError(ValueError):
@@ -29,7 +29,7 @@ class SettingError(ValueError):
 
 @contextmanager
 def blaming(name: str) -> Iterator[None]:
-    """Lay any `ValueError` at this setting's door."""
+    """Report any `ValueError` as an error in this setting."""
     try:
         yield
     except ValueError as error:
@@ -100,6 +100,12 @@ class Settings:
     period: str = _setting(
         "auto",
         "the length of a period: hour, day, week, month, quarter, year, or a number",
+        needs=TIME,
+    )
+    since: str = _setting(
+        "",
+        "fit the repair on the rows from this date on, or on all; by default a change decides",
+        names_data=True,
         needs=TIME,
     )
     grade_edges: str = _setting(
@@ -195,7 +201,7 @@ def _spell(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(value)
     if isinstance(value, bool):
-        return "yes" * value
+        return "yes" if value else ""
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 

@@ -1,31 +1,63 @@
 """The repair that a user leaves with, and what stands against it."""
 
+from typing import Any
+
+import numpy as np
+
+from caliblab.analysis.advice import objection_to_blend
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.methods import BLEND
-from caliblab.analysis.recommend import objection_to_blend
+from caliblab.analysis.gains import WORTHWHILE_SHARE
+from caliblab.analysis.methods import BLEND, RAW
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
-from caliblab.calibrators.base import Recalibrator
+from caliblab.data.arrays import EPSILON
 
 
 def objection_to_default(study: Study, settings: Settings) -> str:
     """Why no repair is given unless one is named, or ""."""
-    if settings.by_group and isinstance(study, BinaryStudy):
+    verdict, latest = verdict_of(study, study.costs(settings)), study.latest
+    settled = verdict.question is None and verdict.status != "depends_on_blanks"
+    if settled and settings.by_group and isinstance(latest, BinaryStudy):
         from caliblab.analysis.binary.by_group import group_repair  # not on the page's way to start
 
-        if grouped := group_repair(study):
+        if grouped := group_repair(latest):
             return objection_to_blend(study, {"brier": grouped.brier_change})
-    return objection_to_blend(study)
+    return verdict.objection
 
 
-def shipped(study: Study, settings: Settings, method: str | None) -> Recalibrator:
+def keeps_the_scores(study: Study, settings: Settings) -> bool:
+    """Whether the default repair must change nothing, as the blend could harm a sound model.
+
+    That is so where no repair is recommended and, with few rows to fit on, the blend has strayed:
+    were the raw scores right, it would add a share that matters to their log loss.
+    """
+    if settings.by_group or verdict_of(study, study.costs(settings)).repair != RAW:
+        return False
+    (raw, weight), repaired = (
+        study.latest.probe(None),
+        study.latest.probe(study.calibrator(BLEND))[0],
+    )
+    own, other = (
+        -(raw * np.log(each.clip(EPSILON))).sum(axis=1) @ weight for each in (raw, repaired)
+    )
+    return bool(other > (1 + WORTHWHILE_SHARE) * own)
+
+
+def shipped(study: Study, settings: Settings, method: str | None) -> Any:
+    """The named repair, or else the default one. It knows the scale of its scores."""
     if method is None and (objection := objection_to_default(study, settings)):
         raise ValueError(f"{objection} To fit a repair all the same, name its method.")
+    if settings.since and study.latest.no_repair_reason:
+        raise ValueError(objection_to_blend(study))
     if settings.by_group and isinstance(study, BinaryStudy) and (groups := study.rows.groups):
         from caliblab.analysis.binary.by_group import group_calibrator
 
         if method not in (None, BLEND):
             raise ValueError(f"a repair by group is a blend, got the method {method!r}")
-        return group_calibrator(study).reading(column=study.name, group_column=groups.name)
-    calibrator: Recalibrator = study.calibrator(method or BLEND)
-    return calibrator
+        calibrator = group_calibrator(study).reading(column=study.name, group_column=groups.name)
+    elif method is None and keeps_the_scores(study, settings):
+        calibrator = study.calibrator(BLEND).unchanged()
+    else:
+        calibrator = study.calibrator(method or BLEND)
+    return calibrator.reading(scale=study.given.data.scales.get(study.name))

@@ -11,7 +11,6 @@ from caliblab.analysis.methods import ALL_METHODS, BLEND, DEFAULT_METHODS, RAW
 from caliblab.analysis.refitting import refitting_factor
 from caliblab.analysis.rows import ModelRows
 from caliblab.analysis.settings import Costs, Settings
-from caliblab.analysis.slices import Slice
 from caliblab.calibrators.base import Recalibrator
 from caliblab.data.arrays import Floats
 from caliblab.data.memo import memo
@@ -20,7 +19,7 @@ from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
-    from caliblab.uncertainty.change import Change
+    from caliblab.analysis.time.history import History
 
 
 class Costed(Protocol):
@@ -43,16 +42,15 @@ class Study(ABC):
     repairs: ClassVar[Mapping[str, type[Recalibrator]]]
     scores_with_intervals: ClassVar[tuple[str, ...]]
 
-    change: "Change | None" = None
+    # After a lasting change, the study of the rows since then, from which the repair is taken.
     recent: "Study | None" = None
 
-    def __init__(self, given: ModelRows, plan: Plan, seed: int) -> None:
-        self.given, self.plan, self.seed = given, plan, seed
+    def __init__(self, given: ModelRows, plan: Plan, seed: int, history: "History | None") -> None:
+        self.given, self.plan, self.seed, self.history = given, plan, seed, history
         self.name, self.task, self.eps = given.name, given.task, given.data.eps
         self.judged, self.cross_fitted = given.judged, plan.by is not By.SPLIT
-        self.filling = given.filling
         # The test rows and their columns, as a yes-or-no forecast: for a matrix, the top label.
-        self.rows = given.forecast.take(given.judged)
+        self.rows = given.test
         # The roles of the columns of costs, each with its mean.
         self.cost_columns = {
             role: float(np.average(column.values, weights=self.rows.weight))
@@ -146,9 +144,9 @@ class Study(ABC):
         return Costs(costs.fp * means.get("cost_fp", 1), costs.fn * means.get("cost_fn", 1))
 
     @property
-    def class_slices(self) -> tuple[Slice, ...]:
-        """With many classes, each against the rest, worst first."""
-        return ()
+    def latest(self) -> "Study":
+        """The study that judges the repair to ship."""
+        return self.recent or self
 
     @property
     def raw(self) -> PooledTable:

@@ -4,18 +4,16 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.findings.columns import REMAINDER, Part, parts_of
 from caliblab.analysis.grades import back_test
-from caliblab.analysis.groups import sliced_by
 from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.settings import Settings
-from caliblab.analysis.slices import Slice
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.data.memo import memo
-from caliblab.data.table import PooledTable
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.line import oe_interval, slope_interval
-from caliblab.uncertainty.random_effects import RandomEffects, random_effects
+from caliblab.uncertainty.random_effects import RandomEffects, pooled_oe, random_effects
 from caliblab.uncertainty.validation import Validation, threshold_free, validation_of
 
 
@@ -42,7 +40,7 @@ def risk_threshold(study: Study, settings: Settings) -> float:
     """The one that was given, or that of the costs; NaN if they imply no single threshold."""
     if given := probabilities_in(settings.risk_threshold, "risk_threshold"):
         return given[0]
-    single = isinstance(study, BinaryStudy) and not study.cost_columns
+    single = study.task is Task.BINARY and not study.cost_columns
     return study.costs(settings).threshold if single else math.nan
 
 
@@ -60,27 +58,25 @@ def validation_table(study: Study, settings: Settings) -> Validation:
     return validation_of(study.raw, *_counts(study), risk_threshold(study, settings))
 
 
-def _validated(group: Slice, table: PooledTable) -> GroupValidation:
-    # A group that is one cluster, such as a hospital, is judged as that very cluster.
-    if table.clusters and len(table.clusters.weight) == 1:
-        table = table.clustered(None)
-    slope = slope_interval(table)
-    return GroupValidation(group.name, group.rows, group.events, oe_interval(table), slope)
+def _validated(study: Study, name: str, part: Part) -> GroupValidation:
+    counts = study.rows.take(part.rows).counts()
+    return GroupValidation(name, *counts, oe_interval(part.table), slope_interval(part.table))
 
 
 @memo
 def forest_of(study: Study) -> Forest | None:
-    """None without a group column."""
+    """Of the first group column; None without one."""
     if (column := study.rows.groups) is None:
         return None
-    sliced = sliced_by(study, "group")
-    ordered = sorted(sliced.slices, key=lambda group: group.position)
-    groups = tuple(_validated(group, sliced.tables[group.name]) for group in ordered)
+    parts = parts_of(study, "group")
+    groups = tuple(_validated(study, name, part) for name, part in parts.items())
+    # The small groups are listed together, but are no one centre to be pooled with the others.
+    centres = [group for group in groups if group.name != REMAINDER]
     return Forest(
         column.name,
         groups,
-        random_effects([group.oe_ratio for group in groups], ratios=True),
-        random_effects([group.calibration_slope for group in groups]),
+        pooled_oe([parts[group.name].table for group in centres]),
+        random_effects([group.calibration_slope for group in centres]),
     )
 
 

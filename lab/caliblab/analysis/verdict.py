@@ -1,44 +1,36 @@
-"""The verdict: is the model miscalibrated, what repairs it, and what is that worth?"""
+"""The verdict in words: what is wrong, where, and what to do."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from caliblab.analysis.advice import Advice, Question
 from caliblab.analysis.caveats import likely_mistake
-from caliblab.analysis.finding import Finding, finding_of, finding_sentence
-from caliblab.analysis.methods import RAW
-from caliblab.analysis.recommend import (
-    WORTHWHILE_SHARE,
-    brier_share_removed,
-    clearly_gains,
-    gains,
-    objection_to_blend,
-    recommended_sentence,
-)
-from caliblab.analysis.remarks import on_late_labels, remarks_on
-from caliblab.analysis.settings import Costs
+from caliblab.analysis.findings import Findings
+from caliblab.analysis.findings.finding import Finding, Kind
+from caliblab.analysis.findings.overall import Overall, ScoreRange, overall_of
+from caliblab.analysis.judgement import Judgement
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
-from caliblab.analysis.worth import saving_of, worth_sentences
 from caliblab.data import spelling
-from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.interval import LEVEL, Interval
 
-HEADLINES = {
-    "miscalibrated": "Miscalibrated, by enough to matter.",
-    "slightly_miscalibrated": "Detectably miscalibrated, but by too little to matter.",
-    "well_calibrated": "Well calibrated.",
-    "no_evidence": "No evidence of miscalibration at this sample size.",
-    "too_few": "Too few events to judge.",
+# For each kind of part: the chapter of the report that shows it, and what several are called.
+_PARTS = {
+    Kind.CLASS: ("classes", "classes"),
+    Kind.GROUP: ("groups", "groups"),
+    Kind.GRADE: ("validation", "grades"),
+    Kind.GRADE_IN_TIME: ("validation", "grades"),
 }
-_TOO_EARLY = "Too early to judge: outcomes are still arriving."
-_PERHAPS = "Miscalibrated, perhaps by enough to matter."
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`status`, a key of `HEADLINES`, is of all rows together; `matters` is also of any part.
+    """`status` and `finding` are of all rows together, while `matters` covers any part too.
 
-    `repair` is "raw" unless one is recommended. `saving` is then per 100 decisions. `pointers`
-    holds the sentences on a part of the rows, each with the chapter of the report that shows it.
+    `findings` are the faults that were found, worst first. `repair` is "raw" unless one is
+    recommended, and `saving` is then per 100 decisions. `pointers` holds the sentences on a part of
+    the rows, each with the chapter of the report that shows it. `objection` says why no repair is
+    saved, and `question` what would settle that.
     """
 
     status: str
@@ -46,85 +38,187 @@ class Verdict:
     headline: str
     sentences: tuple[str, ...]
     pointers: Mapping[str, str]
-    finding: Finding
-    repair: str = RAW
-    saving: Interval | None = None
-    brier_share_removed: float = 0.0
+    finding: Overall
+    findings: tuple[Finding, ...]
+    repair: str
+    saving: Interval | None
+    brier_share_removed: float
+    objection: str
+    question: Question | None
 
     def __str__(self) -> str:
         return " ".join((self.headline, *self.sentences))
 
 
-def _worthwhile(study: Study, costs: Costs) -> bool:
-    """Whether the repair removes enough of the Brier score or, beyond doubt, of the cost."""
-    if not (clearly_gains(study) or gains(study)):
-        return False
-    saving, cost = saving_of(study, costs), study.decision(RAW, costs).observed_cost
-    saves = saving.low > 0 and saving.estimate >= WORTHWHILE_SHARE * cost
-    return saves or brier_share_removed(study) >= WORTHWHILE_SHARE
-
-
-def _overall(study: Study, costs: Costs) -> tuple[str, str]:
-    """The status and its headline. A fault is waved away only if its whole interval is small."""
-    finding, classes = finding_of(study), [one for one in study.class_slices if one.miscalibrated]
-    small = finding.size.high < finding.small_gap
-    if not (finding.detected or classes or clearly_gains(study)):
-        status = "well_calibrated" if small else "no_evidence"
-        status = "too_few" if study.too_few_reason else status
-    elif (
-        finding.far_out
-        or finding.size.estimate >= finding.small_gap
-        or any(one.matters for one in classes)
-        or _worthwhile(study, costs)
-    ):
-        status = "miscalibrated"
-    elif small:
-        status = "slightly_miscalibrated"
+def worded(study: Study, findings: Findings, judgement: Judgement, advice: Advice) -> Verdict:
+    pointers: dict[str, str] = {}
+    if judgement.status == "not_probabilities":
+        found, findings = [], Findings(())
+    elif judgement.status == "depends_on_blanks":
+        found = [_on_doubt(study, findings)]
     else:
-        return "miscalibrated", _PERHAPS
-    return status, HEADLINES[status]
+        pointers = dict(_on_parts(study, findings))
+        whole = _on_all_rows(study, findings.all_rows)
+        if judgement.has_ended or (pointers and not findings.all_rows.miscalibrated):
+            # A clean bill for the whole must not hide a fault in a part, so the part comes first.
+            found = [*pointers, _sentence(whole, study, "over all rows")]
+        else:
+            found = [_sentence(whole, study), *pointers]
+    on_blanks = "" if judgement.status == "depends_on_blanks" else _on_blanks(study)
+    if on_blanks and study.history:
+        pointers[on_blanks] = "time"
+    sentences = dict.fromkeys([*found, *advice.sentences, on_blanks, likely_mistake(study)])
+    return Verdict(
+        judgement.status,
+        judgement.matters,
+        judgement.headline,
+        tuple(filter(None, sentences)),
+        pointers,
+        overall_of(study),
+        findings.faults,
+        advice.repair,
+        advice.saving,
+        advice.brier_share_removed,
+        advice.sentences[0] if advice.objects else "",
+        advice.question,
+    )
 
 
-def _no_repair_sentence(study: Study, status: str, matters: bool) -> str:
-    if matters:
-        return "One repair for all rows was not clearly better on held-out rows."
-    if status == "slightly_miscalibrated" and gains(study):
-        removed = f"{spelling.percent(brier_share_removed(study))} of the Brier score"
-        return f"A repair is not worth the trouble: the blend would remove {removed}."
-    return "Leave it as it is: a repair was not clearly better on held-out rows."
+def _sentence(words: str, study: Study, opening: str = "") -> str:
+    if study.task is Task.MULTICLASS:
+        opening = "for the predicted class"
+    words = f"{opening}, {words[0].lower()}{words[1:]}" if opening else words
+    return words[0].upper() + words[1:]
 
 
-def verdict_of(study: Study, costs: Costs) -> Verdict:
-    late, too_early = on_late_labels(study)
-    pointers = dict.fromkeys(late, "time") if "time" in study.rows.columns else {}
-    if too_early:
-        return Verdict("too_few", False, _TOO_EARLY, tuple(late), pointers, finding_of(study))
-    (status, headline), remarks = _overall(study, costs), remarks_on(study)
-    finding, faulty = finding_of(study), status == "miscalibrated"
-    matters = faulty or any(remark.matters for remark in remarks)
-    found = finding_sentence(study, clearly_gains(study))
-    noted = [remark.sentence for remark in remarks]
-    repair, saving, share = RAW, None, 0.0
-    outdated = any(remark.outdates for remark in remarks)
-    if objection := study.no_repair_reason or objection_to_blend(study):
-        advice = [objection]
-    elif outdated:
-        advice = ["Leave it as it is: the rows since then show no fault."]
-    elif matters and (clearly_gains(study) or (faulty and gains(study))):
-        repair, saving, share = study.repair, saving_of(study, costs), brier_share_removed(study)
-        advice = [recommended_sentence(study), *worth_sentences(study, costs)]
+def _on_all_rows(study: Study, whole: Finding) -> str:
+    overall, test = overall_of(study), spelling.p_value(whole.p_value)
+    gap, bound = spelling.points(overall.size.estimate), spelling.points(overall.size.high)
+    if whole.miscalibrated and overall.far_out:
+        return f"the average gap is small, but {_on_range(overall.far_out)}"
+    if whole.miscalibrated and not overall.size.estimate > 0:
+        return f"the probabilities are {overall.direction} ({test}), by an amount that is unclear."
+    if whole.miscalibrated:
+        if overall.size.estimate < overall.small_gap <= overall.size.high:
+            gap += f", and perhaps {bound},"
+        return (
+            f"the probabilities are {overall.direction}: on average they miss the true rate by "
+            f"{gap} percentage points ({test})."
+        )
+    if study.too_few_reason:
+        return study.too_few_reason
+    calm = f"the test finds no fault ({test})"
+    if whole.depends_on_blanks:
+        return "the test finds no fault that the blank outcomes could not explain."
+    if whole.p_value < LEVEL:
+        calm = f"the test finds no more than chance would give among so many tests ({test})"
+    if overall.size.high < overall.small_gap:
+        return f"{calm}: on average the probabilities are within {bound} percentage points."
+    return f"{calm}, but these rows cannot rule out an average gap of {bound} percentage points."
+
+
+def _on_range(found: ScoreRange) -> str:
+    lowest, highest = map(spelling.probability, (found.lowest, found.highest))
+    scored = lowest if lowest == highest else f"from {lowest} to {highest}"
+    return (
+        f"the rows scored {scored} ({spelling.percent(found.share_of_rows)} of all) are far out: "
+        f"{spelling.percent(found.mean_probability)} of them should be events, and "
+        f"{spelling.percent(found.observed_rate)} are."
+    )
+
+
+def finding_sentence(one: Finding, others: int = 0) -> str:
+    """`others` is how many more of its kind are at fault."""
+    words = f"{one.where[0].upper()}{one.where[1:]}, the probabilities are "
+    if one.direction == "off":
+        words += one.finding
     else:
-        advice = [_no_repair_sentence(study, status, matters)]
-    sentences = [found, *advice, *noted]
-    # A clean bill for the whole must not hide a fault in a part.
-    if remarks and (outdated or not (faulty and finding.detected)):
-        sentences = [*noted, f"Over all rows, {found[0].lower()}{found[1:]}", *advice]
-        if study.task is Task.MULTICLASS:
-            sentences[len(noted)] = found
-    if remarks and not faulty:
-        headline = max(remarks, key=lambda remark: remark.matters).headline
-    elif outdated:
-        headline = "Miscalibrated in the past, by enough to matter."
-    said = tuple(filter(None, [*sentences, *late, likely_mistake(study)]))
-    pointers |= {remark.sentence: remark.chapter for remark in remarks}
-    return Verdict(status, matters, headline, said, pointers, finding, repair, saving, share)
+        predicted, observed = map(spelling.percent, (one.mean_probability, one.observed_rate))
+        words += f"{one.direction}: they average {predicted}, and {observed} happen"
+    words += f" ({spelling.p_value(one.adjusted_p_value)})."
+    if others:
+        several = _PARTS[one.kind][1]
+        words += (
+            " One other is off too." if others == 1 else f" {others:,} other {several} are off too."
+        )
+    return words
+
+
+def _on_parts(study: Study, findings: Findings) -> Iterator[tuple[str, str]]:
+    """A sentence on the worst part of each column, with its chapter.
+
+    Where all rows share a fault, a group or a grade is named only if it is worse, and matters.
+    """
+    yield from ((sentence, "time") for sentence in _on_time(study, findings))
+    parts = [one for one in findings.faults if one.kind in _PARTS]
+    kinds = [one.kind for one in findings.faults]
+    if Kind.TIME in kinds and kinds.count(Kind.GRADE_IN_TIME) > 1:  # the grades only repeat it
+        parts = [one for one in parts if one.kind is not Kind.GRADE_IN_TIME]
+    for kind, column in dict.fromkeys((one.kind, one.column) for one in parts):
+        worst: Finding | None
+        worst, *others = (one for one in findings.about(kind, column) if one.miscalibrated)
+        if kind in (Kind.GROUP, Kind.GRADE) and findings.all_rows.miscalibrated:
+            standout = findings.standout(kind, column) if findings.all_rows.matters else worst
+            worst = standout if standout and standout.matters else None
+        if worst:
+            yield finding_sentence(worst, len(others)), _PARTS[kind][0]
+
+
+def _on_time(study: Study, findings: Findings) -> Iterator[str]:
+    """The test of change dates a fault, and any stretch that it does not account for is named."""
+    if study.history is None:
+        return
+    from caliblab.analysis.time.changes import change_report  # not on the page's way to start
+
+    stretches = [one for one in findings.about(Kind.TIME) if one.miscalibrated]
+    latest, change = [one for one in stretches if not one.ended], change_report(study)
+    if change and change.since and (stretches or findings.all_rows.miscalibrated):
+        yield change.sentence
+        direction = "too low" if change.since.oe_ratio > 1 else "too high"
+        yield from (
+            finding_sentence(one) for one in latest if one.direction not in (direction, "off")
+        )
+    else:
+        yield from map(finding_sentence, latest or stretches)
+    if study.history.change.gradual and study.recent and findings.faults:
+        yield "A repair follows the latest level, and will fall behind while the drift goes on."
+
+
+def _labelled_share(study: Study) -> float:
+    blank = study.given.blanks.weights.sum() if study.given.blanks else 0.0
+    return float(study.raw.weight / (study.raw.weight + blank))
+
+
+def _on_doubt(study: Study, findings: Findings) -> str:
+    fact = f"Only {spelling.percent(_labelled_share(study))} of the rows have an outcome"
+    doubted = [one for one in findings.every if one.miscalibrated or one.depends_on_blanks]
+    if not doubted:
+        return f"{fact}. They show no fault, but the blank ones could hide one."
+    worst = doubted[0]
+    return (
+        f"{fact}. {worst.where[0].upper()}{worst.where[1:]}, the probabilities look "
+        f"{worst.direction}, but the blank outcomes could explain that."
+    )
+
+
+def _on_blanks(study: Study) -> str:
+    """What the verdict leaves out or takes on trust."""
+    if (blanks := study.given.blanks) is None:
+        return ""
+    # Neither is on the page's way to start.
+    from caliblab.analysis.blanks import mostly_in_doubt
+    from caliblab.analysis.time.periods import spell_roughly
+
+    if awaited := study.given.forecast.take(study.given.awaited):
+        start = spell_roughly(
+            awaited.columns["time"].values.min(), study.rows.columns["time"].values
+        )
+        return (
+            f"Outcomes are still arriving for {start} and later, so the "
+            f"{spelling.count(awaited.counts()[0])} that have come are not judged: early ones are "
+            "seldom a fair sample."
+        )
+    if blanks.blank == "missing" and mostly_in_doubt(study.rows, blanks):
+        share = spelling.percent(_labelled_share(study))
+        return f"Only {share} of the rows have an outcome, and are taken to be a fair sample."
+    return ""

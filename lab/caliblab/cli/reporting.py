@@ -9,10 +9,9 @@ from caliblab.data.predictions import AnyPredictions
 
 
 def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Report:
-    analysis = Analysis(predictions, settings.seed)
     with naming_the_flag():
-        report = Report(analysis, settings)
-    study = analysis.study(settings.model)
+        report = Report(Analysis(predictions), settings)
+    study = report.analysis.study(settings.model)
     with progress_bar("Analysing") as progress:
         for done, method in enumerate(shown := study.shown(settings.methods), 1):
             study.unbinned_scores(method)  # remembered for the report

@@ -1,10 +1,10 @@
-"""Groups, classes and other slices as a sentence, a table and small diagrams."""
+"""The findings on groups or classes as a sentence, a table and small diagrams."""
 
 import math
 from collections.abc import Iterable, Sequence
 
 from caliblab.analysis.binary.by_group import GroupRepair
-from caliblab.analysis.slices import Slice
+from caliblab.analysis.findings.finding import Finding
 from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.html import Html, join, table, tag
@@ -12,7 +12,7 @@ from caliblab.render.html import Html, join, table, tag
 _HEADER = "Finding", "Rows", "Events", "Mean probability", "Observed rate", "Gap"
 
 
-def tally(slices: Sequence[Slice], one: str, several: str) -> str:
+def tally(slices: Sequence[Finding], one: str, several: str) -> str:
     """In how many of the slices a fault shows. `one` and `several` say what they are."""
     small, faulty = sum(s.too_small for s in slices), sum(s.miscalibrated for s in slices)
     if not (tested := len(slices) - small):
@@ -23,14 +23,16 @@ def tally(slices: Sequence[Slice], one: str, several: str) -> str:
         where += f" that can be judged ({small:,} more {'is' if small == 1 else 'are'} too small)"
     if faulty:
         return f"The model is miscalibrated in {where}."
+    if doubted := sum(s.depends_on_blanks for s in slices):
+        return f"In {doubted:,} of the {several}, the finding depends on the blank outcomes."
     return f"There is no evidence of miscalibration in {where}."
 
 
-def slice_name(one: Slice) -> Html:
+def slice_name(one: Finding) -> Html:
     return tag("span", one.name, class_="group", title=one.name)
 
 
-def _row(one: Slice) -> list[str]:
+def _row(one: Finding) -> list[str]:
     test = "" if one.too_small else tag("small", spelling.p_value(one.adjusted_p_value))
     chance = tag("small", f"by chance {spelling.score(one.chance_ece)}")
     return [
@@ -45,8 +47,8 @@ def _row(one: Slice) -> list[str]:
     ]
 
 
-def slice_table(name: str, column: str, slices: Iterable[Slice], *, ece: bool = True) -> Html:
-    header = [column, *_HEADER, *["ECE"] * ece]
+def slice_table(name: str, column: str, slices: Iterable[Finding], *, ece: bool = True) -> Html:
+    header = [column, *_HEADER, "ECE"] if ece else [column, *_HEADER]
     return table(name, header, (_row(one)[: len(header)] for one in slices), labels=2)
 
 

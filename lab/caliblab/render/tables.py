@@ -4,12 +4,15 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.finding import Finding, Kind
 from caliblab.analysis.grades import AMBER, MOST_CELLS, RED, BackTest, Grade, back_test
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
 from caliblab.analysis.validation import Forest, forest_of, validation_table
+from caliblab.analysis.verdict import finding_sentence
 from caliblab.data import spelling
 from caliblab.data.checks import listed
 from caliblab.render.ranking_tables import ranking_sheets
@@ -39,12 +42,16 @@ _GRADE_HEADER = "Light", "Rows", "Mean probability", "Expected", "Observed", "Ra
 def _about_rows(study: Study) -> str:
     """What an event is, and what the intervals allow for."""
     cluster, timed = study.rows.columns.get("cluster"), "time" in study.rows.columns
-    return (
-        "An event is a row whose top label was right. " * (study.task is not Task.BINARY)
-        + "All but the counts of rows are weighted. " * bool(study.raw.squares)
-        + (f"Rows that share a “{cluster.name}” are a cluster. " if cluster else "")
-        + "Rows are taken as independent, however near in time. " * (timed and not cluster)
-    )
+    words = ""
+    if study.task is Task.MULTICLASS:
+        words += "An event is a row whose top label was right. "
+    if study.raw.squares:
+        words += "All but the counts of rows are weighted. "
+    if cluster:
+        words += f"Rows that share a “{cluster.name}” are a cluster. "
+    elif timed:
+        words += "Rows are taken as independent, however near in time. "
+    return words
 
 
 def validation_sheet(study: Study, found: Validation) -> Sheet:
@@ -107,7 +114,7 @@ def pooled_sheet(forest: Forest) -> Sheet:
 
 
 def spelled_p(value: float) -> str:
-    return "< 0.0001" if value < 0.00005 else spelling.score(value)
+    return "< 0.0001" if round(value, 4) == 0 else spelling.score(value)
 
 
 def _grade_cells(grade: Grade) -> tuple[str | Number, ...]:
@@ -122,7 +129,7 @@ def _grade_cells(grade: Grade) -> tuple[str | Number, ...]:
     )
 
 
-def _findings(test: BackTest) -> Iterator[str]:
+def _summary(test: BackTest, findings: Sequence[Finding]) -> Iterator[str]:
     lit = {light: [one for one in test.grades if one.light == light] for light in LIGHTS}
     if flagged := lit["red"] + lit["amber"]:
         worst = min(flagged, key=lambda grade: grade.p_value)
@@ -131,7 +138,14 @@ def _findings(test: BackTest) -> Iterator[str]:
             f"“{worst.name}” has {spelling.count(worst.observed)} events where "
             f"{spelling.cost(worst.expected)} were expected."
         )
-    elif lit["green"]:
+    if in_time := [one for one in findings if one.miscalibrated]:
+        yield finding_sentence(in_time[0], len(in_time) - 1)
+    elif red := [(g.name, p.name) for g in test.grades for p in g.periods if p.light == "red"]:
+        yield (
+            f"By period, these lights are red: {listed([', '.join(each) for each in red])}. Among "
+            "so many, a few may be by chance."
+        )
+    elif lit["green"] and not flagged:
         yield "No grade that was tested has clearly more events than its probability expects."
     if cautious := [grade.name for grade in test.grades if grade.cautious]:
         yield f"The probability is clearly too high in {listed(cautious)}."
@@ -148,7 +162,8 @@ def grades_sheet(study: Study, test: BackTest) -> Sheet:
         f"under {RED} and amber under {AMBER}, where there are more events than expected. Each "
         f"grade is tested by itself, so about one sound grade in {1 / AMBER:.0f} is not green."
     )
-    header, summary = (test.column, *_GRADE_HEADER), " ".join(_findings(test))
+    in_time = findings_of(study).about(Kind.GRADE_IN_TIME, test.column)
+    header, summary = (test.column, *_GRADE_HEADER), " ".join(_summary(test, in_time))
     return Sheet("grades", f"Grades of {study.name}", header, rows, summary, notes, labels=2)
 
 

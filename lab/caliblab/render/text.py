@@ -1,5 +1,6 @@
 """A report for the terminal."""
 
+import shlex
 import textwrap
 from collections.abc import Sequence
 
@@ -9,11 +10,12 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.methods import label_of
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.report import Summary, summary_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.timeline import Timeline
-from caliblab.analysis.verdict import verdict_of
+from caliblab.analysis.verdict import Verdict
 from caliblab.data import spelling
 from caliblab.render.glossary import meanings_of
 from caliblab.render.ranking_tables import ranking_sheets
@@ -41,6 +43,16 @@ def columns(rows: Sequence[Sequence[str]], labels: int = 1) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     layout = "  ".join(f"{{:{'<>'[k >= labels]}{width or ''}}}" for k, width in enumerate(widths))
     return "\n".join(layout.format(*row).rstrip() for row in cells)
+
+
+def verdict_text(verdict: Verdict) -> str:
+    """The verdict, and the ways to answer any question that it asks."""
+    lines = [paragraph(str(verdict))]
+    if question := verdict.question:
+        for value, meaning in question.answers.items():
+            flag, keyword = f"--{question.name} {shlex.quote(value)}", f"{question.name}={value!r}"
+            lines.append(f"  If {meaning}: {flag} (in Python, {keyword})")
+    return "\n".join(lines)
 
 
 def _headed(title: str, *lines: str) -> str:
@@ -76,9 +88,7 @@ def _binary_text(study: BinaryStudy, settings: Settings) -> list[str]:
 
 def _time_text(timeline: Timeline) -> list[str]:
     rows, rest = period_lines(timeline)
-    # A change that was found is in the verdict.
-    steady = [] if timeline.change.found else [paragraph(timeline.change.sentence)]
-    return [f"{columns(rows)}\n{rest}".rstrip(), *steady]
+    return [f"{columns(rows)}\n{rest}".rstrip(), paragraph(timeline.change.sentence)]
 
 
 def _model_text(study: Study, settings: Settings, *, detailed: bool) -> list[str]:
@@ -91,9 +101,9 @@ def _model_text(study: Study, settings: Settings, *, detailed: bool) -> list[str
         rows.append([meaning.label, *(spelling.score(each[key]) for each in scores)])
     rows.append(["Cost per 100", *map(spelling.cost, costs)])
     return [
-        _headed(f"{study.name} ({spelling.count(model.rows)} rows)", paragraph(str(model.verdict))),
+        _headed(f"{study.name} ({spelling.count(model.rows)} rows)", verdict_text(model.verdict)),
         columns(rows),
-        *([_groups_text(model.groups)] if model.groups else []),
+        *(_groups_text(each) for each in (model.groups, *model.other_groups) if each),
         *(_binary_text(study, settings) if isinstance(study, BinaryStudy) else []),
         *(_time_text(model.time) if model.time and detailed else []),
         *([paragraph(outlook_words(model.unlabelled))] if model.unlabelled else []),

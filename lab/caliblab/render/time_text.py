@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.time.late import Estimate, Outlook
+from caliblab.analysis.time.outlook import Estimate, Outlook
 from caliblab.analysis.time.periods import CALENDAR
 from caliblab.analysis.time.timeline import Period, Timeline
 from caliblab.data import spelling
@@ -31,10 +31,15 @@ def has_late_rows(timeline: Timeline) -> bool:
     return any(period.labelled_share < 1 for period in timeline.periods)
 
 
+def count_header(timeline: Timeline) -> list[str]:
+    header = [period_title(timeline), "Rows"]
+    return [*header, "Labelled"] if has_late_rows(timeline) else header
+
+
 def counts(period: Period, late: bool) -> list[str]:
     """A period's name and rows, and with `late` its share of labelled rows."""
-    share = f"{math.floor(100 * period.labelled_share + 1e-9)}%"
-    return [period.name, spelling.count(period.rows), *[share] * late]
+    cells = [period.name, spelling.count(period.rows)]
+    return [*cells, f"{math.floor(100 * period.labelled_share + 1e-9)}%"] if late else cells
 
 
 def estimate_cells(estimate: Estimate) -> list[str]:
@@ -43,7 +48,7 @@ def estimate_cells(estimate: Estimate) -> list[str]:
         estimate.name,
         spelling.count(estimate.rows),
         spelling.probability(estimate.mean_probability),
-        "+" * (estimate.score_shift > 0) + spelling.score(estimate.score_shift),
+        ("+" if estimate.score_shift > 0 else "") + spelling.score(estimate.score_shift),
         expected(estimate.expected_events),
         "–" if math.isnan(cost) else spelling.cost(cost),
     ]
@@ -54,10 +59,12 @@ def outlook_words(outlook: Outlook) -> str:
     basis = (
         "the probabilities as they are" if outlook.method == RAW else "the repaired probabilities"
     )
-    cost = f", at a cost of {spelling.cost(whole.expected_cost)} per 100 raw decisions"
+    cost = ""
+    if math.isfinite(whole.expected_cost):
+        cost = f", at a cost of {spelling.cost(whole.expected_cost)} per 100 raw decisions"
     return (
         f"Of the {spelling.count(whole.rows)} rows with no outcome yet, expect about "
-        f"{expected(whole.expected_events)} events{cost * math.isfinite(whole.expected_cost)}. "
+        f"{expected(whole.expected_events)} events{cost}. "
         f"These are estimates: they rest on {basis}, and assume that calibration has held."
     )
 
@@ -65,8 +72,7 @@ def outlook_words(outlook: Outlook) -> str:
 def period_lines(timeline: Timeline) -> tuple[list[list[str]], str]:
     """The newest periods as a table for a terminal, and a line on any that are left out."""
     late = has_late_rows(timeline)
-    header = [period_title(timeline), "Rows", *["Labelled"] * late]
-    rows = [[*header, "Observed", "Expected", "Slope", "Brier"]]
+    rows = [[*count_header(timeline), "Observed", "Expected", "Slope", "Brier"]]
     for period in timeline.periods[-_MOST_LINES:]:
         figures = [
             spelling.count(period.observed),

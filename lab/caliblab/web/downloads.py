@@ -61,7 +61,7 @@ class Download:
             file, text = table_of(view.analysis, view.settings, kind.removeprefix("table:"))
             return file, "\ufeff" + text
         if kind == "repair":  # The verdict's button gives the repair that the verdict names.
-            return "calibrator.json", calibrator_json(self._calibrator(ship=""))
+            return "calibrator.json", calibrator_json(self._calibrator(ship="", by_group=False))
         if kind == "json":
             return "calibrator.json", calibrator_json(self._calibrator())
         return f"calibrator.{LANGUAGES[kind].lstrip('.')}", calibrator_code(
@@ -81,11 +81,8 @@ class Download:
         calibrator = Report(self._view.analysis, settings).calibrator(settings.ship or None)
         if self._view.study.task is not Task.BINARY:
             return calibrator
-        reading = self._upload.reading if self._upload else None
-        if reading and reading.from_confidence:
-            return calibrator.reading(column=DERIVED_COLUMN)
-        percent = bool(reading and reading.choices.percent)
-        return calibrator.reading(column=self._view.study.name, percent=percent)
+        derived = self._upload and self._upload.reading.from_confidence
+        return calibrator.reading(DERIVED_COLUMN if derived else self._view.study.name)
 
     def _recalibrated(self, output: IO[bytes], progress: Callable[[float], None]) -> str:
         upload, study = self._upload, self._view.study

@@ -88,7 +88,7 @@ class Session:
             own = *NAMING, *self.data.starting
             data, wanted = self.data, wanted | {name: texts[name] for name in own if name in texts}
         else:
-            data = self._example(example, wanted)
+            data = self._example(example)
         wanted = data.starting | wanted
         settings, problems = settings_from(wanted, Settings(), data.analysis)
         reply = self._show(data, wanted | settings.texts(), _NOT_BUILT if fields else built)
@@ -103,6 +103,9 @@ class Session:
 
     def update(self, texts: Texts) -> Reply:
         settings, problems = settings_from(texts, self.view.settings, self.view.analysis)
+        assert self.data is not None
+        if self.data.analysis.under(settings) is not self.data.analysis:
+            return self._show(self.data, {"view": self._chapter.id, **texts})
         if texts.get("view", self._chapter.id) == self._chapter.id:
             fragments = self.view.update(settings, texts.get("open", "").split(","))
         else:
@@ -112,7 +115,7 @@ class Session:
         return {"fragments": fragments, "link": self._link(), "problems": problems}
 
     def open_example(self, data: str, texts: Texts, names: Texts = _NONE) -> Reply:
-        return self._replace(self._example(data, texts), texts, names)
+        return self._replace(self._example(data), texts, names)
 
     def open_file(
         self,
@@ -129,7 +132,7 @@ class Session:
 
         upload = Upload(Path(folder), files, form)
         try:
-            analysis = Analysis(upload.read(self._progress), _seed(texts))
+            analysis = Analysis(upload.read(self._progress))
             for done, name in enumerate(analysis.names):
                 self._progress("Sorting the scores", done / len(analysis.names))
                 analysis.study(name)
@@ -160,12 +163,12 @@ class Session:
             return {"fragments": {}, "notice": f"Nothing was downloaded. {reason(error)}"}
         return {"fragments": {}, "download": name, "notice": download.remark}
 
-    def _example(self, name: str, texts: Texts) -> Data:
-        if self.data and (self.data.id, self.data.analysis.seed) == (name, _seed(texts)):
+    def _example(self, name: str) -> Data:
+        if self.data and self.data.id == name:
             return self.data
         default = name == DEFAULT_EXAMPLE
         predictions = read_artifact(json.loads(self._adult)) if default else EXAMPLES[name].made()
-        return Data(name, Analysis(predictions, _seed(texts)))
+        return Data(name, Analysis(predictions))
 
     def _replace(self, data: Data, texts: Texts, names: Texts) -> Reply:
         """Other data start at the overview. The same data, read again, keep names and view."""
@@ -182,6 +185,7 @@ class Session:
         blank = {name: _DEFAULTS[name] for name in _OF_THE_DATA}
         before = self.view.settings.updated(blank) if self.data else Settings()
         settings, problems = settings_from(texts, before, data.analysis)
+        data = data._replace(analysis=data.analysis.under(settings))
         view = View(data.analysis, settings, live=True, blocking=self._blocking)
         view.already_drawn = dict(built)
         view.rewritable = bool(data.upload and not data.upload.reading.from_confidence)
@@ -220,7 +224,3 @@ class Session:
             settings = replace(settings, model="")
         example = None if self.data.upload else self.data.id
         return link_fields(settings, self._chapter.id, example, self.data.starting)
-
-
-def _seed(texts: Texts) -> int:
-    return Settings().salvaged({"seed": texts.get("seed", "0")})[0].seed

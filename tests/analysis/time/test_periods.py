@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from caliblab.analysis.time.filling import filling_rows
 from caliblab.analysis.time.periods import automatic, check_period, choices_of, periods_of
-from caliblab.data.predictions import Column, Unlabelled
+from caliblab.data.predictions import Predictions
 from caliblab.uncertainty.stretches import places
 
 pytestmark = pytest.mark.wasm
@@ -58,7 +57,10 @@ def test_numbers_are_cut_at_multiples_of_the_length():
     ],
 )
 def test_the_automatic_period(time, rows, length):
-    assert automatic(choices_of(time), rows).length == length
+    counted = Predictions(
+        scores={"model": np.ones(1)}, positives=np.array([rows / 2]), weight=np.array([rows])
+    )
+    assert automatic(choices_of(time), counted).length == length
 
 
 def test_a_period_that_cannot_be_used_is_refused():
@@ -71,23 +73,3 @@ def test_a_period_that_cannot_be_used_is_refused():
         periods_of(dates("2024-01-01"), "3")
     with pytest.raises(ValueError, match="at most 1,000 periods"):
         periods_of(every("2020", "2024", "D"), "day")
-
-
-def filling_months(shares, weight=None):
-    month = np.arange(len(shares), dtype=float).repeat(400)
-    known = np.random.default_rng(0).random(len(month)) < np.repeat(shares, 400)
-    first, second = (weight and np.full(rows.sum(), weight) for rows in (known, ~known))
-    waiting = Unlabelled(
-        scores={"model": np.full((~known).sum(), 0.5)},
-        weight=second,
-        columns={"time": Column("time", month[~known])},
-    )
-    return np.unique(month[known][filling_rows(month[known], first, waiting)]).tolist()
-
-
-@pytest.mark.parametrize("weight", [None, 0.001])
-def test_a_period_is_filling_if_it_lacks_outcomes_that_the_early_ones_have(weight):
-    assert filling_months([1, 1, 1, 1, 0.99, 0.85, 0.5, 0], weight) == [5, 6]
-    assert filling_months([1, 1, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3], weight) == [2, 3, 4, 5, 6, 7]
-    # An audit labels a fifth of the rows for good.
-    assert filling_months([0, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2, 0.05], weight) == [7]

@@ -6,12 +6,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
 
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.time.changes import change_sentence
 from caliblab.analysis.time.example import drift_example
-from caliblab.analysis.time.late import doubt_of, filling_sentence
-from caliblab.analysis.time.timeline import timeline_of, unlabelled_of
-from caliblab.analysis.verdict import verdict_of
+from caliblab.analysis.time.outlook import outlook_of
+from caliblab.analysis.time.timeline import timeline_of
 from caliblab.data.arrays import sigmoid
 from caliblab.data.serial import to_json
 from caliblab.io.arrays import array_predictions
@@ -78,7 +77,7 @@ def test_a_change_is_told_with_its_size_and_what_the_repair_rests_on():
     assert change.since.oe_ratio == pytest.approx(
         y[month >= 8].sum() / p[month >= 8].sum(), rel=0.02
     )
-    assert f"the saved repair rests on the rows from {change.recent} on" in change_sentence(study)
+    assert f"fitted on the rows since {change.recent}" in str(verdict_of(study, Costs(1, 5)))
 
 
 def test_many_classes_are_followed_by_their_top_label():
@@ -107,36 +106,13 @@ def test_periods_that_are_filling_are_shown_and_not_judged():
     assert (december.rows, december.labelled_share) == (600, 0)
     assert december.mean_probability == pytest.approx(p[month == 11].mean())
     assert study.row_count == 6_000
-    assert "still arriving for 2024-11-01 to 2024-11-28" in filling_sentence(study)
-    assert [each.filling for each in timeline_of(study, "quarter").periods] == [0, 0, 0, 1]
-
-
-@pytest.mark.parametrize(("count", "withhold"), [(1, True), (12, False)])
-def test_few_outcomes_throughout_are_doubted_and_without_a_history_not_judged(count, withhold):
-    y, p, date, _ = months(count)
-    doubt = doubt_of(study_of(np.where(np.arange(len(y)) % 2, np.nan, y), p, time=date))
-    assert doubt.sentence.startswith("Only 50.0% of these rows have an outcome")
-    assert doubt.withhold == withhold
-    assert doubt_of(late_study()[0]).sentence == ""
-
-
-def test_an_undated_file_with_many_blank_outcomes_is_doubted(read):
-    text = "outcome,probability\n" + "1,0.7\n0,0.2\n,0.4\n,0.5\n" * 20
-    verdict = verdict_of(Analysis(read(text).predictions).study(), Costs(1, 5))
-    assert "Only 50.0% of these rows have an outcome, so all this holds only if" in str(verdict)
-
-
-def test_a_fault_that_passes_is_named_though_it_is_no_lasting_change():
-    y, p, date, _ = months(24, shift=lambda month: 1.2 * (month == 10))
-    change = timeline_of(study_of(y, p, time=date)).change
-    assert not change.found
-    assert "But one period stands out: in 2024-11 there were 1." in change.sentence
-    assert "But" not in timeline_of(study_of(*months(24)[:2], time=date)).change.sentence
+    assert "still arriving for 2024-11-01 and later" in str(verdict_of(study, Costs(1, 5)))
+    assert timeline_of(study, "quarter").periods[-1].observed == october.observed
 
 
 def test_rows_with_no_outcome_get_estimates():
     study, p, month, waiting = late_study()
-    outlook = unlabelled_of(study, "auto", Costs(1, 4))
+    outlook = outlook_of(study, "auto", Costs(1, 4))
     december, last = outlook.periods[-1], p[month == 11]
     assert (outlook.method, outlook.whole.rows, december.name) == ("raw", waiting.sum(), "2024-12")
     assert december.expected_events == pytest.approx(last.sum())
@@ -147,7 +123,7 @@ def test_rows_with_no_outcome_get_estimates():
 
 def test_estimates_follow_a_fault_that_is_known():
     y, p, date, month = months(shift=lambda month: 1)
-    outlook = unlabelled_of(
+    outlook = outlook_of(
         study_of(np.where(month == 11, np.nan, y), p, time=date), "auto", Costs(1, 4)
     )
     assert outlook.whole.expected_events == pytest.approx(y[month == 11].sum(), rel=0.1)

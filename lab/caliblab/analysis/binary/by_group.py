@@ -6,9 +6,12 @@ import numpy as np
 
 from caliblab.analysis.binary.folds import Fold, fold_tables
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.groups import REMAINDER, sliced_by, split_by
+from caliblab.analysis.findings.budget import Family, adjusted
+from caliblab.analysis.findings.columns import REMAINDER, parts_of, split_by
+from caliblab.analysis.findings.finding import Finding, Place, finding_of
+from caliblab.analysis.groups import groups_of
 from caliblab.analysis.refitting import ALL_NOISE
-from caliblab.analysis.slices import Slice, ranked, slice_of
+from caliblab.analysis.study import Study
 from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
@@ -24,8 +27,8 @@ MOST_GROUPS = 1_000
 class RepairedGroup:
     """A group under the raw scores, and under held-out repaired ones."""
 
-    before: Slice
-    after: Slice
+    before: Finding
+    after: Finding
     brier_before: float
     brier_after: float
 
@@ -47,11 +50,14 @@ def _fitted_on(rows: Predictions, model: str) -> BlendByGroup:
 
 
 @memo
+def _fitted_on_all(study: Study) -> BlendByGroup:
+    return _fitted_on(study.given.forecast.take(study.given.fitting), study.name)
+
+
 def group_calibrator(study: BinaryStudy) -> BlendByGroup:
     """The repair to ship, fitted on the same rows as any other."""
     study.check_repair(study.repair)
-    source = study.recent if study.recent and not study.recent.no_repair_reason else study
-    return _fitted_on(source.given.forecast.take(source.given.fitting), study.name)
+    return _fitted_on_all(study if study.latest.no_repair_reason else study.latest)
 
 
 def _cross_fitted(study: BinaryStudy) -> list[tuple[BlendByGroup | None, dict[str, Fold]]]:
@@ -78,11 +84,14 @@ def group_repair(study: BinaryStudy) -> GroupRepair | None:
     """None where there are too few rows for any repair."""
     if study.no_repair_reason:
         return None
-    (slices, tables), saved = sliced_by(study, "group"), group_calibrator(study)
+    tables = {
+        name: study.rows.table(study.name, part.rows).pooled()
+        for name, part in parts_of(study, "group").items()
+    }
     whole = {name: Fold(study.calibration, table) for name, table in tables.items()}
     before: list[ScoreTable] = []
     after: dict[str, list[ScoreTable]] = {name: [] for name in tables}
-    rounds = _cross_fitted(study) if study.cross_fitted else [(saved, whole)]
+    rounds = _cross_fitted(study) if study.cross_fitted else [(_fitted_on_all(study), whole)]
     for name, parts in after.items():
         for fitted, fold in rounds:
             before.append(test := fold[name].test)
@@ -90,13 +99,18 @@ def group_repair(study: BinaryStudy) -> GroupRepair | None:
     old, new = concatenate(before), concatenate([t for parts in after.values() for t in parts])
     change = mean_interval(old, *np.subtract(squared_errors(new), squared_errors(old)))
     repaired = {name: concatenate(parts).pooled() for name, parts in after.items()}
-    judged = ranked(
-        [slice_of(s.name, s.position, s.rows, s.events, repaired[s.name]) for s in slices]
-    )
-    by_name = {one.name: one for one in judged}
+    raw = groups_of(study)
+    places = (Place(one.kind, one.column, one.name, one.where, one.position) for one in raw)
+    found = [
+        finding_of(at, (one.rows, one.events), repaired[at.name])
+        for at, one in zip(places, raw, strict=True)
+    ]
+    by_name = {one.name: one for one in adjusted([Family(found, len(found))])}
     groups = (
-        RepairedGroup(s, by_name[s.name], brier_of(tables[s.name]), brier_of(repaired[s.name]))
-        for s in slices
+        RepairedGroup(
+            one, by_name[one.name], brier_of(tables[one.name]), brier_of(repaired[one.name])
+        )
+        for one in raw
     )
     # Folds share their fitting noise, here taken at its most.
     return GroupRepair(change.widened(ALL_NOISE if study.cross_fitted else 1.0), tuple(groups))

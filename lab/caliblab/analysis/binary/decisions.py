@@ -115,14 +115,16 @@ def row_threshold_sentence(study: BinaryStudy, method: str, costs: Costs) -> str
     if (one := one_threshold(study, method, costs)) is None:
         return ""
     own, scores = study.decision(method, costs), "raw" if method == RAW else "repaired"
-    known = not math.isnan(one.saving.low)
-    interval = f" (95% interval {spelling.span(one.saving.low, one.saving.high, spelling.cost)})"
+    saving = spelling.cost(one.saving.estimate)
+    if not math.isnan(one.saving.low):
+        saving += f" (95% interval {spelling.span(one.saving.low, one.saving.high, spelling.cost)})"
+    threshold = spelling.threshold(one.threshold, study.table(method).score)
     return (
-        f"With a threshold for each row, the {scores} scores cost "
-        f"{spelling.cost(own.observed_cost)} per 100 decisions. With one for all, set by the mean "
-        "costs, they cost "
-        f"{spelling.cost(one.observed_cost)}. The saving is {spelling.cost(one.saving.estimate)}"
-        f"{interval * known}."
+        "Flag a row when its probability is above its cost of a false positive, divided by the sum "
+        f"of its two costs. With that rule the {scores} scores cost "
+        f"{spelling.cost(own.observed_cost)} per 100 decisions. With a single threshold of "
+        f"{threshold}, which the mean costs give, they cost {spelling.cost(one.observed_cost)}. "
+        f"The saving is {saving}."
     )
 
 

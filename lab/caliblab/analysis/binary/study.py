@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,18 +15,22 @@ from caliblab.analysis.binary.scores import (
     grouped_scores,
     row_scores,
 )
+from caliblab.analysis.folds import Plan
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.refitting import ALL_NOISE
+from caliblab.analysis.rows import ModelRows
 from caliblab.analysis.settings import Costs, Settings, blaming
 from caliblab.analysis.study import Study
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator
 from caliblab.data.arrays import Floats, ratio, sigmoid, totals
+from caliblab.data.checks import quoted
 from caliblab.data.memo import memo
 from caliblab.data.strata import coarsened
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
 from caliblab.decisions.cost import (
     Decision,
+    check_cost_hides_outcome,
     cost_threshold,
     decision_by_row,
     decision_of,
@@ -37,12 +42,20 @@ from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import auc_influence, auc_interval, mean_interval
 from caliblab.variance.sample_size import MIN_EVENTS, withheld_reason
 
+if TYPE_CHECKING:
+    from caliblab.analysis.time.history import History
+
 _PROBES = 2_000  # scores enough to compare two repairs by
 
 
 class BinaryStudy(Study):
     repairs = CALIBRATORS
     scores_with_intervals = "brier", "log_loss", "auc"
+
+    def __init__(self, given: ModelRows, plan: Plan, seed: int, history: "History | None") -> None:
+        super().__init__(given, plan, seed, history)
+        for column in map(self.rows.columns.__getitem__, self.cost_columns):
+            check_cost_hides_outcome(self.row_table, column.values, quoted(column.name))
 
     @cached_property
     def _raw(self) -> PooledTable:

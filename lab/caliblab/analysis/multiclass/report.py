@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from caliblab.analysis.binary.measures import measure_of
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.classes import class_reliabilities
+from caliblab.analysis.findings.finding import Finding, Kind
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.decisions import aggregated
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.report import MethodReport, ModelReport, method_fields, model_fields
 from caliblab.analysis.settings import Settings
-from caliblab.analysis.slices import Slice
 from caliblab.metrics.binned import ReliabilityTable
 from caliblab.multiclass.decisions import MulticlassDecision
 
@@ -27,7 +29,7 @@ class MatrixMethodReport(MethodReport):
 class ClassReport:
     """One class's raw probability against the rest."""
 
-    finding: Slice
+    finding: Finding
     ece: float
     reliability: ReliabilityTable
 
@@ -47,8 +49,11 @@ def multiclass_report(
         )
         for method in study.methods
     }
-    in_order, classes = sorted(study.class_slices, key=lambda one: one.position), {}
-    reliabilities = study.class_reliabilities(settings.bins, settings.binning)
+    in_order, classes = (
+        sorted(findings_of(study).about(Kind.CLASS), key=lambda one: one.position),
+        {},
+    )
+    reliabilities = class_reliabilities(study, settings.bins, settings.binning)
     for one, binned in zip(in_order, reliabilities, strict=True):
         classes[one.name] = ClassReport(one, binned.ece, binned)
     return MulticlassReport(

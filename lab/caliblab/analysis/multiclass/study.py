@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from caliblab.analysis.folds import Plan
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.rows import ModelRows
 from caliblab.analysis.settings import Costs, Settings, blaming
-from caliblab.analysis.slices import CLASS_LEVEL, Slice, ranked, slice_of
 from caliblab.analysis.study import Study
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
@@ -20,7 +19,6 @@ from caliblab.data.matrix import Matrix, probability_blocks, row_slices
 from caliblab.data.memo import memo
 from caliblab.data.predictions import MulticlassPredictions, Predictions
 from caliblab.data.table import PooledTable, RowValues, ScoreTable
-from caliblab.metrics.binned import ReliabilityTable, reliability_of
 from caliblab.multiclass.costs import as_abstain_cost, as_costs
 from caliblab.multiclass.decisions import (
     ClassChoices,
@@ -30,15 +28,17 @@ from caliblab.multiclass.decisions import (
     top_choices,
 )
 from caliblab.multiclass.ranks import defined_mean, rank_scores
-from caliblab.multiclass.rows import class_tables, thinned
+from caliblab.multiclass.rows import class_tables
 from caliblab.multiclass.scores import RowScores, row_scores_of, scores_of
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
 from caliblab.variance.sample_size import MIN_EVENTS, withheld_reason
 
+if TYPE_CHECKING:
+    from caliblab.analysis.time.history import History
+
 # Past this many classes, isotonic regression is slow and overfits.
 _VERY_MANY_CLASSES = 100
-_DEFAULT_BINS = Settings.bins, Settings.binning
 # These bound the memory. A larger repaired matrix keeps the input's float type.
 _MOST_FLOAT64_ENTRIES, _BATCH_ENTRIES, _PROBE_ENTRIES = 4_000_000, 2_000_000, 100_000
 
@@ -65,8 +65,8 @@ class MatrixStudy(Study):
     repairs = MATRIX_CALIBRATORS
     scores_with_intervals = "brier", "log_loss", "accuracy"
 
-    def __init__(self, given: ModelRows, plan: Plan, seed: int) -> None:
-        super().__init__(given, plan, seed)
+    def __init__(self, given: ModelRows, plan: Plan, seed: int, history: "History | None") -> None:
+        super().__init__(given, plan, seed, history)
         assert isinstance(given.data, MulticlassPredictions)
         self._data, self.classes = given.data, given.data.classes
         if self.cost_columns:
@@ -178,31 +178,6 @@ class MatrixStudy(Study):
     def class_table(self, method: str, position: int) -> PooledTable:
         """One class against the rest."""
         return next(class_tables(self.predictions(method), position)).pooled()
-
-    @cached_property
-    def _each_class(self) -> tuple[list[Slice], list[ReliabilityTable]]:
-        """Each class's test and, while its column is sorted, its table in the default bins.
-
-        A class's `rows` are those that belong to it, although all rows test it.
-        """
-        counts = self.test.weight if self.test.weights_are_counts else None
-        rows = np.bincount(self.test.labels, counts, len(self.classes)).tolist()
-        slices, reliabilities = [], []
-        for k, table in enumerate(map(ScoreTable.pooled, class_tables(self.predictions(RAW)))):
-            if len(self.classes) > _VERY_MANY_CLASSES:
-                table = thinned(table, 1 / Settings.bins)  # no run leaves the first bin
-            slices.append(slice_of(self.classes[k], k, rows[k], rows[k], table))
-            reliabilities.append(reliability_of(table, *_DEFAULT_BINS))
-        return slices, reliabilities
-
-    @cached_property
-    def class_slices(self) -> tuple[Slice, ...]:
-        return ranked(self._each_class[0], CLASS_LEVEL)
-
-    def class_reliabilities(self, bins: int, binning: str) -> list[ReliabilityTable]:
-        if (bins, binning) == _DEFAULT_BINS:
-            return self._each_class[1]
-        return [reliability_of(one, bins, binning) for one in class_tables(self.predictions(RAW))]
 
     @memo
     def unbinned_scores(self, method: str) -> dict[str, float]:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Predictions
 from caliblab.uncertainty.stretches import Times, distinct_times
 
 AUTO = "auto"
@@ -21,7 +23,8 @@ CALENDAR = {
 }
 _FIRST_MONDAY = 4  # in days from 1970-01-01
 # The automatic period is the shortest that gives few enough periods with rows enough in them.
-_MOST_SHOWN, _FEWEST_SHOWN, _ROWS_IN_A_PERIOD = 40, 5, 100
+_MOST_SHOWN, _FEWEST_SHOWN, _ROWS_IN_A_PERIOD, _EVENTS_IN_A_PERIOD = 40, 5, 100, 20
+_MOST_MONTHS = 120
 
 
 class Periods(NamedTuple):
@@ -55,6 +58,13 @@ def spell_time(time: Any) -> str:
     return f"{time:z.12g}"
 
 
+def spell_roughly(value: Any, time: Times) -> str:
+    """Among weeks of rows, the time of day would be false precision."""
+    if time.dtype.kind == "M" and time.max() - time.min() > np.timedelta64(14, "D"):
+        value = value.astype("M8[D]")
+    return spell_time(value)
+
+
 def _name(start: Any, length: str) -> str:
     if length == "hour":
         return str(start.astype("M8[m]")).replace("T", " ")
@@ -76,7 +86,7 @@ def _periods(distinct: Times, length: str) -> Periods:
     if length in CALENDAR:
         unit, count = CALENDAR[length]
         ticks = distinct.astype(f"M8[{unit}]").view(np.int64)
-        ticks = ticks - (ticks - _FIRST_MONDAY * (length == "week")) % count
+        ticks = ticks - (ticks - (_FIRST_MONDAY if length == "week" else 0)) % count
         return Periods(length, distinct_times(ticks.view(f"M8[{unit}]")).astype(distinct.dtype))
     # Rounding keeps 0.3 in the period that starts at three times 0.1.
     ticks = np.floor((distinct / float(length)).round(6))
@@ -106,15 +116,27 @@ def choices_of(time: Times) -> list[Periods]:
     return choices
 
 
-def automatic(choices: list[Periods], rows: float) -> Periods:
+def automatic(choices: list[Periods], rows: Predictions) -> Periods:
+    count, events = rows.counts()
+    most = min(count / _ROWS_IN_A_PERIOD, min(events, count - events) / _EVENTS_IN_A_PERIOD)
     chosen = choices[0]
     for periods in choices[1:]:
         too_coarse = len(chosen.starts) < _FEWEST_SHOWN
-        count = len(periods.starts)
-        if count > _MOST_SHOWN * (1 + too_coarse):
+        if len(periods.starts) > (2 * _MOST_SHOWN if too_coarse else _MOST_SHOWN):
             break
-        if too_coarse or rows >= _ROWS_IN_A_PERIOD * count:
+        if too_coarse or len(periods.starts) <= most:
             chosen = periods
+    return chosen
+
+
+@memo
+def tested_periods(rows: Predictions) -> Periods:
+    """Those of the findings, whatever period is shown: the automatic ones, or else months."""
+    choices = choices_of(rows.columns["time"].values)
+    chosen = automatic(choices, rows)
+    months = [each for each in choices if each.length == "month"]
+    if months and len(chosen.starts) < len(months[0].starts) <= _MOST_MONTHS:
+        return months[0]
     return chosen
 
 

@@ -1,7 +1,9 @@
 """Fail if a model is miscalibrated, or passes your limits: a gate for CI.
 
-With no limits, a model fails if it or one of its groups is miscalibrated by enough to matter, or if
-there are too few events to tell. Limits take the verdict's place, and hold in each group too.
+With no limits, a model fails if it is miscalibrated by enough to matter: in all rows, in a class,
+a group or a grade, or lately. It also fails if there are too few events to tell, or if the verdict
+depends on blank outcomes. Limits take the verdict's place. They hold in each group too, as far as
+its rows can tell.
 The exit status is 0 if every model passes, 1 if one does not, and 2 on an error.
 
 examples:
@@ -28,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--verdict", action="store_true", help="check the verdict as well as the limits")
     add("--method", choices=ALL_METHODS, default=RAW, help="limit the scores after this repair")
     parser.add_argument("--json", action="store_true", help="print only JSON")
-    add_reading_flags(parser, without=["grade"])
+    add_reading_flags(parser)
     add_settings_flags(parser, "bins", "binning", "cost_fp", "cost_fn", "seed")
 
 
@@ -41,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"--{min(idle)} has no effect without --max-ece or --max-mce")
     reading = read_file(arguments)
     with naming_the_flag():
-        report = Report(Analysis(reading.predictions, settings.seed), settings)
+        report = Report(Analysis(reading.predictions), settings)
     result = check_of(
         report,
         limits,

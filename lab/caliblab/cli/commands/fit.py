@@ -1,8 +1,9 @@
 """Fit a calibrator, and save it as JSON or as stand-alone code.
 
-It is fitted on the calibration rows, or on all rows if there is no split. The verdict on the model
-goes to standard error. Unless a method is named, nothing is saved if held-out rows show clear harm,
-the ranking runs backwards, or outcomes are still arriving.
+It is fitted on the calibration rows, or on all rows if there is no split. After a lasting change it
+is fitted on the rows since then. The verdict on the model goes to standard error. Unless a method
+is named, nothing is saved if held-out rows show clear harm, if the ranking runs backwards, or until
+you have answered a question about blank outcomes (--blank) or a recent change (--since).
 
 examples:
   caliblab fit predictions.csv --output calibrator.json
@@ -19,6 +20,7 @@ from typing import Any
 from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import Settings
+from caliblab.analysis.shipping import keeps_the_scores
 from caliblab.calibrators import CALIBRATORS
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
@@ -31,7 +33,7 @@ from caliblab.io.saving.calibrator_file import FORMAT, calibrator_json
 from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
 from caliblab.render.slices import repair_sentence
-from caliblab.render.text import paragraph
+from caliblab.render.text import paragraph, verdict_text
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".npy", ".gz"}
 
@@ -43,8 +45,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=["json", *LANGUAGES], help="by default from OUT's ending, or json")
     add("--dialect", choices=DIALECTS, default="standard", help="the engine that runs the SQL")
     add("--decide", action="store_true", help="have the code also decide, at the given costs")
-    add_reading_flags(parser, without=["grade"])
-    add_settings_flags(parser, "cost_fp", "cost_fn", "by_group", "seed")
+    add_reading_flags(parser)
+    add_settings_flags(parser, "cost_fp", "cost_fn", "by_group", "since", "seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -58,27 +60,33 @@ def run(arguments: argparse.Namespace) -> int:
     with atomic_output(arguments.output, input_paths(arguments)) as stream:
         _check_not_data(output)
         reading = read_file(arguments)
-        predictions, choices = reading.predictions, reading.choices
+        predictions = reading.predictions
         model, *others = predictions.models
         if others:
             models = listed(predictions.models)
             raise ValueError(f"a calibrator is for one model: choose from {models} with --y-prob")
         costs = _costs(predictions, settings) if arguments.decide else {}
         report = report_with_progress(predictions, settings)
-        said, study = [*predictions.source.notes, str(report.verdict)], report.analysis.study(model)
+        study = report.analysis.study(model)
+        said = [*map(paragraph, predictions.source.notes), verdict_text(report.verdict)]
         if settings.by_group and isinstance(study, BinaryStudy) and (found := group_repair(study)):
-            said.append(repair_sentence(found))
-        print(*map(paragraph, said), sep="\n", file=sys.stderr)
-        column, percent = model if isinstance(predictions, Predictions) else "", choices.percent
-        if reading.from_confidence:
-            column, percent = DERIVED_COLUMN, False
-        calibrator = report.calibrator(arguments.method).reading(column, percent=percent)
+            said.append(paragraph(repair_sentence(found)))
+        print(*said, sep="\n", file=sys.stderr)
+        calibrator = report.calibrator(arguments.method)
+        if isinstance(predictions, Predictions):
+            calibrator = calibrator.reading(DERIVED_COLUMN if reading.from_confidence else model)
         if language == "json":
             text = calibrator_json(calibrator)
         else:
             text = calibrator_code(calibrator, language, dialect=arguments.dialect, **costs)
         stream.write(text.encode())
-    fitted = f"Fitted: {calibrator.label}{f' on {quoted(column)}' * bool(column)}."
+    fitted, column = f"Fitted: {calibrator.label}", calibrator.origin_.column
+    fitted += f" on {quoted(column)}." if column else "."
+    if arguments.method is None and keeps_the_scores(study, settings):
+        fitted += (
+            " It leaves the scores as they are, since a repair fitted on so few rows could do harm."
+            " To have one all the same, say --method blend."
+        )
     if reading.from_confidence:
         fitted += f" That column must hold the positive class's {calibrator.scale}, not confidence."
     print(paragraph(f"{fitted} {calibrator.caveat()}"), file=sys.stderr)

@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
             assert isinstance(study, BinaryStudy)
             tunings[name] = tuning_of(study, measure, study.shown(settings.methods))
             parts += _model_text(name, measure, tunings[name], study)
-        parts.append(paragraph(words.how_tuned(tunings[name], study)))
+            how = words.how_tuned(tunings[name], study)
+        parts.append(paragraph(how))
     else:
         parts.append(paragraph(words.bayes(measure, bayes_rule(measure))))
     print(_json(measure, tunings) if arguments.json else "\n\n".join(filter(None, parts)))

@@ -1,8 +1,8 @@
 """Method, Data and Limitations."""
 
-from caliblab.analysis.finding import WIDE_GAP
-from caliblab.analysis.recommend import WORTHWHILE_SHARE
-from caliblab.analysis.slices import CLASS_LEVEL, SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.analysis.findings.finding import SMALL_GAP, SMALL_SHARE_OF_RATE
+from caliblab.analysis.findings.overall import WIDE_GAP
+from caliblab.analysis.gains import WORTHWHILE_SHARE
 from caliblab.analysis.task import Task
 from caliblab.render.html import bullets, details, join, note, tag
 from caliblab.render.view import Section, View
@@ -10,9 +10,10 @@ from caliblab.uncertainty.interval import LEVEL
 
 _VERDICT = (
     "A model is calibrated if, of the rows to which it gives 20%, one in five is positive, and so "
-    "on for every probability. The verdict tests many shapes of fault at once, at the "
-    f"{LEVEL:.0%} level. A fault matters if the average gap reaches {100 * SMALL_GAP:g} points "
-    f"(for rare events, {SMALL_SHARE_OF_RATE:.0%} of the event rate), if a range of scores is "
+    "on for every probability. The verdict tests many shapes of fault, in all rows and in each "
+    "class, group, grade and stretch of time. All these tests together blame a sound model at most "
+    f"{LEVEL:.0%} of the time. A fault matters if the average gap reaches {100 * SMALL_GAP:g} "
+    f"points (for rare events, {SMALL_SHARE_OF_RATE:.0%} of their rate), if a range of scores is "
     f"clearly out by {100 * WIDE_GAP:g} points, or if the repair removes {WORTHWHILE_SHARE:.0%} of "
     "the Brier score or of your cost. “Well calibrated” means that the rows also rule out an "
     "average gap of that size. The repair is the blend, and it is recommended only where a fault "
@@ -26,14 +27,13 @@ _SCORES = (
 )
 _MANY_CLASSES = (
     "With many classes the verdict is on the top label, and each class is also tested against the "
-    f"rest. One whose gap matters, and that fails at the {CLASS_LEVEL:.0%} level after "
-    "Holm's adjustment, overturns a clean verdict. The Brier score and its parts are summed over "
+    "rest. A faulty class overturns a clean verdict. The Brier score and its parts are summed over "
     "classes. Of classes that tie, the one whose column comes first is chosen. Unlike "
     "scikit-learn, we match columns to classes by name, and never take rounded rows for logits."
 )
 _OVER_TIME = (
-    "Change over time is judged by one test over all dates, for a step or a drift in level and "
-    "slope. It allows for shocks that pass, and for clusters."
+    "Periods may differ by shocks that pass, and every test allows for as much of that as the rows "
+    "show. After a lasting change, the repair is fitted and judged on the rows since then."
 )
 _SCIKIT_LEARN = (
     "Isotonic regression predicts in steps, where scikit-learn interpolates between them.",

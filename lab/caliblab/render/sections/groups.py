@@ -3,7 +3,8 @@
 from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.diagrams import binned_of
-from caliblab.analysis.groups import LEAST_ROWS, group_study, sliced_by
+from caliblab.analysis.findings.columns import LEAST_ROWS, parts_of
+from caliblab.analysis.groups import group_study, groups_of
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.task import Task
 from caliblab.render.diagram import binned_diagram, diagram_axes
@@ -16,7 +17,7 @@ from caliblab.variance.sample_size import MIN_EVENTS
 _DRAWN, _LISTED, _MOST_LISTED = 6, 12, 500
 _NOTE = (
     "Scores are raw. The gap is the observed rate minus the mean probability. One 95% interval in "
-    "twenty misses 0 by chance, so the findings rest on p-values adjusted for the number of groups "
+    "twenty misses 0 by chance, so the findings rest on p-values that allow for all the tests made "
     f"(Holm). A group with fewer than {MIN_EVENTS} rows of a class, seen or predicted, has only "
     f"its count of events tested. Those of under {LEAST_ROWS} rows are pooled, and not named."
 )
@@ -28,8 +29,14 @@ _TOP_LABEL = "Groups are judged on the top label: an event is a row where it was
 
 
 def _worst_groups(view: View) -> str:
+    study = view.study
+    about = note(_TOP_LABEL if study.task is Task.MULTICLASS else "", _NOTE)
+    return join([*(_worst_of_column(view, key) for key in study.rows.keys_of("group")), about])
+
+
+def _worst_of_column(view: View, key: str) -> str:
     study, bins = view.study, (view.settings.bins, view.settings.binning)
-    worst, (groups, tables) = group_study(study, *bins, _LISTED), sliced_by(study, "group")
+    worst, groups = group_study(study, *bins, _LISTED, key), groups_of(study, key)
     assert worst is not None
     words = tally(groups, f"group of “{worst.column}”", f"groups of “{worst.column}”")
     if worst.standout:
@@ -40,27 +47,34 @@ def _worst_groups(view: View) -> str:
     axes, figures = diagram_axes(study.raw, view.settings.axis), []
     for group in groups[:_DRAWN]:
         if not group.too_small:
-            about = f"group-{group.name}", group.name, binned_of(tables[group.name], *bins)
+            binned = binned_of(parts_of(study, key)[group.name].table, *bins)
+            about = f"{key.replace(' ', '')}-{group.name}", group.name, binned
             caption = tag("figcaption", slice_name(group), tag("small", group.finding))
             figures.append(tag("figure", caption, binned_diagram(*about, style_of(RAW), axes)))
     return join(
         [
             lead(words),
             tag("div", *figures, class_="multiples") if figures else "",
-            slice_table("Groups, worst first", worst.column, worst.groups),
-            note(_TOP_LABEL if study.task is Task.MULTICLASS else "", _NOTE),
+            slice_table(_titled("Groups, worst first", view, key), worst.column, worst.groups),
         ]
     )
 
 
+def _titled(title: str, view: View, key: str) -> str:
+    """Tables of further columns need titles of their own."""
+    return title if key == "group" else f"{title}: {view.study.rows.columns[key].name}"
+
+
 def _other_groups(view: View) -> str:
-    settings = view.settings
-    found = view.later(group_study, view.study, settings.bins, settings.binning, _MOST_LISTED)
-    if found is None:
-        return note(tag("span", "computing…", class_="pending"))
-    cut = f"These are the first {_MOST_LISTED} groups; the JSON report lists them all."
-    listing = slice_table("The other groups", found.column, found.groups[_LISTED:])
-    return join([listing, "" if len(found.groups) < _MOST_LISTED else note(cut)])
+    study, bins, parts = view.study, (view.settings.bins, view.settings.binning), []
+    for key in study.rows.keys_of("group"):
+        if (found := view.later(group_study, study, *bins, _MOST_LISTED, key)) is None:
+            return note(tag("span", "computing…", class_="pending"))
+        if others := found.groups[_LISTED:]:
+            parts.append(slice_table(_titled("The other groups", view, key), found.column, others))
+        if len(found.groups) == _MOST_LISTED:
+            parts.append(note(f"These are the first {_MOST_LISTED}; the JSON report has them all."))
+    return join(parts)
 
 
 def _repaired_groups(view: View) -> str:
@@ -77,8 +91,8 @@ def _repaired_groups(view: View) -> str:
 
 
 def _remedy(view: View) -> str:
-    if view.study.task is Task.MULTICLASS:
-        return note("A repair for each group needs two classes.")
+    if view.study.task is Task.MULTICLASS or len(view.study.rows.keys_of("group")) > 1:
+        return note("A repair for each group needs two classes, and one group column.")
     if not (view.live or view.settings.by_group):
         return ""
     choice = view.control.checkboxes(
@@ -93,7 +107,8 @@ def _layout(view: View) -> str:
     groups = view.analysis.predictions.groups
     if groups is None:
         return ""
-    worst, many = view.panel(_worst_groups), len(sliced_by(view.study, "group").slices) > _LISTED
+    worst, study = view.panel(_worst_groups), view.study
+    many = any(len(parts_of(study, key)) > _LISTED for key in study.rows.keys_of("group"))
     others = view.disclosure("The other groups", _other_groups) if many else ""
     return join([worst, others, _remedy(view)])
 

@@ -1,9 +1,9 @@
 """What a reader can leave with. The page's `web/downloads.py` makes the files."""
 
 from caliblab.analysis.methods import RAW, label_of
-from caliblab.analysis.shipping import objection_to_default
+from caliblab.analysis.pipeline import verdict_of
+from caliblab.analysis.shipping import keeps_the_scores, objection_to_default
 from caliblab.analysis.task import Task
-from caliblab.analysis.verdict import verdict_of
 from caliblab.render.controls import download_button
 from caliblab.render.html import Html, join, lead, note, tag
 from caliblab.render.view import Section, View
@@ -28,13 +28,19 @@ def _row(title: str, kinds: dict[str, str], *others: str) -> Html:
 
 def _about(view: View) -> str:
     study, settings = view.study, view.settings
+    if not settings.ship and keeps_the_scores(study, settings):
+        return (
+            "No repair is recommended, and one fitted on so few rows could do harm. So the "
+            "calibrator leaves the scores as they are, unless you choose a repair by name."
+        )
     rows = "all rows" if study.cross_fitted else "the calibration rows"
-    rows = rows if study.recent is None else "the rows since the change"
+    rows = rows if study.recent is None else "the latest rows"
     words = f"The calibrator is the {label_of(settings.ship or study.repair)} fit to {rows}"
     if settings.by_group and study.rows.groups:
         return f"{words}, with a curve for each group."
-    unneeded = verdict_of(study, view.costs).repair == RAW
-    return words + ", although no repair is recommended" * unneeded + "."
+    if verdict_of(study, view.costs).repair == RAW:
+        return f"{words}, although no repair is recommended."
+    return f"{words}."
 
 
 def _shipped(view: View) -> str:

@@ -2,17 +2,21 @@
 
 import math
 
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.task import Task
 from caliblab.analysis.time.changes import ChangeReport
-from caliblab.analysis.time.periods import AUTO, CALENDAR
+from caliblab.analysis.time.history import ALL
+from caliblab.analysis.time.outlook import has_outlook, outlook_of
+from caliblab.analysis.time.periods import AUTO, CALENDAR, spell_time, tested_periods
 from caliblab.analysis.time.timeline import (
     Period,
     Timeline,
     period_choices,
     periods_for,
     timeline_of,
-    unlabelled_of,
 )
+from caliblab.analysis.verdict import finding_sentence
 from caliblab.data import spelling
 from caliblab.render import cells, time_text
 from caliblab.render.costs import cost_fields
@@ -23,11 +27,11 @@ from caliblab.uncertainty.interval import Interval
 
 _METHOD = (
     "Scores are raw, and a period with too few events has no dot. One 95% interval in twenty "
-    "misses by chance, so the finding rests on one test. It tries every date, and allows for ups "
+    "misses by chance, so the findings rest on tests that allow for trying every date, and for ups "
     "and downs that pass. A fault that was always there is no change."
 )
 _TOP_LABEL = "An event is a row where the top label was right. "
-_FILLING = "Shaded periods are still filling: they lack many outcomes, and are not judged. "
+_FILLING = "Shaded periods are still awaiting their outcomes, and are not judged. "
 _SHIFT = (
     "The shift is the mean score minus that of the judged rows. Where events are reported sooner "
     "than other outcomes, the rows that still wait will hold fewer than this."
@@ -46,17 +50,25 @@ def _when(change: ChangeReport) -> str:
     return f" It may have begun at any time from {change.earliest} to {change.latest}."
 
 
+def _stretches(view: View) -> str:
+    """What the findings say, which the test of change only dates."""
+    found = findings_of(view.study).about(Kind.TIME)
+    if faults := [finding_sentence(one) for one in found if one.miscalibrated]:
+        return " ".join(faults)
+    return "No stretch of time is clearly worse than the others." if found else ""
+
+
 def _over_time(view: View) -> str:
     if (timeline := _timeline(view)) is None:
         return _PENDING
     filling = any(period.filling for period in timeline.periods)
     return join(
         [
-            lead(timeline.change.sentence, _when(timeline.change)),
+            lead(timeline.change.sentence, _when(timeline.change), " ", _stretches(view)),
             time_figures(timeline),
             note(
                 _TOP_LABEL if view.study.task is Task.MULTICLASS else "",
-                _FILLING * filling,
+                _FILLING if filling else "",
                 _METHOD,
             ),
         ]
@@ -88,22 +100,31 @@ def _periods(view: View) -> str:
     if (timeline := _timeline(view)) is None:
         return _PENDING
     late = time_text.has_late_rows(timeline)
-    header = [time_text.period_title(timeline), "Rows", *["Labelled"] * late, "Mean probability"]
+    header = [*time_text.count_header(timeline), "Mean probability"]
     header += ["Observed", "Expected", "O:E", "Slope", "Brier score"]
     return table("Periods", header, (_row(period, late) for period in timeline.periods))
 
 
 def _period_options(view: View) -> dict[str, str]:
     lengths = [each.length for each in period_choices(view.study) if len(each.starts) > 1]
-    lengths += [view.settings.period] * (view.settings.period != AUTO)
+    if view.settings.period != AUTO:
+        lengths.append(view.settings.period)
     labels = {each: each.capitalize() if each in CALENDAR else each for each in lengths}
     return {AUTO: f"Automatic ({periods_for(view.study, AUTO).length})"} | labels
 
 
+def _since_options(view: View) -> dict[str, str]:
+    starts = [*map(spell_time, tested_periods(view.study.rows).starts[1:]), view.settings.since]
+    dated = {start: f"Rows since {start}" for start in starts if start not in ("", ALL)}
+    return {"": "Automatic", ALL: "All rows"} | dated
+
+
 def _layout(view: View) -> str:
+    period = view.control.select("period", "Period", _period_options(view))
+    since = view.control.select("since", "Fit the repair on", _since_options(view))
     return join(
         [
-            view.controls(view.control.select("period", "Period", _period_options(view))),
+            view.controls(period, since),
             view.panel(_over_time),
             note(_MONITOR, tag("code", "caliblab monitor"), "."),
         ]
@@ -114,7 +135,7 @@ def _unlabelled(view: View) -> str:
     settings, timeline = view.settings, _timeline(view)
     if timeline is None:
         return _PENDING
-    outlook = unlabelled_of(view.study, settings.period, view.study.costs(settings))
+    outlook = outlook_of(view.study, settings.period, view.study.costs(settings))
     if outlook is None:
         return note("This model has scored none of them.")
     header = time_text.period_title(timeline), *time_text.ESTIMATE_HEADER
@@ -125,7 +146,7 @@ def _unlabelled(view: View) -> str:
 
 
 def _unlabelled_layout(view: View) -> str:
-    return "" if view.study.filling is None else join([cost_fields(view), view.panel(_unlabelled)])
+    return join([cost_fields(view), view.panel(_unlabelled)]) if has_outlook(view.study) else ""
 
 
 SECTION = Section("over-time", "Over time", 45, _layout)

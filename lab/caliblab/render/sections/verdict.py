@@ -1,15 +1,20 @@
 """The answer, in a few sentences and figures."""
 
+import json
 import math
 
+from caliblab.analysis.advice import Question
+from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.pipeline import verdict_of
+from caliblab.analysis.settings import SPECS
 from caliblab.analysis.study import Study
-from caliblab.analysis.task import Task
-from caliblab.analysis.verdict import Verdict, verdict_of
+from caliblab.analysis.verdict import Verdict
 from caliblab.data import spelling
+from caliblab.data.predictions import MulticlassPredictions
 from caliblab.render.cells import Spell
-from caliblab.render.controls import download_button
+from caliblab.render.controls import download_button, set_button
 from caliblab.render.html import Html, join, lead, link_to, tag, tiles
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
@@ -26,30 +31,53 @@ def _under(interval: Interval, spell: Spell) -> str:
 
 def _gap(verdict: Verdict) -> Tile:
     size = verdict.finding.size
+    if verdict.status in UNJUDGED:
+        return "Average gap", "Unknown", ""
     # A gap far below its own upper bound is not worth its extra digits.
     estimate = 0.0 if size.estimate < size.high / 20 else size.estimate
-    shown = "Unknown" if verdict.status == "too_few" else f"{spelling.points(estimate)} points"
-    return "Average gap", shown, _under(size, spelling.points)
+    return "Average gap", f"{spelling.points(estimate)} points", _under(size, spelling.points)
 
 
-def _repair(verdict: Verdict) -> list[Tile]:
+def _repair(verdict: Verdict, costs_given: bool) -> list[Tile]:
     saving, share = verdict.saving, verdict.brier_share_removed
+    if verdict.question:
+        return [("Repair", "Not yet", "answer the question first")]
     if verdict.repair == RAW or saving is None:
         return [("Repair", "None", "the scores stay as they are")]
+    if verdict.status == "not_probabilities":
+        return [("Repair", method_name(verdict.repair), "gives probabilities")]
     removed = f"Brier score {spelling.percent(abs(share))} {'lower' if share >= 0 else 'higher'}"
-    saved, interval = spelling.cost(saving.estimate), ""
-    if saving.low != saving.high:
+    saved, under = spelling.cost(saving.estimate), ""
+    if not costs_given:
+        saved, under = "–", "give your costs under Decision"
+    elif saving.low != saving.high:
         saved = "Unclear" if saving.low <= 0 <= saving.high else saved
-        interval = _under(saving, spelling.cost)
+        under = _under(saving, spelling.cost)
     return [
         ("Repair", method_name(verdict.repair), removed),
-        ("Saved per 100 decisions", saved, interval),
+        ("Saved per 100 decisions", saved, under),
     ]
 
 
+def _answers(question: Question) -> Html:
+    """What the blanks are is a matter of how the file is read, and so no setting."""
+    buttons = (
+        set_button(meaning.capitalize(), **{question.name: value})
+        if question.name in SPECS
+        else tag(
+            "button",
+            meaning.capitalize(),
+            type="button",
+            data_answer=json.dumps({question.name: value}),
+        )
+        for value, meaning in question.answers.items()
+    )
+    return tag("div", *buttons, class_="downloads", role="group", aria_label="Answers")
+
+
 def _about_rows(study: Study) -> str:
-    if study.task is Task.MULTICLASS:
-        return f"{len(study.class_slices):,} classes"
+    if isinstance(data := study.given.data, MulticlassPredictions):
+        return f"{len(data.classes):,} classes"
     rate = spelling.percent(study.raw.prevalence)
     if study.raw.squares is None:
         return f"{spelling.count(study.raw.positives)} positive ({rate})"
@@ -77,14 +105,17 @@ def _verdict(view: View) -> str:
     study, costs = view.study, view.costs
     verdict = verdict_of(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
-    figures = tiles(judged, _gap(verdict), *_repair(verdict))
+    figures = tiles(
+        judged, _gap(verdict), *_repair(verdict, not costs.assumed or bool(study.cost_columns))
+    )
     offered = view.live and verdict.repair != RAW
     download = download_button("Download the repair", "repair", class_="primary")
     headline = tag("span", study.name, ": ", class_="model"), verdict.headline
     return join(
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
-            lead(*(_pointing(each, verdict.pointers.get(each)) for each in verdict.sentences)),
+            *(lead(_pointing(each, verdict.pointers.get(each))) for each in verdict.sentences),
+            _answers(verdict.question) if view.live and verdict.question else "",
             tag("div", figures, download if offered else "", class_="summary"),
         ]
     )

@@ -5,6 +5,7 @@ import math
 from caliblab.analysis.binary import decisions
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.pipeline import verdict_of
 from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.axes import Axis
@@ -30,7 +31,7 @@ _COLUMNS = (
 def _decision_lead(view: View) -> str:
     study, costs = view.study_as(BinaryStudy), view.costs
     if study.cost_columns:
-        return lead(decisions.row_threshold_sentence(study, study.repair, costs))
+        return lead(decisions.row_threshold_sentence(study, verdict_of(study, costs).repair, costs))
     raw = study.decision(RAW, costs)
     threshold = spelling.threshold(raw.threshold, *(study.table(m).score for m in view.methods))
     return lead(

@@ -1,9 +1,10 @@
 """Is each class's own probability right?"""
 
 from caliblab.analysis.diagrams import binned_of
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.finding import Finding, Kind
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.multiclass.study import MatrixStudy
-from caliblab.analysis.slices import Slice
 from caliblab.data import spelling
 from caliblab.render.diagram import binned_diagram, diagram_axes
 from caliblab.render.html import Html, details, join, lead, note, tag
@@ -15,12 +16,16 @@ from caliblab.variance.sample_size import MIN_EVENTS
 _DRAWN, _LISTED, _MOST_LISTED = 4, 12, 1_000
 _NOTE = (
     "Each class's raw probability is judged against the rest, over all rows. The tests allow for "
-    f"the number of classes (Holm). A class with fewer than {MIN_EVENTS} rows, seen or predicted, "
+    f"how many there are (Holm). A class with fewer than {MIN_EVENTS} rows, seen or predicted, "
     "has only their count tested."
 )
 
 
-def _diagram(view: View, found: Slice, method: str, title: str) -> Html:
+def _findings(view: View) -> tuple[Finding, ...]:
+    return findings_of(view.study).about(Kind.CLASS)
+
+
+def _diagram(view: View, found: Finding, method: str, title: str) -> Html:
     settings = view.settings
     rows = view.study_as(MatrixStudy).class_table(method, found.position)
     binned = binned_of(rows, settings.bins, settings.binning)
@@ -33,14 +38,14 @@ def _diagram(view: View, found: Slice, method: str, title: str) -> Html:
 
 
 def _worst_classes(view: View) -> str:
-    worst = view.study.class_slices[:_DRAWN]
+    worst = _findings(view)[:_DRAWN]
     figures = (_diagram(view, one, RAW, slice_name(one)) for one in worst)
     return tag("div", *figures, class_="multiples")
 
 
 def _one_class(view: View) -> str:
     study = view.study_as(MatrixStudy)
-    found = next(one for one in study.class_slices if view.settings.class_name in ("", one.name))
+    found = next(one for one in _findings(view) if view.settings.class_name in ("", one.name))
     figures = (_diagram(view, found, method, method_name(method)) for method in study.methods)
     about = tag("p", f"“{found.name}” against the rest, on held-out rows.")
     return join([about, tag("div", *figures, class_="multiples")])
@@ -48,7 +53,7 @@ def _one_class(view: View) -> str:
 
 def _layout(view: View) -> str:
     study = view.study_as(MatrixStudy)
-    findings = study.class_slices
+    findings = _findings(view)
     parts = [
         lead(tally(findings, "class", "classes")),
         view.panel(_worst_classes),
