@@ -97,6 +97,15 @@ class Settings:
     cost_matrix: str = _setting("", "the cost of each mistake", names_data=True, needs=MANY_CLASSES)
     abstain_cost: str = _setting("", "the cost of not deciding", needs=MANY_CLASSES)
     by_group: bool = _setting(False, "repair each group by itself", needs=GROUPS)
+    by_segment: bool = _setting(False, "repair the faulty segments of the named features")
+    feature: str = _setting("", "the feature to draw calibration along", names_data=True)
+    guarantee: str = _setting(
+        "", "a promise for a threshold to keep, such as precision=0.98 or max_error=0.02"
+    )
+    coverage: str = _setting(
+        "", "how often a prediction set must hold the true class, such as 0.9", needs=MANY_CLASSES
+    )
+    by_class: bool = _setting(False, "keep that coverage within each class", needs=MANY_CLASSES)
     period: str = _setting(
         "auto",
         "the length of a period: hour, day, week, month, quarter, year, or a number",

@@ -33,12 +33,15 @@ class Chapter(NamedTuple):
 OVERVIEW = Chapter("overview", "Overview")
 CHAPTERS = (
     OVERVIEW,
+    Chapter("labels", "Labels", ("labels",)),
     Chapter("classes", "Classes", ("classes",)),
     Chapter("models", "Models", ("models",), lambda analysis: len(analysis.names) > 1),
     Chapter("validation", "Validation", ("validation", "grades")),
     Chapter("groups", "Groups", ("groups",), lambda it: "group" in it.predictions.columns),
+    Chapter("segments", "Segments", ("segments",)),
     Chapter("time", "Time", ("time",), lambda it: "time" in it.predictions.columns),
-    Chapter("thresholds", "Thresholds", ("thresholds",)),
+    Chapter("thresholds", "Thresholds", ("thresholds", "guarantee")),
+    Chapter("sets", "Sets", ("sets",)),
     Chapter("ambiguity", "Ambiguity", ("ambiguity",)),
     Chapter("measures", "Measures", ("measures",)),
     Chapter("method", "Method", ("about",)),
