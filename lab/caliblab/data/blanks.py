@@ -77,9 +77,8 @@ def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, we
     if not (kept if rows.weight is None else kept & (rows.weight > 0)).any():
         raise NoRowsError(" ".join(["No row with any weight is left.", *tally.notes]))
 
-    share = float(kept.sum() / (kept | waiting).sum())
     notes = (*rows.source.notes, *tally.notes)
-    changes: dict[str, Any] = {"source": replace(rows.source, notes=notes, labelled_share=share)}
+    changes: dict[str, Any] = {"source": replace(rows.source, notes=notes)}
     if not kept.all():
         columns = {
             key: _renumbered(key, each, kept | waiting) for key, each in rows.columns.items()
@@ -89,7 +88,7 @@ def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, we
         changes["unlabelled"] = _unlabelled(rows.take(waiting))
     rows = replace(rows.take(kept), **changes)
     if isinstance(rows, MulticlassPredictions):
-        changes["columns"] = rows.columns
+        changes |= {"columns": rows.columns, "features": rows.features}
         return replace(rows, rivals=tuple(replace(one, **changes) for one in rows.rivals))
     return rows
 

@@ -1,8 +1,9 @@
 """What an analysis starts from, whichever file, frame or arrays it came from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from caliblab.data.scales import Scale
 from caliblab.data.table import ScoreTable, table_of_rows
 
 Chosen: TypeAlias = Bools | Indices | slice
+CENSORING = ("by_score", "km")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,46 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Features(Mapping[str, Column]):
+    """Columns by name, each parsed when it is asked for, so that taking rows costs little.
+
+    Row i is at `places[i]` in what the `parsers` give. Of a large table only a sample of rows may
+    have features, and the others have the place -1: take the `known` rows before any column.
+    """
+
+    parsers: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
+    places: Indices = field(default_factory=lambda: np.zeros(0, np.intp))
+
+    @classmethod
+    def of(cls, columns: Iterable[Column]) -> "Features":
+        """From whole columns that are already parsed."""
+        whole = {column.name: column for column in columns}
+        rows = max((len(column.values) for column in whole.values()), default=0)
+        return cls({name: partial(whole.__getitem__, name) for name in whole}, np.arange(rows))
+
+    @property
+    def known(self) -> Bools:
+        return self.places >= 0
+
+    def take(self, rows: Chosen) -> "Features":
+        return replace(self, places=self.places[rows]) if self.parsers else self
+
+    def __getitem__(self, name: str) -> Column:
+        if not self.known.all():
+            raise ValueError("only a sample of these rows has features: take the known rows first")
+        return self.parsers[name]().take(self.places)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.parsers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parsers)
+
+    def __len__(self) -> int:
+        return len(self.parsers)
+
+
+@dataclass(frozen=True, eq=False)
 class Source:
     """Where the rows came from. `notes` are sentences on what was chosen and left out."""
 
@@ -35,8 +77,6 @@ class Source:
     notes: tuple[str, ...] = ()
     credit: str = ""
     default_model: str = ""
-    # Of the scored rows, where there is no time to keep the others by.
-    labelled_share: float = 1.0
     # With many classes, the rows that were left out for want of a score.
     unscored: int = 0
 
@@ -51,6 +91,13 @@ class Rows(ABC):
     calibration: Bools | None = None
     # By role, such as "group".
     columns: Mapping[str, Column] = field(default_factory=dict)
+    # What segments are sought in: the columns that the user named, or else a table's other ones.
+    features: Features = field(default_factory=Features)
+    features_named: bool = False
+    # With a "follow_up" column, the time by which the event is predicted. A row that is "censored"
+    # left without any event, and `censoring` is how its chance of that is to be estimated.
+    horizon: float | None = None
+    censoring: str = CENSORING[0]
     logits: bool = False
     # How each model's scores were written. They are held as probabilities, or else as `logits`.
     scales: Mapping[str, Scale] = field(default_factory=dict)
@@ -92,7 +139,8 @@ class Rows(ABC):
     def _taken(self, rows: Chosen) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         arrays = {name: each[rows] for name, each in values.items() if isinstance(each, np.ndarray)}
-        return arrays | {"columns": {role: each.take(rows) for role, each in self.columns.items()}}
+        columns = {role: each.take(rows) for role, each in self.columns.items()}
+        return arrays | {"columns": columns, "features": self.features.take(rows)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -121,12 +169,14 @@ class Predictions(Rows):
     """Binary outcomes and the scores of one or more models, row by row.
 
     A NaN score leaves the row out for that model alone. Pre-counted input has `positives` in
-    place of `outcome`, and its counts of rows in `weight`.
+    place of `outcome`, and its counts of rows in `weight`. With many labels, each is a model that
+    has its own entry in `outcomes`, and a NaN score wherever that outcome is blank.
     """
 
     scores: Mapping[str, Floats]
     outcome: Bools | None = None
     positives: Floats | None = None
+    outcomes: Mapping[str, Bools] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.scores.values())))
@@ -135,13 +185,19 @@ class Predictions(Rows):
     def models(self) -> tuple[str, ...]:
         return tuple(self.scores)
 
+    @property
+    def multilabel(self) -> bool:
+        return bool(self.outcomes)
+
     def model(self, name: str) -> "Predictions":
-        """That model alone."""
-        return replace(self, scores={name: self.scores[name]})
+        """That model, or that label, alone."""
+        outcome = self.outcomes.get(name, self.outcome)
+        return replace(self, scores={name: self.scores[name]}, outcome=outcome, outcomes={})
 
     def _taken(self, rows: Chosen) -> dict[str, Any]:
         scores = {name: column[rows] for name, column in self.scores.items()}
-        return super()._taken(rows) | {"scores": scores}
+        outcomes = {name: column[rows] for name, column in self.outcomes.items()}
+        return super()._taken(rows) | {"scores": scores, "outcomes": outcomes}
 
     def row_counts(self) -> tuple[Floats, Floats]:
         """How many rows and events each row stands for, whatever its importance."""
@@ -213,6 +269,8 @@ class MulticlassPredictions(Rows):
             weight=self.weight,
             weights_are_counts=self.weights_are_counts,
             columns=self.columns,
+            features=self.features,
+            features_named=self.features_named,
             eps=self.eps,
         )
 
