@@ -81,3 +81,19 @@ def test_capacity_too_small_for_the_top_tie_flags_nothing():
 def test_capacity_ranks_logits_that_a_sigmoid_would_tie():
     found = capacity_threshold([0, 0, 1, 1], [40, 41, 42, 43], 0.5, logits=True)
     assert (found.threshold, found.precision) == (42, 1)
+
+
+@pytest.mark.parametrize("name", ["cost_fp", "cost_fn"])
+@pytest.mark.parametrize(("known", "placeholder", "strays"), [(1, 0, 0), (0, 0, 0), (1, 7, 5)])
+def test_a_cost_that_reveals_the_outcome_is_refused(name, known, placeholder, strays):
+    y, p = sample(0, 2000)
+    cost = np.where(y == known, np.random.default_rng(1).lognormal(5, 1, 2000), placeholder)
+    cost[np.flatnonzero(y != known)[:strays]] = 99
+    with pytest.raises(ValueError, match=f"{name} reveals the outcome"):
+        cl.decide(y, p, **{name: cost})
+
+
+def test_a_cost_that_follows_the_risk_is_not_refused():
+    y, p = sample(0, 20_000, temperature=1)
+    for cost in (np.where(p > 0.03, 500, 0), np.where(p > 0.9, 500, 0), p, np.ones(len(p))):
+        assert cl.decide(y, p, cost_fn=cost).observed_cost > 0

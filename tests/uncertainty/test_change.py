@@ -4,7 +4,7 @@ import pytest
 from caliblab.data.arrays import sigmoid
 from caliblab.data.table import ScoreTable, table_of_rows
 from caliblab.uncertainty.break_search import Series, _Model
-from caliblab.uncertainty.change import change_test
+from caliblab.uncertainty.change import change_test, steady_residuals
 
 pytestmark = pytest.mark.wasm
 
@@ -127,3 +127,11 @@ def test_a_break_gains_what_generalised_least_squares_says():
 
     gains = [squares(root, np.ones(8)) - squares(root, np.ones(8), step) for root in model.roots]
     assert broken[0, 0] == pytest.approx(min(steady[:, 0] - gains))
+
+
+def test_undersampled_rows_have_the_residual_variance_that_their_weights_give():
+    score, outcome, _ = world(0, rows=60_000)
+    kept = outcome | (np.arange(len(score)) % 10 == 0)
+    weight = np.where(outcome, 1.0, 10.0)[kept]
+    rows = steady_residuals(table_of_rows(score[kept], outcome[kept], weight, importance=True))
+    assert rows.variance.sum() == pytest.approx((rows.residual**2).sum(), rel=0.03)
