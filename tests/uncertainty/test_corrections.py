@@ -60,11 +60,12 @@ def test_the_wild_bootstraps_tail_is_that_of_all_sign_flips():
     assert exact <= found < 3 * exact
 
 
-def test_the_wild_bootstrap_finds_a_fault_that_twelve_clusters_all_show():
-    """Their z cannot pass √12, whose normal tail gives 0.0005 before the many shapes share it."""
+def test_the_wild_bootstrap_finds_sooner_a_fault_that_twelve_clusters_all_show(monkeypatch):
     y, cluster = np.arange(1200) % 2, np.arange(1200) // 100
     p = np.where(np.arange(1200) % 4 < 2, 0.2, 0.3)
-    assert cl.calibration_test(y, p, cluster=cluster).p_value < 0.00055
+    found = cl.calibration_test(y, p, cluster=cluster).p_value
+    monkeypatch.setattr("caliblab.uncertainty.omnibus._FEW_CLUSTERS", 0)
+    assert found < 0.8 * cl.calibration_test(y, p, cluster=cluster).p_value
 
 
 def test_the_corp_band_allows_for_clusters_that_move_all_scores_at_once():

@@ -331,6 +331,11 @@ def f1_threshold(
     float
         The threshold t*, which is one of the scores. NaN without a positive row.
 
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
     Examples
     --------
     >>> f1_threshold([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.9])

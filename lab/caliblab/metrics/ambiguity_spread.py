@@ -108,6 +108,11 @@ def mean_entropy(
     float
         The mean of −p ln p − (1 − p) ln(1 − p).
 
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
+
     Examples
     --------
     >>> round(mean_entropy([0, 1], [0.5, 0.5]), 4)
@@ -134,6 +139,11 @@ def mean_margin(
     -------
     float
         From 0 to 1. Lower is less ambiguous.
+
+    References
+    ----------
+    Maleki (2026), "The Ambiguity Range Framework: A Diagnostic Toolkit for Operational Evaluation
+    of Binary Classifiers".
 
     Examples
     --------

@@ -116,6 +116,11 @@ def reliability_table(
         For each bin: `lower`, `upper`, `count`, `positives`, `mean_probability` and
         `observed_rate`. An empty bin has count 0 and NaN means.
 
+    References
+    ----------
+    Naeini, Cooper and Hauskrecht (2015), "Obtaining well calibrated probabilities using Bayesian
+    binning".
+
     Examples
     --------
     >>> reliability_table([0, 1, 1], [0.2, 0.4, 0.9], bins=2).observed_rate

@@ -60,17 +60,12 @@ def _exp(logs: Interval) -> Interval:
         return Interval(*np.exp(astuple(logs)).tolist())
 
 
-def random_effects(found: Sequence[Interval], *, ratios: bool = False) -> RandomEffects | None:
+def random_effects(found: Sequence[Interval]) -> RandomEffects | None:
     """Pool estimates that are about normal, such as slopes.
 
     The interval for a new group is that of Higgins, Thompson and Spiegelhalter (2009). Estimates
     that have no interval are left out, and with too few others there is no result.
     """
-    if ratios:  # goes once analysis/validation.py calls `pooled_oe`
-        logs = [Interval(*np.log(astuple(one)).tolist()) for one in found if one.low > 0]
-        if (of := random_effects(logs)) is None:
-            return None
-        return RandomEffects(of.groups, _exp(of.average), _exp(of.new_group), of.i_squared)
     usable = [one for one in found if 0 < one.standard_error < math.inf]
     if (k := len(usable)) < MIN_GROUPS:
         return None
