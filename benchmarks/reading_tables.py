@@ -142,7 +142,7 @@ def _case(rng: np.random.Generator, source: tuple[pd.DataFrame, Any, Any], desig
     columns |= _features(rng, features.iloc[rows], design)
     columns.pop(outcome_name, None)
     if kind != "no outcome":
-        spellings = [(0, 1), ("No", "Yes"), (False, True)]
+        spellings: list[tuple[Any, Any]] = [(0, 1), ("No", "Yes"), (False, True)]
         no, yes = spellings[rng.choice(3, p=[0.7, 0.15, 0.15])]
         columns[outcome_name] = np.where(outcome[rows], yes, no)
     columns |= models

@@ -72,9 +72,9 @@ export function showSource(own, chosen) {
  */
 export function filterChoices(box) {
   const wanted = box.value.trim().toLowerCase();
-  for (const label of box.closest("fieldset")?.querySelectorAll("label") ?? []) {
-    const holds = label.textContent?.toLowerCase().includes(wanted);
-    label.hidden = !holds && !label.querySelector(":checked");
+  for (const row of box.parentElement?.querySelectorAll("tbody tr") ?? []) {
+    const holds = row.querySelector("th")?.textContent?.toLowerCase().includes(wanted);
+    row.toggleAttribute("hidden", !holds && !row.querySelector("select")?.value);
   }
 }
 

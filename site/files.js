@@ -6,6 +6,26 @@ import { byId, notify } from "./dom.js";
 
 const NO_FILE = new File([], "");
 
+/**
+ * Picking an answer sets the controls that it speaks of, and a role for one column leaves another.
+ * @param {HTMLInputElement} changed
+ */
+function keepInStep(changed) {
+  const controls = /** @type {HTMLInputElement[]} */ ([...(changed.form?.elements ?? [])]);
+  const sets = JSON.parse(changed.dataset.sets ?? "{}");
+  const single = changed.closest(".columns")?.getAttribute("data-single")?.split(" ") ?? [];
+  for (const control of controls) {
+    if (Object.hasOwn(sets, control.name)) {
+      if (control.type === "checkbox") control.checked = sets[control.name];
+      else control.value = sets[control.name];
+    }
+    const rival = control !== changed && control.name.startsWith("role");
+    if (rival && control.value === changed.value && single.includes(changed.value)) {
+      control.value = "";
+    }
+  }
+}
+
 /** @param {Lab} lab */
 export function acceptFiles(lab) {
   const dialog = /** @type {HTMLDialogElement} */ (document.querySelector("dialog"));
@@ -68,8 +88,15 @@ export function acceptFiles(lab) {
     late.value = "";
   });
   addEventListener("click", ({ target }) => {
-    if (/** @type {Element} */ (target).matches("[data-add-labels]")) late.click();
+    const element = /** @type {HTMLElement} */ (target);
+    if (element.matches("[data-add-labels]")) late.click();
+    // A button in the results may answer a question about the file that they are of.
+    const answer = element.closest("[data-answer]")?.getAttribute("data-answer");
+    if (answer && lab.own) {
+      read({ ...lab.own, form: [...lab.own.form, ["answer", answer]], names: lab.names() });
+    }
   });
+  addEventListener("change", ({ target }) => keepInStep(/** @type {HTMLInputElement} */ (target)));
   addEventListener("paste", ({ target, clipboardData }) => {
     if (!clipboardData || /** @type {Element} */ (target).matches("input, textarea")) return;
     if (clipboardData.files.length && !clipboardData.getData("text")) open(clipboardData.files);

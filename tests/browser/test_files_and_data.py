@@ -50,7 +50,7 @@ def save_again(path):
 
 def read_with_groups(page):
     page.get_by_text("Change how the file is read").click()
-    page.get_by_label("Group column").select_option("shop")
+    page.get_by_label("Role of shop", exact=True).select_option("Group")
     page.get_by_role("button", name="Analyse", exact=True).click()
 
 
@@ -157,9 +157,8 @@ def test_a_long_form_has_a_filter(lab, tmp_path):
     features = ",".join(f"x{k}" for k in range(300))
     opened(lab, tmp_path / "wide.csv", csv_of(f"y,p,{features}", Y, P, *[np.arange(600)] * 300))
     lab.get_by_text("Change how the file is read").click()
-    scores = lab.get_by_role("group", name="Score columns")
-    scores.get_by_role("searchbox").fill("x299")
-    assert scores.locator("label:visible").all_inner_texts() == ["p", "x299"]
+    lab.get_by_role("searchbox", name="Filter the columns").fill("x299")
+    assert lab.locator(".columns tbody th:visible").all_inner_texts() == ["y", "p", "x299"]
 
 
 @pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "brotli", "lz4"])

@@ -26,7 +26,7 @@ def test_a_file_is_grouped_by_the_chosen_column(lab, tmp_path):
     (tmp_path / "shops.csv").write_text("\n".join(["outcome,probability,shop", *lines]))
     lab.get_by_label("Predictions file").set_input_files(tmp_path / "shops.csv")
     lab.get_by_text("Change how the file is read").click()
-    lab.get_by_label("Group column").select_option("shop")
+    lab.get_by_label("Role of shop", exact=True).select_option("Group")
     lab.get_by_role("button", name="Analyse", exact=True).click()
     expect(lab.locator("#verdict")).to_contain_text("“<b>7”")
     open_view(lab, "Groups")

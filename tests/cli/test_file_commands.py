@@ -70,7 +70,7 @@ def test_a_second_file_is_fitted_on_and_not_judged(command):
 @pytest.mark.parametrize(
     "frame",
     [
-        {"churned?": Y, "-member's": Y[::-1], "p": P},
+        {"-member's": Y, "churned?": Y[::-1], "p": P},
         {"y": Y, "risk in %": 100 * P},
         {"y": np.where(Y, "-ve outlook", "fine"), "p": P},
         {"y": [*Y, 1], "p": [*P, -999]},

@@ -73,7 +73,7 @@ def test_tied_games_are_left_out_only_when_asked(report, command, remedy):
 
 
 def test_dated_files_keep_their_time():
-    solar = Choices(y_true="rlz.C1", time="VALID_DATE", missing=("-0.01",))
+    solar = Choices(y_true="rlz.C1", y_prob=("NOAA",), time="VALID_DATE", missing=("-0.01",))
     for name, choices, first in [
         ("solar_flares_c1.csv", solar, "2016-01-01"),
         ("nfl_games.csv", Choices(skip_invalid=True), "2015-09-10"),

@@ -146,7 +146,7 @@ for rows in (
     cl.analyze(frame.y, frame.p, sites=frame.lab).analysis.predictions,
     cl.analyze(frame, y_true="y", y_prob="p", sites="lab").analysis.predictions,
     read_file(parser.parse_args(["0", "--site", "lab"])).predictions,
-    Upload(pathlib.Path(), ["a.csv"], [("site", "=lab")]).read(lambda *_: None),
+    Upload(pathlib.Path(), ["a.csv"], [("answer", '{"site": "lab"}')]).read(lambda *_: None),
 ):
     assert rows.columns["site"].labels == ("X", "z")
 """

@@ -27,10 +27,12 @@ class Form(HTMLParser):
         elif tag == "option" and "selected" in given:
             self.sent.append((self._menu, given["value"]))
         elif given.get("type") in ("text", "hidden") or "checked" in given:
-            self.sent.append((given["name"], given.get("value", "on")))
+            self.sent.append((given["name"], given.get("value") or ""))
 
-    def with_(self, **changes):
-        return [pair for pair in self.sent if pair[0] not in changes] + list(changes.items())
+    def with_(self, **roles):
+        """With another role for each of these columns."""
+        changes = {f"role {column}": role for column, role in roles.items()}
+        return [(name, changes.get(name, value)) for name, value in self.sent]
 
 
 def opened(folder, text, form=(), labels=None):
@@ -53,14 +55,14 @@ PETS = "truth,other,score\ncat,a,.9\ndog,b,.2\ncat,b,.7\ndog,a,not known\n"
 
 def test_the_form_keeps_the_answers(tmp_path):
     upload, presses = opened(tmp_path, PETS)
-    assert (presses, upload.reading.choices.missing) == (2, ("not known",))
-    again, presses = opened(tmp_path, PETS, Form(upload.summary()).with_(group="=other"))
+    assert (presses, upload.reading.choices.missing) == (1, ("not known",))
+    again, presses = opened(tmp_path, PETS, Form(upload.summary()).with_(other="group"))
     assert (presses, again.reading.choices.positive) == (0, "cat")
     assert again.reading.predictions.groups.labels == ("a", "b")
 
 
 def test_a_label_does_not_outlive_its_column(tmp_path):
-    form = Form(opened(tmp_path, PETS)[0].summary()).with_(y_true="=other")
+    form = Form(opened(tmp_path, PETS)[0].summary()).with_(truth="", other="y_true")
     assert opened(tmp_path, PETS, form)[0].reading.choices.positive == "a"
 
 

@@ -1,6 +1,7 @@
 """The flags, progress bars and error hints of every command that reads a user's file."""
 
 import argparse
+import re
 import shlex
 import shutil
 import sys
@@ -10,10 +11,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
+from caliblab.io.array_file import read_arrays
 from caliblab.io.columns.calibration_file import joined
-from caliblab.io.columns.choices import SEVERAL, SPECS, Answer, Choices, ReadError, Spec
+from caliblab.io.columns.choices import SEVERAL, SHORT_FORMS, SPECS, Choices, Spec
+from caliblab.io.errors import Answer, ReadError
 from caliblab.io.formats.files import File, Progress
-from caliblab.io.formats.npy import is_npy, read_arrays
+from caliblab.io.formats.npy import is_npy
 from caliblab.io.reader import (
     FileTable,
     Reading,
@@ -30,7 +33,15 @@ _FLAGS = SPECS | {
     "calibration_labels": Spec("", "likewise for the calibration file", "FILE"),
 }
 # Those that mean nothing for a file of scores alone.
-OUTCOME_FLAGS = set(_FLAGS) - {"y_prob", "percent", "missing", "skip_invalid", "sheet", "encoding"}
+OUTCOME_FLAGS = set(_FLAGS) - {
+    "y_prob",
+    "scale",
+    "percent",
+    "missing",
+    "skip_invalid",
+    "sheet",
+    "encoding",
+}
 _FILES = ("file", "calibration_file", "labels", "calibration_labels")
 
 
@@ -200,7 +211,9 @@ def naming_flags(arguments: argparse.Namespace) -> Iterator[None]:
         lines = [line for answer in answers for line in _command(answer, arguments)]
         if not lines:
             hints = [_hint(field) for field in error.fields if field in arguments]
-            lines = [f"See {' or '.join(hints)}."] * bool(hints)
+            lines = [f"See {' or '.join(hints)}."] if hints else []
+        elif len(answers) > 1:
+            lines[2:2] = ["Or else:"]
         raise ValueError("\n".join([str(error), *lines])) from None
 
 
@@ -215,6 +228,8 @@ def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
         values = value if isinstance(value, tuple) else (value,)
         if value is True:
             words.append(_flag(field))
+        elif field == "scale" and (short := [k for k, v in SHORT_FORMS.items() if v == value]):
+            words.append(_flag(short[0]))
         elif not values or value in (None, False):
             continue
         elif any(each.startswith("-") for each in values):  # else -999 could pass for a flag
@@ -223,14 +238,30 @@ def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
             words += [_flag(field), *values]
         else:
             words += [word for each in values for word in (_flag(field), each)]
-    meaning = answer.meaning + f" ({answer.values})" * bool(answer.values)
-    return f"  {_printable(meaning)}:", f"    {_printable(shlex.join(words))}"
+    meaning = f"{answer.meaning} ({answer.values})" if answer.values else answer.meaning
+    return f"  {_printable(meaning)}:", f"    {_printable(command_line(words))}"
+
+
+def command_line(words: Sequence[str], platform: str = sys.platform) -> str:
+    """The words as the platform's shell would take them back."""
+    if platform != "win32":
+        return shlex.join(words)
+    return " ".join(map(_for_cmd, words))
+
+
+def _for_cmd(word: str) -> str:
+    """cmd.exe knows only double quotes, and expands %NAME% even within them."""
+    if re.fullmatch(r"[\w./:\\=+-]+", word):
+        return word
+    # Backslashes count double before a quote, and a doubled quote does not end the quoting.
+    parts = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", part) for part in word.split("%"))
+    return "^%".join(f'"{part}"' if part or not word else "" for part in parts)
 
 
 def _without(words: Sequence[str], fields: Collection[str]) -> list[str]:
     """The words of a command, less the flags of these fields and their values."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for field in fields:
+    for field in [*fields, *SHORT_FORMS] if "scale" in fields else fields:
         if not _FLAGS[field].placeholder:
             parser.add_argument(_flag(field), action="store_true")
         else:

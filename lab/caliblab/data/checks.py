@@ -138,7 +138,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:59] + "…")
 
 
-def listed(names: Sequence[str], limit: int = 12) -> str:
+def listed(names: Sequence[str], limit: int = 12, word: str = "and") -> str:
     """
     >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], limit=1)
     ("'a', 'b' and 'c'", "'a' and 2 more")
@@ -146,7 +146,7 @@ def listed(names: Sequence[str], limit: int = 12) -> str:
     shown = [quoted(name) for name in names[:limit]]
     if len(names) > limit:
         shown.append(f"{len(names) - limit:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def counted(count: int, noun: str = "row") -> str:

@@ -124,9 +124,9 @@ def cells_of(values: Any, name: str) -> Cells:
         array = np.array(values.tolist(), object)  # a masked entry becomes None
     if array.dtype.kind in "biufM":
         return Cells(name, array)
-    codes: dict[str, int] = {}
-    rows = [codes.setdefault(spelled(value), len(codes)) for value in array.tolist()]
-    return Cells(name, np.array(rows, np.intp), list(codes))
+    texts = [value if isinstance(value, str) else spelled(value) for value in array.tolist()]
+    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    return Cells(name, np.fromiter(map(codes.__getitem__, texts), np.intp, len(texts)), list(codes))
 
 
 def parse(role: str, cells: Cells) -> Column:
@@ -216,7 +216,7 @@ def numbers_in(cells: Cells) -> Floats:
 def _amounts(cells: Cells) -> Column:
     values = numbers_in(cells)
     if (invalid := (values < 0) | (values > MAX_AMOUNT)).any():
-        refuse(values, ~invalid, f"{cells.name} must hold amounts from 0 to {MAX_AMOUNT:g}")
+        refuse(values, ~invalid, f"{cells.name} must not be negative or huge")
     return Column(cells.name, values)
 
 

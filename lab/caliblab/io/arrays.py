@@ -75,7 +75,7 @@ def array_predictions(
             raise ValueError("classes= has no effect on one column of scores; see positive=")
         scores, scales = {}, {}
         for model, given in models.items():
-            scores[model], scales[model] = _scores(given, scale)
+            scores[model], scales[model] = converted_scores(given, scale)
             check_lengths(y_true=truth.values, y_prob=scores[model])
         outcome, unknown = _outcomes(truth, positive, blank)
         binary = Predictions(scores=scores, scales=scales, outcome=outcome, **shared)
@@ -147,14 +147,14 @@ def _calibration(calibration: ArrayLike) -> Bools:
     return mask.copy()
 
 
-def _scores(given: Any, scale_name: str) -> tuple[Floats, Scale]:
+def converted_scores(given: Any, scale_name: str, name: str = "y_prob") -> tuple[Floats, Scale]:
     """A copy, since a report reads its rows again whenever it draws."""
-    values = numbers_in(cells_of(_flat(given), "y_prob"))
+    values = numbers_in(cells_of(_flat(given), name))
     scale = Scale.of(scale_name, values)
     if (invalid := scale.invalid(values)).any():
-        refuse(values, ~invalid, f"each score in y_prob must be {scale.range.one}")
+        refuse(values, ~invalid, f"each score in {name} must be {scale.range.one}")
     if len(values) and np.isnan(values).all():
-        raise ValueError("y_prob must hold scores, got only missing values")
+        raise ValueError(f"{name} must hold scores, got only missing values")
     return scale.convert(values), scale
 
 
@@ -194,7 +194,7 @@ def _matrices(
         values, classes = named_numbers(given, classes)
         check_lengths(y_true=truth.values, y_prob=values)
         scales[name] = Scale.of(scale_name, values)
-        matrices[name] = _converted(values, scales[name])
+        matrices[name] = converted_matrix(values, scales[name])
     labels, unknown = _class_indices(truth, classes)
     first, *rivals = (
         MulticlassPredictions(
@@ -205,14 +205,14 @@ def _matrices(
     return replace(first, rivals=tuple(rivals)), unknown
 
 
-def _converted(values: NDArray[Any], scale: Scale) -> NDArray[Any]:
+def converted_matrix(values: NDArray[Any], scale: Scale, name: str = "y_prob") -> NDArray[Any]:
     if scale.name not in ("probability", "logit"):
         if (invalid := scale.invalid(values)).any():
             found = values[invalid][0].item()
-            raise ValueError(f"each score in y_prob must be {scale.range.one}, got {found!r}")
+            raise ValueError(f"each score in {name} must be {scale.range.one}, got {found!r}")
         values = scale.convert(values)
     complete = ~np.isnan(values).any(axis=1) if np.isnan(values.min()) else slice(None)
-    check_matrix(values[complete], scale.logits)
+    check_matrix(values[complete], scale.logits, name)
     return values
 
 

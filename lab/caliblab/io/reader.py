@@ -8,11 +8,12 @@ from typing import IO, Any
 from caliblab.data.checks import quoted
 from caliblab.data.predictions import AnyPredictions
 from caliblab.data.roles import ROLES
+from caliblab.io.columns.asking import one_question
 from caliblab.io.columns.assembly import Assembly
 from caliblab.io.columns.calibration_file import apart, joined
-from caliblab.io.columns.choices import SPECS, Choices, ReadError
+from caliblab.io.columns.choices import SPECS, Choices
 from caliblab.io.columns.label_file import LabelledTable
-from caliblab.io.columns.scores import offering_counts
+from caliblab.io.errors import ReadError
 from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.formats.files import File, Progress
 from caliblab.io.formats.opening import open_file
@@ -76,20 +77,27 @@ def read_predictions(
         if labels:
             raise ReadError("An artifact holds its own outcomes, so it takes no second file.")
         return _read_artifact(table, choices)
+    try:
+        return _read(table, choices, progress, labels)
+    except ReadError as error:
+        asked = one_question(error, choices, lambda c: _read(table, c, progress, labels).choices)
+        if table.flaw:
+            asked.args = (f"{table.flaw} {asked}",)
+        raise asked from None
+
+
+def _read(
+    table: Table, choices: Choices, progress: Progress | None, labels: Table | None
+) -> Reading:
+    keys: dict[str, Any] = {}
     if labels:
         table = LabelledTable(table, labels, choices)
-    try:
-        assembly = Assembly(table, choices, progress)
-        predictions = apart(assembly.predictions())
-    except ReadError as error:
-        if table.flaw:
-            error.args = (f"{table.flaw} {error}",)
-        elif "y_true" in error.fields and not (choices.y_true or choices.rows or labels):
-            raise offering_counts(error, table, choices) from None
-        raise
-    settled = replace(assembly.choices, sheet=table.sheet)
-    if isinstance(table, LabelledTable):
-        settled = replace(settled, id=table.key)
+        keys = {"id": table.key, "labels_id": table.their_key or None}
+    else:
+        choices.refuse(["labels_id"], "there is no second file of outcomes to join")
+    assembly = Assembly(table, choices, progress)
+    predictions = apart(assembly.predictions())
+    settled = replace(assembly.choices, sheet=table.sheet, **keys)
     return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)
 
 
@@ -120,6 +128,7 @@ def with_calibration_rows(
     changes |= {"split": "", "calibration": None, "sheet": None, "encoding": None}
     changes |= {"weight": first.weight or "", "predicted": first.predicted or ""}
     changes |= {"date_order": None} if "time" in changes else {}
+    changes |= {} if labels else {"labels_id": None}
     choices = replace(first, **changes)
     try:
         second = read_predictions(table, choices, progress, labels=labels)

@@ -14,7 +14,6 @@ from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.labels import Labels
 from caliblab.data.predictions import Source
 from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.collecting import count_ragged
 from caliblab.io.columns.contents import TextContents
 from caliblab.io.reader import Table, open_table
 from caliblab.training.dataset import Dataset
@@ -37,7 +36,7 @@ def _read_features(
     floats: dict[int, list[Floats]] = {at: [] for at in numeric}
     words: dict[int, list[Sequence[str]]] = {at: [] for at in text}
     for block in table.blocks(numeric, [table.position(labels.name, "target"), *text]):
-        count_ragged(table, block, Choices())
+        table.refuse_ragged(block)
         labels.add(block.text[0])
         for at, cells in zip(numeric, block.numeric, strict=True):
             floats[at].append(

@@ -1,190 +1,247 @@
-"""The form that shows how a file is read, and the `Choices` that it sends back."""
+"""The form that shows how a file is read, and the `Choices` that it sends back.
+
+Its core is a table of the columns, each with a menu of roles. What the form sends is what it shows:
+picking another answer to a question only sets the other controls (`site/files.js`).
+"""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
-from caliblab.io.columns.choices import COLUMN_CHOICES, SEVERAL, SPECS, Answer
+from caliblab.data.roles import ROLES
+from caliblab.data.scales import SCALES
+from caliblab.io.columns.choices import SEVERAL, SHORT_FORMS, SPECS
+from caliblab.io.errors import Answer
 from caliblab.io.reader import Choices, ReadError, Table
-from caliblab.render.html import Html, join, table, tag
+from caliblab.render.html import Html, details, table, tag
 
-_USUAL = ("y_true", "positive", "group", "time", "cluster", "split", "y_prob")
+# The choices that the table makes. The keys of a join have menus of their own.
+_IN_TABLE = [name for name, spec in SPECS.items() if spec.holds and name != "id"]
+_ROLE_OPTIONS = {
+    "": "Not used",
+    "y_true": "Outcome",
+    **{f"y_prob {name}": f"Model: {each.several}" for name, each in SCALES.items()},
+    **{name: role.label for name, role in ROLES.items() if name in _IN_TABLE},
+}
+_ROLE_OPTIONS |= {
+    name: SPECS[name].label.removesuffix(" column")
+    for name in _IN_TABLE
+    if name not in (*_ROLE_OPTIONS, "y_prob")
+}
+_OTHER_CONTROLS = [name for name in SPECS if name not in (*_IN_TABLE, *SHORT_FORMS, "scale")]
 # A choice belongs to the columns that it was made for.
 _DEPENDS_ON = {
-    "positive": ("y_true", "y_prob", "predicted"),
-    "predicted": ("y_true", "y_prob"),
+    "positive": ("y_true", "y_prob"),
+    "predicted": ("y_prob",),
     "classes": ("y_true", "y_prob"),
     "above": ("y_true",),
     "blank": ("y_true",),
     "calibration": ("split",),
     "date_order": ("time",),
 }
-_PREVIEW_COLUMNS = 12
 _FILTER_FROM = 20
+_FIRST_VALUES = 44  # characters
 
 
 def choices_from(form: Sequence[tuple[str, str]]) -> Choices:
-    """The controls' values. The ticked answer counts unless a control was changed instead."""
+    """What the form showed, as its controls were left, and then any `answer` from elsewhere."""
     sent = dict(form)
-    chosen = {name: _received(name, [v for key, v in form if key == name]) for name in SPECS}
-    shown = chosen | _with_tuples(sent.get("shown", "{}"))
-    changed = {name for name in SPECS if _differs(name, chosen[name], shown[name])}
+    shown = Choices(**_with_tuples(sent.get("shown", "{}")))
+    chosen = {name: _received(name, sent[name]) for name in _OTHER_CONTROLS if name in sent}
+    if roles := [(key.partition(" ")[2], role) for key, role in form if key.startswith("role")]:
+        chosen |= _from_table(roles, shown)
+        chosen |= {name: name in sent for name in _OTHER_CONTROLS if not SPECS[name].placeholder}
+    choices = replace(shown, **chosen)
     for name, columns in _DEPENDS_ON.items():
-        if name not in changed and changed.intersection(columns):
-            chosen[name] = getattr(Choices, name)
-    if not changed:
-        chosen = shown | _with_tuples(sent.get("answer", "{}"))
-    return Choices(**chosen)
+        before = [(set(shown.each(each)), set(choices.each(each))) for each in columns]
+        replaced = any(old and not old & new for old, new in before)
+        if replaced and getattr(choices, name) == getattr(shown, name):
+            choices = replace(choices, **{name: getattr(Choices, name)})
+    for answer in (value for key, value in form if key == "answer"):
+        choices = replace(choices, **_with_tuples(answer))
+    return choices
 
 
-def _received(name: str, values: list[str]) -> Any:
-    """In a menu of columns, "" leaves the choice to the reader, and "=name" makes it."""
-    if not SPECS[name].placeholder:
-        return bool(values)
-    if name in SEVERAL and not SPECS[name].holds:
-        return tuple(filter(None, map(str.strip, ";".join(values).split(";"))))
+def _from_table(roles: Sequence[tuple[str, str]], shown: Choices) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    for name in _IN_TABLE:
+        columns = tuple(
+            dict.fromkeys(column for column, role in roles if role.partition(" ")[0] == name)
+        )
+        before = shown.each(name)
+        if name in SEVERAL or (columns and SPECS[name].repeats):
+            chosen[name] = before if set(before) == set(columns) else columns
+        elif columns:  # the shell keeps a role to one column
+            chosen[name] = next((each for each in columns if each not in before), columns[0])
+        elif before:  # taken away, and so not to be found again unasked
+            chosen[name] = None if name == "y_true" else ""
+    scale_of = {column: role.partition(" ")[2] for column, role in roles if " " in role}
+    scales = tuple(scale_of[column] for column in chosen["y_prob"])
+    if scales:
+        chosen["scale"] = scales if len(set(scales)) > 1 else scales[0]
+    if not scales or chosen["scale"] == "probability":
+        chosen["scale"] = None
+    return chosen
+
+
+def _received(name: str, value: str) -> Any:
+    """In a menu of keys, "" leaves the choice to the reader, and "=name" makes it."""
     if name in SEVERAL:
-        return tuple(values)
-    if SPECS[name].repeats and len(named := tuple(filter(None, (v[1:] for v in values)))) > 1:
-        return named
-    values = [value for value in values if value]
-    return values[-1][name in COLUMN_CHOICES :] if any(values) else None
+        return tuple(filter(None, map(str.strip, value.split(";"))))
+    if not value:
+        return None
+    return value[1:] if SPECS[name].placeholder == "COL" else value
 
 
 def _with_tuples(text: str) -> dict[str, Any]:
     return {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(text).items()}
 
 
-def _differs(name: str, value: Any, other: Any) -> bool:
-    """Ticked boxes come back in the file's order."""
-    return bool(set(value) != set(other) if name == "y_prob" else value != other)
-
-
-class _Controls:
-    def __init__(self, prefix: str, choices: Choices, question: ReadError | None) -> None:
-        self._prefix, self._choices = prefix, choices
-        self.asked = question.fields if question and not question.answers else ()
-
-    def of(self, name: str, columns: Sequence[str], sheets: Sequence[str]) -> Html:
-        spec, value = SPECS[name], getattr(self._choices, name)
-        if not spec.placeholder:
-            box = tag("input", type="checkbox", name=name, checked=value)
-            return tag("div", tag("label", box, spec.label), class_="field choices switch")
-        if name in COLUMN_CHOICES:
-            options = {"": "Automatic"} | ({} if name == "y_true" else {"=": "None"})
-            options |= {f"={column}": column for column in columns}
-            chosen = [f"={each}" for each in self._choices.each(name)]
-            if spec.repeats and chosen:  # one more menu, for a further column
-                return join(
-                    [self._menu(name, options, v, at) for at, v in enumerate([*chosen, ""])]
-                )
-            return self._menu(name, options, "" if value is None else f"={value}")
-        if spec.holds:
-            return self._boxes(name, columns, value)
-        if known := spec.options or (sheets if name == "sheet" else ()):
-            return self._menu(name, {"": "Automatic"} | {each: each for each in known}, value or "")
-        if name in SEVERAL:
-            return self._field(name, "input", value="; ".join(value), placeholder="one; another")
-        return self._field(name, "input", value=value or "")
-
-    def _classes(self, name: str) -> str:
-        return "field asked" if name in self.asked else "field"
-
-    def _field(
-        self, name: str, element: str, *options: str, at: int = 0, **attributes: str
-    ) -> Html:
-        key, kind = (
-            f"{self._prefix}-{name}{at or ''}",
-            {"type": "text"} if element == "input" else {},
-        )
-        control = tag(element, *options, id=key, name=name, **kind, **attributes)
-        label = tag("label", f"{SPECS[name].label} {at + 1}" if at else SPECS[name].label, for_=key)
-        return tag("div", label, control, class_=self._classes(name))
-
-    def _menu(self, name: str, options: dict[str, str], chosen: str, at: int = 0) -> Html:
-        items = (tag("option", text, value=v, selected=v == chosen) for v, text in options.items())
-        return self._field(name, "select", *items, at=at)
-
-    def _boxes(self, name: str, columns: Sequence[str], chosen: Sequence[str]) -> Html:
-        parts = [tag("legend", SPECS[name].label)]
-        if len(columns) > _FILTER_FROM:
-            hint = "Filter the columns"
-            parts.append(
-                tag("input", type="search", data_filter=True, aria_label=hint, placeholder=hint)
-            )
-        ticked = set(chosen)
-        for column in columns:
-            box = tag("input", type="checkbox", name=name, value=column, checked=column in ticked)
-            parts.append(tag("label", box, column))
-        return tag("fieldset", *parts, class_=f"{self._classes(name)} choices")
+def _control_values(choices: Choices, columns: Sequence[str]) -> dict[str, str | bool]:
+    """What each control shows, by its name. A column's second role is under "role2"."""
+    roles: dict[str, list[str]] = {column: [] for column in columns}
+    for name in _IN_TABLE:
+        for column in filter(roles.__contains__, choices.each(name)):
+            scale = choices.scale_of(column) or "probability"
+            roles[column].append(f"y_prob {scale}" if name == "y_prob" else name)
+    values: dict[str, str | bool] = {"shown": json.dumps(asdict(choices))}
+    for column, held in roles.items():
+        values[f"role {column}"], values[f"role2 {column}"] = [*held, "", ""][:2]
+    for name in _OTHER_CONTROLS:
+        value = getattr(choices, name)
+        if SPECS[name].placeholder == "COL" and value is not None:
+            value = f"={value}"
+        values[name] = "; ".join(value) if name in SEVERAL else "" if value is None else value
+    return values
 
 
 def choices_form(
     which: str,
     file: Table | None,
+    labels: Table | None,
     choices: Choices,
     question: ReadError | None,
-    joined: Sequence[str] = (),
 ) -> Html:
     """`which` is "shown" for the analysed file, and "refused" for one that is waiting.
 
-    `joined` has the columns of a second file, of outcomes.
+    `labels` is a second file, of outcomes.
     """
-    builder = _Controls(which, choices, question)
-    columns = list(dict.fromkeys([*(file.columns if file else ()), *joined]))
-    idle = {"sheet": not (choices.sheet or (file and file.sheets))}
-    controls = {
-        name: builder.of(name, columns, file.sheets if file else ())
-        for name in SPECS
-        if not idle.get(name)
+    answers = question.answers if question else ()
+    readings = [replace(choices, **each.changes) for each in answers] or [choices]
+    first_values = _first_values(file, labels, readings[0])
+    states = [_control_values(each, list(first_values)) for each in readings]
+    values = states[0]
+    menus = {
+        "id": {"=": "None: pair the rows in order"} if labels else {},
+        "labels_id": {},
+        "sheet": {sheet: sheet for sheet in (file.sheets if file else ())},
     }
-    submit: list[str] = [tag("button", "Analyse", type="submit", class_="primary")]
-    if question and question.answers:
-        main = _answers(question.answers)
-    else:
-        first = [controls.pop(name) for name in builder.asked or _USUAL if name in controls]
-        main = tag("div", *first, class_="controls")
-    if question and "labels" in question.fields and not joined:
-        submit += [
-            " ",
-            tag("button", "Add a file of outcomes", type="button", data_add_labels=True),
-        ]
-    more = tag("div", *controls.values(), class_="controls"), _preview(file)
+    for name, each in ("id", file), ("labels_id", labels):
+        menus[name] |= {
+            f"={column}": column for column in (each.columns if each and labels else ())
+        }
+    menus |= {
+        name: {each: each for each in SPECS[name].options}
+        for name in _OTHER_CONTROLS
+        if SPECS[name].options
+    }
+    asked = question.fields if question and not answers else ()
+    controls = {
+        name: _control(f"{which}-{name}", name, values[name], menus.get(name), name in asked)
+        for name in _OTHER_CONTROLS
+        if menus.get(name, True)
+    }
+    first = [
+        controls.pop(name)
+        for name in list(controls)
+        if name in asked or (values[name] and not answers)
+    ]
+    buttons = [tag("button", "Analyse", type="submit", class_="primary")]
+    if question and file and (labels or "labels" in question.fields or "y_true" in question.fields):
+        text = "Use another file of outcomes" if labels else "Add a file of outcomes"
+        buttons.append(tag("button", text, type="button", data_add_labels=True))
     return tag(
         "form",
-        main,
-        tag("details", tag("summary", "More choices, and the first rows"), *more),
-        tag("input", type="hidden", name="shown", value=json.dumps(asdict(choices))),
-        tag("p", *submit),
+        _answers(answers, states) if answers else "",
+        _table(first_values, values) if first_values else "",
+        tag("div", *first, class_="controls") if first else "",
+        details("More choices", tag("div", *controls.values(), class_="controls")),
+        tag("input", type="hidden", name="shown", value=values["shown"]),
+        tag("div", *buttons, class_="downloads"),
         data_file=which,
     )
 
 
-def _answers(answers: Sequence[Answer]) -> Html:
-    """The likeliest is ticked."""
-    options = (
-        tag(
-            "label",
-            tag(
-                "input",
-                type="radio",
-                name="answer",
-                value=json.dumps(dict(each.changes)),
-                checked=not at,
-            ),
-            " ",
-            tag("strong", each.meaning),
-            " ",
-            tag("small", each.values),
+def _first_values(file: Table | None, labels: Table | None, choices: Choices) -> dict[str, str]:
+    """By the names that the columns have once the two files are joined."""
+    found: dict[str, str] = {}
+    for each in filter(None, (file, labels)):
+        for name, *cells in zip(each.columns, *each.preview, strict=True):
+            unknown_key = choices.id != "" and not choices.labels_id and name in found
+            if each is labels and (name == choices.labels_id or unknown_key):
+                continue
+            text = ", ".join(cell[:12] or "(blank)" for cell in cells)
+            found[f"{name} (2)" if name in found else name] = text[:_FIRST_VALUES]
+    return found
+
+
+def _table(first_values: Mapping[str, str], values: Mapping[str, str | bool]) -> Html:
+    def menus(column: str) -> Html:
+        role, second = str(values[f"role {column}"]), str(values[f"role2 {column}"])
+        found = [_menu(_ROLE_OPTIONS, role, name=f"role {column}", aria_label=f"Role of {column}")]
+        if role in ROLES or second:  # one column may give both costs, or be a group and a grade
+            more = {"": "No second role"} | {
+                k: v for k, v in _ROLE_OPTIONS.items() if k in (*ROLES, second) and k
+            }
+            found.append(
+                _menu(more, second, name=f"role2 {column}", aria_label=f"Second role of {column}")
+            )
+        return tag("div", *found)
+
+    rows = ([column, tag("small", text), menus(column)] for column, text in first_values.items())
+    parts = [table("Columns", ["Column", "First values", "Role"], rows)]
+    if len(first_values) > _FILTER_FROM:
+        hint = "Filter the columns"
+        parts.insert(
+            0, tag("input", type="search", data_filter=True, aria_label=hint, placeholder=hint)
         )
-        for at, each in enumerate(answers)
+    single = [name for name in _IN_TABLE if name not in SEVERAL and not SPECS[name].repeats]
+    return tag("div", *parts, class_="columns", data_single=" ".join(single))
+
+
+def _menu(options: Mapping[str, str], chosen: str | bool, **attributes: str) -> Html:
+    items = (tag("option", text, value=v, selected=v == chosen) for v, text in options.items())
+    return tag("select", *items, **attributes)
+
+
+def _control(
+    key: str, name: str, value: str | bool, options: Mapping[str, str] | None, asked: bool
+) -> Html:
+    label = SPECS[name].label
+    if not SPECS[name].placeholder:
+        box = tag("input", type="checkbox", name=name, checked=value)
+        return tag("div", tag("label", box, label), class_="field choices switch")
+    if options is None:
+        hint = "one; another" if name in SEVERAL else None
+        control = tag("input", type="text", id=key, name=name, value=value, placeholder=hint)
+    else:
+        control = _menu({"": "Automatic", **options}, value, id=key, name=name)
+    return tag(
+        "div", tag("label", label, for_=key), control, class_="field asked" if asked else "field"
     )
+
+
+def _answers(answers: Sequence[Answer], states: Sequence[Mapping[str, str | bool]]) -> Html:
+    """The likeliest is ticked. Each sets the controls in which the answers differ, and no other."""
+    differing = [
+        name for name in states[0] if any(each[name] != states[0][name] for each in states)
+    ]
+    options: list[Html] = []
+    for answer, state in zip(answers, states, strict=True):
+        sets = json.dumps({name: state[name] for name in differing})
+        radio = tag("input", type="radio", name="reading", data_sets=sets, checked=not options)
+        options.append(
+            tag("label", radio, tag("span", answer.meaning, " ", tag("small", answer.values)))
+        )
     return tag("fieldset", *options, class_="answers", aria_label="Possible answers")
-
-
-def _preview(file: Table | None) -> str:
-    if not (file and file.preview):
-        return ""
-    rows = ([cell[:40] for cell in row[:_PREVIEW_COLUMNS]] for row in file.preview)
-    return table("First rows", list(file.columns[:_PREVIEW_COLUMNS]), rows, labels=0)

@@ -88,12 +88,8 @@ class Download:
         upload, study = self._upload, self._view.study
         if not (upload and upload.table):
             raise ValueError("open your own predictions first: an example has no file to give back")
-        choices = upload.reading.choices
-        if study.task is Task.BINARY:
-            choices = replace(choices, y_prob=(study.name,))
-        notes = with_recalibrated_column(
-            upload.table, output, self._calibrator(), choices, progress
-        )
+        table, choices = upload.to_rewrite(study.name if study.task is Task.BINARY else None)
+        notes = with_recalibrated_column(table, output, self._calibrator(), choices, progress)
         self.remark = " ".join(notes)
         # Parquet reaches Python as CSV.
         return "recalibrated-" + re.sub(r"(?i)\.(parquet|pq)$", ".csv", upload.names[0])

@@ -1,10 +1,13 @@
 """A reader's file on the page: reading it, saying what was chosen, and asking what is not plain."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from caliblab.data.predictions import AnyPredictions
+from caliblab.io.columns.choices import SPECS, Choices
+from caliblab.io.columns.label_file import LabelledTable
 from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.formats.files import Progress
 from caliblab.io.reader import (
@@ -18,6 +21,14 @@ from caliblab.io.reader import (
 from caliblab.render.html import Html, details, join, note, tag
 from caliblab.web.choices_form import choices_form, choices_from
 from caliblab.web.limits import MAX_SCORES, TOO_LARGE
+
+
+def _for_columns(choices: Choices, columns: list[str]) -> Choices:
+    """Less those that name a column of another sheet, or of an earlier file of outcomes."""
+    known = {*columns, *(f"{name} (2)" for name in columns)}
+    named = [name for name, spec in SPECS.items() if spec.placeholder == "COL"]
+    stale = [name for name in named if not known.issuperset(choices.each(name))]
+    return replace(choices, **{name: getattr(Choices, name) for name in stale})
 
 
 class Upload:
@@ -38,6 +49,8 @@ class Upload:
         self.table = self._open(0, report, choices.sheet)
         assert self.table is not None
         self._labels = self._open(2, report)
+        columns = [*self.table.columns, *(self._labels.columns if self._labels else ())]
+        self._choices = choices = _for_columns(choices, columns)
         self.reading = read_predictions(self.table, choices, report, labels=self._labels)
         self._choices = self.reading.choices
         if second := self._open(1, report):
@@ -53,8 +66,18 @@ class Upload:
         return table
 
     def _form(self, which: str, question: ReadError | None) -> Html:
-        joined = self._labels.columns if self._labels else ()
-        return choices_form(which, self.table, self._choices, question, joined)
+        return choices_form(which, self.table, self._labels, self._choices, question)
+
+    def to_rewrite(self, model: str | None) -> tuple[FileTable, Choices]:
+        """The table and the choices with which to add one model's, or all classes', new column."""
+        assert self.table is not None
+        table, choices = self.table, self.reading.choices
+        if model:
+            choices = replace(choices, y_prob=(model,), scale=choices.scale_of(model))
+        group = choices.role_columns().get("group")
+        if self._labels and group and group not in table.columns:
+            table = LabelledTable(table, self._labels, choices)
+        return table, replace(choices, group=group)
 
     def summary(self) -> Html:
         assert self.table is not None

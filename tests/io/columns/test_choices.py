@@ -53,13 +53,12 @@ def test_plain_columns_are_found(read, text, models, outcome):
 @pytest.mark.parametrize(
     ("text", "field", "candidates", "answer"),
     [
-        ("a,b,p / 1,0,.9 / 0,1,.2", "y_true", ("a", "b"), "a"),
+        ("a,b,p / 1,0,.9 / 0,1,.2", "y_true", ("b", "a"), "a"),
         ("y,p / cat,.9 / dog,.2", "positive", ("cat", "dog"), "cat"),
         ("y,p / 2,.9 / 1,.2", "positive", ("2", "1"), "2"),
         ("y,prob_no / No,.9 / Yes,.2", "positive", ("No", "Yes"), "No"),
         ("y,p_ham,p_spam / spam,.1,.9 / ham,.8,.2", "positive", ("spam", "ham"), "spam"),
         ("y,a,b / 1,.9,.1 / 0,.2,.8", "y_prob", ("a", "b"), ("a",)),
-        ("y,pred,score / 1,1,.9 / 0,0,.8", "predicted", ("pred", ""), ""),
         ("y,p / 1,.9 / 0,.2 / 0,-999", "missing", ("-999",), ("-999",)),
         ("y,p / 1,.9 / 0,.2 / -1,.5", "missing", ("-1",), ("-1",)),
         ("y,p / 1,.9 / 0,.2 / 1,pending", "missing", ("pending",), ("Pending",)),
@@ -73,11 +72,17 @@ def test_what_is_not_plain_is_asked(read, text, field, candidates, answer):
     assert read(lines(text), **{field: answer}).predictions.outcome[:2].tolist() == [1, 0]
 
 
+def test_a_score_beside_a_predicted_label_may_be_its_confidence(read):
+    with pytest.raises(ReadError, match="'score' may be the confidence in 'pred'") as raised:
+        read(lines("y,pred,score / 1,1,.9 / 0,0,.8"))
+    assert [each.changes["predicted"] for each in raised.value.answers] == ["pred", ""]
+
+
 def test_logits_are_declared_and_never_sniffed(read):
     text = lines("y,score / 1,2.5 / 0,-1.5 / 1,40.5")
-    with pytest.raises(ReadError, match=r"Row 2, column 'score': '2\.5'.*Logits") as raised:
+    with pytest.raises(ReadError, match="Not all values of 'score' are probabilities") as raised:
         read(text)
-    assert "logits" in raised.value.fields
+    assert raised.value.answers[0].changes["scale"] == "logit"
     assert read(text, logits=True).predictions.scores["score"].tolist() == [2.5, -1.5, 40.5]
 
 

@@ -19,8 +19,8 @@ THREE_CLASSES = "obs,pred,cat\ncat,cat,.9\ndog,cow,.1\ncow,dog,.2\n"
         ("sex,days,risk\n0,12,.5\n1,80,.3\n1,64,.2\n", {}, "y_true"),
         ("died,smoker,risk\n9,1,.5\n" + "0,1,.2\n1,0,.7\n" * 20, {}, "y_true"),
         (THREE_CLASSES, {}, "missing"),
-        (THREE_CLASSES.replace("pred,cat", "pred,p"), {"positive": "cat"}, "missing"),
-        ("y,p\n0,12\n1,80\n", {"percent": True, "logits": True}, "percent"),
+        (THREE_CLASSES.replace("pred,cat", "pred,p"), {"positive": "cat"}, "positive"),
+        ("y,p\n0,12\n1,80\n", {"percent": True, "logits": True}, "scale"),
         ("y,p\n0,12.5\n1,180\n", {"percent": True}, "missing"),
     ],
 )
@@ -63,7 +63,7 @@ def test_the_positive_label_picks_its_column_of_predict_proba():
 def test_a_column_on_another_scale_is_not_offered_to_be_thinned(read):
     with pytest.raises(ReadError) as refusal:
         read("died,risk\n0,0.4\n0,7.5\n1,31.2\n1,64\n")
-    assert refusal.value.fields == ("percent", "y_prob")
+    assert [each.changes["scale"] for each in refusal.value.answers] == ["percent", "score"]
 
 
 def test_a_limit_in_percent_cannot_pass_unnoticed(command, tmp_path):

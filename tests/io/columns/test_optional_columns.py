@@ -90,7 +90,8 @@ def test_an_identifier_is_the_cluster_only_if_its_rows_move_together(read):
     assert reading.predictions.columns["cluster"].values.tolist() == same.tolist()
     assert "120 clusters" in notes(reading)
     assert read(text(patient_id=same)).choices.cluster is None
-    assert read(text(**repeated, age=same)).choices.cluster is None
+    assert read(text(**repeated, race=same)).choices.cluster == "race"  # one outcome for each
+    assert read(text(age=same)).choices.cluster is None
     assert read(text(y=np.sort(Y), p=0.3 + P / 9, model_id=same // 40)).choices.cluster is None
 
 

@@ -52,7 +52,7 @@ def confidence(label):
 
 
 FILES = {
-    "a feature with two values": ({"gold_member": FLAG, "churned": Y, "prob": P}, "y_true"),
+    "a feature with two values": ({"gold_member": FLAG, "churned": Y, "prob": P}, ""),
     "a feature named as the outcome": ({"class": FLAG, "churned": Y, "prob": P}, "y_true"),
     "a feature that hints at it": ({"target_group": FLAG, "churned": Y, "prob": P}, "y_true"),
     "an outcome that hints at it": ({"member": FLAG, "churn_label": Y, "prob": P}, ""),
@@ -63,7 +63,7 @@ FILES = {
     "a constant": ({"temperature": 0.3, "y": Y, "xgb": P}, ""),
     "a negation in the name": ({"no_show": WORDS, "no_show_prob": P}, ""),
     "a prediction called Label": ({"Purchase": Y, "Label": CUT, "Score": P}, ""),
-    "its confidence": ({"Purchase": Y, "Label": CUT, "Score": confidence(CUT)}, "predicted"),
+    "its confidence": ({"Purchase": Y, "Label": CUT, "Score": confidence(CUT)}, "y_true"),
     "at another cut": ({"y": Y, "prediction_label": LOW_CUT, "score": confidence(LOW_CUT)}, ""),
     "in other words": ({"y": WORDS, "pred": CUT, "confidence": confidence(CUT)}, ""),
     "H2O's columns": ({"predict": CUT, "p0": 1 - P, "p1": P, "capsule": Y}, ""),
@@ -73,14 +73,14 @@ FILES = {
     ),
     "a feature that drives the score": (
         {"smoker": P + NOISE / 3 > 0.6, "died": Y, "p": P},
-        "y_true",
+        "",
     ),
     "one-hot features": (
         {"churned": Y, "plan_0": 1 - FLAG, "plan_1": FLAG, "p_0": 1 - P, "p_1": P},
-        "y_true",
+        "",
     ),
     "numbered flags": ({"y": Y, "x10": 1 - FLAG, "x11": FLAG, "p": P}, ""),
-    "percentages": ({"y": Y, "risk": 100 * P}, "percent"),
+    "percentages": ({"y": Y, "risk": 100 * P}, "y_prob"),
     "unnamed percentages": ({"y": Y, "xgb": 100 * P}, "y_prob"),
     "one or blank": ({"churned": np.where(Y, "1", ""), "p": P}, "blank"),
     "a mark or blank": ({"churned": np.where(Y, "x", ""), "p": P}, "blank"),
@@ -128,7 +128,7 @@ def test_a_prediction_alone_is_no_outcome():
 
 @pytest.mark.parametrize(
     ("column", "reason"),
-    [(0.0, "constant"), (np.nan, "empty"), (100 * Q, "not from 0 to 1"), (CUT, "whole numbers")],
+    [(0.0, "constant"), (np.nan, "empty"), (100 * Q, "from 0 to 1"), (CUT, "whole numbers")],
 )
 def test_a_broken_model_is_passed_over_in_plain_view(column, reason):
     reading, _ = answered({"y": Y, "p_old": P, "p_new": column})
@@ -185,9 +185,9 @@ def test_classes_go_by_order_only_when_asked(names):
     true = np.arange(ROWS) % 3
     frame = {"label": np.take(names, true), "probs": RNG.dirichlet([1, 1, 1], ROWS).tolist()}
     reading, asked = answered(frame)
-    assert (asked, reading.predictions.labels.tolist()) == (["classes"], true.tolist())
+    assert (asked, reading.predictions.labels.tolist()) == (["y_prob"], true.tolist())
     with pytest.raises(ReadError, match="is a class with no score column"):
-        answered(frame, classes=(*names[:2], "other"))
+        read_predictions(table(frame), Choices(classes=(*names[:2], "other")))
 
 
 @pytest.mark.parametrize("named", [None, "sample"])
@@ -257,7 +257,7 @@ def test_outcomes_in_a_second_file():
 def test_two_files_with_no_key_are_joined_only_when_asked():
     reading, asked = answered({"p": P}, {"y": Y})
     assert (asked, reading.predictions.outcome.tolist()) == (["id"], Y.tolist())
-    with pytest.raises(ReadError, match="holds 399 rows, for 400"):
+    with pytest.raises(ReadError, match="400 rows of predictions to the 399"):
         answered({"p": P}, {"y": Y[1:]})
 
 

@@ -143,7 +143,7 @@ def test_quotes_are_read_as_the_csv_module_reads_them():
 def test_progress_rises_to_one_and_the_table_can_be_read_again():
     table = open_table(io.BytesIO(b"y,p,q\n" + b"1,0.5,0.2\n0,0.25,0.1\n" * 60_000))
     seen = []
-    read_predictions(table, progress=seen.append)
+    read_predictions(table, Choices(y_prob=("p",)), seen.append)
     assert len(seen) > 1
     assert seen == sorted(seen)
     assert seen[-1] == 1

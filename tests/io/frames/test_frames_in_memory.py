@@ -95,7 +95,7 @@ def test_narrow_nullable_and_categorical_types():
     ("options", "message"),
     [
         ({"y_prob": ["old", "empty"]}, "'empty'.* no scores"),
-        ({"y_prob": "w"}, "is not a probability.*logits="),
+        ({"y_prob": "w"}, "are probabilities.*scale='percent'"),
         ({"y_true": "region"}, "positive="),
         ({"groups": "absent"}, "no column 'absent'.*groups="),
         ({"groups": [1, 2]}, "chosen by name"),

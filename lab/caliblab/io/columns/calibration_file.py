@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.predictions import AnyPredictions, Column, Predictions
 from caliblab.data.roles import NO_GROUP, role_of
-from caliblab.io.columns.choices import Answer, ReadError, question
-from caliblab.io.columns.evidence import repeats
+from caliblab.io.errors import Answer, ReadError, question
 
 
 def joined(judged: AnyPredictions, fitting: AnyPredictions) -> AnyPredictions:
@@ -70,12 +70,24 @@ def apart(predictions: AnyPredictions) -> AnyPredictions:
         score, outcome = predictions.matrix[:, 0].astype(np.float64), predictions.labels
     # Counted rows are alike only if their counts are.
     counts = np.sqrt(predictions.weights) if predictions.weights_are_counts else 0
-    if repeats(score + np.pi * np.asarray(outcome) + counts, predictions.calibration):
+    if _repeats(score + np.pi * np.asarray(outcome) + counts, predictions.calibration):
         raise ReadError(
             "The rows to fit repairs on are the same rows as those to judge. A repair must be "
             "judged on other rows; with no rows set aside, it is cross-fitted."
         )
     return predictions
+
+
+def _repeats(rows: Floats, side: Bools) -> bool:
+    """Whether the rows on one side, each made into one number, are largely those on the other."""
+    scored = ~np.isnan(rows)
+    few, many = sorted((np.sort(rows[scored & each]) for each in (side, ~side)), key=len)
+    if len(few) == len(many) and np.array_equal(few, many):
+        return len(few) > 0
+    # Where scores are coarse, different rows look alike.
+    if len(few) < 20 or np.count_nonzero(np.diff(many)) < 0.9 * len(many):
+        return False
+    return len(np.intersect1d(few, many)) > 0.75 * len(few)
 
 
 def _extended(key: str, column: Column, other: Column | None, rows: int) -> Column:

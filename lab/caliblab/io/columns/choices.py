@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from caliblab.data.blanks import BLANK_KINDS
 from caliblab.data.roles import ROLES, Roles, key_of
-from caliblab.io.errors import Answer, ReadError, question
-
-__all__ = ["Answer", "ReadError", "question"]
+from caliblab.data.scales import SCALES
+from caliblab.io.errors import ReadError
 
 
 class Spec(NamedTuple):
@@ -41,9 +40,17 @@ def _switch(label: str, about: str) -> Any:
     return _choice(False, Spec(label, about))
 
 
+SHORT_FORMS = {"percent": "percent", "logits": "logit"}
 _SCORES = Spec("Score columns", "the scores: a column for each model or class", "COL", "scores")
 _CLASSES = Spec("Classes, in order", "each score column's class, if its name lacks it", "NAME")
 _OUTCOMES = Spec("Outcomes by class", "a 0/1 outcome column for each class", "COL", "labels")
+_SCALE = Spec(
+    "Scale",
+    "how the scores are written; repeat it to give each column its own",
+    "SCALE",
+    options=tuple(SCALES),
+    repeats=True,
+)
 _MISSING = Spec("Missing-value codes", "values that mean missing, such as -999", "CODE")
 
 
@@ -53,6 +60,7 @@ class Choices(Roles):
 
     y_true: str | None = _column("Outcome column", "the outcome column")
     y_prob: tuple[str, ...] = _choice((), _SCORES)
+    scale: str | tuple[str, ...] | None = _choice(None, _SCALE)
     positive: str | None = _text("Positive label", "the outcome's positive label", "LABEL")
     predicted: str | None = _column(
         "Predicted label column", "the predicted label, of which the score is the confidence"
@@ -64,6 +72,9 @@ class Choices(Roles):
     weight: str | None = _column("Weight column", "sample weights", "amounts")
     positives: str | None = _column("Count of positives", "if pre-counted, positives", "amounts")
     rows: str | None = _column("Count of rows", "if pre-counted, rows", "amounts")
+    labels_id: str | None = _text(
+        "Key among the outcomes", "the key in the file of outcomes", "COL"
+    )
     class_outcomes: tuple[str, ...] = _choice((), _OUTCOMES)
     classes: tuple[str, ...] = _choice((), _CLASSES)
     above: str | None = _text("Positive if above", "an outcome above this is positive", "NUMBER")
@@ -76,17 +87,24 @@ class Choices(Roles):
     missing: tuple[str, ...] = _choice((), _MISSING)
     sheet: str | None = _text("Sheet", "the sheet of a workbook", "NAME")
     encoding: str | None = _text("Text encoding", "if not UTF-8, UTF-16 or Windows-1252", "NAME")
-    percent: bool = _switch("Scores are percentages", "the scores run from 0 to 100")
-    logits: bool = _switch("Scores are logits", "the scores are logits")
+    percent: bool = _switch("Scores are percentages", "short for --scale percent")
+    logits: bool = _switch("Scores are logits", "short for --scale logit")
     skip_invalid: bool = _switch("Leave out invalid rows", "leave out invalid rows, and count them")
     weights_are_counts: bool = _switch("Weights count rows", "each weight is a number of rows")
 
     def __post_init__(self) -> None:
+        for switch, scale in SHORT_FORMS.items():
+            if getattr(self, switch):
+                if self.scale not in (None, scale):
+                    message = f"The scores cannot be {SCALES[scale].several} and on another scale."
+                    raise ReadError(message, ["scale"])
+                object.__setattr__(self, "scale", scale)
+                object.__setattr__(self, switch, False)
         for name, spec in SPECS.items():
             values = self.each(name)
             if spec.options and (unknown := [v for v in values if v not in spec.options]):
-                options = " or ".join(spec.options)
-                raise ReadError(f"{spec.label} {options}, not {unknown[0]!r}.", [name])
+                options = ", ".join(spec.options)
+                raise ReadError(f"“{spec.label}” takes {options}, not {unknown[0]!r}.", [name])
             if spec.repeats and getattr(self, name) is not None:  # one value stands by itself
                 object.__setattr__(self, name, values if len(values) > 1 else "".join(values))
 
@@ -94,6 +112,15 @@ class Choices(Roles):
         """The values of a choice, whether it has none, one or several."""
         value = getattr(self, choice)
         return tuple(filter(None, value if isinstance(value, tuple | list) else [value]))
+
+    def scale_of(self, column: str) -> str | None:
+        """The scale that was declared for a column of scores, if any."""
+        scales = self.each("scale")
+        if len(scales) < 2:
+            return scales[0] if scales else None
+        if len(scales) != len(self.y_prob):
+            raise ReadError("Give one scale, or one for each score column.", ["scale", "y_prob"])
+        return dict(zip(self.y_prob, scales, strict=True)).get(column)
 
     def named(self) -> set[str]:
         """Every chosen column."""

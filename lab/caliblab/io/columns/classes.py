@@ -1,95 +1,123 @@
 """Columns that belong together: a score for each class, or an outcome for each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
 from caliblab.data.labels import Labels
-from caliblab.io.columns.choices import Answer, Choices, ReadError, question
+from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.collecting import SKIP, Scan
 from caliblab.io.columns.evidence import are_shares
 from caliblab.io.columns.profile import FEW_LABELS, Profile
-from caliblab.io.columns.vocabulary import class_sets, differing_parts, words
+from caliblab.io.columns.vocabulary import class_sets, differing_parts, names_scale, score_claim
+from caliblab.io.errors import ReadError, question
 
-# One model's columns, and the class of each.
-ClassColumns = dict[Profile, str]
+# A bookmaker's implied probabilities sum to a little over 1, and an exchange's to about 1.
+_BOOK = 0.95, 1.5
 
 
-def class_models(
-    columns: Sequence[Profile], labels: Collection[str], choices: Choices
-) -> list[ClassColumns]:
-    """Each set of columns that bear these label keys and are one model."""
-    by_name, models = {column.name: column for column in columns}, []
-    for names in class_sets(by_name, labels):
-        named = {by_name[name]: label for name, label in names.items()}
-        seen = {column: label for column, label in named.items() if label_key(label) in labels}
-        # A class may have no rows, but `predict` is no class of `p0` and `p1`.
-        whole = {c: label for c, label in named.items() if c in seen or c.graded or not c.varies}
-        if not (choices.y_prob or any(column.graded or column.says_score for column in seen)):
+class ClassModel(NamedTuple):
+    """One model's columns, and the class of each."""
+
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+    scale: str
+
+
+def shared_scale(columns: Sequence[Profile], choices: Choices) -> str | None:
+    """The scale on which these columns are one model's, if they are."""
+    declared = choices.scale_of(columns[0].name)
+    if declared in ("logit", "score"):
+        return declared
+    for scale in [declared] if declared else ["probability", "percent", "log", "odds"]:
+        if scale == "odds":
+            book = np.nanmedian(np.nan_to_num(sum(c.probabilities(scale) for c in columns)))
+            if _BOOK[0] < book < _BOOK[1]:
+                return scale
+        elif columns[0].is_on(scale) and are_shares([c.probabilities(scale) for c in columns]):
+            return scale
+    negative = any(column.span and column.span[0] < 0 for column in columns)
+    return "logit" if negative and not declared and score_claim(columns[0].name) else None
+
+
+def class_models(columns: Sequence[Profile], labels: Labels, choices: Choices) -> list[ClassModel]:
+    """Each set of columns that bear these labels, but for pairs of which either side would do."""
+    by_name, models = {column.name: column for column in columns if column.span}, []
+    for classes in class_sets(by_name, labels.counts):
+        seen = [by_name[name] for name in classes if label_key(classes[name]) in labels.counts]
+        if not (choices.y_prob or any(c.graded or score_claim(c.name) for c in seen)):
             continue  # features that were one-hot encoded
-        if choices.logits:
-            first, label = next(iter(seen.items()))
-            # Else model_0 and model_1 would pass for the classes of a 0/1 outcome.
-            stem = words(first.name) - words(label)
-            if len(seen) > 2 or not label.isdigit() or stem <= {"logit", "logits"}:
-                models.append(whole if stem or choices.y_prob else seen)
-            continue
-        shares = (each for each in (whole, seen) if are_shares([c.values for c in each]))
-        if found := next(shares, None):
-            models.append(found)
-        elif len(seen) > 2 and all(column.graded for column in seen):
-            models.append(whole if choices.y_prob else seen)  # to be refused for its sums
+        # A class may have no rows, but `predict` is no class of `p0` and `p1`.
+        whole = [c for c in map(by_name.__getitem__, classes) if c in seen or not c.sides]
+        if not choices.y_prob and seen[0].name == classes[seen[0].name] and choices.scale:
+            whole = seen  # bare labels, among which any other column would pass for a class
+        found, scale = whole, shared_scale(whole, choices)
+        if scale is None:
+            found, scale = seen, shared_scale(seen, choices)
+        if (
+            scale is None
+            and len(seen) > 2
+            and all(c.graded and c.is_on("probability") for c in seen)
+        ):
+            found, scale = whole if choices.y_prob else seen, "probability"  # refused for its sums
+        # Else model_0 and model_1 would pass for the logits of a 0/1 outcome.
+        numbered = classes[seen[0].name].isdigit() and not names_scale(seen[0].name, str(scale))
+        if scale and (len(found) > 2 or (scale in ("logit", "odds") and not numbered)):
+            names = tuple(column.name for column in found)
+            models.append(ClassModel(names, tuple(classes[name] for name in names), scale))
     return models
 
 
-def declared_model(scores: Sequence[Profile], labels: Labels, choices: Choices) -> ClassColumns:
-    """The columns in the order of the chosen classes."""
-    keys = set(map(label_key, choices.classes))
-    if not len(keys) == len(choices.classes) == len(scores) > 1 or keys.isdisjoint(labels.keys):
-        raise ReadError(
-            f"Each of {listed([score.name for score in scores])} needs its own label of "
-            f"{quoted(labels.name)}, got {listed(choices.classes)}.",
-            ["classes", "y_prob"],
+def model_by_order(
+    columns: Sequence[Profile], labels: Labels, choices: Choices
+) -> ClassModel | None:
+    """The declared classes or, if as many columns as labels are one model, the labels in order."""
+    if not choices.y_prob:
+        graded = [column for column in columns if column.graded]
+        columns = [column for column in graded if score_claim(column.name)] or graded
+    names = tuple(column.name for column in columns)
+    if choices.classes:
+        keys = set(map(label_key, choices.classes))
+        if not len(keys) == len(choices.classes) == len(names) > 1 or keys.isdisjoint(labels.keys):
+            raise ReadError(
+                f"Each of {listed(names)} needs its own label of {quoted(labels.name)}, got "
+                f"{listed(choices.classes)}.",
+                ["classes", "y_prob"],
+            )
+        if keys == set(map(label_key, differing_parts(names))):
+            choices.refuse(["classes"], "the columns' own names give their classes")
+        return ClassModel(
+            names,
+            choices.classes,
+            shared_scale(columns, choices) or choices.scale_of(names[0]) or "probability",
         )
-    if keys == set(map(label_key, differing_parts([score.name for score in scores]))):
-        choices.refuse(["classes"], "the columns' own names give their classes")
-    return dict(zip(scores, choices.classes, strict=True))
+    if (
+        len(labels.counts) != len(names)
+        or len(names) < 3
+        or choices.scale_of(names[0]) in ("logit", "score")
+    ):
+        return None
+    order = sorted(labels.counts, key=lambda key: (key.isdigit() and int(key), labels.spelled(key)))
+    scale = shared_scale(columns, choices)
+    return ClassModel(names, tuple(map(labels.spelled, order)), scale) if scale else None
 
 
-def ask_if_unnamed(scores: Sequence[Profile], labels: Labels, models: list[ClassColumns]) -> None:
-    """As many shares as labels, but not named for them, are never matched by order unasked."""
-    keys = labels.present()
-    named = any(set(keys) <= set(map(label_key, model.values())) for model in models)
-    if not named and len(keys) == len(scores) > 2 and are_shares([s.values for s in scores]):
-        ordered = sorted(keys, key=lambda key: (key.isdigit() and int(key), labels.spelled(key)))
-        classes = tuple(map(labels.spelled, ordered))
-        names = listed([score.name for score in scores])
-        raise question(
-            f"Which class of {quoted(labels.name)} is each of {names} for?",
-            [Answer(f"{listed(classes)}, in that order", {"classes": classes})],
-        )
-
-
-def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> list[Profile]:
-    """A 0/1 column for each of the scores, in their order, of which one is 1 in each row."""
-    if len(scores) < 2 or not are_shares([score.values for score in scores]):
-        return []
-    classes = [label_key(part) for part in differing_parts([score.name for score in scores])]
-    flags = {column.name: column for column in free if column.contents.has_at_most(FEW_LABELS)}
-    for names in class_sets(flags, set(classes)):
-        by_class = {label_key(label): flags[name] for name, label in names.items()}
-        found = [by_class[key] for key in dict.fromkeys(classes) if key in by_class]
-        ones = [column.labels.meaning("1").astype(np.float64) for column in found]
-        if len(found) < len(scores) or not are_shares(ones):
-            continue
-        # They may be a feature's, if they are not named as outcomes and another column could be.
-        others = (column for column in flags.values() if column not in found)
-        rival = any(c.says_outcome or len(c.labels.counts) == len(scores) for c in others)
-        if all(column.hints_outcome for column in found) or not rival:
+def class_outcomes(free: Sequence[Profile], scores: Sequence[Profile]) -> tuple[str, ...]:
+    """A 0/1 column for each of three or more scores, of which one is 1 in each row."""
+    scores = [score for score in scores if score_claim(score.name)] or scores
+    if len(scores) < 3 or not are_shares([score.probabilities("probability") for score in scores]):
+        return ()
+    classes = {label_key(part) for part in differing_parts([score.name for score in scores])}
+    flags = {c.name: c for c in free if not c.graded and c.contents.has_at_most(FEW_LABELS)}
+    for names in class_sets(flags, classes):
+        found = tuple(name for name in names if label_key(names[name]) in classes)
+        ones = [flags[name].labels.meaning("1").astype(np.float64) for name in found]
+        if len(found) == len(scores) and are_shares(ones):
             return found
-    return []
+    return ()
 
 
 def one_hot_labels(scan: Scan, columns: Sequence[str]) -> Labels:
@@ -97,15 +125,13 @@ def one_hot_labels(scan: Scan, columns: Sequence[str]) -> Labels:
     ones, zeros, codes = (np.zeros(len(scan.kept), np.intp) for _ in range(3))
     for at, name in enumerate(columns):
         labels = scan.contents[name].labels
-        marked = labels.meaning("1")
-        ones += marked
+        ones += (marked := labels.meaning("1"))
         zeros += labels.meaning("0")
         codes[marked] = at
     blank = ones + zeros == 0
     codes[blank] = len(columns)
     astray = (ones != 1) | (ones + zeros < len(columns))
-    row = scan.reject(astray & ~blank, "with no single true class")
-    if row is not None:
+    if (row := scan.reject(astray & ~blank, "with no single true class")) is not None:
         message = f"{scan.place(row)}: one of {listed(columns)} must be 1, and the others 0."
         raise question(message, [SKIP], "class_outcomes")
     return Labels(" / ".join(columns), [*differing_parts(columns), ""], codes)

@@ -1,81 +1,76 @@
 """Whether a lone score is the confidence in a predicted label, or one class's probability."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.checks import quoted
-from caliblab.io.columns import vocabulary
-from caliblab.io.columns.choices import Answer, ReadError, question
-from caliblab.io.columns.collecting import Scan
+from caliblab.data.arrays import Bools, Indices
+from caliblab.data.cells import TRUTH
+from caliblab.data.labels import Labels
 from caliblab.io.columns.contents import MAX_LABELS
-from caliblab.io.columns.evidence import link, separates
-from caliblab.io.columns.outcomes import same_labels
-from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.evidence import Evidence, evidence, separates
+from caliblab.io.columns.profile import FEW_LABELS, Profile
+from caliblab.io.columns.scores import Score
+from caliblab.io.columns.vocabulary import CONFIDENCE, PREDICTED, bears, words
 
 # Scores worked out from a confidence are in no column. Under this name, `apply` and SQL stop at a
 # table that lacks them, where they would otherwise take the confidence.
 DERIVED_COLUMN = "positive_class_score"
 
 
-def predicted_column(
-    others: Sequence[Profile], outcome: Profile, score: Profile, scan: Scan
-) -> str | None:
-    """The predicted label, if the score is the confidence in it."""
-    confident = bool(score.words & (vocabulary.CONFIDENCE | {"top"}))
-    of_one_class = any(vocabulary.bears(score.name, key) for key in outcome.labels.counts)
-    of_one_class |= scan.choices.positive is not None and not outcome.sides
-    if outcome.graded or (of_one_class and not confident):
-        return None
-    # In some tools "Label" is the prediction, and the truth keeps its own name.
-    swappable = outcome.hints_prediction and not scan.choices.y_true
-    for guess in others:
-        if not ((guess.hints_prediction or swappable) and _shares_labels(guess, outcome)):
+class Prediction(NamedTuple):
+    """A column of predicted labels, the evidence for the score as its confidence, and if plain."""
+
+    name: str
+    evidence: Evidence
+    plain: bool
+
+
+def could_be_predicted(column: Profile) -> bool:
+    """In some tools "Label" is the prediction, and the truth keeps its own name."""
+    named = words(column.name) & PREDICTED or words(column.name) == {"label"}
+    return bool(named) and not column.graded and column.contents.has_at_most(MAX_LABELS)
+
+
+def prediction_for(score: Score, outcome: Profile, guesses: Sequence[Profile]) -> Prediction | None:
+    """The first of the guesses that the score seems to be the confidence in."""
+    confident, values = bool(words(score.name) & CONFIDENCE), score.probabilities
+    for guess in guesses:
+        named = bool(words(guess.name) & PREDICTED)
+        if guess is outcome or guess.name == score.name or bool(guess.sides) != bool(outcome.sides):
             continue
-        if outcome.sides and separates(score.values, guess.indicator()):
+        if outcome.graded or not outcome.contents.has_at_most(
+            FEW_LABELS + 2 * len(guess.labels.keys)
+        ):
             continue
+        right = same_labels(outcome.labels, guess.labels)[outcome.rows]
+        of_one_class = not confident and any(
+            bears(score.name, key) for key in outcome.labels.counts
+        )
+        if of_one_class or not right.any() or separates(values, guess.events):
+            continue
+        if not outcome.sides:
+            if named and len(outcome.labels.counts) > 2:
+                return Prediction(guess.name, evidence(values, right.astype(np.float64)), True)
+            continue
+        says_event = right == (outcome.events == 1)
+        turned = evidence(np.where(says_event, values, 1 - values), outcome.events, outcome.counts)
+        if turned.correlation > 0 and turned.beats(score.evidence) and (named or turned.fits):
+            return Prediction(guess.name, turned, named)
         # Of two classes, the predicted one seldom has a probability under a half.
-        high = guess.hints_prediction and not (score.values < _even(scan)).any()
-        shown = not outcome.sides or (high and confident) or _turns(score, outcome, guess, scan)
-        if shown and guess.hints_prediction and (guess.hints_score or not swappable):
-            return guess.name
-        if shown or high:
-            raise _confidence_question(score, outcome, guess)
+        if named and not (values < 0.5).any():
+            return Prediction(guess.name, turned, confident)
     return None
 
 
-def _even(scan: Scan) -> float:
-    return 0.0 if scan.choices.logits else 0.5
+def same_labels(labels: Labels, other: Labels) -> Bools:
+    """Where two columns agree. Yes and 1 do, if neither column has other labels."""
+    sided = all(len(each.counts) < 3 and set(each.counts) <= set(TRUTH) for each in (labels, other))
+    meanings: dict[object, int] = {}
 
+    def recoded(column: Labels) -> Indices:
+        keys = (TRUTH.get(key, key) if sided else key for key in column.keys)
+        return np.array([meanings.setdefault(key, len(meanings)) for key in keys])[column.codes]
 
-def _shares_labels(guess: Profile, outcome: Profile) -> bool:
-    if guess.graded or not guess.contents.has_at_most(MAX_LABELS):
-        return False
-    guessed, true = len(guess.labels.counts), len(outcome.labels.counts)
-    alike = guessed == 2 or min(guessed, true) > 2
-    return alike and bool(same_labels(outcome.labels, guess.labels).any())
-
-
-def _turns(score: Profile, outcome: Profile, guess: Profile, scan: Scan) -> bool:
-    """Whether the score predicts far better when it is taken as the confidence in the guess."""
-    events = outcome.indicator()
-    says_event = same_labels(outcome.labels, guess.labels) == (events == 1)
-    turned = link(np.where(says_event, 1, -1) * (score.values - _even(scan)), events, scan.sizes)
-    return turned.correlation > 0 and turned.beats(link(score.values, events, scan.sizes))
-
-
-def _confidence_question(score: Profile, outcome: Profile, guess: Profile) -> ReadError:
-    pairs = [(outcome, guess)] if guess.hints_prediction else [(guess, outcome), (outcome, guess)]
-    answers = [
-        Answer(
-            f"The confidence in {quoted(predicted.name)}, and {quoted(true.name)} is the outcome",
-            {"predicted": predicted.name, "y_true": true.name},
-            f"{predicted.name}: {predicted.first_values()}",
-        )
-        for true, predicted in pairs
-    ]
-    if outcome.sides:
-        meaning = f"The probability of the positive label of {quoted(outcome.name)}"
-        answers.append(Answer(meaning, {"predicted": "", "y_true": outcome.name}))
-    message = f"{quoted(score.name)} may be the confidence in a predicted label. What is it?"
-    return question(message, answers)
+    return np.asarray(recoded(labels) == recoded(other))

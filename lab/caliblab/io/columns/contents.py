@@ -13,32 +13,16 @@ from numpy.typing import NDArray
 from caliblab.data.arrays import Floats, Indices
 from caliblab.data.cells import (
     UNREADABLE,
-    label_key,
-    number,
-    numbers,
+    numbers_less,
 )
 from caliblab.data.checks import quoted
 from caliblab.data.dates import Times, iso_times
 from caliblab.data.labels import Labels
 from caliblab.data.roles import Cells, spelled
-from caliblab.io.columns.choices import Choices, ReadError
+from caliblab.io.columns.choices import Choices
+from caliblab.io.errors import ReadError
 
 MAX_LABELS = 100_000
-
-
-def parsed(cells: Floats | Sequence[str], decimal: str, choices: Choices) -> Floats:
-    """The cells as numbers: NaN where one is missing, and infinite where it is no number."""
-    if isinstance(cells, np.ndarray):
-        values = cells + 0.0
-    else:
-        values = numbers([c.replace("%", "") for c in cells] if choices.percent else cells, decimal)
-    for code in choices.missing:
-        if np.isfinite(value := number(code, decimal)):
-            values[values == value] = np.nan
-        elif not isinstance(cells, np.ndarray):
-            unread = np.flatnonzero(np.isinf(values)).tolist()
-            values[[at for at in unread if label_key(cells[at]) == label_key(code)]] = np.nan
-    return values
 
 
 class Contents(ABC):
@@ -84,6 +68,10 @@ class Contents(ABC):
     def __len__(self) -> int:
         return sum(map(len, self._parts))
 
+    def _parsed(self, cells: Floats | Sequence[str]) -> Floats:
+        percent = self._choices.scale_of(self.name) == "percent"
+        return numbers_less(cells, self.decimal, self._choices.missing, percent)
+
     def _whole(self) -> NDArray[Any]:
         if len(self._parts) > 1:
             self._parts = [np.concatenate(self._parts)]
@@ -99,7 +87,7 @@ class NumberContents(Contents):
         self.texts: dict[int, str] = {}
 
     def add(self, cells: Floats | Sequence[str]) -> None:
-        values = parsed(cells, self.decimal, self._choices)
+        values = self._parsed(cells)
         for at in np.flatnonzero(np.isinf(values)).tolist():
             self.texts[self._rows + at] = str(cells[at])
         # A table may have hundreds of flags, any of which could be the outcome.
@@ -144,20 +132,20 @@ class TextContents(Contents):
         self._codes: dict[object, int] = defaultdict(count().__next__)
 
     def add(self, cells: Floats | Sequence[str]) -> None:
-        known = len(self._codes)
+        known, longest = len(self._codes), max((len(str(cell)) for cell in cells[:9]), default=0)
         self._parts.append(np.fromiter(map(self._codes.__getitem__, cells), np.int32, len(cells)))
-        self.size += self._parts[-1].nbytes + 100 * (len(self._codes) - known)
+        self.size += self._parts[-1].nbytes + (100 + longest) * (len(self._codes) - known)
 
     def cell(self, row: int) -> str:
         return str(next(islice(self._codes, int(self._whole().item(row)), None)))
 
     def numbers(self) -> Floats:
         # A thousand different words show that it holds no numbers, and a million would take long.
-        first = parsed(list(map(str, islice(self._codes, 1000))), self.decimal, self._choices)
+        first = self._parsed(list(map(str, islice(self._codes, 1000))))
         if len(first) == 1000 and not np.isfinite(first).any():
             return np.full(len(self), UNREADABLE)
         spellings, codes = self.distinct()
-        return parsed(spellings, self.decimal, self._choices)[codes]
+        return self._parsed(spellings)[codes]
 
     def distinct(self) -> tuple[list[str], Indices]:
         return list(map(str, self._codes)), self._whole().astype(np.intp)

@@ -1,4 +1,4 @@
-"""What whole columns say about one another. Nothing here depends on the order of the rows."""
+"""What whole columns say about one another."""
 
 import math
 from collections.abc import Sequence
@@ -6,45 +6,82 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.arrays import Floats, dot
 
-# Standard errors from which a link is no accident.
-_CLEAR = 3.0
+# Standard errors from which a link is no accident: one column in 370 passes by chance.
+CLEAR = 3.0
 
 
-class Link(NamedTuple):
-    """The correlation of a score with an outcome, and its standard error if there were none."""
+class Evidence(NamedTuple):
+    """A score's correlation with an outcome, its standard error, and the Brier skill score."""
 
     correlation: float = 0.0
     error: float = math.inf
+    skill: float = -math.inf
+    # Whether the mean score is the share of events, within chance.
+    level: bool = False
 
     @property
-    def strength(self) -> float:
-        return abs(self.correlation)
+    def can_tell(self) -> bool:
+        """Whether there are rows enough for a good model, with a correlation of 0.5, to show."""
+        return CLEAR * self.error < 0.5
 
     @property
-    def clear(self) -> bool:
-        return self.strength > _CLEAR * self.error
+    def linked(self) -> bool:
+        """Whether the two clearly go together, as a score and a feature also do."""
+        return abs(self.correlation) > CLEAR * self.error
 
-    def beats(self, other: "Link") -> bool:
-        """Whether this is far stronger, and by more than chance."""
-        lead = self.strength - other.strength
-        return self.clear and lead > max(other.strength / 2, 2 * self.error)
+    @property
+    def fits(self) -> bool:
+        """Whether the score also serves as the outcome's probability.
+
+        The skill is the squared correlation less what miscalibration costs (Murphy, 1988).
+        """
+        return self.linked and self.skill > self.correlation**2 / 2
+
+    def beats(self, other: "Evidence") -> bool:
+        """Whether this link is half as strong again, and by more than chance."""
+        lead = abs(self.correlation) - abs(other.correlation)
+        return self.linked and lead > max(abs(other.correlation) / 2, 2 * self.error)
 
 
-def link(score: Floats, outcome: Floats, counts: Floats | None = None) -> Link:
-    """Over the rows where both are finite. `counts` is how many rows each stands for."""
-    usable = np.isfinite(score) & np.isfinite(outcome)
-    weight = usable.astype(np.float64) if counts is None else np.where(usable, counts, 0)
+def evidence(probability: Floats, outcome: Floats, counts: Floats | None = None) -> Evidence:
+    """Over the rows where both are known. `counts` is how many rows each stands for."""
+    usable = np.isfinite(probability) & np.isfinite(outcome)
+    p, y = probability[usable], outcome[usable]
+    weight = np.ones(len(p)) if counts is None else np.nan_to_num(counts[usable])
     if not (rows := float(weight.sum())):
-        return Link()
-    x, y = (np.where(usable, each, 0).clip(-1e6, 1e6) for each in (score, outcome))
-    x -= weight @ x / rows
-    y -= weight @ y / rows
-    variances = float(weight * x @ x) / rows, float(weight * y @ y) / rows
-    if min(variances) < 1e-24:
-        return Link()
-    return Link(float(weight * x @ y) / rows / math.sqrt(math.prod(variances)), rows**-0.5)
+        return Evidence()
+    weight /= rows
+    brier, gap = dot(weight, (p - y) ** 2), dot(weight, p - y)
+    p, y = p - dot(weight, p), y - dot(weight, y)
+    spread, variance = dot(weight, p * p), dot(weight, y * y)
+    if min(spread, variance) < 1e-24:
+        return Evidence()
+    correlation, error = dot(weight, p * y) / math.sqrt(spread * variance), rows**-0.5
+    level = abs(gap) < CLEAR * error * math.sqrt(variance)
+    return Evidence(correlation, error, 1 - brier / variance, level)
+
+
+def concordance(one: Floats, other: Floats) -> float:
+    """The concordance correlation of Lin (1989), which is 1 only where two columns are equal."""
+    both = np.isfinite(one) & np.isfinite(other)
+    if not both.any():
+        return 0.0
+    one, other = one[both], other[both]
+    if_unrelated = one.var() + other.var() + (one.mean() - other.mean()) ** 2
+    return float(1 - np.mean((one - other) ** 2) / if_unrelated) if if_unrelated else 1.0
+
+
+def follows_features(events: Floats, score: Floats, features: Sequence[Floats]) -> bool:
+    """Whether some feature explains much of what the score leaves unexplained.
+
+    A model has used the features that bear on its outcome, while features go with one another.
+    """
+    seen = evidence(score, events)
+    slope = seen.correlation * np.nanstd(events) / np.nanstd(score)
+    left = (evidence(each, events - slope * score) for each in features)
+    return any(each.linked and 2 * abs(each.correlation) > abs(seen.correlation) for each in left)
 
 
 def separates(score: Floats, outcome: Floats) -> bool:
@@ -60,41 +97,6 @@ def are_shares(columns: Sequence[Floats]) -> bool:
     """Whether these columns sum to 1, within rounding, in most of the rows that they all fill."""
     total = np.zeros(len(columns[0]))
     for column in columns:
-        total += column.clip(-2, 2)
+        total += column
     near = np.abs(total - 1) <= min(0.05, 0.005 * len(columns)) + 1e-6
     return bool(2 * np.count_nonzero(near) > np.count_nonzero(~np.isnan(total)))
-
-
-def design_effect(residual: Floats, cluster: Indices) -> float:
-    """How much clusters inflate the variance of the mean residual, or 1 if that is not clear.
-
-    A one-way analysis of variance decides, with Fisher's normal approximation to log F.
-    """
-    sizes = np.bincount(cluster)
-    clusters, rows = np.count_nonzero(sizes), len(residual)
-    if clusters < 2 or rows - clusters < 10:
-        return 1.0
-    centred = residual - residual.mean()
-    sums, total = np.bincount(cluster, centred), float(centred @ centred)
-    between = float((sums**2 / np.maximum(sizes, 1)).sum())
-    degrees = clusters - 1, rows - clusters
-    critical = math.exp(_CLEAR * math.sqrt(2 / degrees[0] + 2 / degrees[1]))
-    if total < 1e-20 or between / degrees[0] <= critical * (total - between) / degrees[1]:
-        return 1.0
-    return max(1.0, float(sums @ sums) / total)
-
-
-def repeats(rows: Floats, side: Bools) -> bool:
-    """Whether the rows on one side are, in any order, largely those on the other.
-
-    Each row is one number, made of its score and its outcome.
-    """
-    scored = ~np.isnan(rows)
-    few, many = sorted((np.sort(rows[scored & each]) for each in (side, ~side)), key=len)
-    if len(few) == len(many) and np.array_equal(few, many):
-        return len(few) > 0
-    # Where scores are coarse, different rows look alike.
-    if len(few) < 20 or np.count_nonzero(np.diff(many)) < 0.9 * len(many):
-        return False
-    found = many[np.searchsorted(many, few).clip(max=len(many) - 1)] == few
-    return bool(len(np.unique(few[found])) > 0.75 * len(few))

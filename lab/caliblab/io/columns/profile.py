@@ -1,66 +1,37 @@
-"""What a column's name proposes, and what all of its cells confirm."""
+"""What the cells of one column are like. A profile is worked out once, and never changes."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from caliblab.data.arrays import Floats
-from caliblab.data.cells import TRUTH, alike, trimmed
+from caliblab.data.arrays import Floats, sigmoid
+from caliblab.data.cells import TRUTH, alike
 from caliblab.data.labels import Labels
-from caliblab.io.columns import vocabulary
-from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.collecting import PERCENT, score_rule
-from caliblab.io.columns.contents import Contents, NumberContents
-from caliblab.io.columns.vocabulary import words
-from caliblab.io.formats.tables import Table
+from caliblab.data.predictions import Chosen
+from caliblab.data.scales import Scale
+from caliblab.io.columns.collecting import Scan, are_strays
+from caliblab.io.columns.contents import MAX_LABELS, Contents
+from caliblab.io.columns.vocabulary import outcome_claim
 
-# A column of scores may hold so many different invalid values, and still be known for one.
-MOST_STRAYS = 50
 # An outcome or a split that no name points to has at most so many different cells.
 FEW_LABELS = 12
+# Columns are compared on at most so many rows, which give a correlation to within 0.01.
+_COMPARED_ROWS = 100_000
 
 
-class Name:
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.words = frozenset(word for word in words(name) if not word.isdigit())
-        text = name.casefold()
-        marked = self.words & vocabulary.SCORE or "pred" in text or "prob" in text
-        # As `engagement_score` does, which may well be a feature.
-        self.hints_score = (
-            bool(marked) and "outcome" not in self.words and self.words != {"p", "value"}
-        )
-        self.says_score = self.hints_score and bool(
-            self.words & vocabulary.FORECAST
-            or self.words <= vocabulary.SCORE | vocabulary.UNITS | {"y", "model"}
-        )
-        self.hints_outcome = bool(self.words & vocabulary.OUTCOME) and not self.hints_score
-        self.says_truth = self.hints_outcome and bool(self.words & vocabulary.TRUTHFUL)
-        self.says_outcome = self.says_truth or (
-            self.hints_outcome and self.words <= vocabulary.OUTCOME
-        )
-        self.hints_prediction = bool(self.words & (vocabulary.PREDICTED | {"label"}))
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`rows` are those on which columns are compared, and `counts` what each stands for."""
 
-    def is_about(self, outcome: "Name") -> bool:
-        """As `fraud_score` is about `is_fraud`."""
-        subject, own = (
-            "".join(filter(str.isalnum, name.casefold().removeprefix("is_")))
-            for name in (outcome.name, self.name)
-        )
-        return self.hints_score and len(subject) > 3 and subject in own
-
-
-class Profile(Name):
-    def __init__(self, contents: Contents, choices: Choices) -> None:
-        super().__init__(contents.name)
-        self.contents = contents
-        self._rule = score_rule(choices.logits, choices.percent)
+    contents: Contents
+    position: int
+    rows: Chosen = field(default_factory=lambda: slice(None))
+    counts: Floats | None = None
 
     @property
-    def values(self) -> Floats:
-        """As probabilities or logits, if it holds scores."""
-        values = self.contents.numbers()
-        return values / 100 if self._rule is PERCENT else values
+    def name(self) -> str:
+        return self.contents.name
 
     @property
     def labels(self) -> Labels:
@@ -76,67 +47,67 @@ class Profile(Name):
         return float(finite.min()), float(finite.max())
 
     @cached_property
-    def is_empty(self) -> bool:
-        return self.span is None and bool(np.isnan(self.contents.numbers()).all())
-
-    @property
-    def varies(self) -> bool:
-        return self.span is not None and self.span[0] < self.span[1]
-
-    @cached_property
-    def in_range(self) -> bool:
-        """A few bad values must lead to an error, and not to the column being passed over."""
-        if self.span is None:
-            return False
-        values = self.contents.numbers()
-        strays, given = values[self._rule.strays(values)], np.count_nonzero(~np.isnan(values))
-        few = len(np.unique(strays)) <= max(1, min(MOST_STRAYS, int(given) // 20))
-        return bool(few and len(strays) < given)
-
-    @cached_property
     def graded(self) -> bool:
-        """Whether it holds degrees, as a score does, and not labels."""
-        if self.span is None:
-            return False
+        """Whether it holds fractions, as a score does. An outcome may hold 0.5 for a few ties."""
         values = self.contents.numbers()
-        finite = values[np.isfinite(values)]
-        between = finite[(finite != 0) & (finite != 1)]
-        if self.hints_score and not self.hints_prediction:  # whole percentages are scores too
-            return bool((between != between.round()).any() or (between.size and between.max() > 10))
-        ties = 20 * len(between) <= len(finite) and (between == 0.5).all()
-        return bool((between != between.round()).any() and not ties)
+        fractions = values[np.isfinite(values) & (values != values.round())]
+        ties = 20 * len(fractions) <= len(values) and (fractions == 0.5).all()
+        return self.span is not None and not ties
+
+    def is_on(self, scale: str) -> bool:
+        """A few bad values must lead to an error, and not to the column being passed over."""
+        values = self.contents.numbers()
+        return self.span is not None and are_strays(values, Scale(scale).invalid(values))
+
+    def probabilities(self, scale: str) -> Floats:
+        """Of the compared rows, with NaN for any value that the scale does not allow."""
+        values = self.contents.numbers()[self.rows]
+        fitted = Scale.of(scale, values)
+        converted = fitted.convert(np.where(fitted.invalid(values), np.nan, values))
+        return sigmoid(converted) if fitted.logits else converted
 
     @cached_property
     def sides(self) -> list[str]:
-        """Its two label keys, if a few strays aside it has two. Blank may be one of them."""
-        if not self.contents.has_at_most(FEW_LABELS):
+        """The negative and the positive label key, if it has two apart from strays.
+
+        Blank may be the first. Where neither says yes or no, their order means nothing.
+        """
+        named = self.span is None and outcome_claim(self.name)
+        if self.graded or not self.contents.has_at_most(MAX_LABELS if named else FEW_LABELS):
             return []
         counts = self.labels.counts
         keys = list(counts)
         if len(keys) == 1:
-            blanks = counts[keys[0]] < len(self.labels.codes)
-            return ["", keys[0]] if blanks and TRUTH.get(keys[0]) else []
-        if {TRUTH.get(key) for key in keys} == {True, False}:
-            return sorted(next(k for k in keys if TRUTH[k] is side) for side in (True, False))
-        return [] if self.labels.are_many else sorted(keys[:2])
+            return (
+                ["", keys[0]]
+                if TRUTH.get(keys[0], self.span is None) and self.labels.blank.any()
+                else []
+            )
+        # Beside the words yes and no, there may be many other kinds of answer.
+        in_words = named and 2 * sum(counts[key] for key in keys[:2]) > sum(counts.values())
+        if {TRUTH.get(key) for key in (keys[:2] if in_words else keys)} == {True, False}:
+            return [next(key for key in keys if TRUTH[key] is side) for side in (False, True)]
+        if self.labels.are_many:
+            return []
+        return sorted(keys[:2], key=lambda key: (TRUTH.get(key, False), key))
 
-    def indicator(self) -> Floats:
-        """1 and 0 for its two sides, and NaN for anything else."""
-        side = {
-            k: at for at, key in enumerate(self.sides) for k in self.labels.keys if alike(k, key)
-        }
-        side |= {"": 0} if "" in self.sides else {}
-        by_code = [side.get(key, side.get("", np.nan)) for key in self.labels.keys]
-        return np.array(by_code, np.float64)[self.labels.codes]
-
-    def first_values(self) -> str:
-        cells = (trimmed(self.contents.cell(row))[:12] for row in range(min(5, len(self.contents))))
-        return ", ".join(repr(cell)[1:-1] or "(blank)" for cell in cells)
+    @cached_property
+    def events(self) -> Floats:
+        """In the compared rows, 1 and 0 for its two sides, and NaN for anything else."""
+        if not self.sides:
+            return np.full(len(self.contents), np.nan)[self.rows]
+        keys = self.labels.keys
+        side = {key: at for at, each in enumerate(self.sides) for key in keys if alike(key, each)}
+        other = 0.0 if "" in self.sides else np.nan
+        return np.array([side.get(key, other) for key in keys])[self.labels.codes[self.rows]]
 
 
-def sampled(table: Table, choices: Choices) -> list[Profile]:
-    """Every column, as far as the first rows show it."""
-    columns = [NumberContents(name, table.decimal, choices) for name in table.columns]
-    for at, contents in enumerate(columns):
-        contents.add([row[at] for row in table.sample])
-    return [Profile(contents, choices) for contents in columns]
+def profiles_of(scan: Scan) -> dict[str, Profile]:
+    rows: Chosen = slice(None)
+    if len(scan.kept) > _COMPARED_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(len(scan.kept), _COMPARED_ROWS, False))
+    counts = None if scan.sizes is None else scan.sizes[rows]
+    return {
+        name: Profile(contents, scan.table.position(name, ""), rows, counts)
+        for name, contents in scan.contents.items()
+    }

@@ -1,173 +1,192 @@
-"""Which columns are scores. Names propose, whole columns confirm, and a rival means a question."""
+"""Which columns may be a model's scores for an outcome, on which scale, and why."""
 
-from collections.abc import Collection, Sequence
-from itertools import combinations, permutations
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import TRUTH
-from caliblab.data.checks import listed, quoted
-from caliblab.io.columns import vocabulary
-from caliblab.io.columns.candidates import TIME_NAMES
-from caliblab.io.columns.choices import Answer, Choices, ReadError, question
-from caliblab.io.columns.collecting import other_scale
-from caliblab.io.columns.evidence import are_shares, link
-from caliblab.io.columns.profile import Profile, sampled
+from caliblab.io.columns.choices import Choices
+from caliblab.io.columns.contents import NumberContents
+from caliblab.io.columns.evidence import Evidence, are_shares, concordance, evidence
+from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.vocabulary import (
+    CHANCE,
+    FORECAST,
+    Claim,
+    is_about,
+    letters,
+    names_scale,
+    score_claim,
+    side_named,
+    words,
+)
 from caliblab.io.formats.tables import Table
 
-_OTHER_ROLES = vocabulary.WEIGHT | vocabulary.INDEX | vocabulary.TRUTHFUL | {"value", *TIME_NAMES}
-_MOST_COUNTS = 20
+# Whole numbers up to this are a rating, and no percentage.
+_HIGHEST_RATING = 10
+# Two models of one outcome mostly agree this well, and a model and a feature seldom do. It was
+# chosen on the development set of `benchmarks/reading.py`.
+_CONCORDANT = 0.7
 
 
-def possible_scores(free: Sequence[Profile]) -> list[Profile]:
+@dataclass(frozen=True, eq=False)
+class Score:
+    """A column as a model's scores, with what its name, its values and its place say for that."""
+
+    name: str
+    scale: str
+    probabilities: Floats
+    claim: Claim
+    evidence: Evidence
+    # Whether it stands after the outcome among scores alone, as where they were added to a table.
+    appended: bool
+
+
+def could_be_scores(column: Profile) -> bool:
+    """Whether it holds numbers that are more than two labels, under a name that allows it."""
+    if column.span is None or score_claim(column.name) is None:
+        return False
+    low, high = column.span
+    return low < high and (not column.sides or high > _HIGHEST_RATING)
+
+
+def possible_scales(column: Profile, choices: Choices) -> list[str]:
+    """The declared scale, or else those that its values allow."""
+    if declared := choices.scale_of(column.name):
+        return [declared] if choices.y_prob or column.is_on(declared) else []
+    low, high = column.span or (0, 0)
+    if 0 <= low <= high <= 1 or (column.graded and column.is_on("probability")):
+        return ["probability"]
+    allowed = {
+        "percent": column.is_on("percent") and (column.graded or high > _HIGHEST_RATING),
+        "log": high <= 0,
+        "logit": low < 0 and column.graded,
+        "odds": low >= 1 and column.graded,
+        "score": True,
+    }
+    return [scale for scale in allowed if allowed[scale]]
+
+
+def readings_of(column: Profile, outcome: Profile, choices: Choices, appended: bool) -> list[Score]:
+    """The column on each scale that makes sense of it, the likeliest first."""
+    name, scales, found = column.name, possible_scales(column, choices), []
+    claim = Claim.NAMED if is_about(name, outcome.name) else score_claim(name) or Claim.NONE
+    for scale in scales:
+        values, seen = column.probabilities(scale), Evidence()
+        if outcome.sides:
+            seen = evidence(values, outcome.events, outcome.counts)
+            either_side = outcome.sides[1] not in TRUTH or side_named(name) is False
+            if seen.correlation < 0 and (either_side or scale == "score"):
+                seen = evidence(values, 1 - outcome.events, outcome.counts)
+        # On a wrong scale, a column that predicts does worse than the base rate.
+        sensible = seen.skill > 0 if seen.linked else scale != "odds"
+        if scale == "score":
+            found.append(Score(name, scale, values, claim, seen._replace(skill=-np.inf), appended))
+        elif sensible or names_scale(name, scale) or len(scales) == 1:
+            found.append(Score(name, scale, values, claim, seen, appended))
+    return sorted(found, key=lambda s: (not names_scale(name, s.scale), -s.evidence.skill))
+
+
+def likely_models(candidates: Sequence[Score]) -> tuple[list[Score], list[Score]]:
+    """The likeliest column and those that go with it, and then the columns that are in doubt."""
+
+    def standing(score: Score) -> tuple[bool, int, int, float]:
+        points = score.claim + score.appended + 2 * score.evidence.fits
+        points += score.scale == "probability"
+        return score.claim == Claim.NAMED, points, score.claim, score.evidence.skill
+
+    named = [s for s in candidates if s.claim == Claim.NAMED and s.scale == "probability"]
+    lead = max(named or candidates, key=standing)
+    alike = {s.name: s.probabilities for s in candidates if s.scale == lead.scale}
+    sides = {name for pair in mirror_images(alike) if lead.name in pair for name in pair}
+    plain = lead.claim or lead.evidence.fits or len(alike) == 1 or not lead.evidence.can_tell
+    models, doubted = [], []
+    for score in candidates:
+        is_lead = score is lead or score.name in sides
+        is_model, sure = (True, bool(plain)) if is_lead else _beside(score, lead)
+        if is_model:
+            models.append(score)
+        if not sure:
+            doubted.append(score)
+    return models, doubted
+
+
+def _beside(score: Score, lead: Score) -> tuple[bool, bool]:
+    """Whether a column is a further model, and whether that answer is sure."""
+    seen = score.evidence
+    if score.scale != lead.scale or score.scale == "score":
+        return False, score.claim <= lead.claim and not (score.claim and seen.beats(lead.evidence))
+    numbered_alike = score.appended and letters(score.name) == letters(lead.name)
+    if score.claim == Claim.NAMED or numbered_alike:
+        return True, True
+    if not seen.can_tell:
+        return score.claim >= lead.claim, True
+    agrees = concordance(score.probabilities, lead.probabilities) > _CONCORDANT
+    weaker = lead.evidence.beats(seen)
+    if agrees or (score.appended and not weaker):
+        return True, (agrees or seen.fits) and bool(score.appended or score.claim)
+    if score.claim:
+        return False, bool(words(lead.name) & FORECAST) and not seen.linked
+    return False, weaker or (bool(lead.claim) and not seen.beats(lead.evidence))
+
+
+def mirror_images(scores: Mapping[str, Floats]) -> list[tuple[str, str]]:
+    """The pairs that sum to 1, and so are the two sides of one model."""
+    first = {name: each[np.isfinite(each)][:1].sum() for name, each in scores.items()}
     return [
-        column
-        for column in free
-        if column.hints_score
-        or (not column.words & _OTHER_ROLES and (column.in_range or column.is_empty))
+        (one, other)
+        for one, other in combinations(scores, 2)
+        if abs(first[one] + first[other] - 1) < 0.02  # a quick look at one row
+        and are_shares([scores[one], scores[other]])
+        and np.nanstd(scores[one]) > 0
     ]
 
 
-def proposed_scores(possible: Sequence[Profile]) -> list[Profile]:
-    """The first of these kinds that occurs. One that is out of range leads to its own question."""
-    graded = [column for column in possible if column.graded and column.varies]
-    kinds = (
-        [c for c in graded if c.hints_score and c.in_range],
-        [c for c in graded if c.says_score],
-        [c for c in graded if c.in_range],
-        graded,
-        [c for c in possible if c.says_score and c.span],
-    )
-    return sorted(next(filter(None, kinds), []), key=lambda column: not column.says_score)
+def restates(score: Score, model: Score) -> bool:
+    """Whether it is the model on another scale, or the confidence in the label that it predicts."""
+    same = model.probabilities
+    if score.scale == model.scale:
+        if not (same < 0.5).any():
+            return False
+        same = np.maximum(same, 1 - same)
+    return np.allclose(score.probabilities, same, atol=1e-3, equal_nan=True)
+
+
+def why_not_a_model(column: Profile) -> str | None:
+    """What is wrong with a column whose name says that it holds scores."""
+    chance = words(column.name) & CHANCE
+    if np.isnan(column.contents.numbers()).all():
+        return "it is empty"
+    if column.span is None:
+        return "it holds text" if chance else None
+    if 0 <= column.span[0] == column.span[1] <= 1:
+        return "it is constant"
+    return "it holds whole numbers" if chance and column.sides else None
+
+
+def best_named(columns: Sequence[Profile], choices: Choices) -> tuple[str, ...]:
+    """Where there is no outcome to judge by: the best named of those that are on their scale."""
+    ranks = {
+        c.name: (
+            c.is_on(choices.scale_of(c.name) or "probability"),
+            bool(score_claim(c.name)),
+            c.graded,
+        )
+        for c in columns
+    }
+    return tuple(name for name, rank in ranks.items() if rank == max(ranks.values()))
 
 
 def score_columns(table: Table, choices: Choices) -> list[str]:
     """The columns whose first rows look like scores, in a file that need not hold outcomes."""
-    return [column.name for column in proposed_scores(possible_scores(sampled(table, choices)))]
-
-
-def no_scores(table: Table, choices: Choices) -> ReadError:
-    kind = "logits" if choices.logits else "probabilities from 0 to 1"
-    message = f"No column plainly holds {kind}; the columns are {listed(table.columns)}."
-    answers = [
-        Answer(f"{column.name}: {scale.meaning.lower()}", scale.changes, column.first_values())
-        for column in sampled(table, choices)
-        if column.span and column.graded and not (choices.logits or choices.percent)
-        for scale in other_scale(np.array(column.span), y_prob=(column.name,))
+    columns = [NumberContents(name, table.decimal, choices) for name in table.columns]
+    for at, contents in enumerate(columns):
+        contents.add([row[at] for row in table.sample])
+    profiles = [Profile(contents, at) for at, contents in enumerate(columns)]
+    possible = [
+        c for c in profiles if c.span and (score_claim(c.name) or (c.graded and could_be_scores(c)))
     ]
-    return question(message, answers) if answers else ReadError(message, ["y_prob"], table.columns)
-
-
-def one_side(scores: list[Profile], outcome: Profile, choices: Choices) -> list[Profile]:
-    """Two columns that sum to 1 are one model, of which one side belongs to the outcome."""
-    means = {c: float(np.nanmean(c.values.clip(-2, 2))) for c in scores if c.in_range}
-    for pair in combinations(means, 2):
-        if abs(sum(map(means.__getitem__, pair)) - 1) < 0.02 and are_shares(
-            [c.values for c in pair]
-        ):
-            own = [c for c in pair if vocabulary.bears(outcome.name, c.name)]
-            if choices.positive is None and set(outcome.sides) <= set(TRUTH):
-                own = own or [c for c in pair if vocabulary.side_named(c.name)]
-            if len(own) != 1:
-                rest = tuple(c.name for c in scores if c not in pair)
-                raise question(
-                    f"{listed([c.name for c in pair])} sum to 1. Which is the probability of the "
-                    "positive class?",
-                    [Answer(c.name, {"y_prob": (c.name, *rest)}, c.first_values()) for c in pair],
-                )
-            scores = [column for column in scores if column not in pair or column in own]
-    return scores
-
-
-def confirmed_scores(
-    proposed: Sequence[Profile],
-    unused: Sequence[Profile],
-    outcome: Profile,
-    paired: Collection[Profile],
-    counts: Floats | None,
-) -> list[Profile]:
-    """Less those that seem to be features. It asks if an unused column seems to be a model."""
-    unused = [
-        c for c in unused if c.graded and c.varies and c.span and (c.in_range or c.span[1] <= 100)
-    ]
-    if len(proposed) + len(unused) == 1 or not outcome.sides:
-        return list(proposed)
-    events = outcome.indicator()
-    links = {column: link(column.values, events, counts) for column in (*proposed, *unused)}
-    best = max((links[column] for column in proposed), key=lambda each: each.strength)
-    sure = [
-        c for c in proposed if c.in_range and (c.says_score or c.is_about(outcome) or c in paired)
-    ]
-    kept = [
-        c for c in proposed if c in sure or links[c].clear or not (sure or best.beats(links[c]))
-    ]
-    if rivals := [
-        c for c in unused if (links[c].beats(best) if sure else not best.beats(links[c]))
-    ]:
-        doubted = sorted(kept + rivals, key=lambda column: -links[column].strength)
-        answers = [Answer(c.name, {"y_prob": (c.name,)}, c.first_values()) for c in doubted]
-        if len(likely := tuple(c.name for c in doubted if links[c].clear and c.in_range)) > 1:
-            answers.insert(0, Answer(", ".join(likely), {"y_prob": likely}, "each is a model"))
-        names = listed([column.name for column in doubted])
-        raise question(f"Which columns hold a model's scores? {names} could.", answers)
-    return kept
-
-
-def unnamed_models(
-    unused: Sequence[Profile], scores: Sequence[Profile], outcome: Profile, counts: Floats | None
-) -> list[str]:
-    """Columns within 0 and 100 that predict about as well as the models, and so may be one."""
-    unused = [c for c in unused if c.span and c.span[0] >= 0 and c.span[1] <= 100 and not c.sides]
-    if not (unused and outcome.sides):
-        return []
-    events, named = outcome.indicator(), any(score.hints_score for score in scores)
-    links = [link(score.values, events, counts) for score in scores]
-    best, level = max(links, key=lambda each: each.strength), np.nanmedian(scores[0].values)
-
-    def could_be(column: Profile) -> bool:
-        own, middle = link(column.values, events, counts), np.nanmedian(column.values)
-        # Beside `p`, an `age` may predict as well. A model also lies near it.
-        near = abs(middle / (1 if column.in_range else 100) - level) < level / 4
-        agrees = own.clear and own.correlation * best.correlation > 0
-        return bool(agrees and not best.beats(own) and (near or not named))
-
-    return [c.name for c in unused if not c.words & _OTHER_ROLES and could_be(c)]
-
-
-def offering_counts(error: ReadError, table: Table, choices: Choices) -> ReadError:
-    """Where no outcome is found, two columns of whole numbers may be events out of rows."""
-    columns = sampled(table, choices)
-    scores = [c.values for c in proposed_scores(possible_scores(columns)) if c.in_range]
-    whole = [c for c in columns if c.span and c.span[0] >= 0 and c.span[1] > 1 and not c.graded]
-    whole = [c for c in whole if not c.words & vocabulary.INDEX][:_MOST_COUNTS]
-    answers = [
-        Answer(
-            f"Each row counts {quoted(few.name)} out of {quoted(many.name)}",
-            {"positives": few.name, "rows": many.name},
-        )
-        for few, many in permutations(whole, 2)
-        if not (few.values > many.values).any()
-        and any(0.1 < np.nansum(p * many.values) / np.nansum(few.values) < 10 for p in scores[:1])
-    ]
-    if not answers:
-        return error
-    message = str(error) if error.answers else "No column holds an outcome. Is the table counted?"
-    return question(message, [*error.answers, *answers], *error.fields)
-
-
-def why_passed_over(column: Profile, was_proposed: bool) -> str | None:
-    """What is wrong with a column that is not judged, if it may be meant as a model."""
-    if column.is_empty:
-        return "it is empty"
-    if column.span is None:
-        return "it holds text" if column.words & vocabulary.CHANCE else None
-    if column.words & {"raw", "logit", "logits"} and not column.in_range:
-        return None  # the same model, before it is made a probability
-    if not column.in_range:
-        return "it is not from 0 to 1" if column.says_score or column.span[1] <= 100 else None
-    if not column.varies:
-        return "it is constant"
-    if not column.graded:
-        return "it holds whole numbers" if column.words & vocabulary.CHANCE else None
-    return "it does not predict the outcome" if was_proposed else None
+    return list(best_named(possible, choices))

@@ -7,10 +7,10 @@ from caliblab.data.arrays import Bools
 from caliblab.data.cells import TRUTH, label_key
 from caliblab.data.checks import listed, quoted
 from caliblab.data.labels import Labels
-from caliblab.io.columns.choices import Answer, question
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.vocabulary import words
+from caliblab.io.errors import Answer, question
 
 _KINDS = {
     "train": {"train", "training", "trn"},
@@ -68,7 +68,7 @@ def split_column(free: Sequence[Profile], counted: bool) -> str | None:
     found = [c for c in few if claims[c] == max(1, *claims.values())]
     found = found or [c for c in few if counted and c.name == "split"]
     if len(found) > 1:
-        answers = [Answer(c.name, {"split": c.name}, c.first_values()) for c in found]
+        answers = [Answer(f"{quoted(c.name)} splits the rows", {"split": c.name}) for c in found]
         names = listed([column.name for column in found])
         raise question(f"Which column splits the rows? {names} could.", [*answers, _NO_SPLIT])
     return found[0].name if found else None
@@ -89,9 +89,9 @@ def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | Non
     if asked is not None:
         fitting = [key for key in kinds if key == label_key(asked)]
     elif of("test", "validation", None):
-        fitting = of("calibration") or of("validation") * bool(of("test"))
+        fitting = of("calibration") or (of("validation") if of("test") else [])
     marked = of("test") or of("validation")
-    judged = marked or of("calibration", None) or of("train") * bool(fitting)
+    judged = marked or of("calibration", None) or (of("train") if fitting else [])
     # Rows whose part is not certain may be those that the model was trained on.
     unknown = not fitting and of(None) and (marked or len(judged) > 1)
     cross_fitted = bool(marked) and label_key(asked or "") == _NO_ROWS
@@ -100,8 +100,8 @@ def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | Non
         message = f"{holds} alone, and a model flatters itself on the rows that it was trained on."
         raise question(message, [_NO_SPLIT])
     if not cross_fitted and (unknown or (asked is not None and not (fitting and judged))):
-        alone = Answer(f"None: use only {names(marked)}", {"calibration": _NO_ROWS})
-        answers = [alone] * bool(marked) + [
+        alone = Answer(f"Use only the rows marked {names(marked)}", {"calibration": _NO_ROWS})
+        answers = ([alone] if marked else []) + [
             Answer(
                 f"Fit on {names([key])}, if the model was not trained on it",
                 {"calibration": split.spelled(key)},
@@ -110,7 +110,8 @@ def calibration_rows(scan: Scan, split: Labels) -> tuple[Bools | None, str | Non
             if kind != "train" and key not in marked and len(kinds) > 1
         ]
         message = f"{holds}. Which marks the rows to fit repairs on, leaving others to judge them?"
-        answers += [_NO_SPLIT] * (asked is None and not scan.choices.split)
+        if asked is None and not scan.choices.split:
+            answers.append(_NO_SPLIT)
         raise question(message, answers, "calibration", "split")
     if len(kinds) < 2 and (not kinds or split.among(judged).all()):
         scan.notes.append(f"{holds} alone, so it does not split the rows.")

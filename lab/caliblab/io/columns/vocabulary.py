@@ -3,31 +3,51 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
 from functools import lru_cache
 from itertools import takewhile
 
-from caliblab.data.cells import TRUTH, label_key
+from caliblab.data.cells import TRUTH
 
 
 def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# A name with one of the first words says that its column is the outcome. The others only hint at
-# it, unless they stand alone.
-TRUTHFUL = _set("y true truth actual outcome obs observed gt")
-OUTCOME = TRUTHFUL | _set("label labels target class event")
-# Likewise for scores.
+_TRUTH = _set("y true truth actual outcome obs observed gt")
+_LABEL = _set("label labels target")
+_RESULT = _set(
+    "class event result resolution response correct status won churn churned default defaulted "
+    "fraud died death dead survived converted purchase purchased readmitted spam"
+)
 PREDICTED = _set("pred preds predict predicted prediction predictions hat yhat ypred")
-CONFIDENCE = _set("confidence conf")
-CHANCE = _set("p prob probs proba probability probabilities")
-FORECAST = PREDICTED | CONFIDENCE | CHANCE | _set("forecast logit logits")
-SCORE = FORECAST | _set("score scores risk estimate")
-UNITS = _set("pct percent")
-WEIGHT = _set("weight weights w wt")
-INDEX = _set("id index idx unnamed")
-# These often have two values, and are not what a model predicts.
-TRAITS = _set("sex gender male female fold")
+CONFIDENCE = _set("confidence conf top")
+CHANCE = _set("p prob probs proba probability probabilities pd")
+FORECAST = PREDICTED | CHANCE | _set("confidence conf forecast logit logits logprob odds")
+_SCORE = FORECAST | _set("score scores risk estimate")
+_MODELS = _set(
+    "model xgb xgboost lgb lgbm lightgbm catboost gbm boosting rf random forest lr logreg logistic "
+    "glm svm nn mlp knn ensemble champion challenger"
+)
+_SCALE_WORDS = {
+    "percent": {"pct", "percent"},
+    "logit": {"logit", "logits"},
+    "log": {"log", "logprob"},
+    "odds": {"odds"},
+}
+# Numbers under these names are no scores, and two values under these no outcome.
+_NO_SCORE = _set("weight weights w wt id index idx unnamed value date timestamp")
+_NO_OUTCOME = _set("sex gender male female fold id index idx unnamed")
+TIME_NAMES = ("date", "timestamp")
+
+
+class Claim(IntEnum):
+    """How plainly a name says that its column has a role."""
+
+    NONE = 0
+    HINTED = 1  # `target_group`, `engagement_score`
+    NAMED = 2  # `label`, `prob`, `xgb`
+    CERTAIN = 3  # `y_true`
 
 
 @lru_cache(maxsize=2048)
@@ -40,15 +60,82 @@ def words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
 
 
+def letters(name: str) -> frozenset[str]:
+    return frozenset(word for word in words(name) if not word.isdigit())
+
+
+def score_claim(name: str) -> Claim | None:
+    """None if the name rules it out.
+
+    >>> [score_claim(name).name for name in ("xgb_v2", "model_year", "risk", "age")]
+    ['NAMED', 'HINTED', 'HINTED', 'NONE']
+    """
+    found = letters(name)
+    if ("outcome" in found and not found & PREDICTED) or found == {"p", "value"}:
+        return None
+    if is_identifier(name) and not found & CHANCE:
+        return None
+    rest = found - _MODELS - _SCORE
+    if found & FORECAST or (found & (_MODELS | _SCORE) and rest == {"y"}):
+        return Claim.NAMED
+    if found & _MODELS and all(len(word) <= 3 for word in rest):
+        return Claim.NAMED
+    hinted = found & (_SCORE | _MODELS) or re.search("pred|prob", name.casefold())
+    if not hinted and found & _NO_SCORE:
+        return None
+    return Claim.HINTED if hinted else Claim.NONE
+
+
+def outcome_claim(name: str) -> Claim | None:
+    """None if the name rules it out."""
+    found = letters(name)
+    if score_claim(name) == Claim.NAMED or (found and found <= _NO_OUTCOME):
+        return None
+    if found & _TRUTH:
+        return Claim.CERTAIN
+    if found and found <= _LABEL:
+        return Claim.NAMED
+    return Claim.HINTED if found & (_LABEL | _RESULT) else Claim.NONE
+
+
+def only_names_outcome(name: str) -> bool:
+    """Whether it says nothing else, as `actual_close_time` does."""
+    return bool(letters(name)) and letters(name) <= _TRUTH | _LABEL | _RESULT
+
+
+def is_about(score: str, outcome: str) -> bool:
+    """
+    >>> is_about("Fraud Score", "is_fraud"), is_about("p_mass", "y_mass"), is_about("p_y", "y")
+    (True, True, False)
+    """
+    subject = letters(outcome) - _TRUTH - _LABEL - {"is", "class", "event"}
+    found = (word in (score.casefold() if len(word) > 3 else words(score)) for word in subject)
+    return bool(score_claim(score) and subject) and all(found)
+
+
+def names_scale(name: str, scale: str) -> bool:
+    """
+    >>> [names_scale(name, "logit") for name in ("logit_a", "log_odds", "odds")]
+    [True, True, False]
+    """
+    found = words(re.sub(r"(?i)log.?odds", "logit", name).replace("%", " pct "))
+    return bool(found & _SCALE_WORDS.get(scale, set()))
+
+
 def is_identifier(name: str) -> bool:
     """
-    >>> [is_identifier(name) for name in ("rowIndex", "patientid", "customer_age", "paid")]
-    [True, True, False, False]
+    >>> [is_identifier(name) for name in ("rowIndex", "patientid", "cust_no", "paid")]
+    [True, True, True, False]
     """
-    holders = r"(row|patient|subject|person|customer|client|user|account)"
+    holders = r"(row|patient|subject|person|cust|customer|client|user|account)"
     joined = "".join(filter(str.isalpha, name.casefold()))
     pattern = rf"{holders}(id|index|key|no|number)?|index|idx|key"
     return bool(words(name) & {"id", "uuid"} or re.fullmatch(pattern, joined))
+
+
+def is_unnamed(name: str) -> bool:
+    """As is the index that pandas saves."""
+    return bool(re.fullmatch(r"(column|unnamed:) \d+", name.casefold()))
 
 
 def bears(column: str, label: str) -> bool:
@@ -124,15 +211,3 @@ def differing_parts(columns: Sequence[str]) -> list[str]:
     rests = [name[start:] for name in columns]
     end = shared([rest[::-1] for rest in rests])
     return [rest[: len(rest) - end] for rest in rests]
-
-
-def class_names(columns: Sequence[str], labels: Collection[str]) -> list[str]:
-    """The columns' names less the shared start and end that best lays bare these label keys.
-
-    >>> class_names(["P(cat)", "P(cow)", "P(camel)"], {"cat", "cow"})
-    ['cat', 'cow', 'camel']
-    """
-    starts = range(min(60, _shared_start(columns)) + 1)
-    ends = range(min(30, _shared_start([name[::-1] for name in columns])) + 1)
-    cuts = ([name[a : len(name) - b].strip() for name in columns] for a in starts for b in ends)
-    return max(cuts, key=lambda names: sum(label_key(name) in labels for name in names))

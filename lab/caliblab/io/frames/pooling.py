@@ -11,10 +11,10 @@ from caliblab.data.arrays import Floats
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
 from caliblab.data.predictions import Column, Predictions, Rows, Source, Unlabelled
-from caliblab.io.columns.candidates import WEIGHT_NAME
 from caliblab.io.columns.choices import SPECS
 from caliblab.io.columns.profile import FEW_LABELS
 from caliblab.io.columns.splits import could_be_split, names_side
+from caliblab.io.columns.wanted import WEIGHT_NAME
 from caliblab.io.formats.tables import SAMPLE_ROWS
 from caliblab.io.frames.buckets import DAILY, FINE, bucket_columns
 from caliblab.io.frames.table import FrameTable
@@ -58,6 +58,10 @@ def _check(schema: Mapping[str, Any], choices: Choices) -> None:
         if choice != "weight" and SPECS[choice].holds not in ("labels", "times"):
             label = SPECS[choice].label.lower()
             raise ValueError(f"pooling loses the rows of the {label} {quoted(name)}: {_COLLECT}")
+    if choices.scale not in (None, "probability", "logit"):
+        raise ValueError(
+            f"pooling takes probabilities or logits: convert the scores, or {_COLLECT}"
+        )
     if choices.weight and not choices.weights_are_counts:
         raise ValueError(
             f"pooling keeps only weights that count rows. If {quoted(choices.weight)} does, say "
@@ -185,7 +189,7 @@ def _pooled(frame: Lazy, model: str, labels: list[str], choices: Choices) -> Laz
         .with_columns(moment=given * count.abs(), rows=count.abs())
     )
     buckets = DAILY if choices.time else FINE
-    for name, column in bucket_columns(nw.col, choices.logits, buckets).items():
+    for name, column in bucket_columns(nw.col, choices.scale == "logit", buckets).items():
         frame = frame.with_columns(column.alias(name))
     pooled = frame.group_by("bucket", *keys).agg(
         moment.sum(), rows.sum(), count.min(), lowest=given.min(), highest=given.max()

@@ -29,6 +29,7 @@ def frame_predictions(
     weights_are_counts: bool = False,
     split: str | None = None,
     calibration: object = None,
+    scale: str | None = None,
     logits: bool = False,
     blank: str | None = None,
     classes: Iterable[object] | None = None,
@@ -63,6 +64,7 @@ def frame_predictions(
         positive=None if positive is None else spelled(positive),
         calibration=None if calibration is None else str(calibration),
         weights_are_counts=weights_are_counts,
+        scale=scale,
         logits=logits,
         blank=blank,
         classes=() if classes is None else tuple(map(str, classes)),
@@ -72,13 +74,13 @@ def frame_predictions(
     try:
         return _read(frame, choices)
     except ReadError as error:
-        offered = {*columns, "y_prob", "positive", "calibration", "classes", "logits", "blank"}
+        offered = {*columns, "y_prob", "positive", "calibration", "classes", "scale", "blank"}
         hints = [
             ", ".join(f"{_OPTIONS.get(field, field)}={value!r}" for field, value in changes.items())
             for _, changes, _ in error.answers
             if changes.keys() <= offered
         ] or [f"{_OPTIONS.get(field, field)}=" for field in error.fields if field in offered]
-        raise ValueError(f"{error}" + f" See {' or '.join(hints)}." * bool(hints)) from None
+        raise ValueError(f"{error} See {' or '.join(hints)}." if hints else str(error)) from None
 
 
 def _read(native: Any, choices: "Choices") -> AnyPredictions:

@@ -20,7 +20,7 @@ def write_array(
     scores: File, output: IO[bytes], calibrator: Calibrator | MatrixCalibrator, choices: Choices
 ) -> None:
     """Write the recalibrated array, block by block. Columns are in the calibrator's order."""
-    choices.refuse(sorted(SPECS.keys() - {"logits", "percent"}), "a .npy file holds scores alone")
+    choices.refuse(sorted(SPECS.keys() - {"scale"}), "a .npy file holds scores alone")
     values, name = load_array(scores), quoted(scores.name)
     if values.ndim == 0 or not values.size or values.dtype.kind not in "biuf":
         raise ReadError(f"{name} must hold rows of scores, got {values.dtype} {values.shape}.")

@@ -110,7 +110,7 @@ def _scores(
                 f"{table.place(block.rows[at], name)}: {quoted(cell)} is not {scale.range.one}."
             )
             if np.isfinite(values[at]) and scale.invalid(values).mean() > 0.5:
-                raise ReadError(f"{message} Is the column on another scale?", [_SCALE_FIELD])
+                raise ReadError(f"{message} Is the column on another scale?", ["scale"])
             raise question(message, [missing, _SKIP])
         columns.append(np.where(invalid, np.nan, values))
     if not choices.skip_invalid:
@@ -124,11 +124,10 @@ def _groups(cells: list[str], choices: Choices) -> list[str]:
     return ["" if cell in blank else cell for cell in cells]
 
 
-_SCALE_FIELD = "percent"
-
-
 def _declared(choices: Choices) -> str | None:
-    return "logit" if choices.logits else "percent" if choices.percent else None
+    if len(scales := choices.each("scale")) > 1:
+        raise ReadError("A calibrator takes its scores on one scale.", ["scale"])
+    return scales[0] if scales else None
 
 
 def scale_to_read(calibrator: Recalibrator, choices: Choices) -> Scale:
@@ -168,10 +167,10 @@ def confirm_scale(
         )
     if scored:
         kind = scale.range.several
-        raise ReadError(
+        raise question(
             f"The calibrator takes {kind}, but every score in {source} is from 0 to 1, as a "
             f"probability is. If they really are {kind}, say so.",
-            ["logits" if scale.logits else "percent"],
+            [Answer(f"They are {kind}", {"scale": scale.name})],
         )
 
 
