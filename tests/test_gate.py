@@ -128,7 +128,8 @@ def test_predictions_that_mostly_find_no_outcome_never_pass(command):
         (outcomes[:5900], [], 0),
         (outcomes[:4000], [], 1),
         (outcomes[:4000], ["--blank", "missing"], 0),
-        (outcomes[:2000], [], 1),
+        (outcomes[:2000], [], 2),  # so few matches are a question
+        (outcomes[:2000], ["--id", "id", "--labels-id", "id"], 1),
         (outcomes[outcomes.y == 1], ["--blank", "negative"], 0),
     ]:
         rows.to_csv("y.csv", index=False)

@@ -146,13 +146,11 @@ def mirror_images(scores: Mapping[str, Floats]) -> list[tuple[str, str]]:
 
 
 def restates(score: Score, model: Score) -> bool:
-    """Whether it is the model on another scale, or the confidence in the label that it predicts."""
-    same = model.probabilities
-    if score.scale == model.scale:
-        if not (same < 0.5).any():
-            return False
-        same = np.maximum(same, 1 - same)
-    return np.allclose(score.probabilities, same, atol=1e-3, equal_nan=True)
+    """Whether it is the confidence in the label that the model predicts."""
+    given = model.probabilities
+    confidence = np.maximum(given, 1 - given)
+    same = np.allclose(score.probabilities, confidence, atol=1e-3, equal_nan=True)
+    return same and bool((given < 0.5).any())
 
 
 def why_not_a_model(column: Profile) -> str | None:
