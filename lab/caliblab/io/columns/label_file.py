@@ -48,7 +48,8 @@ def keys_for(predictions: Table, labels: Table, choices: Choices) -> tuple[str, 
 
     def standing(join: Join) -> tuple[bool, bool, int, int]:
         named = sum(is_identifier(name) - is_unnamed(name) for name in (join.ours, join.theirs))
-        return 2 * join.matched >= rows, join.same_name, named, join.matched
+        # A file that lists only the events matches few, as the choice of `blank` then says.
+        return 2 * join.matched >= rows or bool(choices.blank), join.same_name, named, join.matched
 
     joins = sorted((join for join in joins if join.matched), key=standing, reverse=True)
     plain = [join for join in joins if standing(join)[:3] == (True, True, standing(joins[0])[2])]
