@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.simulation_worlds import Draw, Population, World
-from caliblab.analysis.groups import sliced_by, standout_group
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.methods import RAW
-from caliblab.analysis.pipeline import study_of
+from caliblab.analysis.pipeline import study_of, verdict_of
 from caliblab.analysis.settings import Costs
-from caliblab.analysis.verdict import verdict_of
 from caliblab.calibrators.isotonic import Isotonic
 from caliblab.data.arrays import ROUNDS_TO_ZERO, Floats
 from caliblab.data.predictions import Column
@@ -189,11 +189,11 @@ def groups(world: World) -> Check:
         codes = (50 + 20 * draw.other).clip(0, 99).astype(np.intp)
         column = Column("group", codes, names)
         study = study_of(draw.predictions(world.rate(draw.trait), group=column), "model")
-        found = sliced_by(study, "group").slices
+        found = findings_of(study).about(Kind.GROUP)
         gaps = [covers(group.gap, 0.0) for group in found if not math.isnan(group.gap.low)]
         return {
             "any faulted": any(group.miscalibrated for group in found),
-            "one stands out": standout_group(study) is not None,
+            "one stands out": findings_of(study).standout(Kind.GROUP, found[0].column) is not None,
             "gap": sum(gaps) / len(gaps) if gaps else math.nan,
         }
 

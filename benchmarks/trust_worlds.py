@@ -104,16 +104,16 @@ def _averaged(logit: Floats, spread: float) -> Floats:
 
 
 def step(size: float, at: float) -> Callable[[Floats], Floats]:
-    return lambda through: size * (through >= at)
+    return lambda through: np.where(through >= at, size, 0.0)
 
 
 def blank_from(at: float, share: float, of_events: float | None = None) -> Blanks:
     events = share if of_events is None else of_events
-    return lambda through, event: (through >= at) * np.where(event, events, share)
+    return lambda through, event: np.where(through >= at, np.where(event, events, share), 0.0)
 
 
 def _decembers(years: int) -> Callable[[Floats], Floats]:
-    return lambda through: 0.8 * (through * years % 1 >= 11 / 12)
+    return lambda through: np.where(through * years % 1 >= 11 / 12, 0.8, 0.0)
 
 
 def _unmatured(through: Floats, event: Bools) -> Floats:
