@@ -73,7 +73,7 @@ def analysis_of(kind):
 def test_each_choice_gives_a_whole_report_or_a_refusal_that_names_it(kind, name):
     for text in texts_for(SPECS[name]):
         try:
-            report = Report(analysis_of(kind), Settings().updated({name: text}))
+            report = Report(analysis_of(kind), Settings(chapters=("all",)).updated({name: text}))
         except SettingError as error:
             refusal = error.name, len(str(error)) < 200
         else:

@@ -1,6 +1,8 @@
 """The library's door: `analyze`, and the report that it returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -16,16 +18,23 @@ from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS
 from caliblab.analysis.ranking import rankings_of
-from caliblab.analysis.settings import SPECS, Settings, blaming, factor_and_column
+from caliblab.analysis.settings import (
+    SPECS,
+    Settings,
+    blaming,
+    documenting_settings,
+    factor_and_column,
+)
 from caliblab.analysis.shipping import shipped
 from caliblab.analysis.verdict import Verdict
 from caliblab.data.notebook import Svg
 from caliblab.data.serial import plain, to_json
 from caliblab.io.inputs import predictions_from
-from caliblab.multiclass.costs import CostMatrix, as_text
+from caliblab.multiclass.costs import as_text
 from caliblab.render.document import report_html
 from caliblab.render.figures import figures_of
 from caliblab.render.html import details, join, tag
+from caliblab.render.sections import check_chapters
 from caliblab.render.tables import tables_of
 from caliblab.render.text import report_text
 from caliblab.render.view import View
@@ -34,13 +43,29 @@ REPORT_VERSION = 1
 
 
 class Report:
-    """An analysis under fixed settings. It prints as text, and shows itself in a notebook."""
+    """What `analyze` returns. It prints as text, and shows itself in a notebook.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        The predictions, with one study for each model.
+    settings : Settings
+        The choices under which they are reported.
+
+    Examples
+    --------
+    >>> report = analyze([0, 1] * 200, [0.9] * 400)
+    >>> report.verdict.repair, round(report.models["model"].raw.brier, 2)
+    ('blend', 0.41)
+    """
 
     def __init__(self, analysis: Analysis, settings: Settings) -> None:
         analysis = analysis.under(settings)
         analysis.check(settings)
         with blaming("formula"):
             measure_of(analysis, settings.formula)
+        with blaming("chapters"):
+            check_chapters(analysis, settings)
         self.analysis, self.settings = analysis, settings
 
     @cached_property
@@ -61,13 +86,29 @@ class Report:
         return verdict_of(study, study.costs(self.settings))
 
     def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
-        """A repair fitted on all calibration rows: the blend, unless another is named.
+        """The repair that the verdict describes, ready to `predict` or to be saved.
 
-        The blend is given even to a model that needs none, but not if the verdict objects to it.
+        Parameters
+        ----------
+        method : str, optional
+            A repair to fit whatever the verdict says, such as "blend" or "isotonic".
+        model : str, optional
+            The model to repair, if not the chosen one.
+
+        Returns
+        -------
+        calibrator
+            It is fitted on all calibration rows or, after a lasting change, on those since then.
+
+        Raises
+        ------
+        ValueError
+            If no method is named and the verdict objects to a repair, or has a question.
         """
         return shipped(self.analysis.study(model or self.settings.model), self.settings, method)
 
     def to_dict(self) -> dict[str, Any]:
+        """Every result, as plain dicts and lists. docs/report.md lists the keys."""
         source = self.analysis.predictions.source
         models = plain(self.models)
         for model in models.values():
@@ -83,13 +124,15 @@ class Report:
         }
 
     def to_json(self) -> str:
+        """Every result, as JSON in which an undefined number is null."""
         return to_json(self.to_dict())
 
     def to_text(self) -> str:
+        """The chosen chapters, for a terminal."""
         return report_text(self.analysis, self.settings)
 
     def to_html(self) -> str:
-        """One self-contained file."""
+        """The chosen chapters, as one HTML file that needs nothing else."""
         return report_html(View(self.analysis, self.settings))
 
     def tables(self) -> dict[str, str]:
@@ -97,7 +140,7 @@ class Report:
         return tables_of(self.analysis, self.settings)
 
     def figures(self) -> dict[str, Svg]:
-        """Each figure's SVG, by file name. It shows itself in a notebook."""
+        """The chosen chapters' figures as SVG, by file name. Each shows itself in a notebook."""
         figures = figures_of(View(self.analysis, self.settings))
         return {name: Svg(svg) for name, svg in figures.items()}
 
@@ -115,6 +158,7 @@ class Report:
         return str(join([tag("p", str(self.verdict)), frame, text]))
 
 
+@documenting_settings
 def analyze(
     data: Any = None,
     /,
@@ -123,8 +167,8 @@ def analyze(
     y_true: Any = None,
     positive: object = None,
     classes: Iterable[object] | None = None,
-    logits: bool = False,
     scale: str | None = None,
+    logits: bool = False,
     blank: str | None = None,
     eps: float | None = None,
     sample_weight: ArrayLike | None = None,
@@ -136,76 +180,124 @@ def analyze(
     cluster: Any = None,
     time: Any = None,
     grades: Any = None,
-    model: str = Settings.model,
-    versus: str = Settings.versus,
-    methods: str | Sequence[str] = Settings.methods,
-    cost_fp: ArrayLike | None = None,
-    cost_fn: ArrayLike | None = None,
-    cost_matrix: CostMatrix = None,
-    abstain_cost: float | str | None = None,
-    class_name: str = Settings.class_name,
-    by_group: bool = Settings.by_group,
-    by_segment: bool = Settings.by_segment,
-    feature: str = Settings.feature,
-    guarantee: str = Settings.guarantee,
-    coverage: float | str = Settings.coverage,
-    by_class: bool = Settings.by_class,
-    period: str | float = Settings.period,
-    since: object = Settings.since,
-    grade_edges: ArrayLike = Settings.grade_edges,
-    risk_threshold: float | str = Settings.risk_threshold,
-    risk_range: ArrayLike = Settings.risk_range,
-    bins: int = Settings.bins,
-    binning: str = Settings.binning,
-    diagram: str = Settings.diagram,
-    axis: str = Settings.axis,
-    capacity: float = Settings.capacity,
-    delta: float = Settings.delta,
-    center: str = Settings.center,
-    beta: float = Settings.beta,
-    formula: str = Settings.formula,
-    ship: str = Settings.ship,
-    seed: int = Settings.seed,
+    features: Any = None,
+    follow_up: Any = None,
+    horizon: float | None = None,
+    censoring: str | None = None,
+    multilabel: bool | None = None,
+    **settings: Any,
 ) -> Report:
-    """Measure calibration, try the repairs, and cost them.
+    """Judge a classifier's probabilities, try the repairs, and work out what they are worth.
 
-    `analyze(y_true, y_prob)` takes one column of scores, a dict of them for several models, or a
-    rows-by-classes matrix, whose columns `classes` names. `calibration` is True for the rows to fit
-    repairs on; without it they are cross-fitted. `groups`, `cluster`, `time` and `grades` each have
-    a value for every row, and so may `cost_fp` and `cost_fn`, which are 1 and 5 if not given.
+    Call it with arrays, as `analyze(y_true, y_prob)`, or with a data frame and its columns' names,
+    as `analyze(frame, y_true="outcome", y_prob="score")`. With a frame, every parameter that takes
+    a value for each row takes the name of a column.
 
-    `analyze(frame, y_true="column", y_prob="column")` takes a pandas, Polars, DuckDB or PySpark
-    frame. Those options, `weight` and `split` then name columns, and `calibration` is the split's
-    value.
+    Parameters
+    ----------
+    data : array-like or data frame
+        The outcomes, or else a pandas, Polars, DuckDB or PySpark frame.
+    y_prob : array-like, dict or str
+        The probability of the positive class for each row, or a matrix of rows by classes. A dict
+        of those holds several models by name. With a frame, one or more columns' names.
+    y_true : array-like or str, optional
+        The outcomes, if `data` does not hold them. With a frame, their column's name.
+    positive : optional
+        The outcome that counts as an event, where the labels do not make that plain.
+    classes : iterable, optional
+        The class of each column of a matrix.
+    scale : {"probability", "percent", "logit", "log", "odds", "score"}, optional
+        How the scores are written. A "score" only rises with the risk, as a rating does.
+    logits : bool, default False
+        Short for `scale="logit"`.
+    blank : {"negative", "missing", "pending"}, optional
+        What blank outcomes are: no event, missing at random, or still to come. If the verdict
+        depends on that and you have not said, it asks.
+    eps : float, optional
+        Log loss clips probabilities this far from 0 and 1; by default, float64's epsilon.
+    sample_weight : array-like, optional
+        Each row's importance, such as the inverse of its chance of being sampled.
+    weight : str, optional
+        A frame's column of such weights.
+    weights_are_counts : bool, default False
+        Take a weight to be the number of identical rows that a row stands for.
+    split : str, optional
+        A frame's column that sets the calibration rows apart from the test rows.
+    calibration : array-like of bool or str, optional
+        True for the rows to fit repairs on or, with `split`, their value in that column. Without
+        it, repairs are cross-fitted.
+    groups : array-like or dict, optional
+        Each row's group, which is then also judged by itself. A dict holds several such columns.
+    cluster : array-like, optional
+        An identifier that related rows share, such as a patient's. Intervals then allow for it.
+    time : array-like, optional
+        When each prediction was made, as a date or a number.
+    grades : array-like, optional
+        Each row's rating grade, for a back-test.
+    features : data frame, dict or list of str, optional
+        Columns to search for segments on which the model is wrong. A frame's other columns are
+        searched unasked, but only features that you name can change the verdict.
+    follow_up : array-like, optional
+        How long each row was followed. The outcome is then a status: 0 for censored, the positive
+        label for the event, and any other for a competing event.
+    horizon : float, optional
+        The time by which the probabilities predict the event, in the units of `follow_up`.
+    censoring : {"by_score", "km"}, optional
+        Whether the chance of being censored may depend on the score, which is the default, or
+        follows one Kaplan-Meier curve.
+    multilabel : bool, optional
+        Each column of scores has its own column of outcomes, as with tags on a text.
+    **settings
+        Any of the following. A cost may also have a value for each row, or name a frame's column,
+        as in "0.45*balance". A list of probabilities may be given as a list.
 
-    From `model` on, the options are the fields of `Settings`; see `caliblab report --help`.
+    Other Parameters
+    ----------------
+    {settings}
 
+    Returns
+    -------
+    Report
+        It prints as text and shows itself in a notebook. Start with its `verdict`.
+
+    References
+    ----------
+    docs/report.md says how the verdict is reached, and docs/statistics.md gives the sources.
+
+    Examples
+    --------
     >>> analyze([0, 1] * 200, [0.9] * 400).verdict.headline
     'Miscalibrated, by enough to matter.'
     """
-    named = dict(locals())
-    options = {name: value for name, value in named.items() if name not in SPECS}
-    chosen: dict[str, Any] = {name: named[name] for name in SPECS} | {
-        "methods": (methods,) if isinstance(methods, str) else tuple(methods),
-        "cost_matrix": as_text(cost_matrix),
-        "abstain_cost": as_text(abstain_cost),
-        "period": str(period),
-        "coverage": str(coverage),
-        "since": str(since),
-        **{name: ",".join(map(str, np.ravel(named[name]))) for name in PROBABILITY_LISTS},
-    }
-    given = {name for name in ("cost_fp", "cost_fn") if chosen[name] is not None}
-    for name in "cost_fp", "cost_fn":
-        chosen[name], options[f"{name}_column"] = _cost(chosen[name], getattr(Settings, name))
-    given |= {name for name, value in chosen.items() if value != getattr(Settings, name)}
-    settings = Settings(**chosen, given=frozenset(given))
-    report = Report(Analysis(predictions_from(**options)), settings)
+    options = {name: value for name, value in locals().items() if name != "settings"}
+    if unknown := settings.keys() - SPECS.keys():
+        raise TypeError(f"analyze() got an unexpected keyword argument {min(unknown)!r}")
+    values = {name: _as_setting(name, v) for name, v in settings.items() if v is not None}
+    given = values.keys() & {"cost_fp", "cost_fn"}
+    for name in given:
+        values[name], options[f"{name}_column"] = _cost(values[name])
+    given |= {name for name, value in values.items() if value != SPECS[name].default}
+    chosen = Settings(**values, given=frozenset(given))
+    report = Report(Analysis(predictions_from(**options)), chosen)
     _ = report.models  # computed in full, so that any error is raised here
     return report
 
 
-def _cost(cost: Any, default: float) -> tuple[Any, Any]:
+def _as_setting(name: str, value: Any) -> Any:
+    """Settings hold text where a link must spell them, while a caller may pass numbers."""
+    if name in ("cost_matrix", "abstain_cost"):
+        return as_text(value)
+    if name in PROBABILITY_LISTS:
+        return ",".join(map(str, np.ravel(value)))
+    if name in ("period", "since", "coverage"):
+        return str(value)
+    if isinstance(SPECS[name].default, tuple):
+        return (value,) if isinstance(value, str) else tuple(value)
+    return value
+
+
+def _cost(cost: Any) -> tuple[Any, Any]:
     """The setting, which beside a column is its factor, and that column."""
     if isinstance(cost, str):
         return factor_and_column(cost)
-    return (1.0, cost) if np.ndim(cost) else (default if cost is None else cost, None)
+    return (1.0, cost) if np.ndim(cost) else (cost, None)

@@ -1,5 +1,7 @@
 """A gate for CI and for tests: every model must keep the verdict, or limits that you set."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
@@ -18,7 +20,7 @@ from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.pipeline import verdict_of
-from caliblab.analysis.settings import Settings
+from caliblab.analysis.settings import SPECS, Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
 from caliblab.analysis.verdict import Verdict
@@ -60,7 +62,7 @@ LIMITS = {
 # With many classes these take the whole matrix, and a group has only its top label.
 _OF_ALL_CLASSES = {"max_brier", "max_log_loss", "max_mcb", "min_auc"}
 _OF_ANY_SCORE = {"min_auc", "min_rows"}
-_OF_ANALYZE = signature(analyze).parameters
+_OF_ANALYZE = {*signature(analyze).parameters, *SPECS}
 
 
 @dataclass(frozen=True)
@@ -119,13 +121,39 @@ def check(
 ) -> Check:
     """Raise an `AssertionError` unless every model passes, as `caliblab check` does.
 
-    Takes what `analyze` takes, such as `(y_true, y_prob, groups=...)`, or a report from it.
-    With no limits, or with `verdict=True`, a model fails if it or one of its groups is
-    miscalibrated by enough to matter, or if there are too few events to tell.
+    With no limits, a model fails if it is miscalibrated by enough to matter: in all rows, in a
+    class, a group, a grade or a segment of named features, or lately. It also fails if there are
+    too few events to tell, or if the verdict depends on blank outcomes.
 
-    The limits are `min_oe_ratio`, `max_oe_ratio`, `min_slope`, `max_slope`, `max_ece`, `max_mce`,
-    `max_brier`, `max_log_loss`, `max_mcb`, `min_auc` and `min_rows`. They hold in each group too,
-    and with `method` are for the scores after that repair.
+    Parameters
+    ----------
+    data : array-like, data frame or Report
+        What `analyze` takes first, or a report that it made.
+    y_prob : array-like, dict or str, optional
+        The scores, as for `analyze`.
+    verdict : bool, default False
+        Check the verdict as well as the limits, which otherwise take its place.
+    method : str, default "raw"
+        Put the limits on the held-out scores after this repair.
+    **options
+        Any keyword of `analyze`, such as `groups`, and any of the limits `min_oe_ratio`,
+        `max_oe_ratio`, `min_slope`, `max_slope`, `max_ece`, `max_mce`, `max_brier`,
+        `max_log_loss`, `max_mcb`, `min_auc` and `min_rows`. A group breaks a limit only if its
+        whole interval does.
+
+    Returns
+    -------
+    Check
+        The `conditions` that were kept, and `notes` on what was read.
+
+    References
+    ----------
+    docs/commands.md describes the gate, and docs/report.md the verdict.
+
+    Examples
+    --------
+    >>> bool(check([0, 0, 0, 1, 0, 1, 1, 1] * 500, ([0.25] * 4 + [0.75] * 4) * 500))
+    True
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
     limits = {name: options.pop(name) for name in [*options] if name not in _OF_ANALYZE}

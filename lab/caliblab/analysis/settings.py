@@ -1,8 +1,12 @@
 """The choices that shape a report: one dataclass for the flags, the page's controls and its URL."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields, replace
+from inspect import cleandoc
+from textwrap import wrap
 from typing import Any, NamedTuple, TypeVar
 
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS, probabilities_in
@@ -17,6 +21,14 @@ MAX_TEXT = 20_000
 TWO_CLASSES, MANY_CLASSES = "two classes", "many classes"
 PAIRS = "several models, row by row and not pooled"
 GROUPS, TIME = "two classes and one group column", "a time column"
+# In reading order.
+WRITTEN_CHAPTERS = (
+    *("overview", "labels", "classes", "models", "validation", "groups", "segments", "time"),
+    *("scores", "decision", "thresholds", "sets", "ambiguity", "measures", "method"),
+)
+ALL_CHAPTERS = "all"
+_COST = {"limits": (0, MAX_COST), "needs": TWO_CLASSES, "chapter": "decision"}
+_AMBIGUITY = {"needs": TWO_CLASSES, "chapter": "ambiguity"}
 
 
 class SettingError(ValueError):
@@ -54,56 +66,94 @@ class Costs(NamedTuple):
 
 
 def _setting(default: T, about: str, **rules: object) -> T:
-    """`limits` or `choices` bound the value; `names_data` keeps it out of links to users' files."""
+    """`limits` or `choices` bound the value, and `needs` says what the data must have for it.
+
+    `names_data` keeps it out of links to users' files. Changing it brings its `chapter` into a
+    written report.
+    """
     return field(default=default, metadata={"about": about, **rules})
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The choices that shape a report. `analyze` takes each as a keyword, and makes one of these.
+
+    Parameters
+    ----------
+    {settings}
+    given : frozenset of str
+        The settings that a caller spelled out. One of those that can have no effect is an error.
+
+    Examples
+    --------
+    >>> Settings(cost_fn=3.0).costs.threshold
+    0.25
+    """
+
     model: str = _setting("", "the model to show in detail", names_data=True)
     versus: str = _setting("", "the model to compare it with", names_data=True, needs=PAIRS)
-    bins: int = _setting(10, "number of reliability bins", limits=(1, 100))
-    binning: str = _setting("uniform", "equal widths or equal counts", choices=BINNINGS)
-    methods: tuple[str, ...] = _setting(
-        (), "repairs to show beside the default ones", choices=tuple(CALIBRATORS), needs=TWO_CLASSES
+    chapters: tuple[str, ...] = _setting(
+        (),
+        "the chapters to write, if not those that the columns and settings call for",
+        choices=(ALL_CHAPTERS, *WRITTEN_CHAPTERS),
     )
-    ship: str = _setting("", "the repair to download", choices=("", *CALIBRATORS))
+    bins: int = _setting(10, "the number of bins in a reliability diagram", limits=(1, 100))
+    binning: str = _setting("uniform", "bins of equal width or equal count", choices=BINNINGS)
+    methods: tuple[str, ...] = _setting(
+        (),
+        "further repairs to show beside the blend",
+        choices=tuple(CALIBRATORS),
+        needs=TWO_CLASSES,
+        chapter="scores",
+    )
+    ship: str = _setting("", "the repair that the page downloads", choices=("", *CALIBRATORS))
     diagram: str = _setting(
-        "binned", "kind of reliability diagram", choices=("binned", "corp", "smooth")
+        "binned", "the kind of reliability diagram", choices=("binned", "corp", "smooth")
     )
     axis: str = _setting("full", "the diagram's axes", choices=("full", "zoom", "logit"))
-    cost_fp: float = _setting(
-        1.0, "cost of a false positive", limits=(0, MAX_COST), needs=TWO_CLASSES
-    )
-    cost_fn: float = _setting(
-        5.0, "cost of a false negative", limits=(0, MAX_COST), needs=TWO_CLASSES
-    )
+    cost_fp: float = _setting(1.0, "the cost of a false positive", **_COST)
+    cost_fn: float = _setting(5.0, "the cost of a false negative", **_COST)
     capacity: float = _setting(
-        0.05, "share of rows that can be reviewed", limits=(0, 1), needs=TWO_CLASSES
+        0.05,
+        "the share of rows that you can review",
+        limits=(0, 1),
+        needs=TWO_CLASSES,
+        chapter="thresholds",
     )
     delta: float = _setting(
-        0.1, "half-width of the ambiguous band", limits=(0.001, 0.5), needs=TWO_CLASSES
+        0.1, "half the width of the ambiguous band", limits=(0.001, 0.5), **_AMBIGUITY
     )
     center: str = _setting(
-        "half", "centre of the ambiguous band", choices=("half", "f1", "cost"), needs=TWO_CLASSES
+        "half", "the centre of the ambiguous band", choices=("half", "f1", "cost"), **_AMBIGUITY
     )
     beta: float = _setting(
-        1.0, "weight of recall in the F-score", limits=(0.01, 100), needs=TWO_CLASSES
+        1.0, "the weight of recall in the F-score", limits=(0.01, 100), **_AMBIGUITY
     )
-    formula: str = _setting("f1", "a measure, by name or as a formula of tp, fp, fn and tn")
+    formula: str = _setting(
+        "f1", "a measure, by name or as a formula of tp, fp, fn and tn", chapter="measures"
+    )
     class_name: str = _setting(
         "", "the class to show in detail", names_data=True, needs=MANY_CLASSES
     )
-    cost_matrix: str = _setting("", "the cost of each mistake", names_data=True, needs=MANY_CLASSES)
-    abstain_cost: str = _setting("", "the cost of not deciding", needs=MANY_CLASSES)
+    cost_matrix: str = _setting(
+        "", "the cost of each mistake", names_data=True, needs=MANY_CLASSES, chapter="decision"
+    )
+    abstain_cost: str = _setting(
+        "", "the cost of not deciding", needs=MANY_CLASSES, chapter="decision"
+    )
     by_group: bool = _setting(False, "repair each group by itself", needs=GROUPS)
     by_segment: bool = _setting(False, "repair the faulty segments of the named features")
     feature: str = _setting("", "the feature to draw calibration along", names_data=True)
     guarantee: str = _setting(
-        "", "a promise for a threshold to keep, such as precision=0.98 or max_error=0.02"
+        "",
+        "a promise for a threshold to keep, such as precision=0.98 or max_error=0.02",
+        chapter="thresholds",
     )
     coverage: str = _setting(
-        "", "how often a prediction set must hold the true class, such as 0.9", needs=MANY_CLASSES
+        "",
+        "how often a prediction set must hold the true class, such as 0.9",
+        needs=MANY_CLASSES,
+        chapter="sets",
     )
     by_class: bool = _setting(False, "keep that coverage within each class", needs=MANY_CLASSES)
     period: str = _setting(
@@ -113,21 +163,20 @@ class Settings:
     )
     since: str = _setting(
         "",
-        "fit the repair on the rows from this date on, or on all; by default a change decides",
+        "the date from which the rows fit the repair, or all; by default, that of any change",
         names_data=True,
         needs=TIME,
     )
     grade_edges: str = _setting(
-        "", "probabilities at which grades end, such as 0.001,0.01,0.1", needs=TWO_CLASSES
+        "", "the probabilities at which grades end, such as 0.001,0.01,0.1", needs=TWO_CLASSES
     )
     risk_threshold: str = _setting(
-        "", "threshold of the validation table, if not that of the costs", needs=TWO_CLASSES
+        "", "the threshold of the validation table, if not that of the costs", needs=TWO_CLASSES
     )
     risk_range: str = _setting(
-        "", "ends of the decision curve, such as 0.05,0.35", needs=TWO_CLASSES
+        "", "the ends of the decision curve, such as 0.05,0.35", needs=TWO_CLASSES
     )
-    seed: int = _setting(0, "seed of the folds and simulations", limits=(0, 2**31 - 1))
-    # Those that a caller spelled out, for whom one that has no effect is an error.
+    seed: int = _setting(0, "the seed of the folds and simulations", limits=(0, 2**31 - 1))
     given: frozenset[str] = field(default=frozenset(), repr=False)
 
     def __post_init__(self) -> None:
@@ -151,13 +200,13 @@ class Settings:
         """Every setting as a control or a link spells it."""
         return {name: _spell(getattr(self, name)) for name in SPECS}
 
-    def updated(self, texts: Mapping[str, str]) -> "Settings":
+    def updated(self, texts: Mapping[str, str]) -> Settings:
         """These settings with some of them read from text."""
         return replace(self, **{name: _read(name, text) for name, text in texts.items()})
 
     def salvaged(
-        self, texts: Mapping[str, str], check: Callable[["Settings"], None] = lambda _: None
-    ) -> tuple["Settings", dict[str, str]]:
+        self, texts: Mapping[str, str], check: Callable[[Settings], None] = lambda _: None
+    ) -> tuple[Settings, dict[str, str]]:
         """Like `updated`, but a value that is bad or fails `check` is reported, and not taken."""
         wanted = dict(texts)
         problems: dict[str, str] = {}
@@ -173,6 +222,22 @@ class Settings:
 
 
 SPECS = {spec.name: spec for spec in fields(Settings) if spec.metadata}
+
+
+def documenting_settings(documented: T) -> T:
+    """Put each setting's description in place of `{settings}` in a docstring."""
+    lines = []
+    for name, spec in SPECS.items():
+        about, choices = spec.metadata["about"], spec.metadata.get("choices", ())
+        among = f" Choose from {', '.join(map(repr, choices))}." if choices else ""
+        lines += [f"{name} : {spec.type}, default {spec.default!r}"]
+        text = f"{about[0].upper()}{about[1:]}.{among}"
+        lines += wrap(text, 88, initial_indent="    ", subsequent_indent="    ")
+    documented.__doc__ = cleandoc(documented.__doc__ or "").replace("{settings}", "\n".join(lines))
+    return documented
+
+
+documenting_settings(Settings)
 
 
 def factor_and_column(cost: str) -> tuple[float, str | None]:

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from caliblab.render.html import Html, join, link_to, tag
-from caliblab.render.sections import Chapter, chapters_of
+from caliblab.render.sections import Chapter, written_chapters
 from caliblab.render.view import Section, View
 
 _GENERAL = "colours", "figures", "article", "cells", "phone-and-print"
+_LINK = re.compile(r'<a href="#view=(\w+)">(.*?)</a>')
 _FIGURE_START = re.compile(r'<svg data-figure="([^"]*)"[^>]* aria-label="([^"]*)"')
 
 
@@ -18,11 +19,6 @@ def _section(view: View, section: Section) -> str:
 
 def lay_out(view: View, chapter: Chapter) -> Html:
     return join(_section(view, section) for section in chapter.sections(view.study.task))
-
-
-def _whole(view: View) -> Html:
-    chapters = chapters_of(view.analysis, view.study.task)
-    return join(tag("div", lay_out(view, each), id=f"view={each.id}") for each in chapters)
 
 
 def with_figure_buttons(html: str) -> Html:
@@ -60,10 +56,15 @@ def article(title: str, header: str, sections: str) -> str:
 
 
 def report_html(view: View) -> str:
-    title = view.analysis.predictions.source.title
-    sections = Html(_whole(view).replace("<details>", "<details open>"))
+    title, chapters = view.analysis.predictions.source.title, {}
+    for name, sections in written_chapters(view.analysis, view.settings).items():
+        if content := join(_section(view, section) for section in sections):
+            chapters[name] = tag("div", content, id=f"view={name}")
+    text = join(chapters.values()).replace("<details>", "<details open>")
+    # A link to a chapter that was left out stays as words.
+    text = _LINK.sub(lambda link: link[0] if link[1] in chapters else link[2], text)
     note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
-    links = (link_to(each.id, each.title) for each in chapters_of(view.analysis, view.study.task))
-    contents = tag("nav", *links, aria_label="Contents")
+    links = (link_to(name, name.capitalize()) for name in chapters)
+    contents = tag("nav", *links, aria_label="Contents", class_="contents")
     header = tag("header", tag("h1", "Calibration report"), tag("p", title, note), contents)
-    return article(f"Calibration report: {title}", header, sections)
+    return article(f"Calibration report: {title}", header, Html(text))

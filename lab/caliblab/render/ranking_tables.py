@@ -26,15 +26,16 @@ def ranking_words(ranking: Ranking, repaired: bool) -> str:
     if not ranking.standings:
         return ranking.withheld
     best, *others = ranking.standings
+    when = " once each is repaired" if repaired else ""
     words = (
         f"On {spelling.count(ranking.rows)} rows that the models share, “{best.model}” has the "
-        f"best Brier score{' once each is repaired' * repaired}."
+        f"best Brier score{when}."
     )
     close = [one.model for one in others if not one.clearly_worse]
     if ranking.withheld:
         words += f" Whether that is luck cannot be told. {ranking.withheld}"
     elif close:
-        rest = "; the rest are clearly worse" * (len(close) < len(others))
+        rest = "; the rest are clearly worse" if len(close) < len(others) else ""
         words += f" {_named(close)} cannot be told from it{rest}."
     else:
         words += f" {'Every other model' if others[1:] else 'The other'} is clearly worse."

@@ -2,13 +2,14 @@
 
 import shlex
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.decisions import row_threshold_sentence
 from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.chapters import chosen_chapters
 from caliblab.analysis.groups import GroupStudy
-from caliblab.analysis.methods import label_of
+from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.report import Summary, summary_fields
@@ -17,6 +18,7 @@ from caliblab.analysis.study import Study
 from caliblab.analysis.time.timeline import Timeline
 from caliblab.analysis.verdict import Verdict
 from caliblab.data import spelling
+from caliblab.data.checks import listed
 from caliblab.render.glossary import meanings_of
 from caliblab.render.ranking_tables import ranking_sheets
 from caliblab.render.sheet import Sheet
@@ -26,6 +28,8 @@ from caliblab.render.time_text import outlook_words, period_lines
 
 _WIDTH = 88
 _MOST_GROUPS = 15
+_MAIN_SCORES = "ece", "brier", "log_loss", "auc", "accuracy"
+_ONLY_DRAWN = "classes", "thresholds", "ambiguity", "measures", "method"
 
 
 def printable(text: str) -> str:
@@ -47,7 +51,7 @@ def columns(rows: Sequence[Sequence[str]], labels: int = 1) -> str:
 
 def verdict_text(verdict: Verdict) -> str:
     """The verdict, and the ways to answer any question that it asks."""
-    lines = [paragraph(str(verdict))]
+    lines = [paragraph(each) for each in (verdict.headline, *verdict.sentences)]
     if question := verdict.question:
         for value, meaning in question.answers.items():
             flag, keyword = f"--{question.name} {shlex.quote(value)}", f"{question.name}={value!r}"
@@ -74,16 +78,10 @@ def _groups_text(study: GroupStudy) -> str:
     return columns(rows) + (f"\nWorst first; the JSON holds {rest:,} more." if rest > 0 else "")
 
 
-def _binary_text(study: BinaryStudy, settings: Settings) -> list[str]:
-    parts = []
-    if settings.by_group and (found := group_repair(study)):
+def _repaired_groups_text(study: Study, settings: Settings) -> Iterator[str]:
+    if settings.by_group and isinstance(study, BinaryStudy) and (found := group_repair(study)):
         header, rows = repaired_groups(found, _MOST_GROUPS)
-        parts += [paragraph(repair_sentence(found)), columns([header, *rows])]
-    if study.cost_columns:
-        costs = study.costs(settings)
-        method = verdict_of(study, costs).repair
-        parts.append(paragraph(row_threshold_sentence(study, method, costs)))
-    return parts
+        yield from (paragraph(repair_sentence(found)), columns([header, *rows]))
 
 
 def _time_text(timeline: Timeline) -> list[str]:
@@ -91,36 +89,56 @@ def _time_text(timeline: Timeline) -> list[str]:
     return [f"{columns(rows)}\n{rest}".rstrip(), paragraph(timeline.change.sentence)]
 
 
-def _model_text(study: Study, settings: Settings, *, detailed: bool) -> list[str]:
-    """Only a `detailed` model gets its periods and its sheets."""
-    model, shown = Summary(**summary_fields(study, settings)), study.shown(settings.methods)
+def _scores_text(study: Study, settings: Settings, chapters: Collection[str]) -> str:
+    """The main scores, before and after any recommended repair, unless all were asked for."""
+    costs, whole = study.costs(settings), "scores" in chapters
+    brief = dict.fromkeys([RAW, verdict_of(study, costs).repair])
+    shown = study.shown(settings.methods) if whole else tuple(brief)
     scores = [study.scores(method, settings.bins, settings.binning) for method in shown]
-    costs = [study.decision(method, study.costs(settings)).observed_cost for method in shown]
     rows = [["", *map(label_of, shown)]]
     for key, meaning in meanings_of(scores[0]).items():
-        rows.append([meaning.label, *(spelling.score(each[key]) for each in scores)])
-    rows.append(["Cost per 100", *map(spelling.cost, costs)])
-    return [
-        _headed(f"{study.name} ({spelling.count(model.rows)} rows)", verdict_text(model.verdict)),
-        columns(rows),
-        *(_groups_text(each) for each in (model.groups, *model.other_groups) if each),
-        *(_binary_text(study, settings) if isinstance(study, BinaryStudy) else []),
-        *(_time_text(model.time) if model.time and detailed else []),
-        *([paragraph(outlook_words(model.unlabelled))] if model.unlabelled else []),
-        paragraph(" ".join(model.notes)),
-        *map(_sheet_text, model_sheets(study, settings, brief=True) if detailed else []),
-    ]
+        if whole or key in _MAIN_SCORES:
+            rows.append([meaning.label, *(spelling.score(each[key]) for each in scores)])
+    if "decision" in chapters:
+        paid = (study.decision(method, costs).observed_cost for method in shown)
+        rows.append(["Cost per 100", *map(spelling.cost, paid)])
+    return columns(rows)
+
+
+def _model_text(
+    study: Study, settings: Settings, chapters: Collection[str], *, detailed: bool
+) -> Iterator[str]:
+    """Only a `detailed` model gets its periods and its sheets."""
+    model, costs = Summary(**summary_fields(study, settings)), study.costs(settings)
+    title = f"{study.name} ({spelling.count(model.rows)} rows)"
+    yield _headed(title, verdict_text(model.verdict) if "overview" in chapters else "")
+    if {"overview", "scores", "decision"} & {*chapters}:
+        yield _scores_text(study, settings, chapters)
+    if "scores" in chapters:
+        yield paragraph(" ".join(model.notes))
+    if "decision" in chapters and study.cost_columns and isinstance(study, BinaryStudy):
+        yield paragraph(row_threshold_sentence(study, model.verdict.repair, costs))
+    if "groups" in chapters:
+        yield from (_groups_text(each) for each in (model.groups, *model.other_groups) if each)
+        yield from _repaired_groups_text(study, settings)
+    if "time" in chapters and model.time and detailed:
+        yield from _time_text(model.time)
+    if "time" in chapters and model.unlabelled:
+        yield paragraph(outlook_words(model.unlabelled))
+    if "validation" in chapters and detailed:
+        yield from map(_sheet_text, model_sheets(study, settings, brief=True))
 
 
 def report_text(analysis: Analysis, settings: Settings) -> str:
     source, chosen = analysis.predictions.source, analysis.study(settings.model)
+    chapters = chosen_chapters(analysis, settings)
+    parts = ["\n".join(map(paragraph, (source.title, *source.notes)))]
     models: list[str] = []
     for study in analysis.each_study():
-        models += _model_text(study, settings, detailed=study is chosen)
-    return "\n\n".join(
-        [
-            "\n".join(map(paragraph, (source.title, *source.notes))),
-            *map(_sheet_text, ranking_sheets(analysis, settings)),
-            *models,
-        ]
-    )
+        models += _model_text(study, settings, chapters, detailed=study is chosen)
+    if "models" in chapters:
+        parts += map(_sheet_text, ranking_sheets(analysis, settings))
+    parts += models
+    if drawn := [name for name in settings.chapters if name in _ONLY_DRAWN]:
+        parts.append(paragraph(f"The HTML report and the JSON have the rest: {listed(drawn)}."))
+    return "\n\n".join(parts)

@@ -10,7 +10,9 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
+from caliblab.analysis.chapters import chosen_chapters
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.settings import ALL_CHAPTERS, WRITTEN_CHAPTERS, Settings
 from caliblab.analysis.task import Task
 from caliblab.render.view import Section
 
@@ -46,6 +48,8 @@ CHAPTERS = (
     Chapter("measures", "Measures", ("measures",)),
     Chapter("method", "Method", ("about",)),
 )
+# These sections of the overview are chapters of their own in a written report.
+_WRITTEN_APART = "scores", "decision"
 _CHAPTER_OF = {module: chapter for chapter in CHAPTERS for module in chapter.modules}
 
 
@@ -57,6 +61,33 @@ def _modules(chapter: Chapter, task: Task) -> list[str]:
         for module in pkgutil.iter_modules(import_module(package).__path__)
         if not module.ispkg and _CHAPTER_OF.get(module.name, OVERVIEW) is chapter
     ]
+
+
+def possible_chapters(analysis: Analysis, task: Task) -> list[str]:
+    """The chapters that a written report on these data can have, in its order."""
+    possible = {*_WRITTEN_APART, *(each.id for each in chapters_of(analysis, task))}
+    return [name for name in WRITTEN_CHAPTERS if name in possible]
+
+
+def written_chapters(analysis: Analysis, settings: Settings) -> dict[str, list[Section]]:
+    """The sections of each chosen chapter that the data can fill."""
+    task, chosen = analysis.study(settings.model).task, chosen_chapters(analysis, settings)
+    found: dict[str, list[Section]] = {name: [] for name in chosen}
+    for chapter in chapters_of(analysis, task):
+        if chapter is OVERVIEW or chapter.id in chosen:
+            for section in chapter.sections(task):
+                name = section.id if section.id in _WRITTEN_APART else chapter.id
+                if name in found:
+                    found[name].append(section)
+    return found
+
+
+def check_chapters(analysis: Analysis, settings: Settings) -> None:
+    """A chapter that was asked for by name must have something to show."""
+    possible = possible_chapters(analysis, analysis.study(settings.model).task)
+    idle = {*settings.chapters} - {ALL_CHAPTERS, *possible}
+    if idle and "chapters" in settings.given:
+        raise ValueError(f"these rows have nothing for the chapter {min(idle)!r}")
 
 
 def chapters_of(analysis: Analysis, task: Task) -> list[Chapter]:

@@ -5,7 +5,8 @@ from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.shipping import keeps_the_scores, objection_to_default
 from caliblab.analysis.task import Task
 from caliblab.render.controls import download_button
-from caliblab.render.html import Html, join, lead, note, tag
+from caliblab.render.html import Html, details, join, lead, note, tag
+from caliblab.render.sections import possible_chapters
 from caliblab.render.view import Section, View
 
 _CALIBRATOR = {"json": "JSON", "python": "Python", "javascript": "JavaScript"}
@@ -55,6 +56,12 @@ def _shipped(view: View) -> str:
     )
 
 
+def _chapter_choice(view: View) -> Html:
+    legend = "With none ticked, it has those that your columns and settings call for"
+    titles = {name: name.capitalize() for name in possible_chapters(view.analysis, view.study.task)}
+    return view.controls(view.control.checkboxes("chapters", legend, titles))
+
+
 def _layout(view: View) -> str:
     if not view.live:
         return ""
@@ -64,6 +71,7 @@ def _layout(view: View) -> str:
         [
             tag("div", view.panel(_shipped), view.controls(menu), class_="shipping"),
             _row("Results", _RESULTS, tag("button", "Copy link", type="button", id="copy-link")),
+            details("Choose the report's chapters", _chapter_choice(view)),
             note("Files are made on this machine. A link holds the settings, never your data."),
         ]
     )

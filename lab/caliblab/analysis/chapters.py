@@ -1,0 +1,25 @@
+"""Which chapters a written report has. The JSON report always holds everything."""
+
+from caliblab.analysis.models import Analysis
+from caliblab.analysis.settings import ALL_CHAPTERS, SPECS, WRITTEN_CHAPTERS, Settings
+
+_USUAL = "overview", "labels", "classes", "models", "validation", "groups", "segments", "time"
+
+
+def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
+    """Those that were named, in reading order. A writer skips any that the rows cannot fill.
+
+    By default they are the usual ones, the method, and any whose settings were changed.
+    """
+    if ALL_CHAPTERS in settings.chapters:
+        return WRITTEN_CHAPTERS
+    wanted = set(settings.chapters)
+    if not wanted:
+        changed = [name for name in SPECS if getattr(settings, name) != SPECS[name].default]
+        wanted = {SPECS[name].metadata.get("chapter", "") for name in (*changed, *settings.given)}
+        wanted |= {*_USUAL, "method"}
+        if analysis.study(settings.model).cost_columns:
+            wanted.add("decision")
+        if analysis.predictions.source.default_model:  # an example, which compares the repairs
+            wanted |= {"scores", "decision"}
+    return tuple(name for name in WRITTEN_CHAPTERS if name in wanted)
