@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-from inspect import signature
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -70,7 +69,11 @@ def test_bad_options_are_named(options, message):
 
 
 def test_every_setting_is_a_keyword():
-    assert SPECS.keys() <= signature(cl.analyze).parameters.keys()
+    y, p = sample(3)
+    defaults = {name: spec.default for name, spec in SPECS.items()}
+    assert cl.analyze(y, p, **defaults).settings.texts() == cl.Settings().texts()
+    with pytest.raises(TypeError, match="unexpected keyword argument 'bin'"):
+        cl.analyze(y, p, bin=3)
 
 
 def test_the_calibrator_is_refitted_on_all_rows():
@@ -133,7 +136,8 @@ def test_every_number_of_a_version_1_report_keeps_its_place():
 
 def test_names_stay_text_everywhere():
     y, p = sample(4)
-    report = cl.analyze(y, {MARKUP: p, "other": p / 2}, groups=np.where(p > 0.4, MARKUP, "b"))
+    groups = np.where(p > 0.4, MARKUP, "b")
+    report = cl.analyze(y, {MARKUP: p, "other": p / 2}, groups=groups, chapters="all")
     assert "<img" not in report.to_html() + report._repr_html_()
     assert "&lt;img" in report.to_html()
     assert "\x1b" not in report.to_text()

@@ -141,7 +141,7 @@ def test_groups_are_judged_on_the_top_label():
     ],
 )
 def test_odd_input_gives_a_whole_report(labels, matrix):
-    report = cl.analyze(labels, matrix, abstain_cost="0")
+    report = cl.analyze(labels, matrix, abstain_cost="0", chapters="all")
     raw = json.loads(report.to_json())["models"]["model"]["raw"]
     assert raw["brier"] == pytest.approx(multiclass_scores(labels, matrix).brier)
     assert (raw["auc"] is None) == (len(set(labels)) == 1)

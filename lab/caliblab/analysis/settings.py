@@ -201,13 +201,27 @@ class Settings:
         return {name: _spell(getattr(self, name)) for name in SPECS}
 
     def updated(self, texts: Mapping[str, str]) -> Settings:
-        """These settings with some of them read from text."""
+        """These settings, with some of them read from text.
+
+        Parameters
+        ----------
+        texts : dict of str to str
+            New values by name, as a control or a link spells them.
+        """
         return replace(self, **{name: _read(name, text) for name, text in texts.items()})
 
     def salvaged(
         self, texts: Mapping[str, str], check: Callable[[Settings], None] = lambda _: None
     ) -> tuple[Settings, dict[str, str]]:
-        """Like `updated`, but a value that is bad or fails `check` is reported, and not taken."""
+        """Like `updated`, but a bad value is not taken, and comes back with its problem.
+
+        Parameters
+        ----------
+        texts : dict of str to str
+            New values by name, as a control or a link spells them.
+        check : callable, optional
+            Raises a `SettingError` for settings that the data cannot take.
+        """
         wanted = dict(texts)
         problems: dict[str, str] = {}
         while True:
