@@ -1,4 +1,5 @@
 # Each target sets up what it needs. The machine only has to have Python 3.11+, Node and make.
+# On Windows, use these targets under WSL, or the commands in the README.
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_TESTS := tests/io tests/test_api.py tests/test_gate.py tests/test_sklearn.py \

@@ -10,8 +10,9 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
+    # Pinned, because later releases of Ubuntu have no webkit2gtk-driver.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
@@ -24,7 +25,9 @@ jobs:
         with:
           distribution: temurin
           java-version: "17"
-      - run: sudo apt-get update && sudo apt-get install --yes webkit2gtk-driver xvfb
+      - run: |
+          sudo apt-get update
+          sudo apt-get install --yes libcairo2 librsvg2-bin webkit2gtk-driver xvfb
       - run: make test test-spark site
       - uses: actions/upload-pages-artifact@v5
         with:
@@ -33,7 +36,7 @@ jobs:
   publish:
     if: github.event_name == 'push'
     needs: test
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     concurrency: pages
     permissions:
       pages: write
