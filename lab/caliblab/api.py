@@ -137,6 +137,8 @@ class Report:
 
     def tables(self) -> dict[str, str]:
         """Each table to hand in as CSV, by file name."""
+        if not self.analysis.has_probabilities:
+            raise ValueError("the tables validate probabilities: apply the repair to get some")
         return tables_of(self.analysis, self.settings)
 
     def figures(self) -> dict[str, Svg]:

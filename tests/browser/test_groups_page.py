@@ -10,7 +10,7 @@ from support import sample
 def test_the_example_is_right_overall_and_wrong_for_its_groups(lab):
     expect(lab.get_by_role("navigation")).not_to_contain_text("Groups")
     lab.get_by_role("combobox", name="Data", exact=True).select_option("subgroups")
-    expect(lab.locator("#verdict")).to_contain_text("For the group “Partner”")
+    expect(lab.locator("#verdict")).to_contain_text("is “Partner”, the probabilities")
     lab.locator("#verdict").get_by_role("link", name="Groups").click()
     expect(lab.locator("#subgroups figure")).to_have_count(5)
     rows = lab.get_by_role("table", name="Groups, worst first").get_by_role("row")

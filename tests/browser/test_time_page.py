@@ -1,9 +1,11 @@
 """Time on the page: the generated example, and a file with dates."""
 
+import json
+
 import numpy as np
 from playwright.sync_api import expect
 
-from page_support import open_view
+from page_support import csv_of, download, open_view, pick
 from support import sample
 
 
@@ -40,3 +42,28 @@ def test_a_column_called_date_is_followed_unasked(lab, tmp_path):
     expect(lab.locator("#verdict")).to_contain_text("Calibration changed around 2024-0")
     open_view(lab, "Time")
     expect(lab.get_by_role("table", name="Periods").get_by_role("row")).to_have_count(13)
+
+
+def test_the_verdict_waits_for_an_answer_about_the_blanks(lab):
+    y, p = sample(0, rows=6000, temperature=1)
+    outcomes = np.where(y | (np.arange(6000) % 4 == 0), (1 * y).astype(str), "")
+    pick(lab, "loans.csv", csv_of("outcome,probability", outcomes, p.round(4)))
+    verdict = lab.locator("#verdict")
+    expect(verdict).to_contain_text("depends on the blank outcomes")
+    expect(lab.get_by_role("button", name="Download the repair")).to_have_count(0)
+    verdict.get_by_role("button", name="They had no event").click()
+    expect(verdict).to_contain_text("6,000 rows")
+    expect(verdict).to_contain_text("Leave it as it is")
+
+
+def test_a_recent_change_is_a_question_and_the_button_follows_the_answer(lab):
+    rng = np.random.default_rng(0)
+    date = np.datetime64("2024-01-01") + np.arange(20_000) * 366 // 20_000
+    p = rng.uniform(0.05, 0.5, len(date))
+    y = rng.random(len(date)) < np.where(date >= np.datetime64("2024-12-01"), p + 0.3, p)
+    pick(lab, "loans.csv", csv_of("date,outcome,probability", date, 1 * y, p.round(4)))
+    verdict = lab.locator("#verdict")
+    expect(verdict).to_contain_text("That could be a season")
+    verdict.get_by_role("button", name="It will last").click()
+    expect(verdict).to_contain_text("fitted on the rows since 2024-1")
+    assert 1000 < json.loads(download(lab, "Download the repair"))["rows"] < 2500

@@ -47,6 +47,14 @@ def test_a_named_chapter_must_have_something_to_show():
         cl.analyze(Y, P, chapters="time")
 
 
+def test_a_rating_is_never_shown_as_if_it_were_a_probability():
+    report = cl.analyze(Y, np.ceil(5 * P), scale="score", chapters="all")
+    assert list(report.figures()) == ["reliability-blend.svg"]
+    assert not re.search("Raw|O:E", report.to_text())
+    with pytest.raises(ValueError, match="apply the repair"):
+        report.tables()
+
+
 def test_a_paper_gets_four_figures():
     names = "calibration-curve", "decision-curve", "reliability-blend", "reliability-raw"
     assert sorted(cl.analyze(Y, P).figures()) == [f"{name}.svg" for name in names]

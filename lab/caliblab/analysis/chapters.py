@@ -11,9 +11,7 @@ def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
 
     By default they are the usual ones, the method, and any whose settings were changed.
     """
-    if ALL_CHAPTERS in settings.chapters:
-        return WRITTEN_CHAPTERS
-    wanted = set(settings.chapters)
+    wanted = set(WRITTEN_CHAPTERS if ALL_CHAPTERS in settings.chapters else settings.chapters)
     if not wanted:
         changed = [name for name in SPECS if getattr(settings, name) != SPECS[name].default]
         wanted = {SPECS[name].metadata.get("chapter", "") for name in (*changed, *settings.given)}
@@ -22,4 +20,9 @@ def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
             wanted.add("decision")
         if analysis.predictions.source.default_model:  # an example, which compares the repairs
             wanted |= {"scores", "decision"}
-    return tuple(name for name in WRITTEN_CHAPTERS if name in wanted)
+    return tuple(name for name in WRITTEN_CHAPTERS if name in wanted and suits(name, analysis))
+
+
+def suits(chapter: str, analysis: Analysis) -> bool:
+    """Most chapters judge the raw scores as probabilities, which a rating is not."""
+    return analysis.has_probabilities or chapter in ("overview", "thresholds", "method")

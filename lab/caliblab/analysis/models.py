@@ -50,6 +50,11 @@ class Analysis:
             self._studies[name] = study_of(self.predictions, name, self.seed, self.since)
         return self._studies[name]
 
+    @property
+    def has_probabilities(self) -> bool:
+        """False if any model's scores only rise with the risk, as ratings do."""
+        return all(scale.name != "score" for scale in self.predictions.scales.values())
+
     def under(self, settings: Settings) -> "Analysis":
         """This analysis, or a new one if the settings call for other folds."""
         same = (settings.seed, settings.since) == (self.seed, self.since)

@@ -8,11 +8,15 @@ from caliblab.render.sections import Chapter, written_chapters
 from caliblab.render.view import Section, View
 
 _GENERAL = "colours", "figures", "article", "cells", "phone-and-print"
-_LINK = re.compile(r'<a href="#view=(\w+)">(.*?)</a>')
+# The other sections judge the raw scores as probabilities, which a rating is not.
+_OF_ANY_SCORE = "verdict", "reliability", "take-away", "guarantee", "method", "data", "limitations"
+_LINK = re.compile(r'<a href="#view=(\w+)"[^>]*>(.*?)</a>')
 _FIGURE_START = re.compile(r'<svg data-figure="([^"]*)"[^>]* aria-label="([^"]*)"')
 
 
 def _section(view: View, section: Section) -> str:
+    if not (view.analysis.has_probabilities or section.id in _OF_ANY_SCORE):
+        return ""
     content = view.guarded(section.layout)
     return content and tag("section", tag("h2", section.title), content, id=section.id)
 

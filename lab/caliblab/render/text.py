@@ -92,7 +92,8 @@ def _time_text(timeline: Timeline) -> list[str]:
 def _scores_text(study: Study, settings: Settings, chapters: Collection[str]) -> str:
     """The main scores, before and after any recommended repair, unless all were asked for."""
     costs, whole = study.costs(settings), "scores" in chapters
-    brief = dict.fromkeys([RAW, verdict_of(study, costs).repair])
+    first = RAW if study.given.are_probabilities else study.repair
+    brief = dict.fromkeys([first, verdict_of(study, costs).repair])
     shown = study.shown(settings.methods) if whole else tuple(brief)
     scores = [study.scores(method, settings.bins, settings.binning) for method in shown]
     rows = [["", *map(label_of, shown)]]
@@ -112,7 +113,8 @@ def _model_text(
     model, costs = Summary(**summary_fields(study, settings)), study.costs(settings)
     title = f"{study.name} ({spelling.count(model.rows)} rows)"
     yield _headed(title, verdict_text(model.verdict) if "overview" in chapters else "")
-    if {"overview", "scores", "decision"} & {*chapters}:
+    has_figures = study.given.are_probabilities or study.repair != RAW
+    if has_figures and {"overview", "scores", "decision"} & {*chapters}:
         yield _scores_text(study, settings, chapters)
     if "scores" in chapters:
         yield paragraph(" ".join(model.notes))

@@ -10,7 +10,7 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from caliblab.analysis.chapters import chosen_chapters
+from caliblab.analysis.chapters import chosen_chapters, suits
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import ALL_CHAPTERS, WRITTEN_CHAPTERS, Settings
 from caliblab.analysis.task import Task
@@ -66,7 +66,7 @@ def _modules(chapter: Chapter, task: Task) -> list[str]:
 def possible_chapters(analysis: Analysis, task: Task) -> list[str]:
     """The chapters that a written report on these data can have, in its order."""
     possible = {*_WRITTEN_APART, *(each.id for each in chapters_of(analysis, task))}
-    return [name for name in WRITTEN_CHAPTERS if name in possible]
+    return [name for name in WRITTEN_CHAPTERS if name in possible and suits(name, analysis)]
 
 
 def written_chapters(analysis: Analysis, settings: Settings) -> dict[str, list[Section]]:
@@ -92,4 +92,5 @@ def check_chapters(analysis: Analysis, settings: Settings) -> None:
 
 def chapters_of(analysis: Analysis, task: Task) -> list[Chapter]:
     """Those for which the data have what is needed."""
-    return [each for each in CHAPTERS if _modules(each, task) and each.applies(analysis)]
+    suited = (each for each in CHAPTERS if suits(each.id, analysis))
+    return [each for each in suited if _modules(each, task) and each.applies(analysis)]

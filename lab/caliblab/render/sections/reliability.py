@@ -78,7 +78,7 @@ def _remarks(view: View) -> str:
 def _diagrams(view: View) -> str:
     study = view.study
     figures: list[str] = []
-    for method in view.methods:
+    for method in view.methods if study.given.are_probabilities else view.methods[1:]:
         svg, summary = _diagram(view, study, method)
         title = tag("figcaption", method_name(method), tag("small", summary))
         figures.append(tag("figure", title, svg))
