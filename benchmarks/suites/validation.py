@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from probcal import metrics
 
 from benchmarks.harness import Case, Sample
-from caliblab.uncertainty.validation import validate
+from caliblab.analysis.validate import validate
 
 SHARED = ["brier", "ici", "e50", "e90", "intercept", "slope"]
 # A twentieth of the peer's default, which takes minutes.

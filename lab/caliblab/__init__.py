@@ -49,7 +49,7 @@ _PUBLIC = {
     "uncertainty.omnibus": "calibration_test",
     "uncertainty.spiegelhalter": "spiegelhalter",
     "uncertainty.summary": "compare intervals",
-    "uncertainty.validation": "validate",
+    "analysis.validate": "validate",
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = sorted(_MODULE_OF)

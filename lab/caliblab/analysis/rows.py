@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from caliblab.analysis.task import Task
 from caliblab.data.arrays import Bools
 from caliblab.data.predictions import AnyPredictions, Predictions, Unlabelled
+
+if TYPE_CHECKING:
+    from caliblab.follow_up.cohort import Cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +21,8 @@ class ModelRows:
     `forecast` has every row of `data` as a yes-or-no forecast. With many classes that is the top
     label, so whatever reads `forecast` serves both tasks. `blanks` are the test rows that have no
     outcome, and `awaited` marks labelled rows that are set aside until those around them have one.
+
+    With follow-up, the `cohort` holds all test rows, and `judged` those whose outcome is known.
     """
 
     name: str
@@ -28,6 +34,7 @@ class ModelRows:
     fitting: Bools
     awaited: Bools
     blanks: Unlabelled | None
+    cohort: "Cohort | None" = None
 
     @cached_property
     def test(self) -> Predictions:
@@ -46,10 +53,23 @@ class ModelRows:
     def among(self, chosen: Bools) -> "ModelRows":
         """The chosen rows alone. If none of them is a test row, they are cross-fitted."""
         judged, fitting = self.judged & chosen, self.fitting & chosen
-        return replace(self, judged=judged if judged.any() else fitting, fitting=fitting)
+        return replace(
+            self, judged=judged if judged.any() else fitting, fitting=fitting, cohort=None
+        )
 
 
 def rows_of(predictions: AnyPredictions, name: str) -> ModelRows:
+    if predictions.horizon is None:
+        return _with_outcomes(predictions, name)
+    # Neither is on the page's way to start.
+    from caliblab.analysis.follow_up import weighted_for_censoring
+    from caliblab.follow_up.cohort import one_row_each
+
+    assert isinstance(predictions, Predictions)
+    return weighted_for_censoring(_with_outcomes(one_row_each(predictions), name))
+
+
+def _with_outcomes(predictions: AnyPredictions, name: str) -> ModelRows:
     data = predictions.model(name)
     if isinstance(data, Predictions):
         task, forecast = Task.BINARY, data

@@ -8,6 +8,7 @@ from caliblab.data.table import PooledTable
 from caliblab.metrics.spline import spline_fit
 from caliblab.uncertainty.interval import LEVEL, Interval
 
+_NAMES = "ici", "e50", "e90"
 # Set by hand. They decide how finely the ends of the intervals are simulated.
 _PARTS, _DRAWS = 64, 400
 _SHRINKAGES = np.array([0, 0.25, 0.5, 0.75, 1])
@@ -24,19 +25,21 @@ def _errors(gaps: Floats, weight: Floats) -> Floats:
     return np.concatenate([(distance @ share)[..., None], centiles], axis=-1)
 
 
-def curve_errors(table: PooledTable) -> list[Interval]:
+def curve_errors(table: PooledTable, over: PooledTable | None = None) -> dict[str, Interval]:
     """ICI, E50 and E90, with intervals from curves drawn around the fitted one.
 
     Noise alone puts a curve off the diagonal, so percentiles would never reach 0. The lower end
     therefore inverts a test: it is the error of the fitted curve, shrunk towards the diagonal as
     far as noise could still make it look as bad as it does.
+
+    The curve is fitted to `table`, and its distances are taken `over` those scores, or its own.
     """
-    fit = spline_fit(table)
-    rows = coarsened(table)[0]
+    fit, over = spline_fit(table), table if over is None else over
+    rows = coarsened(over)[0]
     estimates = _errors(fit.rate(rows) - rows.score, rows.total)
     if np.isnan(fit.covariance).any():
-        return [Interval(estimate) for estimate in estimates.tolist()]
-    rows = merged_at_means(table.clustered(None), strata_cuts(table, _PARTS))
+        return dict(zip(_NAMES, map(Interval, estimates.tolist()), strict=True))
+    rows = merged_at_means(over.clustered(None), strata_cuts(over, _PARTS))
     rate, weight = fit.rate(rows), rows.total
     draws = np.random.default_rng(0).multivariate_normal(
         fit.coefficients, fit.covariance, _DRAWS, check_valid="ignore", method="eigh"
@@ -48,4 +51,4 @@ def curve_errors(table: PooledTable) -> list[Interval]:
     for estimate, seen, ends in zip(estimates, _errors(gap, weight), worst.T, strict=True):
         low = estimate * np.interp(seen, np.maximum.accumulate(ends), _SHRINKAGES)
         found.append(Interval(*map(float, (estimate, low, estimate + max(ends[-1] - seen, 0)))))
-    return [one.clipped(0, 1) for one in found]
+    return {name: one.clipped(0, 1) for name, one in zip(_NAMES, found, strict=True)}

@@ -6,12 +6,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from caliblab.data.checks import check_range
 from caliblab.data.memo import memo
 from caliblab.data.notebook import Tabular
-from caliblab.data.table import PooledTable, score_table
+from caliblab.data.table import PooledTable, RowValues
 from caliblab.metrics.scores import squared_errors
 from caliblab.uncertainty.categories import range_interval
 from caliblab.uncertainty.curve_errors import curve_errors
@@ -19,6 +17,29 @@ from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.line import intercept_interval, oe_interval, slope_interval
 from caliblab.uncertainty.means import auc_interval, mean_interval
 from caliblab.variance.sample_size import withheld_reason
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """What had become of the `rows` by the `horizon`. The four counts after `rows` add up to it.
+
+    Censoring has so many Kaplan-Meier `curves`, which differ by score and by the columns
+    `parted_by`. Rows are `set_aside` where almost none with their values of those were followed.
+    """
+
+    column: str
+    horizon: float
+    censoring: str
+    curves: int
+    parted_by: tuple[str, ...]
+    rows: int
+    events: int
+    competing: int
+    censored: int
+    followed: int
+    set_aside: int
+    observed_risk: Interval
+    expected_risk: float
 
 
 @dataclass(frozen=True)
@@ -43,20 +64,24 @@ class Validation(Tabular):
     net_benefit: Interval
     threshold: float
     withheld: str
+    follow_up: FollowUp | None = None
 
 
-def _scaled_brier(table: PooledTable, brier: float) -> Interval:
-    """1 − Brier / π(1 − π), through the ratio's influence."""
-    if not (table.positives and table.negatives):
-        return Interval(math.nan)
+def scaled_brier_influence(table: PooledTable) -> RowValues:
+    """Per-row values whose mean is 1 − Brier / π(1 − π), and whose variance is that ratio's."""
     rate = table.prevalence
     chance, (if_positive, if_negative) = rate * (1 - rate), squared_errors(table)
-    share = brier / chance
-    return mean_interval(
-        table,
+    share = table.mean(if_positive, if_negative) / chance
+    return (
         1 - share - (if_positive - share * (1 - rate) ** 2) / chance,
         1 - share - (if_negative - share * rate**2) / chance,
-    ).clipped(-math.inf, 1)
+    )
+
+
+def _scaled_brier(table: PooledTable) -> Interval:
+    if not (table.positives and table.negatives):
+        return Interval(math.nan)
+    return mean_interval(table, *scaled_brier_influence(table)).clipped(-math.inf, 1)
 
 
 def net_benefit_interval(table: PooledTable, threshold: float) -> Interval:
@@ -67,19 +92,21 @@ def net_benefit_interval(table: PooledTable, threshold: float) -> Interval:
     return range_interval(table, treated_from, len(table), values)
 
 
+def accuracy_and_line(table: PooledTable) -> dict[str, Interval]:
+    """The measures that are fitted to, or averaged over, the rows that have an outcome."""
+    return {
+        "calibration_intercept": intercept_interval(table),
+        "calibration_slope": slope_interval(table),
+        "brier": mean_interval(table, *squared_errors(table)).clipped(0, 1),
+        "scaled_brier": _scaled_brier(table),
+        "auc": auc_interval(table),
+    }
+
+
 @memo
 def threshold_free(table: PooledTable) -> dict[str, Interval]:
     """The slow part of a `Validation`, which is all but the net benefit."""
-    brier = mean_interval(table, *squared_errors(table)).clipped(0, 1)
-    return {
-        "oe_ratio": oe_interval(table),
-        "calibration_intercept": intercept_interval(table),
-        "calibration_slope": slope_interval(table),
-        **dict(zip(("ici", "e50", "e90"), curve_errors(table), strict=True)),
-        "brier": brier,
-        "scaled_brier": _scaled_brier(table, brier.estimate),
-        "auc": auc_interval(table),
-    }
+    return {"oe_ratio": oe_interval(table)} | curve_errors(table) | accuracy_and_line(table)
 
 
 def validation_of(table: PooledTable, rows: float, events: float, threshold: float) -> Validation:
@@ -91,64 +118,3 @@ def validation_of(table: PooledTable, rows: float, events: float, threshold: flo
         threshold=threshold,
         withheld=withheld_reason(table),
     )
-
-
-def validate(
-    y_true: ArrayLike,
-    y_prob: ArrayLike,
-    *,
-    threshold: float | None = None,
-    sample_weight: ArrayLike | None = None,
-    weights_are_counts: bool = False,
-    cluster: ArrayLike | None = None,
-    logits: bool = False,
-) -> Validation:
-    """The validation table of a paper, with 95% intervals.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n,)
-        The outcomes: 0 and 1, −1 and 1, or booleans.
-    y_prob : array-like of shape (n,)
-        The probability of the positive class.
-    threshold : float, optional
-        Net benefit treats the rows with `y_prob >= threshold`. Without one it is NaN.
-    sample_weight : array-like of shape (n,), optional
-        Each row's importance or, with `weights_are_counts`, how many rows it stands for.
-    weights_are_counts : bool, default False
-        Whether a weight of 5 means five independent rows.
-    cluster : array-like of shape (n,), optional
-        An identifier for each row. Rows that share one may depend on each other.
-    logits : bool, default False
-        Whether `y_prob` holds log-odds.
-
-    Returns
-    -------
-    Validation
-        `rows` and `events`, and an interval for each of `oe_ratio`, `calibration_intercept`,
-        `calibration_slope`, `ici`, `e50`, `e90`, `brier`, `scaled_brier`, `auc` and `net_benefit`.
-        With too few events the ends are NaN, and `withheld` says why.
-
-    References
-    ----------
-    Van Calster and others (2019), "Calibration: the Achilles heel of predictive analytics".
-
-    Austin and Steyerberg (2019), "The Integrated Calibration Index (ICI) and related metrics for
-    quantifying the calibration of logistic regression models".
-
-    Examples
-    --------
-    >>> found = validate([1, 0, 0, 0, 1, 1, 0, 0] * 50, ([0.5] * 4 + [0.9] * 4) * 50)
-    >>> round(found.oe_ratio.estimate, 3), round(found.calibration_slope.estimate, 3)
-    (0.536, 0.5)
-    """
-    if threshold is not None:
-        check_range(threshold, "threshold", 0, 1)
-    importance = not weights_are_counts
-    table = score_table(
-        y_true, y_prob, sample_weight, logits=logits, importance=importance, cluster=cluster
-    )
-    counts = table.weight, table.positives
-    if table.squares:
-        counts = len(table), int(np.count_nonzero(table.positive))
-    return validation_of(table.pooled(), *counts, math.nan if threshold is None else threshold)

@@ -1,0 +1,1 @@
+"""Outcomes by a horizon, where some rows were not followed that long."""
