@@ -13,6 +13,7 @@ from caliblab.render.axes import Axis
 from caliblab.render.figures import converter, figures_of, standalone
 from caliblab.render.plot import Plot
 from caliblab.render.view import View
+from render_support import need_cairo
 from support import sample
 
 VERMILION, BLUE = (213, 94, 0), (0, 114, 178)
@@ -48,7 +49,12 @@ def test_no_figure_needs_a_stylesheet(figures):
         assert not any(word in svg for word in ("var(", "class=", "<style", "None"))
 
 
-@pytest.mark.parametrize("render", [by_librsvg, converter("png")])
+def by_cairo(svg):
+    need_cairo()
+    return converter("png")(svg)
+
+
+@pytest.mark.parametrize("render", [by_librsvg, by_cairo])
 def test_curves_are_drawn_as_lines_in_their_colours_on_white(render):
     plot = Plot("two", "Two curves", Axis("Across"), Axis("Up"))
     plot.line([0, 0.5, 1], [0, 0.9, 0.1], "m0")
@@ -73,11 +79,12 @@ def test_a_diagram_names_its_axes_and_marks(figures):
 def test_a_long_label_widens_the_file():
     plot = Plot("one", "One curve", Axis("Across"), Axis("Up"), right=20)
     plot.line([0, 1], [0, 1], "m0", "a label that runs far past the margin")
-    pixels = np.asarray(Image.open(io.BytesIO(converter("png")(standalone(plot.svg())))))
+    pixels = np.asarray(Image.open(io.BytesIO(by_cairo(standalone(plot.svg())))))
     assert (pixels[:, -8:, :3] == 255).all()
 
 
 def test_pdf_comes_from_the_same_svg_and_names_its_extra(figures, monkeypatch):
+    need_cairo()
     assert converter("pdf")(figures["reliability-raw.svg"]).startswith(b"%PDF")
     monkeypatch.setitem(sys.modules, "cairosvg", None)
     with pytest.raises(ValueError, match=r"caliblab\[figures\]"):

@@ -9,6 +9,7 @@ import caliblab as cl
 from caliblab.cli import main
 from caliblab.render.sheet import Number, Sheet
 from caliblab.uncertainty.interval import Interval
+from render_support import need_cairo
 from support import sample
 
 
@@ -81,6 +82,7 @@ def test_many_classes_are_validated_on_the_top_label():
 
 
 def test_one_command_writes_the_tables_and_the_figures(tmp_path, capsys):
+    need_cairo()
     book = tmp_path / "book.csv"
     book.write_text(
         "rating,score,rows,positives\nAAA,0.0003,800,0\nA,0.001,2000,9\nÉ,0.05,3000,150\n"

@@ -72,9 +72,9 @@ def advice_on(study: Study, judgement: Judgement, costs: Costs) -> Advice:
             sentences.append(saving_sentence(saving))
         return Advice(tuple(sentences), latest.repair, saving, brier_share_removed(latest))
     if judgement.matters:
-        return Advice(("One repair for all rows was not clearly better on held-out rows.",))
+        return Advice(("One repair for all rows did not clearly help, so none is recommended.",))
     if judgement.status == "slightly_miscalibrated" and gains(latest):
-        removed = f"{spelling.percent(brier_share_removed(latest))} of the Brier score"
+        removed = f"{spelling.percent(brier_share_removed(latest))} of the error"
         return Advice((f"A repair is not worth the trouble: the blend would remove {removed}.",))
     return Advice(("Leave it as it is.",))
 
@@ -142,8 +142,8 @@ def _recommendation(study: Study) -> str:
     if study.history and study.recent:
         words += f", fitted on the rows since {_spelled(study, study.history.since)}"
     if share <= 0:
-        return f"{words}: on held-out rows it lowers the log loss, though not the Brier score."
-    words += f": on held-out rows it removes {spelling.percent(share)} of the squared error"
+        return f"{words}: on rows that it has not seen, it lowers the log loss."
+    words += f": on rows that it has not seen, it removes {spelling.percent(share)} of the error"
     return f"{words}." if clearly_gains(study.latest) else f"{words}, though that is uncertain."
 
 

@@ -92,26 +92,24 @@ def _sentence(words: str, study: Study, opening: str = "") -> str:
 
 
 def _on_all_rows(study: Study, whole: Finding) -> str:
-    overall, test = overall_of(study), spelling.p_value(whole.p_value)
+    overall = overall_of(study)
     gap, bound = spelling.points(overall.size.estimate), spelling.points(overall.size.high)
     if whole.miscalibrated and overall.far_out:
         return f"the average gap is small, but {_on_range(overall.far_out)}"
     if whole.miscalibrated and not overall.size.estimate > 0:
-        return f"the probabilities are {overall.direction} ({test}), by an amount that is unclear."
+        return f"the probabilities are {overall.direction}, by an amount that is unclear."
     if whole.miscalibrated:
+        words = f"the probabilities are {overall.direction}, by {gap} percentage points on average"
         if overall.size.estimate < overall.small_gap <= overall.size.high:
-            gap += f", and perhaps {bound},"
-        return (
-            f"the probabilities are {overall.direction}: on average they miss the true rate by "
-            f"{gap} percentage points ({test})."
-        )
+            return f"{words} and perhaps by {bound}."
+        return f"{words}."
     if study.too_few_reason:
         return study.too_few_reason
-    calm = f"the test finds no fault ({test})"
     if whole.depends_on_blanks:
         return "the test finds no fault that the blank outcomes could not explain."
+    calm = "the test finds no fault"
     if whole.p_value < LEVEL:
-        calm = f"the test finds no more than chance would give among so many tests ({test})"
+        calm = "the test finds no more than chance would give among so many tests"
     if overall.size.high < overall.small_gap:
         return f"{calm}: on average the probabilities are within {bound} percentage points."
     return f"{calm}, but these rows cannot rule out an average gap of {bound} percentage points."
@@ -135,7 +133,7 @@ def finding_sentence(one: Finding, others: int = 0) -> str:
     else:
         predicted, observed = map(spelling.percent, (one.mean_probability, one.observed_rate))
         words += f"{one.direction}: they average {predicted}, and {observed} happen"
-    words += f" ({spelling.p_value(one.adjusted_p_value)})."
+    words += "."
     if others:
         several = _PARTS[one.kind][1]
         words += (

@@ -1,6 +1,6 @@
 """Flags made from the `Settings` dataclass."""
 
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentError, ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +14,8 @@ class _Cost(Action):
     """Keeps the factor as the setting, and leaves any column for the reader."""
 
     def __call__(self, _: ArgumentParser, found: Namespace, text: Any, flag: Any = None) -> None:
+        if getattr(found, self.dest) is not None:
+            raise ArgumentError(self, "may be given only once")
         factor, column = factor_and_column(text)
         setattr(found, self.dest, repr(factor))
         setattr(found, f"{self.dest.removeprefix('setting_')}_column", column)
@@ -26,7 +28,7 @@ def _options(name: str) -> dict[str, Any]:
     if isinstance(default, bool):
         return {"action": "store_const", "const": "yes", "help": about}
     if name in ("cost_fp", "cost_fn"):
-        about += ": a number, a column, or both, as in '0.45*balance'"
+        about += ': a number, a column, or both, as in "0.45*balance"'
         return {"action": _Cost, "metavar": "COST", "help": about + shown}
     return {
         "nargs": "+" if isinstance(default, tuple) else None,

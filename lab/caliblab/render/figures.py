@@ -61,7 +61,7 @@ def converter(kind: str) -> Callable[[str], bytes]:
         import cairosvg
     except (ImportError, OSError):
         raise ValueError(
-            f"{kind.upper()} needs CairoSVG and the Cairo library: pip install 'caliblab[figures]'"
+            f'{kind.upper()} needs CairoSVG and the Cairo library: pip install "caliblab[figures]"'
         ) from None
     convert = cairosvg.svg2pdf if kind == "pdf" else partial(cairosvg.svg2png, scale=4)
     return lambda svg: convert(svg.encode())

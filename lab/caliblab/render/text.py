@@ -1,6 +1,6 @@
 """A report for the terminal."""
 
-import shlex
+import math
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
@@ -9,6 +9,7 @@ from caliblab.analysis.binary.decisions import row_threshold_sentence
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.chapters import chosen_chapters
 from caliblab.analysis.groups import GroupStudy
+from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.pipeline import verdict_of
@@ -19,6 +20,7 @@ from caliblab.analysis.time.timeline import Timeline
 from caliblab.analysis.verdict import Verdict
 from caliblab.data import spelling
 from caliblab.data.checks import listed
+from caliblab.data.shell import command_line
 from caliblab.render.glossary import meanings_of
 from caliblab.render.ranking_tables import ranking_sheets
 from caliblab.render.sheet import Sheet
@@ -54,9 +56,22 @@ def verdict_text(verdict: Verdict) -> str:
     lines = [paragraph(each) for each in (verdict.headline, *verdict.sentences)]
     if question := verdict.question:
         for value, meaning in question.answers.items():
-            flag, keyword = f"--{question.name} {shlex.quote(value)}", f"{question.name}={value!r}"
+            flag, keyword = (
+                command_line([f"--{question.name}", value]),
+                f"{question.name}={value!r}",
+            )
             lines.append(f"  If {meaning}: {flag} (in Python, {keyword})")
     return "\n".join(lines)
+
+
+def _evidence(verdict: Verdict) -> str:
+    """What the page shows in its tiles."""
+    size = verdict.finding.size
+    if verdict.status in UNJUDGED or math.isnan(size.low):
+        return ""
+    span = spelling.span(size.low, size.high, spelling.points)
+    test = spelling.p_value(verdict.finding.p_value)
+    return f"Evidence: {test} in the calibration test; the gap's 95% interval is {span} points."
 
 
 def _headed(title: str, *lines: str) -> str:
@@ -112,7 +127,8 @@ def _model_text(
     """Only a `detailed` model gets its periods and its sheets."""
     model, costs = Summary(**summary_fields(study, settings)), study.costs(settings)
     title = f"{study.name} ({spelling.count(model.rows)} rows)"
-    yield _headed(title, verdict_text(model.verdict) if "overview" in chapters else "")
+    words = verdict_text(model.verdict), paragraph(_evidence(model.verdict))
+    yield _headed(title, *words) if "overview" in chapters else _headed(title)
     has_figures = study.given.are_probabilities or study.repair != RAW
     if has_figures and {"overview", "scores", "decision"} & {*chapters}:
         yield _scores_text(study, settings, chapters)

@@ -14,13 +14,12 @@ _OWN_FILE = {"recalibrated": "Recalibrated file"}
 _RESULTS = {"report": "Report (HTML)", "figures": "Figures (SVG)", "results": "Results (JSON)"}
 
 
-def _row(title: str, kinds: dict[str, str], *others: str) -> Html:
+def _row(title: str, kinds: dict[str, str]) -> Html:
     buttons = (download_button(label, kind) for kind, label in kinds.items())
     return tag(
         "div",
         tag("h3", title),
         *buttons,
-        *others,
         class_="downloads",
         role="group",
         aria_label=title,
@@ -70,9 +69,9 @@ def _layout(view: View) -> str:
     return join(
         [
             tag("div", view.panel(_shipped), view.controls(menu), class_="shipping"),
-            _row("Results", _RESULTS, tag("button", "Copy link", type="button", id="copy-link")),
+            _row("Results", _RESULTS),
             details("Choose the report's chapters", _chapter_choice(view)),
-            note("Files are made on this machine. A link holds the settings, never your data."),
+            note("Files are made on this machine."),
         ]
     )
 

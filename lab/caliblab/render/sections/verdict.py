@@ -35,7 +35,8 @@ def _gap(verdict: Verdict) -> Tile:
         return "Average gap", "Unknown", ""
     # A gap far below its own upper bound is not worth its extra digits.
     estimate = 0.0 if size.estimate < size.high / 20 else size.estimate
-    return "Average gap", f"{spelling.points(estimate)} points", _under(size, spelling.points)
+    evidence = f"{_under(size, spelling.points)}; {spelling.p_value(verdict.finding.p_value)}"
+    return "Average gap", f"{spelling.points(estimate)} points", evidence
 
 
 def _repair(verdict: Verdict, costs_given: bool) -> list[Tile]:
