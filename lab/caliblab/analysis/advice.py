@@ -72,7 +72,7 @@ def advice_on(study: Study, judgement: Judgement, costs: Costs) -> Advice:
             sentences.append(saving_sentence(saving))
         return Advice(tuple(sentences), latest.repair, saving, brier_share_removed(latest))
     if judgement.matters:
-        return Advice(("One repair for all rows did not clearly help, so none is recommended.",))
+        return Advice(("One repair for all rows was tried, and did not clearly help.",))
     if judgement.status == "slightly_miscalibrated" and gains(latest):
         removed = f"{spelling.percent(brier_share_removed(latest))} of the error"
         return Advice((f"A repair is not worth the trouble: the blend would remove {removed}.",))
