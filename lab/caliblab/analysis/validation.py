@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from caliblab.analysis.findings.columns import REMAINDER, Part, parts_of
-from caliblab.analysis.grades import back_test
+from caliblab.analysis.grades import Grade, back_test
 from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
@@ -80,8 +80,16 @@ def forest_of(study: Study) -> Forest | None:
     )
 
 
-def validation_fields(study: Study, settings: Settings) -> dict[str, Any]:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ValidationFields:
     """What a `ModelReport` holds of all this."""
+
+    validation: Validation
+    validation_by_group: Forest | None
+    grades: tuple[Grade, ...]
+
+
+def validation_fields(study: Study, settings: Settings) -> dict[str, Any]:
     test = back_test(study, settings.grade_edges, settings.period)
     return {
         "validation": validation_table(study, settings),

@@ -40,6 +40,7 @@ from caliblab.variance.weights import variance_below
 
 _FEWEST_BINS, _MOST_BINS = 3, 40  # set by hand
 _ONE_SIDED_Z = 1.645  # the 95% point of the standard normal
+_FOUR_IN_FIVE = 0.842  # its 80% point, for the usual power of a study
 _NEWTON_STEPS = 30  # far more than `_unfolded` needs
 
 
@@ -105,6 +106,18 @@ def _noise_and_margin(table: PooledTable, cuts: Indices, gaps: Floats) -> tuple[
             variance, dot(errors, errors) * max(of_seen.variance, residual_effect(table))
         )
     return dot(errors, np.sqrt(effect)), Z * math.sqrt(variance)
+
+
+def likely_bound(table: PooledTable) -> float:
+    """The upper end that the size's interval would stay under in four samples out of five.
+
+    `table` holds the events that its scores expect. With no fault, S is about normal, with the mean
+    m(0, N) and the variance (1 − 2/π)·Σs_b².
+    """
+    cuts = _cuts(table)
+    noise, margin = _noise_and_margin(table, cuts, np.zeros(len(cuts) - 1))
+    seen = folded_mean(0, noise) + _FOUR_IN_FIVE * math.sqrt(1 - 2 / math.pi) * margin / Z
+    return max(_unfolded(seen + margin, noise), _unfolded(seen, noise) + margin)
 
 
 @memo

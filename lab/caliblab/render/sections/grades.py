@@ -50,8 +50,7 @@ def _back_test(view: View) -> str:
     return join(
         [
             lead(sheet.summary),
-            sheet._replace(rows=lit).html(live=False),
-            sheet.buttons() if view.live else "",
+            sheet._replace(rows=lit).html(view.live),
             figure(grades_figure(test), _CAPTION),
             _by_period(test, view.live) if test.periods else "",
         ]
