@@ -56,11 +56,8 @@ def verdict_text(verdict: Verdict) -> str:
     lines = [paragraph(each) for each in (verdict.headline, *verdict.sentences)]
     if question := verdict.question:
         for value, meaning in question.answers.items():
-            flag, keyword = (
-                command_line([f"--{question.name}", value]),
-                f"{question.name}={value!r}",
-            )
-            lines.append(f"  If {meaning}: {flag} (in Python, {keyword})")
+            flag = command_line([f"--{question.name}", value])
+            lines.append(f"  If {meaning}: {flag} (in Python, {question.name}={value!r})")
     return "\n".join(lines)
 
 
