@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import ClassVar, Self
@@ -16,6 +15,7 @@ from caliblab.calibrators.maps import Spline
 from caliblab.data.arrays import Floats, Indices, sigmoid
 from caliblab.data.cells import trimmed
 from caliblab.data.checks import as_column, as_weights, check_lengths, check_range
+from caliblab.data.names import TRUE_AND_FALSE, plain_name
 from caliblab.data.roles import NO_GROUP
 from caliblab.data.table import PooledTable, ScoreTable, concatenate, score_table
 from caliblab.metrics.laplace import MOST_ROWS, pooled_modes, posterior
@@ -28,9 +28,7 @@ _LEAST_SLOPE = 0.05  # keeps a group's ranking; stored files are checked against
 _LARGEST_LOG_ODDS = 30.0  # a little short of where a float64 probability rounds to 1
 _LARGEST_STORED = 1e6  # no fit gives a larger shift or slope
 MAX_GROUPS = 5_000  # bounds the size of the file and of the exported code
-# Files, frames and databases each have their own way to write these.
-_ALIKE = ("1", "true"), ("0", "false"), (NO_GROUP, "", "nan", "null", "none", "<na>")
-WHOLE_NUMBER = r"^(-?[0-9]+)(\.0*)?$"
+_ALIKE = *TRUE_AND_FALSE, (NO_GROUP, "", "nan", "null", "none", "<na>")
 
 
 class BlendByGroup(Blend):
@@ -277,12 +275,10 @@ def _coded(groups: Iterable[object] | None) -> tuple[list[str], Indices]:
 
 @lru_cache(maxsize=2 * MAX_GROUPS, typed=True)
 def spellings(group: object) -> tuple[str, ...]:
-    """What names this group, once trimmed, in lower case and with no zeros after a whole number.
-
-    The exported code takes the same three steps.
+    """Each `plain_name` that stands for this group.
 
     >>> spellings(" North"), spellings(7.0), spellings("007"), spellings(True)
     (('north',), ('7',), ('007',), ('1', 'true'))
     """
-    text = re.sub(WHOLE_NUMBER, r"\1", "" if group is None else trimmed(str(group)).lower())
+    text = plain_name(group)
     return next((alike for alike in _ALIKE if text in alike), (text,))

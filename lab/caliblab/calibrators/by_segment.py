@@ -35,8 +35,12 @@ class Adjustment:
     rule: Rule
     shift: float
 
+    @property
+    def signed_shift(self) -> str:
+        return f"{'+' if self.shift >= 0 else '−'}{spelling.fixed(abs(self.shift), 2)}"
+
     def __str__(self) -> str:
-        return f"{'+' if self.shift >= 0 else ''}{spelling.fixed(self.shift, 2)} where {self.rule}"
+        return f"{self.signed_shift} where {self.rule}"
 
 
 class BlendBySegment(Blend):
@@ -52,6 +56,8 @@ class BlendBySegment(Blend):
         Each has a `rule` and a `shift`. The largest shift comes first.
     intercept_, slope_ : float
         The line on the blend's log-odds.
+    categories_ : tuple of str
+        Which of the rules' features are categories. The others are numbers.
     set_aside_ : dict
         The features that were not used, such as identifiers, and why.
 
@@ -79,6 +85,7 @@ class BlendBySegment(Blend):
     rules_: tuple[Adjustment, ...]
     intercept_: float
     slope_: float
+    categories_: tuple[str, ...]
     set_aside_: dict[str, str]
 
     def fit(
@@ -122,12 +129,58 @@ class BlendBySegment(Blend):
         return self.fit_rows(rows, as_features(features))
 
     def fit_table(self, table: ScoreTable) -> Self:
-        """A table has no features, so this fits the blend and no rules."""
-        self.rules_, self.intercept_, self.slope_, self.set_aside_ = (), 0.0, 1.0, {}
+        """Fit the blend and no rules, since a table has no features.
+
+        Parameters
+        ----------
+        table : ScoreTable
+            The calibration rows.
+
+        Returns
+        -------
+        BlendBySegment
+            This calibrator, fitted.
+        """
+        self._drop_rules()
         return super().fit_table(table)
 
+    def _drop_rules(self) -> None:
+        self.rules_, self.intercept_, self.slope_ = (), 0.0, 1.0
+        self.categories_, self.set_aside_ = (), {}
+
+    def unchanged(self) -> Self:
+        """A repair that leaves the scores as they are, to ship where none is needed.
+
+        Returns
+        -------
+        BlendBySegment
+            A copy that has no rules, and gives each score's own probability.
+        """
+        same = super().unchanged()
+        same._drop_rules()
+        return same
+
+    @property
+    def features_used(self) -> tuple[str, ...]:
+        """The features that the rules name, which are all that `predict` needs."""
+        conditions = (one for each in self.rules_ for one in each.rule.conditions)
+        return tuple(dict.fromkeys(one.feature for one in conditions))
+
     def fit_rows(self, rows: Predictions, features: Sequence[Column]) -> Self:
-        """`fit`, for one model's checked rows and a checked column for each feature."""
+        """Fit on rows that are already checked.
+
+        Parameters
+        ----------
+        rows : Predictions
+            Those of one model.
+        features : sequence of Column
+            Each has a value for every row.
+
+        Returns
+        -------
+        BlendBySegment
+            This calibrator, fitted.
+        """
         rows, features = scored_rows(rows, features)
         table, counts = table_of(rows), rows.row_counts()[0]
         logit = self.fit_table(table).map_.log_odds(table.given, self.logits_)
@@ -143,6 +196,8 @@ class BlendBySegment(Blend):
             )
             largest_first = sorted(shifts, key=lambda rule: -abs(shifts[rule]))
             self.rules_ = tuple(Adjustment(rule, shifts[rule]) for rule in largest_first)
+            labelled = {feature.name for feature in features if feature.labels}
+            self.categories_ = tuple(name for name in self.features_used if name in labelled)
         return self
 
     def predict(self, y_prob: ArrayLike, features: Any = None) -> Floats:
@@ -163,7 +218,7 @@ class BlendBySegment(Blend):
         given = self._checked(y_prob)
         if features is None:
             raise ValueError(_NEEDS_FEATURES)
-        columns = features_for([each.rule for each in self.rules_], features)
+        columns = features_for([each.rule for each in self.rules_], features, self.categories_)
         if columns:
             check_features(columns.values(), len(given))
         logit = self.intercept_ + self.slope_ * self.map_.log_odds(given, self.logits_)
@@ -184,6 +239,10 @@ class BlendBySegment(Blend):
         check_range(self.slope_, "the slope", LEAST_SLOPE / 2, 1e6)
         for shift in (self.intercept_, *(each.shift for each in self.rules_)):
             check_range(shift, "a shift", -1e6, 1e6)
+        for one in (one for each in self.rules_ for one in each.rule.conditions):
+            tests_values = one.kind not in ("missing", "present")
+            if tests_values and one.on_labels != (one.feature in self.categories_):
+                raise ValueError(f"the condition {str(one)!r} does not suit its feature's kind")
 
 
 def _in_folds(

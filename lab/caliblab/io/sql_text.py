@@ -111,3 +111,8 @@ def sql_number(value: float) -> str:
     if float(abs(Decimal(digits) - Decimal(value))) > 0.48 * spacing:
         digits = f"{value:.17e}"
     return digits if "e" in digits else f"{digits}e0"
+
+
+def sql_double(number: str) -> str:
+    """Any numeric type as a double. Unlike a cast, this does not let SQLite take a word for 0."""
+    return f"POWER({number}, EXP(0))"

@@ -13,7 +13,7 @@ import numpy as np
 from caliblab.data.arrays import Bools, Floats, Indices, run_starts, totals
 from caliblab.data.predictions import Column
 from caliblab.data.roles import NO_GROUP
-from caliblab.rules.conditions import Condition
+from caliblab.rules.conditions import Condition, edge_of
 from caliblab.rules.features import is_missing
 
 MIN_ROWS = 30  # no rule describes fewer rows, which could point to individuals
@@ -86,7 +86,8 @@ def binned(feature: Column, rows: Floats) -> Bins:
             bins = Bins(feature.name, codes, values=tuple(distinct.tolist()))
         else:
             limits = _limits(ordered, distinct)
-            bins = Bins(feature.name, np.searchsorted(limits, feature.values), limits)
+            codes = np.searchsorted(list(map(edge_of, limits)), feature.values)
+            bins = Bins(feature.name, codes, limits)
     bins.codes[is_missing(feature)] = bins.count - 1
     return bins
 

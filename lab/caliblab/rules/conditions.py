@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
@@ -11,8 +12,8 @@ from typing import Any, Literal
 import numpy as np
 
 from caliblab.data.arrays import Bools
-from caliblab.data.cells import label_key
 from caliblab.data.checks import check_choice, quoted
+from caliblab.data.names import TRUE_AND_FALSE, plain_name
 from caliblab.data.predictions import Column
 from caliblab.rules.features import as_features, check_features, is_missing
 
@@ -35,7 +36,7 @@ class Condition:
     above, up_to : float, optional
         A range is `above < x <= up_to`. An end that is None is open.
     values : tuple of str, or tuple of float
-        What "in" and "not in" list. Labels are compared by their `match_key`.
+        What "in" and "not in" list. Labels are matched without their case or padding.
 
     Examples
     --------
@@ -64,6 +65,17 @@ class Condition:
         """Whether it lists labels, so that its feature must be read as a category."""
         return any(isinstance(value, str) for value in self.values)
 
+    @property
+    def comparisons(self) -> list[tuple[str, float]]:
+        """Of a range, each operator with the number that a value is compared with."""
+        ends = (">", self.above), ("<=", self.up_to)
+        return [(sign, edge_of(limit)) for sign, limit in ends if limit is not None]
+
+    @property
+    def spellings(self) -> list[str]:
+        """Each `plain_name` of the labels that it lists."""
+        return [each for value in self.values for each in label_spellings(str(value))]
+
     def holds(self, feature: Column) -> Bools:
         """Which rows of a checked column meet the condition."""
         present = ~is_missing(feature)
@@ -75,14 +87,12 @@ class Condition:
             wanted = "labels" if self.on_labels else "numbers"
             raise ValueError(f"the feature {quoted(self.feature)} must hold {wanted}")
         if self.kind == "range":
-            if self.above is not None:
-                present &= feature.values > self.above
-            if self.up_to is not None:
-                present &= feature.values <= self.up_to
+            for sign, edge in self.comparisons:
+                present &= feature.values > edge if sign == ">" else feature.values <= edge
             return present
         if self.on_labels:
-            keys = {match_key(str(value)) for value in self.values}
-            among = np.array([match_key(label) in keys for label in feature.labels])[feature.values]
+            names = set(self.spellings)
+            among = np.array([plain_name(each) in names for each in feature.labels])[feature.values]
         else:
             among = np.isin(feature.values, self.values)
         holds: Bools = present & (among if self.kind == "in" else ~among)
@@ -123,6 +133,10 @@ class Rule:
 
     conditions: tuple[Condition, ...]
 
+    def __post_init__(self) -> None:
+        if not self.conditions:
+            raise ValueError("a rule needs a condition, got none")
+
     def mask(self, features: Any) -> Bools:
         """Which rows the rule holds for.
 
@@ -147,24 +161,36 @@ class Rule:
         return " and ".join(map(str, self.conditions))
 
 
-def features_for(rules: list[Rule], features: Any) -> dict[str, Column]:
-    """The columns that the rules name, each read as the kind that its conditions need."""
+def features_for(
+    rules: list[Rule], features: Any, categories: Collection[str] = ()
+) -> dict[str, Column]:
+    """The columns that the rules name. Those whose conditions list labels are `categories` too."""
     conditions = [condition for rule in rules for condition in rule.conditions]
     names = dict.fromkeys(condition.feature for condition in conditions)
-    columns = as_features(features, names, {one.feature for one in conditions if one.on_labels})
+    on_labels = {one.feature for one in conditions if one.on_labels}
+    columns = as_features(features, names, on_labels.union(categories))
     if columns:
         check_features(columns, len(columns[0].values))
     return dict(zip(names, columns, strict=True))
 
 
-def match_key(label: str) -> str:
-    """What two labels share if they are the same. A database may hold true and false as 1 and 0.
+def label_spellings(label: str) -> tuple[str, ...]:
+    """Each `plain_name` that stands for this label.
 
-    >>> match_key(" North"), match_key("7.0"), match_key("TRUE")
-    ('north', '7', '1')
+    >>> label_spellings(" North"), label_spellings("7.0"), label_spellings("TRUE")
+    (('north',), ('7',), ('1', 'true'))
     """
-    key = label_key(label)
-    return {"true": "1", "false": "0"}.get(key, key)
+    name = plain_name(label)
+    return next((alike for alike in TRUE_AND_FALSE if name in alike), (name,))
+
+
+def edge_of(limit: float) -> float:
+    """What values are compared with. It lets 0.1 be "0.1 or under" even as a float32.
+
+    >>> edge_of(25.0), edge_of(0.1), edge_of(0.7)
+    (25.0, 0.10000000149011612, 0.7)
+    """
+    return limit if limit == round(limit) else max(limit, float(np.float32(limit)))
 
 
 def _spelled(value: str | float | None) -> str:

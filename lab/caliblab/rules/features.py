@@ -1,17 +1,20 @@
 """Features as columns: numbers with NaN for a missing one, or categories with labels."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats
-from caliblab.data.cells import label_key, numbers
+from caliblab.data.cells import numbers_less
 from caliblab.data.checks import listed, quoted
 from caliblab.data.predictions import Column
 from caliblab.data.roles import NO_GROUP, Cells, cells_of, parse
 
+# The plain names of a missing category. "none" and "NA" are labels, such as a plan or a region.
+NO_LABEL = "", "nan", "null", "<na>", NO_GROUP
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)  # a ratio may well be infinite
 _IDENTIFIER_NAME = re.compile(r"(^|[\W_])(?i:id|uuid)$|[a-z]I[dD]$")
 # Whole numbers that chance would have repeated so often, yet never repeat, were handed out.
 _EXPECTED_REPEATS = 10
@@ -47,17 +50,28 @@ def feature_of(cells: Cells, category: bool = False) -> Column:
     """Numbers if every cell is a number or missing, and otherwise a category."""
     if cells.values.dtype.kind == "M":
         dates = np.datetime_as_string(cells.values, "auto")
-        return parse("group", cells_of(np.where(dates == "NaT", "", dates), cells.name))
+        return _category(cells_of(np.where(dates == "NaT", "", dates), cells.name))
     if category or cells.values.dtype == bool:
-        return parse("group", cells)
+        return _category(cells)
     if cells.texts is None:
-        return Column(cells.name, cells.values.astype(np.float64, copy=False))
-    absent = set(map(label_key, cells.missing))
-    texts = ["" if absent and label_key(text) in absent else text for text in cells.texts]
-    values = numbers(texts, cells.decimal)
-    if np.isinf(values).any():
-        return parse("group", cells)
+        values = cells.values.astype(np.float64, copy=False)
+        return Column(
+            cells.name, numbers_less(values, ".", cells.missing) if cells.missing else values
+        )
+    values = numbers_less(cells.texts, cells.decimal, cells.missing)
+    if first_word(cells.texts, values) is not None:
+        return _category(cells)
     return Column(cells.name, values[cells.values])
+
+
+def _category(cells: Cells) -> Column:
+    return parse("group", cells._replace(missing=(*cells.missing, *NO_LABEL)))
+
+
+def first_word(texts: Sequence[str], values: Floats) -> int | None:
+    """The position of the first text that is no number. As `values`, such a text is infinite."""
+    infinite = np.flatnonzero(np.isinf(values)).tolist()
+    return next((at for at in infinite if not _INFINITY.fullmatch(texts[at].strip())), None)
 
 
 def check_features(features: Collection[Column], rows: int) -> None:

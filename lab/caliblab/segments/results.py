@@ -20,8 +20,8 @@ class Segment:
     ----------
     rule : Rule
         Which rows these are. `str(rule)` has its words.
-    rows, share : float
-        How many rows meet the rule, and their share of the weight.
+    rows, events, share : float
+        How many rows meet the rule, how many of them had the event, and their share of the weight.
     predicted, observed : float
         Their mean probability and their event rate, as anyone would count them.
     expected : float
@@ -37,6 +37,7 @@ class Segment:
 
     rule: Rule
     rows: float
+    events: float
     share: float
     predicted: float
     observed: float

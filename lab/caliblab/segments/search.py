@@ -154,6 +154,7 @@ def segments_of(
         segment = Segment(
             rule=found.rule,
             rows=float(rows.row_counts()[0][inside].sum()),
+            events=float(rows.row_counts()[1][inside].sum()),
             share=own.weight / float(rows.weights.sum()),
             predicted=predicted,
             observed=own.prevalence,

@@ -3,9 +3,11 @@
 import textwrap
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup
+from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.data.cells import SPACES
+from caliblab.data.names import WHOLE_NUMBER
 from caliblab.io.export.parts import (
     SUM_SLACK,
     Cost,
@@ -60,15 +62,37 @@ function softmax(logits) {
 function sum(values) {
   return values.reduce((total, value) => total + value, 0);
 }""",
+    "meets(": """\
+function meets(features, name, test, operand) {
+  if (features?.[name] === undefined) {
+    throw new RangeError(`the feature ${name} must be given, or null if it is missing`);
+  }
+  const label = plainName(features[name]);
+  const isMissing = NO_LABEL.includes(label);
+  if (isMissing || test === "missing") return isMissing && test === "missing";
+  const value = CATEGORIES.includes(name) ? label : Number(features[name]);
+  if (Number.isNaN(value)) throw new RangeError(`${name} must be a number, got ${label}`);
+  if (test === "in" || test === "not in") return operand.includes(value) === (test === "in");
+  return test === "present" || (test === ">" ? value > operand : value <= operand);
+}""",
+    "plainName(": f"""\
+function plainName(value) {{
+  const spaces = /^[{literal(SPACES)[1:-1]}]+|[{literal(SPACES)[1:-1]}]+$/g;
+  const bare = String(value ?? "").replace(spaces, "").replace(/^(["'])(.*)\\1$/s, "$2");
+  return bare.replace(spaces, "").normalize("NFC").toLowerCase().replace(/{WHOLE_NUMBER}/, "$1");
+}}""",
 }
 
-_BY_GROUP = f"""\
+_BY_GROUP = """\
 if (group === undefined) throw new RangeError("the group must be given, or null if it is missing");
-const spaces = /^[{literal(SPACES)[1:-1]}]+|[{literal(SPACES)[1:-1]}]+$/g;
-const bare = String(group ?? "").replace(spaces, "").replace(/^(["'])(.*)\\1$/s, "$2");
-const name = bare.replace(spaces, "").normalize("NFC").toLowerCase();
-const line = LINES[GROUPS.indexOf(name.replace(/{WHOLE_NUMBER}/, "$1"))];
+const line = LINES[GROUPS.indexOf(plainName(group))];
 if (line) return 1 / (1 + Math.exp(-(line[0] + line[1] * logOdds)));"""
+_BY_SEGMENT = """\
+let moved = INTERCEPT + SLOPE * logOdds;
+for (const [shift, ...tests] of RULES) {
+  if (!tests.map((test) => meets(features, ...test)).includes(false)) moved += shift;
+}
+return 1 / (1 + Math.exp(-moved));"""
 
 _ROW = """\
 scores = Array.from(scores, checked);
@@ -144,6 +168,8 @@ def _binary(calibrator: Calibrator) -> list[str]:
         elif shape.a != shape.b:
             lines.append("const tail = Math.log1p(Math.exp(-Math.abs(score)));")
     lines.append(f"const logOdds = {formula};")
+    if isinstance(calibrator, BlendBySegment):
+        return [*lines, _BY_SEGMENT]
     if isinstance(calibrator, BlendByGroup):
         lines.append(_BY_GROUP)
     return [*lines, "return 1 / (1 + Math.exp(-logOdds));"]

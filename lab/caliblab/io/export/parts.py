@@ -9,6 +9,7 @@ import numpy as np
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import Curve, Spline, Steps
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.calibrators.matrix.blend import MatrixBlend
@@ -18,6 +19,8 @@ from caliblab.data.checks import check_range
 from caliblab.data.scales import Scale
 from caliblab.data.serial import plain
 from caliblab.decisions.cost import MAX_COST, cost_threshold
+from caliblab.rules.conditions import Condition
+from caliblab.rules.features import NO_LABEL
 
 CostArgument = float | str | tuple[float, str]
 
@@ -71,6 +74,9 @@ def heading(calibrator: Recalibrator, marker: str, costs: dict[str, Cost]) -> st
         lines.append(f"Fitted {', '.join(filter(None, fit))}.")
     lines.append(f"Each score is {origin.scale.range.one}.")
     lines += [f"{role} is the column {literal(name)}." for role, name in columns.items() if name]
+    if isinstance(calibrator, BlendBySegment):
+        lines += [f"A feature is the column {literal(name)}." for name in calibrator.features_used]
+        lines.append('A missing value meets only "missing", and a new label only "not in".')
     # Spark fills in ${variables} even in comments.
     return "\n".join(f"{marker} {line}" for line in lines).replace("$", "\\u0024")
 
@@ -100,17 +106,34 @@ def _constants(calibrator: Recalibrator) -> dict[str, object]:
     if isinstance(calibrator, BlendByGroup):
         lines = calibrator.lines()
         found |= {"GROUPS": list(lines), "LINES": list(lines.values())}
+    if isinstance(calibrator, BlendBySegment):
+        found |= {"INTERCEPT": calibrator.intercept_, "SLOPE": calibrator.slope_}
+        found |= {"CATEGORIES": calibrator.categories_, "NO_LABEL": NO_LABEL}
+        found["RULES"] = [
+            [each.shift, *(test for one in each.rule.conditions for test in _tests(one))]
+            for each in calibrator.rules_
+        ]
     if isinstance(calibrator, MatrixBlend):
         found |= {"UNIFORM": calibrator.uniform_, "SHIFTS": calibrator.shifts_}
         found["MIXING"] = calibrator.mixing_ or [[]] * len(calibrator.classes_)
     return found
 
 
+def _tests(condition: Condition) -> list[list[object]]:
+    """Each is a feature, a test, and the number or list that the test takes, if any."""
+    if condition.kind == "range":
+        return [[condition.feature, *comparison] for comparison in condition.comparisons]
+    values = condition.spellings if condition.on_labels else condition.values
+    return [[condition.feature, condition.kind, *([values] if values else [])]]
+
+
 def _laid_out(value: object) -> str:
     if not (isinstance(value, list) and value):
         return literal(value)
-    if isinstance(value[0], float):
+    if all(isinstance(item, float) for item in value):
         lines = textwrap.wrap(literal(value)[1:-1], 84, break_on_hyphens=False)
+    elif isinstance(value[0], float):  # a rule: its shift, then its tests
+        return literal(value)
     else:
         lines = [f"{_laid_out(item)}," for item in value]
     return "[\n" + textwrap.indent("\n".join(lines), "    ") + "\n]"
@@ -120,6 +143,8 @@ def arguments_and_result(calibrator: Recalibrator) -> tuple[list[str], str]:
     """Those of a script's `calibrate`."""
     if isinstance(calibrator, MatrixCalibrator):
         return ["scores"], "The calibrated probabilities, in the order of CLASSES."
+    if isinstance(calibrator, BlendBySegment):
+        return ["score", "features"], "The calibrated probability. The features are given by name."
     grouped = isinstance(calibrator, BlendByGroup)
     return ["score", "group"] if grouped else ["score"], "The calibrated probability."
 

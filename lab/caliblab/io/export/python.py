@@ -4,9 +4,11 @@ import re
 import textwrap
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup
+from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.data.cells import SPACES
+from caliblab.data.names import WHOLE_NUMBER
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
     SUM_SLACK,
@@ -30,7 +32,7 @@ def checked(score):
         raise ValueError(f"the score must be {rule}, got {{score!r}}")
     return {converted}"""
 
-# Each is written out if the code calls it.
+# Each is written out if the code, or a helper before it, calls it.
 _HELPERS = {
     "log(": """\
 def log(value):
@@ -51,16 +53,34 @@ def spline(x):
         return VALUES[max(i - 1, 0)]
     share = (x - KNOTS[i - 1]) / (KNOTS[i] - KNOTS[i - 1])
     return VALUES[i - 1] + share * (VALUES[i] - VALUES[i - 1])""",
+    "meets(": """\
+def meets(features, name, test, operand=None):
+    if name not in features:
+        raise ValueError(f"the features must include {name!r}")
+    label = plain_name(features[name])
+    if label in NO_LABEL or test == "missing":
+        return label in NO_LABEL and test == "missing"
+    value = label if name in CATEGORIES else float(features[name])
+    if test in ("in", "not in"):
+        return (value in operand) == (test == "in")
+    return test == "present" or (value > operand if test == ">" else value <= operand)""",
+    "plain_name(": f"""\
+def plain_name(value):
+    name = "" if value is None else str(value).strip({SPACES!a})
+    if len(name) > 1 and name[0] == name[-1] in "\\"'":
+        name = name[1:-1].strip({SPACES!a})
+    return re.sub(r"{WHOLE_NUMBER}", r"\\1", unicodedata.normalize("NFC", name).lower())""",
 }
 
-_BY_GROUP = f"""\
-name = "" if group is None else str(group).strip({SPACES!a})
-if len(name) > 1 and name[0] == name[-1] in "\\"'":
-    name = name[1:-1].strip({SPACES!a})
-name = unicodedata.normalize("NFC", name).lower()
-if (name := re.sub(r"{WHOLE_NUMBER}", r"\\1", name)) in GROUPS:
+_BY_GROUP = """\
+if (name := plain_name(group)) in GROUPS:
     shift, slope = LINES[GROUPS.index(name)]
     log_odds = shift + slope * log_odds"""
+_BY_SEGMENT = """\
+log_odds = INTERCEPT + SLOPE * log_odds
+for shift, *tests in RULES:
+    if all([meets(features, *test) for test in tests]):
+        log_odds += shift"""
 
 _ROW = """\
 scores = [checked(score) for score in scores]
@@ -95,7 +115,10 @@ def python_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
     scale = calibrator.origin_.scale
     given, about = arguments_and_result(calibrator)
     lines = _binary(calibrator) if isinstance(calibrator, Calibrator) else _matrix(calibrator)
-    body = "\n".join(lines)
+    helpers: list[str] = []
+    for call, code in _HELPERS.items():
+        if any(call in block for block in (*lines, *helpers)):
+            helpers.append(code)
     blocks = [
         _CHECKED.format(
             low=repr(scale.range.low).replace("inf", "math.inf"),
@@ -103,7 +126,7 @@ def python_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
             rule=scale.range.one,
             converted=conversion(scale, "float(score)", "math.exp"),
         ),
-        *(code for call, code in _HELPERS.items() if call in body),
+        *helpers,
         _function("calibrate", given, about, lines),
         *([_decision(given, costs)] if costs else []),
     ]
@@ -135,6 +158,8 @@ def _binary(calibrator: Calibrator) -> list[str]:
         lines.append(f"log_odds = {curve_formula(shape, *logs_of('score', 'log'))}")
     if isinstance(calibrator, BlendByGroup):
         lines.append(_BY_GROUP)
+    if isinstance(calibrator, BlendBySegment):
+        lines.append(_BY_SEGMENT)
     return [*lines, "return sigmoid(log_odds)"]
 
 

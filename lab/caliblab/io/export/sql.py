@@ -1,15 +1,12 @@
 """A binary calibrator as one query, which adds its working columns stage by stage."""
 
-import re
-from unicodedata import normalize
-
 import numpy as np
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
-from caliblab.calibrators.by_group import WHOLE_NUMBER, BlendByGroup, spellings
+from caliblab.calibrators.by_group import BlendByGroup, spellings
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import FARTHEST, Curve, Spline, Steps
 from caliblab.data.arrays import Floats
-from caliblab.data.cells import SPACES
 from caliblab.data.scales import Scale
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
@@ -20,7 +17,8 @@ from caliblab.io.export.parts import (
     heading,
     logs_of,
 )
-from caliblab.io.sql_text import DIALECTS, sql_column, sql_number, sql_string
+from caliblab.io.export.sql_rules import as_name, condition_test, feature_columns, is_named
+from caliblab.io.sql_text import DIALECTS, sql_column, sql_double, sql_number
 
 # Engines limit how deep a CASE may nest and try its branches in turn, so steps form a wide tree.
 _BRANCHES = 32
@@ -47,12 +45,14 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
         {_SCORE: _converted(scale)},
     ]
     for name, (factor, column) in costs.items():
-        cost = _double(sql_number(factor))
+        cost = sql_double(sql_number(factor))
         if column:
-            cost += f" * {_double(sql_column(column, dialect))}"
+            cost += f" * {sql_double(sql_column(column, dialect))}"
         stages[0][f"caliblab_{name}"] = cost
     if isinstance(calibrator, BlendByGroup):
-        stages[0][_GROUP] = _group(calibrator.origin_.group_column or "group", dialect)
+        stages[0][_GROUP] = as_name(calibrator.origin_.group_column or "group", dialect)
+    if isinstance(calibrator, BlendBySegment):
+        stages[0] |= feature_columns(calibrator, dialect)
     *steps, probability = _calibration(calibrator, dialect)
     stages += steps
     results = {"calibrated": probability[_RESULT]}
@@ -80,16 +80,11 @@ def _indented(code: str) -> str:
     return (_BREAK + code).replace(_BREAK, f"{_BREAK}  ") + _BREAK
 
 
-def _double(number: str) -> str:
-    """Unlike a cast, this does not let SQLite take a word for 0."""
-    return f"POWER({number}, EXP(0))"
-
-
 def _given(name: str, scale: Scale, dialect: str) -> str:
     """The user's scores as doubles."""
     syntax, column = DIALECTS[dialect], sql_column(name, dialect)
     if not scale.percent_sign:
-        return _double(column)
+        return sql_double(column)
     text = syntax.as_text(column)
     digits = syntax.without_last(text, "% ")
     number = digits if scale.name == "percent" else f"{digits} || 'e-2'"
@@ -108,21 +103,13 @@ def _converted(scale: Scale) -> str:
     return formula
 
 
-def _group(name: str, dialect: str) -> str:
-    """The row's group as text, in lower case and without spaces around it."""
-    syntax = DIALECTS[dialect]
-    text = f"CAST({sql_column(name, dialect)} AS {syntax.text})"
-    trimmed = syntax.trim.format(text=text, characters=sql_string(SPACES, dialect))
-    return f"COALESCE(LOWER({trimmed}), '')"
-
-
 def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
     shape, logits = calibrator.map_, calibrator.logits_
     valid = f"ABS({_SCORE}) < 1e308" if logits else f"{_SCORE} BETWEEN 0 AND 1"
 
     def last_stage(result: str) -> Stage:
         # PostgreSQL takes 0.2e0 as a decimal, which would not tie with a threshold of 1 / 5.
-        return {_RESULT: _double(_case([(valid, result)]))}
+        return {_RESULT: sql_double(_case([(valid, result)]))}
 
     if isinstance(shape, Steps):
         return [last_stage(_step_tree(shape.starts, shape.values))]
@@ -142,6 +129,9 @@ def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
         if isinstance(calibrator, BlendByGroup):
             stages.append({"caliblab_common": _spline(shape, "caliblab_logit")})
             stages.append({_LOG_ODDS: _group_lines(calibrator, "caliblab_common", dialect)})
+        elif isinstance(calibrator, BlendBySegment):
+            stages.append({"caliblab_common": _spline(shape, "caliblab_logit")})
+            stages.append({_LOG_ODDS: _with_rules(calibrator, "caliblab_common", dialect)})
         else:
             stages.append({_LOG_ODDS: _spline(shape, "caliblab_logit")})
     return [*stages, last_stage(_case(ends, f"1 / (1 + EXP(-{_LOG_ODDS}))"))]
@@ -185,7 +175,10 @@ def _spline(spline: Spline, x: str) -> str:
 
 def _group_lines(calibrator: BlendByGroup, common: str, dialect: str) -> str:
     lines = [
-        (_is_group(name, dialect), f"{sql_number(shift)} + {sql_number(slope)} * {common}")
+        (
+            is_named(_GROUP, name, spellings(name), dialect),
+            f"{sql_number(shift)} + {sql_number(slope)} * {common}",
+        )
         for name, shift, slope in zip(
             calibrator.groups_, calibrator.shifts_, calibrator.slopes_, strict=True
         )
@@ -193,18 +186,12 @@ def _group_lines(calibrator: BlendByGroup, common: str, dialect: str) -> str:
     return _case(lines, common) if lines else common
 
 
-def _is_group(name: str, dialect: str) -> str:
-    """SQL can neither compose accents nor cheaply take off quotes, so each form is listed."""
-    forms = {normalize(form, each) for each in spellings(name) for form in ("NFC", "NFD")}
-    forms = {quote + each + quote for each in forms for quote in ("", '"', "'")}
-    texts = [sql_string(each, dialect) if each else "''" for each in sorted(forms)]
-    if not name.isascii():  # engines differ in which letters they lower
-        texts += [f"LOWER({sql_string(normalize(form, name), dialect)})" for form in ("NFC", "NFD")]
-    test = f"{_GROUP} IN ({', '.join(texts)})"
-    if re.match(WHOLE_NUMBER, number := spellings(name)[0]):
-        bare = DIALECTS[dialect].without_last(_GROUP, "0")
-        test += f" OR {bare} = {sql_string(number + '.', dialect)}"
-    return test
+def _with_rules(calibrator: BlendBySegment, common: str, dialect: str) -> str:
+    terms = [f"{sql_number(calibrator.intercept_)} + {sql_number(calibrator.slope_)} * {common}"]
+    for each in calibrator.rules_:
+        tests = (condition_test(one, calibrator, dialect) for one in each.rule.conditions)
+        terms.append(f"CASE WHEN {' AND '.join(tests)} THEN {sql_number(each.shift)} ELSE 0 END")
+    return f"{_BREAK}+ ".join(terms)
 
 
 def _decision(costs: dict[str, Cost]) -> str:

@@ -11,13 +11,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup, spellings
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Floats
@@ -32,7 +33,7 @@ MAX_BYTES = 16_000_000
 
 AnyCalibrator = Calibrator | MatrixCalibrator
 
-_BINARY = CALIBRATORS | {BlendByGroup.name: BlendByGroup}
+_BINARY = CALIBRATORS | {kind.name: kind for kind in (BlendByGroup, BlendBySegment)}
 # What a file says of its input and of its fit, ahead of the method.
 _HEADER: dict[str, Any] = {
     "column": str,
@@ -45,6 +46,7 @@ _HEADER: dict[str, Any] = {
     "date": str,
     "caliblab": str,
 }
+_TEXTS, _NUMBERS = tuple[str, ...], tuple[float, ...]
 _PLAIN_TYPES = {
     bool: "true or false",
     str: "text",
@@ -225,6 +227,15 @@ def _restored(stored: Any, name: str, hint: Any) -> Any:
         return hint(**_fields(stored, name, get_type_hints(hint)))
     if hint == Floats:
         return np.array(_restored(stored, name, tuple[float, ...]))
+    if get_origin(hint) is Literal:
+        check_choice(stored, name, get_args(hint))
+        return stored
+    if get_origin(hint) is dict:
+        _require(isinstance(stored, dict), f"{name} must be an object", stored)
+        return {key: _restored(stored[key], f"each of {name}", get_args(hint)[1]) for key in stored}
+    if hint == _TEXTS | _NUMBERS:
+        has_text = isinstance(stored, list) and any(isinstance(item, str) for item in stored)
+        return _restored(stored, name, _TEXTS if has_text else _NUMBERS)
     if get_origin(hint) is tuple:
         _require(isinstance(stored, list), f"{name} must be a list", stored)
         return tuple(_restored(item, f"each of {name}", get_args(hint)[0]) for item in stored)

@@ -11,6 +11,7 @@ import numpy as np
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup, spellings
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import label_key, numbers_less, trimmed
@@ -21,6 +22,7 @@ from caliblab.io.columns.choices import Choices
 from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Addition, Block, FileTable, Table
+from caliblab.io.saving.features import feature_positions, features_in
 from caliblab.io.saving.sources import group_position, score_positions
 
 SUFFIX = "_calibrated"
@@ -46,7 +48,8 @@ def with_recalibrated_column(
     choices = choices or Choices()
     positions = score_positions(table, calibrator, choices)
     sources = [table.columns[at] for at in positions]
-    names, groups = _new_names(table, sources, names), group_position(table, calibrator, choices)
+    names = _new_names(table, sources, names)
+    others = group_position(table, calibrator, choices) or feature_positions(table, calibrator)
     scale = scale_to_read(calibrator, choices)
     repair = calibrator.reading(scale="logit" if scale.logits else "probability")
     counts: Counter[str] = Counter()
@@ -69,6 +72,9 @@ def with_recalibrated_column(
             new[usable, 0] = repair.predict(scores[usable], cells)
             lines, rows = repair.lines(), Counter(cells)
             counts["unseen"] += sum(rows[cell] for cell in rows if spellings(cell)[0] not in lines)
+        elif usable.any() and isinstance(repair, BlendBySegment):
+            features = features_in(table, block, usable, repair, choices)
+            new[usable, 0] = repair.predict(scores[usable], features)
         elif usable.any():
             new[usable] = repair.predict(scores[usable]).reshape(-1, len(sources))
         counts["added"] += int(usable.sum())
@@ -78,7 +84,7 @@ def with_recalibrated_column(
         return new
 
     confirm_scale(map(scores_of, table.blocks(positions, ())), listed(sources), calibrator, choices)
-    addition = Addition(positions, names, added, groups)
+    addition = Addition(positions, names, added, others)
     if table.file.gzipped if gzipped is None else gzipped:
         with BufferedWriter(gzip.GzipFile("", "wb", 4, output, mtime=0)) as zipped:
             table.write(zipped, addition)
