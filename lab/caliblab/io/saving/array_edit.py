@@ -26,8 +26,8 @@ def write_array(
         raise ReadError(f"{name} must hold rows of scores, got {values.dtype} {values.shape}.")
     step = max(1, _BLOCK_NUMBERS * len(values) // values.size)
     blocks = {start: values[start : start + step] for start in range(0, len(values), step)}
-    confirm_scale(blocks.values(), name, calibrator, choices)
-    repair = calibrator.reading(scale=scale_to_read(calibrator, choices))
+    confirm_scale(blocks.values(), name, calibrator.origin_, choices)
+    repair = calibrator.reading(scale=scale_to_read(calibrator.origin_, choices))
     for start, block in blocks.items():
         try:
             new = np.ascontiguousarray(repair.predict(block))

@@ -7,13 +7,8 @@ annotates (`map_: Steps` becomes "map"), so a new method needs no code here.
 from __future__ import annotations
 
 import json
-import math
-from collections.abc import Mapping
-from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
-
-import numpy as np
+from typing import Any, get_type_hints
 
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
@@ -21,12 +16,12 @@ from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.data.arrays import Floats
 from caliblab.data.cells import trimmed
 from caliblab.data.checks import check_choice
 from caliblab.data.scales import Scale
 from caliblab.data.serial import plain
 from caliblab.io.saving.output import StrPath, atomic_output
+from caliblab.io.saving.stored import fields_of, require, restored
 
 FORMAT, VERSION = "caliblab-calibrator", 3
 MAX_BYTES = 16_000_000
@@ -45,13 +40,6 @@ _HEADER: dict[str, Any] = {
     "rows": float | None,
     "date": str,
     "caliblab": str,
-}
-_TEXTS, _NUMBERS = tuple[str, ...], tuple[float, ...]
-_PLAIN_TYPES = {
-    bool: "true or false",
-    str: "text",
-    float: "a finite number",
-    float | None: "a finite number or null",
 }
 
 
@@ -148,11 +136,6 @@ def _check_size(text: str | bytes) -> None:
         raise ValueError(f"a calibrator file may hold {MAX_BYTES:,} bytes, got more")
 
 
-def _require(holds: object, rule: str, value: object) -> None:
-    if not holds:
-        raise ValueError(f"{rule}, got {value!r:.80}")
-
-
 def _document(text: bytes) -> dict[str, Any]:
     """What a file holds besides its format and version, as the present version would hold it."""
     _check_size(text)
@@ -162,21 +145,21 @@ def _document(text: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise ValueError(f"a calibrator file must be JSON: {error}") from None
     found = document.pop("format", None) if isinstance(document, dict) else None
-    _require(found == FORMAT, f'a calibrator file must have "format": "{FORMAT}"', found)
-    version = _restored(document.pop("version", None), "version", float)
+    require(found == FORMAT, f'a calibrator file must have "format": "{FORMAT}"', found)
+    version = restored(document.pop("version", None), "version", float)
     if version > VERSION:
         raise ValueError(
             f"this calibrator has format version {version:g}, and this caliblab reads up to "
             f"version {VERSION}: upgrade caliblab"
         )
-    _require(version in (1, 2, 3), "version must be 1, 2 or 3", version)
+    require(version in (1, 2, 3), "version must be 1, 2 or 3", version)
     if version == 1:
         document = _from_version_1(document)
     return _from_version_2(document) if version < 3 else document
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    scale = "logit" if _restored(document.pop("logits", None), "logits", bool) else "probability"
+    scale = "logit" if restored(document.pop("logits", None), "logits", bool) else "probability"
     unknown = {"group_column": "", "rows": None, "date": "", "caliblab": ""}
     return {"arguments": {}, **unknown, **document, "scale": scale}
 
@@ -186,7 +169,7 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
     document = {"score_centre": 0.0, "score_spread": 1.0, "percent_sign": False, **document}
     columns = [document.get(key) for key in ("groups", "shifts", "slopes")]
     if all(isinstance(each, list) and len(each) == len(columns[0] or ()) for each in columns):
-        names = _restored(document["groups"], "groups", tuple[str, ...])
+        names = restored(document["groups"], "groups", tuple[str, ...])
         plain_keys = {spellings(name) for name in names if trimmed(name) == name}
         kept = []
         for at, name in enumerate(names):
@@ -200,45 +183,17 @@ def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
 
 def _calibrator(document: dict[str, Any]) -> AnyCalibrator:
     header = {key: document.pop(key) for key in _HEADER if key in document}
-    column, name, centre, spread, sign, *others = _fields(header, "a calibrator", _HEADER).values()
+    column, name, centre, spread, sign, *others = fields_of(
+        header, "a calibrator", _HEADER
+    ).values()
     scale = Scale(name, centre, spread, sign)
     methods = MATRIX_CALIBRATORS if "classes" in document else _BINARY
     check_choice(method := document.pop("method", None), "method", methods)
     kind = methods[method]
     arguments = dict.fromkeys(kind().get_params(), float | None)
-    calibrator = kind(**_fields(document.pop("arguments", None), "arguments", arguments))
-    for key, value in _fields(document, f"a {method} calibrator", _fitted_types(kind)).items():
+    calibrator = kind(**fields_of(document.pop("arguments", None), "arguments", arguments))
+    for key, value in fields_of(document, f"a {method} calibrator", _fitted_types(kind)).items():
         setattr(calibrator, f"{key}_", value)
     calibrator.logits_, calibrator.origin_ = scale.logits, Origin(column, scale, *others)
     calibrator.check_loaded()
     return calibrator
-
-
-def _fields(stored: Any, name: str, types: Mapping[str, Any]) -> dict[str, Any]:
-    _require(isinstance(stored, dict), f"{name} must be an object", stored)
-    rule = f"{name} must have the keys {sorted(types)}"
-    _require(stored.keys() == types.keys(), rule, sorted(stored))
-    return {key: _restored(stored[key], key, hint) for key, hint in types.items()}
-
-
-def _restored(stored: Any, name: str, hint: Any) -> Any:
-    """A JSON value as the type that is annotated. A dataclass checks its own fields."""
-    if isinstance(hint, type) and is_dataclass(hint):
-        return hint(**_fields(stored, name, get_type_hints(hint)))
-    if hint == Floats:
-        return np.array(_restored(stored, name, tuple[float, ...]))
-    if get_origin(hint) is Literal:
-        check_choice(stored, name, get_args(hint))
-        return stored
-    if get_origin(hint) is dict:
-        _require(isinstance(stored, dict), f"{name} must be an object", stored)
-        return {key: _restored(stored[key], f"each of {name}", get_args(hint)[1]) for key in stored}
-    if hint == _TEXTS | _NUMBERS:
-        has_text = isinstance(stored, list) and any(isinstance(item, str) for item in stored)
-        return _restored(stored, name, _TEXTS if has_text else _NUMBERS)
-    if get_origin(hint) is tuple:
-        _require(isinstance(stored, list), f"{name} must be a list", stored)
-        return tuple(_restored(item, f"each of {name}", get_args(hint)[0]) for item in stored)
-    finite = not isinstance(stored, float) or math.isfinite(stored)
-    _require(isinstance(stored, hint) and finite, f"{name} must be {_PLAIN_TYPES[hint]}", stored)
-    return stored + 0.0 if isinstance(stored, float) else stored  # -0.0 becomes 0.0

@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.base import Calibrator, Origin
 from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix.base import MatrixCalibrator
@@ -48,14 +48,14 @@ def with_recalibrated_column(
     choices = choices or Choices()
     positions = score_positions(table, calibrator, choices)
     sources = [table.columns[at] for at in positions]
-    names = _new_names(table, sources, names)
+    names = new_names(table, sources, names)
     others = group_position(table, calibrator, choices) or feature_positions(table, calibrator)
-    scale = scale_to_read(calibrator, choices)
+    scale = scale_to_read(calibrator.origin_, choices)
     repair = calibrator.reading(scale="logit" if scale.logits else "probability")
     counts: Counter[str] = Counter()
 
     def scores_of(block: Block) -> Floats:
-        return _scores(table, block, sources, scale, choices)
+        return block_scores(table, block, sources, scale, choices)
 
     def added(block: Block) -> Floats:
         scores = scale.convert(scores_of(block))
@@ -83,7 +83,8 @@ def with_recalibrated_column(
             progress(block.fraction)
         return new
 
-    confirm_scale(map(scores_of, table.blocks(positions, ())), listed(sources), calibrator, choices)
+    every_block = map(scores_of, table.blocks(positions, ()))
+    confirm_scale(every_block, listed(sources), calibrator.origin_, choices)
     addition = Addition(positions, names, added, others)
     if table.file.gzipped if gzipped is None else gzipped:
         with BufferedWriter(gzip.GzipFile("", "wb", 4, output, mtime=0)) as zipped:
@@ -98,7 +99,7 @@ def with_recalibrated_column(
     return [note for kind, note in notes.items() if counts[kind] or kind == "added"]
 
 
-def _scores(
+def block_scores(
     table: Table, block: Block, sources: Sequence[str], scale: Scale, choices: Choices
 ) -> Floats:
     """A column for each source, as written. NaN is missing, or invalid where that is skipped."""
@@ -136,9 +137,9 @@ def _declared(choices: Choices) -> str | None:
     return scales[0] if scales else None
 
 
-def scale_to_read(calibrator: Recalibrator, choices: Choices) -> Scale:
+def scale_to_read(origin: Origin, choices: Choices) -> Scale:
     """The calibrator's scale, or one that the user declares and that converts to the same."""
-    own, declared = calibrator.origin_.scale, _declared(choices)
+    own, declared = origin.scale, _declared(choices)
     if declared in (None, own.name):
         return own
     other = Scale(str(declared))
@@ -149,15 +150,13 @@ def scale_to_read(calibrator: Recalibrator, choices: Choices) -> Scale:
     return other
 
 
-def confirm_scale(
-    blocks: Iterable[Floats], source: str, calibrator: Recalibrator, choices: Choices
-) -> None:
+def confirm_scale(blocks: Iterable[Floats], source: str, origin: Origin, choices: Choices) -> None:
     """Probabilities would pass for scores on most scales, so the user must vouch for such scores.
 
     The first block nearly always settles it.
     """
-    scale = scale_to_read(calibrator, choices)
-    vouched = _declared(choices) == calibrator.scale
+    scale = scale_to_read(origin, choices)
+    vouched = _declared(choices) == origin.scale.name
     fitted_within_0_and_1 = scale.name == "score" and 0 <= scale.centre <= 1 >= abs(scale.spread)
     if scale.name in ("probability", "log", "odds") or vouched or fitted_within_0_and_1:
         return
@@ -166,7 +165,7 @@ def confirm_scale(
         if ((scores < 0) | (scores > 1)).any():
             return
         scored = scored or not np.isnan(scores).all()
-    if scored and scale.name != calibrator.scale:
+    if scored and scale.name != origin.scale.name:
         raise ReadError(
             f"Every score in {source} is from 0 to 1, as a probability is. Do not declare them as "
             "percentages; if they really are, divide them by 100 first."
@@ -180,7 +179,7 @@ def confirm_scale(
         )
 
 
-def _new_names(table: Table, sources: Sequence[str], names: Sequence[str]) -> list[str]:
+def new_names(table: Table, sources: Sequence[str], names: Sequence[str]) -> list[str]:
     # A spreadsheet would run a name that starts as a formula does.
     new = list(names) or [name.lstrip("=+-@") + SUFFIX for name in sources]
     if len(set(new)) != len(sources):

@@ -19,9 +19,9 @@ from caliblab.io.formats.tables import Table
 def score_positions(table: Table, calibrator: Recalibrator, choices: Choices) -> list[int]:
     """The position of the scores, or of each class's scores in the calibrator's order."""
     if isinstance(calibrator, MatrixCalibrator):
-        names = _class_columns(table, calibrator.classes_, choices)
+        names = class_columns(table, calibrator.classes_, choices)
     else:
-        names = [_score_column(table, calibrator.origin_.column, choices)]
+        names = [score_column(table, calibrator.origin_.column, choices)]
     return [table.position(name, "y_prob") for name in names]
 
 
@@ -50,7 +50,7 @@ def _fitted_column(table: Table, name: str, field: str) -> int:
         ) from None
 
 
-def _score_column(table: Table, fitted_on: str, choices: Choices) -> str:
+def score_column(table: Table, fitted_on: str, choices: Choices) -> str:
     if fitted_on == DERIVED_COLUMN and (choices.y_prob or fitted_on not in table.columns):
         raise ReadError(
             "The calibrator was fitted on a predicted label with its confidence, and takes only a "
@@ -69,7 +69,7 @@ def _score_column(table: Table, fitted_on: str, choices: Choices) -> str:
     return found[0]
 
 
-def _class_columns(table: Table, classes: Sequence[str], choices: Choices) -> list[str]:
+def class_columns(table: Table, classes: Sequence[str], choices: Choices) -> list[str]:
     """The column of each class, in the calibrator's order."""
     if choices.classes:
         columns = choices.y_prob or table.columns
