@@ -1,0 +1,129 @@
+"""The repair by segment, which is made only on request, and its judgement on held-out rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.methods import BLEND, RAW
+from caliblab.analysis.refitting import ALL_NOISE
+from caliblab.analysis.segments import no_search_reason, segment_search
+from caliblab.analysis.study import Study
+from caliblab.calibrators.by_segment import Adjustment, BlendBySegment
+from caliblab.data.arrays import Floats
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Predictions
+from caliblab.data.table import RowValues, ScoreTable
+from caliblab.metrics.scores import log_losses, squared_errors
+from caliblab.rules.conditions import Rule
+from caliblab.uncertainty.counts import mean_probability, rate_interval
+from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.means import mean_interval
+
+_UNNAMED = (
+    "A repair by segment uses only features that you name, since law or policy may bear on which "
+    "can change a score."
+)
+
+
+@dataclass(frozen=True)
+class RepairedSegment:
+    """A faulty segment's mean probability `before` and `after`, beside its event rate."""
+
+    rule: Rule
+    before: float
+    after: float
+    observed: Interval
+
+
+@dataclass(frozen=True)
+class SegmentRepair:
+    """`rules` are those of the repair to ship. All else is measured on held-out rows.
+
+    A change is the repair's score minus that of the raw scores, or minus that of the plain blend.
+    """
+
+    rules: tuple[Adjustment, ...]
+    brier_change: Interval
+    log_loss_change: Interval
+    log_loss_change_from_blend: Interval
+    segments: tuple[RepairedSegment, ...]
+
+
+def no_segment_repair_reason(study: Study) -> str:
+    """Why there can be no repair by segment, or "". It reads no feature."""
+    if not isinstance(study, BinaryStudy):
+        return "A repair by segment needs two classes."
+    if not study.rows.features_named:
+        return _UNNAMED
+    if study.given.data.horizon is not None:
+        return no_search_reason(study)
+    return study.no_repair_reason
+
+
+def _fitted_on(rows: Predictions) -> BlendBySegment:
+    return BlendBySegment().fit_rows(rows, list(rows.features.values()))
+
+
+@memo
+def _fitted_on_all(study: Study) -> BlendBySegment:
+    return _fitted_on(study.given.forecast.take(study.given.fitting))
+
+
+def segment_calibrator(study: Study) -> BlendBySegment:
+    """The repair to ship, fitted on the same rows as any other."""
+    if reason := no_segment_repair_reason(study):
+        raise ValueError(reason)
+    return _fitted_on_all(study if study.latest.no_repair_reason else study.latest)
+
+
+def _held_out(study: BinaryStudy) -> tuple[Predictions, dict[str, Floats]]:
+    """The test rows, and their probabilities as they are, under the blend and under this repair."""
+    rows, plan, _ = study.folded
+    folds = [plan.test(fold) for fold in range(len(plan))]
+    found: dict[str, list[Floats]] = {RAW: [], BLEND: [], BlendBySegment.name: []}
+    for fold, (own, blend) in enumerate(zip(folds, study.fold_repairs(BLEND), strict=True)):
+        test = rows.take(own)
+        raw = plain = repaired = test.table(study.name).score
+        if blend and len(own):  # the first stretch of time has no past to be repaired from
+            given, train = test.scores[study.name], rows.take(plan.train(fold))
+            fitted = _fitted_on(train) if study.cross_fitted else _fitted_on_all(study)
+            plain, repaired = blend.predict(given), fitted.predict(given, test.features)
+        for parts, probability in zip(found.values(), (raw, plain, repaired), strict=True):
+            parts.append(probability)
+    joined = {method: np.concatenate(parts) for method, parts in found.items()}
+    return rows.take(np.concatenate(folds)), joined
+
+
+@memo
+def segment_repair(study: Study) -> SegmentRepair | None:
+    """None where `no_segment_repair_reason` gives a reason."""
+    if no_segment_repair_reason(study):
+        return None
+    assert isinstance(study, BinaryStudy)
+    rows, probabilities = _held_out(study)
+    table = rows.table(study.name)
+    raw, blend, repaired = map(table.rescored, probabilities.values())
+
+    def change(new: RowValues, old: RowValues) -> Interval:
+        # Folds share their fitting noise, here taken at its most.
+        inflation = ALL_NOISE if study.plan.cross_fits else 1.0
+        return mean_interval(table, *np.subtract(new, old)).widened(inflation)
+
+    def losses(scored: ScoreTable) -> RowValues:
+        return log_losses(scored, study.eps)
+
+    after = replace(rows, scores={study.name: repaired.score}, logits=False)
+    segments = []
+    for segment in segment_search(study).segments:
+        inside = segment.mask(rows.features)
+        old, new = rows.table(study.name, inside), after.table(study.name, inside)
+        means = map(mean_probability, (old, new))
+        segments.append(RepairedSegment(segment.rule, *means, observed=rate_interval(old)))
+    return SegmentRepair(
+        rules=segment_calibrator(study).rules_,
+        brier_change=change(squared_errors(repaired), squared_errors(raw)),
+        log_loss_change=change(losses(repaired), losses(raw)),
+        log_loss_change_from_blend=change(losses(repaired), losses(blend)),
+        segments=tuple(segments),
+    )

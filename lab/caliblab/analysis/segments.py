@@ -1,0 +1,89 @@
+"""The search for segments on a study's test rows, and what the verdict says of it."""
+
+import math
+from dataclasses import replace
+
+from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
+from caliblab.data.memo import memo
+from caliblab.data.predictions import Predictions
+from caliblab.segments.along import Point, along_feature
+from caliblab.segments.results import SegmentSearch
+from caliblab.segments.search import segments_of
+
+ASSUMPTION = "This assumes that {} known before the outcome."
+TOP_LABEL = "With many classes, the event is that the top label is right."
+_NO_FEATURES = "These rows have no features to search."
+_NOT_PROBABILITIES = "Segments are not searched, since these scores are not probabilities."
+_FOLLOW_UP = (
+    "Segments are not searched with follow-up, since the weights for censoring need not hold "
+    "within a segment."
+)
+_BLANKS = "Rows with a blank outcome were left out, and could change what a segment shows."
+
+
+def no_search_reason(study: Study) -> str:
+    """Why these rows are not searched, or "". It reads no feature."""
+    if not study.rows.features:
+        return _NO_FEATURES
+    if not study.given.are_probabilities:
+        return _NOT_PROBABILITIES
+    return _FOLLOW_UP if study.given.data.horizon is not None else ""
+
+
+def _with_features(study: Study) -> Predictions:
+    """The test rows, or of a large table the sample of them whose features were kept."""
+    return study.rows.take(study.rows.features.known)
+
+
+@memo
+def segment_search(study: Study) -> SegmentSearch:
+    """The faulty segments of the raw scores. If a sample has the features, counts are scaled up."""
+    everyone = study.rows.counts()[0]
+    if reason := no_search_reason(study):
+        return SegmentSearch(math.nan, (), (), {}, everyone, everyone, reason)
+    rows = _with_features(study)
+    found = segments_of(rows, list(rows.features.values()), seed=study.seed)
+    times = everyone / max(found.rows, 1)
+    scaled = (replace(s, rows=s.rows * times, events=s.events * times) for s in found.segments)
+    return replace(found, segments=tuple(scaled), rows=everyone)
+
+
+@memo
+def points_along(study: Study, feature: str) -> tuple[Point, ...]:
+    rows = _with_features(study)
+    return along_feature(rows, rows.features[feature])
+
+
+def search_notes(study: Study) -> list[str]:
+    """What a reader must know of the search, besides its segments."""
+    found = segment_search(study)
+    notes = found.notes
+    if found.segments and study.task is Task.MULTICLASS:
+        notes.insert(0, TOP_LABEL)
+    if found.segments and study.given.blanks:
+        notes.append(_BLANKS)
+    return notes
+
+
+def assumption(study: Study) -> str:
+    """What the segments take for granted, where the user did not name the features."""
+    segments = segment_search(study).segments
+    if study.rows.features_named or not segments:
+        return ""
+    names = {condition.feature for one in segments for condition in one.rule.conditions}
+    return ASSUMPTION.format("this column was" if len(names) == 1 else "these columns were")
+
+
+def segment_sentence(study: Study) -> str:
+    """The worst segment, for the verdict, or "" if there is none. It runs the search."""
+    if not (segments := segment_search(study).segments):
+        return ""
+    worst, words = segments[0], [str(segments[0])]
+    if study.task is Task.MULTICLASS:
+        words.append(TOP_LABEL)
+    if not study.rows.features_named:
+        names = dict.fromkeys(condition.feature for condition in worst.rule.conditions)
+        were = "was" if len(names) == 1 else "were"
+        words.append(ASSUMPTION.format(f"{' and '.join(names)} {were}"))
+    return " ".join(words)

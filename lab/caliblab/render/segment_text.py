@@ -1,0 +1,56 @@
+"""The segments and their repair as sentences and rows, for a page or a terminal."""
+
+from caliblab.analysis.binary.by_segment import SegmentRepair
+from caliblab.analysis.segments import assumption, search_notes, segment_search
+from caliblab.analysis.study import Study
+from caliblab.data import spelling
+from caliblab.data.checks import counted
+from caliblab.uncertainty.interval import Interval
+
+Rows = tuple[list[str], list[list[str]]]  # a header, and rows
+
+
+def nothing_found(study: Study) -> str:
+    found = segment_search(study)
+    features, p = counted(len(found.features), "feature"), spelling.p_value(found.p_value)
+    return found.reason or f"A search of {features} finds no faulty segment ({p})."
+
+
+def search_sentences(study: Study) -> list[str]:
+    """One for each segment, then the notes on the search."""
+    segments = segment_search(study).segments
+    sentences = [str(one) for one in segments] or [nothing_found(study)]
+    return [*sentences, *filter(None, [assumption(study)]), *search_notes(study)]
+
+
+def _change(change: Interval) -> str:
+    """As the end of a sentence about the log loss."""
+    size, interval = spelling.score(abs(change.estimate)), spelling.span(change.low, change.high)
+    if change.high < 0 or change.low > 0:
+        way = "lower" if change.high < 0 else "higher"
+        return f"{size} {way} (95% interval of the change: {interval})"
+    return f"not clearly different (95% interval of the change: {interval})"
+
+
+def repair_sentence(found: SegmentRepair) -> str:
+    if not found.rules:
+        return "No rule improves on the blend, so the repair by segment is the blend itself."
+    return (
+        f"The repair by segment adds {counted(len(found.rules), 'rule')} to the blend. On held-out "
+        f"rows its log loss is, beside the raw scores', {_change(found.log_loss_change)}, and "
+        f"beside the plain blend's, {_change(found.log_loss_change_from_blend)}."
+    )
+
+
+def repaired_segments(found: SegmentRepair) -> Rows:
+    rows = [
+        [str(one.rule), *map(spelling.percent, (one.before, one.after, one.observed.estimate))]
+        for one in found.segments
+    ]
+    return ["Where", "Predicted before", "Predicted after", "Observed"], rows
+
+
+def rule_rows(found: SegmentRepair) -> Rows:
+    """Largest first."""
+    rows = [[str(each.rule), each.signed_shift] for each in found.rules]
+    return ["Where", "Added to the log-odds"], rows
