@@ -1,8 +1,6 @@
 """The flags, progress bars and error hints of every command that reads a user's file."""
 
 import argparse
-import re
-import shlex
 import shutil
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -11,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
+from caliblab.data.shell import command_line
 from caliblab.io.array_file import read_arrays
 from caliblab.io.columns.calibration_file import joined
 from caliblab.io.columns.choices import SEVERAL, SHORT_FORMS, SPECS, Choices, Spec
@@ -66,7 +65,7 @@ def add_reading_flags(
     without: Collection[str] = (),
 ) -> None:
     """Add the file, as a positional argument or under `file_flag`, and how to read it."""
-    about = "CSV or the like, xlsx, JSON, JSON Lines, Parquet or .npy; - is standard input"
+    about = "CSV or the like, xlsx, JSON, JSON Lines, Parquet, .npz or .npy; - is standard input"
     if file_flag:
         parser.add_argument(file_flag, dest="file", metavar="FILE", required=required, help=about)
     else:
@@ -230,6 +229,8 @@ def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
             words.append(_flag(field))
         elif field == "scale" and (short := [k for k, v in SHORT_FORMS.items() if v == value]):
             words.append(_flag(short[0]))
+        elif value == "" and field == "horizon":  # for the user to fill in
+            words += _hint(field).split()
         elif not values or value in (None, False):
             continue
         elif any(each.startswith("-") for each in values):  # else -999 could pass for a flag
@@ -240,22 +241,6 @@ def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
             words += [word for each in values for word in (_flag(field), each)]
     meaning = f"{answer.meaning} ({answer.values})" if answer.values else answer.meaning
     return f"  {_printable(meaning)}:", f"    {_printable(command_line(words))}"
-
-
-def command_line(words: Sequence[str], platform: str = sys.platform) -> str:
-    """The words as the platform's shell would take them back."""
-    if platform != "win32":
-        return shlex.join(words)
-    return " ".join(map(_for_cmd, words))
-
-
-def _for_cmd(word: str) -> str:
-    """cmd.exe knows only double quotes, and expands %NAME% even within them."""
-    if re.fullmatch(r"[\w./:\\=+-]+", word):
-        return word
-    # Backslashes count double before a quote, and a doubled quote does not end the quoting.
-    parts = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", part) for part in word.split("%"))
-    return "^%".join(f'"{part}"' if part or not word else "" for part in parts)
 
 
 def _without(words: Sequence[str], fields: Collection[str]) -> list[str]:

@@ -1,6 +1,8 @@
 """What becomes of rows with a blank in them. Arrays, frames and files all end here."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -41,6 +43,18 @@ class Tally:
         self.kept &= ~rows
 
 
+def by_label(
+    scores: Mapping[str, Floats], blanks: Mapping[str, Bools]
+) -> tuple[dict[str, Floats], Bools]:
+    """With many labels, NaN where a label alone lacks its outcome, and the rows that lack all."""
+    everywhere = reduce(np.logical_and, blanks.values())
+    known = dict(scores)
+    for name, blank in blanks.items():
+        if (alone := blank & ~everywhere).any():
+            known[name] = np.where(alone, np.nan, scores[name])
+    return known, everywhere
+
+
 def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, weight: str) -> Kind:
     """The rows that can be judged, with those that lack only their outcome as `unlabelled`.
 
@@ -59,12 +73,19 @@ def without_blanks(rows: Kind, no_outcome: Bools, tally: Tally, outcome: str, we
     tally.leave_out(no_outcome, f"with no {quoted(outcome)}")
     if isinstance(rows, Predictions):
         scored = np.zeros(len(rows), dtype=bool)
+        missing = {}
         for model, scores in rows.scores.items():
             scored |= ~np.isnan(scores)
             if count := tally.count(np.isnan(scores)):
-                tally.notes.append(
-                    f"Left out for {quoted(model)}: {counted(count)} whose score is missing."
-                )
+                missing[model] = count
+        if rows.multilabel and missing:
+            cases = counted(sum(missing.values()), "case")
+            tally.notes.append(f"Left out for one label alone: {cases} with no score or outcome.")
+        else:
+            tally.notes += [
+                f"Left out for {quoted(model)}: {counted(count)} whose score is missing."
+                for model, count in missing.items()
+            ]
     else:
         scored = np.ones(len(rows), dtype=bool)
         for one in (rows, *rows.rivals):

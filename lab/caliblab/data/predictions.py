@@ -98,6 +98,8 @@ class Rows(ABC):
     # left without any event, and `censoring` is how its chance of that is to be estimated.
     horizon: float | None = None
     censoring: str = CENSORING[0]
+    # Whether an outcome says that the model's answer was right, and a score is its confidence.
+    answers: bool = False
     logits: bool = False
     # How each model's scores were written. They are held as probabilities, or else as `logits`.
     scales: Mapping[str, Scale] = field(default_factory=dict)
@@ -261,7 +263,7 @@ class MulticlassPredictions(Rows):
         """Labels, weights and columns alone, whose rows are cheap to take."""
         return replace(self, matrix=self.matrix[:, :0], rivals=())
 
-    def asking(self, score: Floats, outcome: Bools) -> Predictions:
+    def asking(self, score: Floats, outcome: Bools, answers: bool = False) -> Predictions:
         """A yes-or-no question about each row, such as whether its top label is right."""
         return Predictions(
             scores={self.name: score},
@@ -269,6 +271,7 @@ class MulticlassPredictions(Rows):
             weight=self.weight,
             weights_are_counts=self.weights_are_counts,
             columns=self.columns,
+            answers=answers,
             features=self.features,
             features_named=self.features_named,
             eps=self.eps,

@@ -27,7 +27,7 @@ class Role(NamedTuple):
 
     label: str
     about: str
-    holds: Literal["labels", "clusters", "identifiers", "times", "amounts"]
+    holds: Literal["labels", "clusters", "identifiers", "times", "amounts", "flags"]
     keyword: str
     # Whether several columns may have it. Their keys are then "group", "group 2" and so on.
     repeats: bool = False
@@ -59,12 +59,17 @@ class Roles:
     cost_fn_column: str | None = _role(
         "False-negative cost", "each row's cost of a false negative", "amounts", "cost_fn_column"
     )
+    follow_up: str | None = _role(
+        "Follow-up", "how long each row was followed; needs a horizon", "amounts", "follow_up"
+    )
     id: str | None = _role(
         "Key", "identifies each row, and joins a second file's outcomes", "identifiers", "id"
     )
 
 
 ROLES: dict[str, Role] = {each.name: each.metadata["role"] for each in fields(Roles)}
+# Of each row that left follow-up without any event. It is worked out, and no column is chosen.
+_CENSORED = Role("Censored", "left without any event", "flags", "")
 
 
 def key_of(role: str, place: int = 0) -> str:
@@ -78,6 +83,8 @@ def key_of(role: str, place: int = 0) -> str:
 
 def role_of(key: str) -> Role:
     """The role of an entry in `Rows.columns`."""
+    if key == "censored":
+        return _CENSORED
     return next(ROLES[name] for name in ROLES if key_of(name) == key.partition(" ")[0])
 
 

@@ -64,7 +64,7 @@ def read_arrays(scores: File, labels: File, choices: Choices) -> AnyPredictions:
     if values.ndim == 0:
         raise ReadError(f"{quoted(scores.name)} holds one number, not a score for each row.")
     table = _LabelList(labels, len(values))
-    scan = Scan(table, choices, {table.columns[0]: TextContents})
+    scan = Scan(table, choices, {table.columns[0]: TextContents}, {})
     column = scan.contents[table.columns[0]].labels
     name, scale_name = Path(scores.name).stem, choices.scale_of("") or "probability"
     blank = choices.blank if choices.blank in ("missing", "pending") else ""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from caliblab.data.arrays import EPSILON, Bools, Floats, Indices
-from caliblab.data.blanks import BLANK_KINDS, Tally, without_blanks
+from caliblab.data.blanks import BLANK_KINDS, Tally, by_label, without_blanks
 from caliblab.data.cells import MISSING, alike, label_key
 from caliblab.data.checks import (
     as_column,
@@ -23,7 +23,14 @@ from caliblab.data.checks import (
     refuse,
 )
 from caliblab.data.matrix_checks import check_matrix, named_numbers
-from caliblab.data.predictions import AnyPredictions, Column, MulticlassPredictions, Predictions
+from caliblab.data.predictions import (
+    CENSORING,
+    AnyPredictions,
+    Column,
+    Features,
+    MulticlassPredictions,
+    Predictions,
+)
 from caliblab.data.roles import ROLES, Cells, cells_of, key_of, numbers_in, parse, spelled
 from caliblab.data.scales import Scale
 
@@ -41,6 +48,11 @@ def array_predictions(
     logits: bool = False,
     blank: str | None = None,
     eps: float = EPSILON,
+    features: Any = None,
+    horizon: float | None = None,
+    censoring: str | None = None,
+    multilabel: bool = False,
+    answers: bool = False,
     **roles: Any,
 ) -> AnyPredictions:
     """The options are those of `analyze`, and `roles` has a column for any keyword in `ROLES`."""
@@ -52,7 +64,12 @@ def array_predictions(
     if logits and scale not in (None, "logit"):
         raise ValueError(f"logits=True means scale='logit', got scale={scale!r}")
     scale = "logit" if logits else scale or "probability"
-    truth = cells_of(_flat(y_true), "y_true")
+    labels: Mapping[str, tuple[Any, Any]] = {}
+    if multilabel:
+        from caliblab.io.label_arrays import label_columns
+
+        labels = label_columns(y_true, y_prob)
+    truth = cells_of(next(iter(labels.values()))[0] if labels else _flat(y_true), "y_true")
     columns = _role_columns(roles)
     weight = None if sample_weight is None else _weights(sample_weight)
     split = None if calibration is None else _calibration(calibration)
@@ -66,9 +83,17 @@ def array_predictions(
         "logits": Scale(scale).logits,
         "blank": blank if blank in ("missing", "pending") else "",
         "eps": eps,
+        "answers": answers,
+        **_features(features, len(truth.values)),
+        **_horizon("follow_up" in columns, horizon, censoring),
     }
     tally = Tally(len(truth.values), weight if weights_are_counts else None)
     names = str(getattr(y_true, "name", "") or "y_true"), "sample_weight"
+    if multilabel:
+        if classes is not None or answers or "follow_up" in columns:
+            raise ValueError("classes=, answers= and follow_up= have no effect on many labels")
+        many, unknown = _many_labels(labels, scale, positive, blank)
+        return without_blanks(replace(many, **shared), unknown, tally, *names)
     models = _models(y_prob)
     if all(np.shape(scores)[1:] <= (1,) for scores in models.values()):
         if classes is not None:
@@ -77,10 +102,15 @@ def array_predictions(
         for model, given in models.items():
             scores[model], scales[model] = converted_scores(given, scale)
             check_lengths(y_true=truth.values, y_prob=scores[model])
-        outcome, unknown = _outcomes(truth, positive, blank)
+        if "follow_up" in columns:
+            outcome, unknown, columns["censored"] = _statuses(truth, positive, blank)
+        else:
+            outcome, unknown = _outcomes(truth, positive, blank)
         binary = Predictions(scores=scores, scales=scales, outcome=outcome, **shared)
         return without_blanks(binary, unknown, tally, *names)
 
+    if answers or "follow_up" in columns:
+        raise ValueError("answers= and follow_up= take one score for each row, and not a matrix")
     found, unknown = _matrices(truth, models, classes, scale, shared)
     # A logit or a price says nothing without that of the other class.
     stands_alone = len(found.classes) == 2 and scale in ("probability", "percent", "log")
@@ -129,6 +159,51 @@ def _role_columns(given: Mapping[str, Any]) -> dict[str, Column]:
         for place, (title, column) in enumerate(several.items()):
             columns[key_of(name, place)] = parse(name, cells_of(column, str(title)))
     return columns
+
+
+def _features(features: Any, rows: int) -> dict[str, Any]:
+    if features is None:
+        return {}
+    from caliblab.rules.features import as_features, check_features  # the page seldom needs these
+
+    check_features(columns := as_features(features), rows)
+    copies = [replace(column, values=column.values.copy()) for column in columns]
+    return {"features": Features.of(copies), "features_named": True}
+
+
+def _horizon(followed: bool, horizon: float | None, censoring: str | None) -> dict[str, Any]:
+    if not followed and horizon is None and censoring is None:
+        return {}
+    if not followed or horizon is None:
+        raise ValueError("follow_up= and horizon= need each other, and censoring= needs both")
+    from caliblab.data.status import as_horizon
+
+    check_choice(censoring := censoring or CENSORING[0], "censoring", CENSORING)
+    return {"horizon": as_horizon(horizon), "censoring": censoring}
+
+
+def _statuses(truth: Cells, positive: object, blank: str | None) -> tuple[Bools, Bools, Column]:
+    """Whether each row had the event, whether its status is blank, and whether it was censored."""
+    from caliblab.data.status import without_competing
+
+    two, competing = without_competing(
+        truth.labels(), None if positive is None else spelled(positive)
+    )
+    outcome, unknown = _outcomes(Cells(truth.name, two.codes, two.names), positive, blank)
+    return outcome, unknown, Column(truth.name, ~(outcome | competing))
+
+
+def _many_labels(
+    labels: Mapping[str, tuple[Any, Any]], scale: str, positive: object, blank: str | None
+) -> tuple[Predictions, Bools]:
+    """The labels as models, and which rows have no outcome at all."""
+    scores, scales, outcomes, blanks = {}, {}, {}, {}
+    for name, (truth, given) in labels.items():
+        scores[name], scales[name] = converted_scores(given, scale)
+        outcomes[name], blanks[name] = _outcomes(cells_of(truth, "y_true"), positive, blank)
+        check_lengths(y_true=outcomes[name], y_prob=scores[name], first=next(iter(scores.values())))
+    scores, unknown = by_label(scores, blanks)
+    return Predictions(scores=scores, scales=scales, outcomes=outcomes), unknown
 
 
 def _weights(values: ArrayLike) -> Floats:

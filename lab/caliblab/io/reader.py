@@ -123,10 +123,11 @@ def with_calibration_rows(
     first = reading.choices
     # It need not hold the columns that only serve to judge.
     held = {*table.columns, *(labels.columns if labels else ())}
-    optional = [name for name in ROLES if name != "id" or not labels]
+    optional = [name for name in ROLES if name != "follow_up" and (name != "id" or not labels)]
     changes: dict[str, Any] = {name: "" for name in optional if not {*first.each(name)} & held}
     changes |= {"split": "", "calibration": None, "sheet": None, "encoding": None}
     changes |= {"weight": first.weight or "", "predicted": first.predicted or ""}
+    changes |= {"follow_up": first.follow_up or ""}
     changes |= {"date_order": None} if "time" in changes else {}
     changes |= {} if labels else {"labels_id": None}
     choices = replace(first, **changes)

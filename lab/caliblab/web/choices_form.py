@@ -14,14 +14,15 @@ from caliblab.data.scales import SCALES
 from caliblab.io.columns.choices import SEVERAL, SHORT_FORMS, SPECS
 from caliblab.io.errors import Answer
 from caliblab.io.reader import Choices, ReadError, Table
-from caliblab.render.html import Html, details, table, tag
+from caliblab.render.html import Html, details, note, table, tag
 
 # The choices that the table makes. The keys of a join have menus of their own.
 _IN_TABLE = [name for name, spec in SPECS.items() if spec.holds and name != "id"]
 _ROLE_OPTIONS = {
-    "": "Not used",
+    "": "No role",
     "y_true": "Outcome",
     **{f"y_prob {name}": f"Model: {each.several}" for name, each in SCALES.items()},
+    "features": "Feature",
     **{name: role.label for name, role in ROLES.items() if name in _IN_TABLE},
 }
 _ROLE_OPTIONS |= {
@@ -39,6 +40,9 @@ _DEPENDS_ON = {
     "blank": ("y_true",),
     "calibration": ("split",),
     "date_order": ("time",),
+    "answers": ("y_true",),
+    "horizon": ("follow_up",),
+    "censoring": ("follow_up",),
 }
 _FILTER_FROM = 20
 _FIRST_VALUES = 44  # characters
@@ -146,7 +150,9 @@ def choices_form(
         for name in _OTHER_CONTROLS
         if SPECS[name].options
     }
-    asked = question.fields if question and not answers else ()
+    asked = question.fields if question else ()
+    if answers:  # these set the controls, but for a horizon that only the user knows
+        asked = tuple(name for name in asked if name == "horizon")
     controls = {
         name: _control(f"{which}-{name}", name, values[name], menus.get(name), name in asked)
         for name in _OTHER_CONTROLS
@@ -190,9 +196,11 @@ def _table(first_values: Mapping[str, str], values: Mapping[str, str | bool]) ->
     def menus(column: str) -> Html:
         role, second = str(values[f"role {column}"]), str(values[f"role2 {column}"])
         found = [_menu(_ROLE_OPTIONS, role, name=f"role {column}", aria_label=f"Role of {column}")]
-        if role in ROLES or second:  # one column may give both costs, or be a group and a grade
+        if (
+            role in (*ROLES, "features") or second
+        ):  # one column may give both costs, or be a group and a grade
             more = {"": "No second role"} | {
-                k: v for k, v in _ROLE_OPTIONS.items() if k in (*ROLES, second) and k
+                k: v for k, v in _ROLE_OPTIONS.items() if k in (*ROLES, "features", second) and k
             }
             found.append(
                 _menu(more, second, name=f"role2 {column}", aria_label=f"Second role of {column}")
@@ -201,6 +209,7 @@ def _table(first_values: Mapping[str, str], values: Mapping[str, str | bool]) ->
 
     rows = ([column, tag("small", text), menus(column)] for column, text in first_values.items())
     parts = [table("Columns", ["Column", "First values", "Role"], rows)]
+    parts.append(note("Columns with no role are the features, unless you mark some as such."))
     if len(first_values) > _FILTER_FROM:
         hint = "Filter the columns"
         parts.insert(

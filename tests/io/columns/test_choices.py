@@ -107,7 +107,7 @@ def test_missing_values_are_left_out_for_each_model_and_counted(read):
 
 def test_a_column_called_weight_is_used_only_when_asked(read):
     text = lines("y,p,weight / 1,.9,80 / 0,.2,0.5")
-    assert "Not used: 'weight'" in notes(read(text))
+    assert "Taken as features: 'weight'" in notes(read(text))
     assert read(text, weight="weight").predictions.weight.tolist() == [80, 0.5]
     assert read(text.replace("weight", "Sample Weight")).choices.weight == "Sample Weight"
     with pytest.raises(ReadError, match="Row 3, column 'weight': '-2'"):

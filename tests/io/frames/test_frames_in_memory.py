@@ -48,7 +48,9 @@ def test_every_role_is_read_as_from_a_file(held, read):
     chosen = {"y_true": "y", "y_prob": ("old",), "group": "region", "grade": "part"}
     assert plain(found.columns).keys() == {"group", "cluster", "time", "grade", "cost_fn"}
     from_file = read(ROWS.to_csv(index=False), **chosen, **roles).predictions
-    assert plain(found) | {"source": None} == plain(from_file) | {"source": None}
+    assert plain(dict(found.features)) == plain(dict(from_file.features))
+    apart = {"source": None, "features": None}
+    assert plain(found) | apart == plain(from_file) | apart
 
 
 def test_split_and_weight_columns_are_found_unasked_and_can_be_turned_off(held):

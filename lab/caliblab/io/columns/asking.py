@@ -25,12 +25,14 @@ def one_question(
         doubts.append(error)
         others += [each._replace(changes={**taken, **each.changes}) for each in error.answers[1:]]
         taken |= error.answers[0].changes
+        if taken.get("horizon") == "":  # only the user can go on from here
+            break
         try:
             final = settled(replace(choices, **taken))
         except ReadError as later:
             error = later
         else:
-            names = "y_prob", *COLUMN_CHOICES, "labels_id"
+            names = *COLUMN_CHOICES, "labels_id", *([] if final.multilabel else ["y_prob"])
             taken |= {name: getattr(final, name) for name in names if getattr(final, name)}
             break
     if not doubts:

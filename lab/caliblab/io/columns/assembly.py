@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats, Indices, sigmoid
-from caliblab.data.blanks import Kind, NoRowsError, without_blanks
-from caliblab.data.checks import counted, listed, quoted
+from caliblab.data.blanks import Kind, NoRowsError, by_label, without_blanks
+from caliblab.data.cells import TRUTH, label_key
+from caliblab.data.checks import listed, quoted
 from caliblab.data.labels import Labels
-from caliblab.data.matrix_checks import sums_to_one
 from caliblab.data.predictions import (
+    CENSORING,
     AnyPredictions,
     Column,
     MulticlassPredictions,
@@ -22,15 +23,18 @@ from caliblab.data.roles import ROLES, Cells, key_of, parse
 from caliblab.data.scales import Scale
 from caliblab.io.columns import outcomes, times
 from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.classes import one_hot_labels
+from caliblab.io.columns.classes import check_sums, one_hot_labels
 from caliblab.io.columns.clusters import cluster_column
 from caliblab.io.columns.collecting import SKIP, Scan
 from caliblab.io.columns.confidence import same_labels
 from caliblab.io.columns.evidence import evidence
+from caliblab.io.columns.follow_up import ask_about_follow_up, statuses
+from caliblab.io.columns.many_labels import ask_about_many_labels, label_pairs
+from caliblab.io.columns.notes import with_notes
 from caliblab.io.columns.profile import Profile, profiles_of
 from caliblab.io.columns.resolver import Resolver
 from caliblab.io.columns.splits import calibration_rows, split_column
-from caliblab.io.columns.vocabulary import score_claim
+from caliblab.io.columns.vocabulary import names_right_answers, score_claim
 from caliblab.io.columns.wanted import named_choices, wanted_columns
 from caliblab.io.errors import ReadError, question
 from caliblab.io.formats.files import Progress
@@ -44,28 +48,66 @@ class Assembly:
 
     def __init__(self, table: Table, choices: Choices, progress: Progress | None) -> None:
         self.table, self.choices = table, named_choices(table, choices)
-        self._scan = Scan(table, self.choices, wanted_columns(table, self.choices), progress)
+        self._scan = Scan(table, self.choices, *wanted_columns(table, self.choices), progress)
         self._scales: dict[str, Scale] = {}
         self._unjudged: dict[str, str] = {}
         self.passed_over: dict[str, str] = {}
         self.from_confidence = False
+        self._horizon: float | None = None
+        self._competing: Bools = np.zeros(0, dtype=bool)
 
     def predictions(self) -> AnyPredictions:
         scan, asked = self._scan, self._scan.choices
         weight = asked.rows or asked.weight
         self._weight = scan.amounts(weight) if weight else None
         if asked.rows:
-            asked.refuse((*_OF_LABELS, "weight"), "counts stand for labels and weights")
+            asked.refuse(
+                (*_OF_LABELS, "weight", "follow_up", "multilabel"),
+                "counts stand for labels and weights",
+            )
         elif not weight:
             asked.refuse(["weights_are_counts"], "no column holds weights")
+        if not asked.follow_up:
+            asked.refuse(["horizon", "censoring"], "no column holds the follow-up")
         if asked.rows or asked.weights_are_counts:
             scan.sizes = self._weight
         self._columns = profiles_of(scan)
         if asked.split is None:
             self._settle(split=split_column(self._free(), bool(asked.rows)))
+        if not asked.rows:
+            ask_about_many_labels(self._free(), self._columns, self.choices)
+        if asked.multilabel:
+            return self._many_labels()
         reading = Resolver(scan, self._columns, self.choices).reading()
         self._settle(**reading.changes)
         self._unjudged = dict(reading.unjudged)
+        self._split()
+        if asked.rows:
+            return self._counted()
+        if self.choices.class_outcomes:
+            asked.refuse(
+                ["y_true", "above", "blank", "follow_up"], "each class has its own outcome column"
+            )
+            return self._multiclass(
+                one_hot_labels(scan, self.choices.class_outcomes), reading.classes
+            )
+        column = self._columns[str(self.choices.y_true)]
+        if asked.follow_up:
+            return self._followed(column, reading.classes)
+        of_one_event = not (reading.classes or self.choices.predicted)
+        if of_one_event and asked.follow_up is None and not (asked.above or column.graded):
+            ask_about_follow_up(self._free(), column, self.choices.y_prob[0])
+        labels = outcomes.outcome_labels(scan, column, of_one_event)
+        self._note_merged(labels)
+        if reading.classes:
+            return self._multiclass(labels, reading.classes)
+        if self.choices.predicted:
+            return self._from_confidence(labels, self._labels(self.choices.predicted))
+        return self._two_labels(labels, self._scores())
+
+    def _split(self) -> None:
+        """Once the scores are known, since that question is the first."""
+        scan = self._scan
         if len(scan.kept) * len(self.choices.y_prob) > self.table.most_numbers:
             raise MemoryError(f"the limit is {self.table.most_numbers:,} numbers")
         self._calibration: Bools | None = None
@@ -73,24 +115,7 @@ class Assembly:
             self._calibration, value = calibration_rows(scan, self._labels(self.choices.split))
             self._settle(calibration=value)
         else:
-            asked.refuse(["calibration"], "no column splits the rows")
-        if asked.rows:
-            return self._counted()
-        if self.choices.class_outcomes:
-            asked.refuse(["y_true", "above", "blank"], "each class has its own outcome column")
-            return self._multiclass(
-                one_hot_labels(scan, self.choices.class_outcomes), reading.classes
-            )
-        column = self._columns[str(self.choices.y_true)]
-        labels = outcomes.outcome_labels(
-            scan, column, not (reading.classes or self.choices.predicted)
-        )
-        self._note_merged(labels)
-        if reading.classes:
-            return self._multiclass(labels, reading.classes)
-        if self.choices.predicted:
-            return self._from_confidence(labels, self._labels(self.choices.predicted))
-        return self._two_labels(labels, self._scores())
+            self.choices.refuse(["calibration"], "no column splits the rows")
 
     def _settle(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)
@@ -146,10 +171,40 @@ class Assembly:
                 self._scales[name] = replace(self._scales[name], spread=-self._scales[name].spread)
                 scores[name] = -scores[name]
                 scan.notes.append(f"A higher {quoted(name)} goes with a lower chance.")
-        if not how:
+        if not self.from_confidence:
             outcomes.confirm_positive(scan, labels, outcome, scores)
+        if names_right_answers(labels.name) and TRUTH.get(label_key(positive)):
+            self._settle(answers=True)
         meaning = f"The outcome is {quoted(labels.name)}, with {quoted(positive)} as positive.{how}"
         return self._binary(meaning, scores, labels.blank, outcome=outcome)
+
+    def _followed(self, column: Profile, classes: tuple[str, ...]) -> Predictions:
+        if classes:
+            self.choices.refuse(["follow_up"], "it takes one event's risk, and not many classes")
+        self.choices.refuse(["predicted"], "with follow-up, the scores are risks of the event")
+        labels, self._competing, self._horizon = statuses(self._scan, column)
+        how = " The other label marks censored rows."
+        if self._competing.any():
+            how = " Any label but that of censored rows is a competing event."
+        return self._two_labels(labels, self._scores(), how)
+
+    def _many_labels(self) -> Predictions:
+        scan = self._scan
+        idle = "y_true", "predicted", "classes", "follow_up", "answers"
+        self.choices.refuse(idle, "each label has its own outcome column")
+        self._settle(**label_pairs(self._free(), self._columns, self.choices))
+        self._split()
+        scores, events, unknown = self._scores(), {}, {}
+        for name, outcome in zip(scores, self.choices.class_outcomes, strict=True):
+            labels = outcomes.outcome_labels(scan, self._columns[outcome], True)
+            events[name], _ = outcomes.binary_outcome(scan, labels, {name: scores[name]})
+            unknown[name] = labels.blank
+        scores, blank = by_label(scores, unknown)
+        shared = self._shared(
+            f"Each of {len(scores):,} labels has its own outcome: {listed(list(scores), 5)} are "
+            f"judged against {listed(self.choices.class_outcomes, 5)}."
+        )
+        return self._finished(Predictions(scores=scores, outcomes=events, **shared), blank)
 
     def _from_confidence(self, labels: Labels, predicted: Labels) -> Predictions:
         scan, scores, right = self._scan, self._scores(), same_labels(labels, predicted)
@@ -161,6 +216,7 @@ class Assembly:
             scan.choices.refuse(["positive"], "a row is positive where the prediction is right")
             where = f"where {quoted(predicted.name)} equals {quoted(labels.name)}"
             meaning = f"Top-label problem: a row is positive {where}."
+            self._settle(answers=True)
             return self._binary(meaning, scores, outcomes.unnamed(labels), outcome=right)
         positive, _ = outcomes.sides_of(labels, scan.choices.positive, scores)
         says_yes = predicted.meaning(positive[0] if positive else "1")
@@ -200,11 +256,21 @@ class Assembly:
             self._find_cluster(known, outcome.astype(np.intp), outcome - probability)
         kinds = " and ".join(dict.fromkeys(each.range.several for each in self._scales.values()))
         shared = self._shared(f"{meaning} {kinds.capitalize()} are in {listed(list(scores))}.")
+        shared["answers"] = self.choices.answers
+        if self._horizon:
+            censored = Column(str(self.choices.y_true), ~(observed["outcome"] | self._competing))
+            shared["columns"]["censored"] = censored
+            shared |= {
+                "horizon": self._horizon,
+                "censoring": self.choices.censoring or CENSORING[0],
+            }
         return self._finished(Predictions(scores=scores, **observed, **shared), blank)
 
     def _multiclass(self, labels: Labels, classes: tuple[str, ...]) -> MulticlassPredictions:
         scan, name, columns = self._scan, Path(self.table.name).stem, self.choices.y_prob
-        scan.choices.refuse(["positive", "predicted"], "each of the classes has its own score")
+        scan.choices.refuse(
+            ["positive", "predicted", "answers"], "each of the classes has its own score"
+        )
         indices = outcomes.class_indices(scan, labels, classes)
         matrix = np.empty((len(indices), len(classes)))
         for at, column in enumerate(columns):
@@ -214,12 +280,8 @@ class Assembly:
         unscored = np.isnan(matrix.max(axis=1))
         if 2 * scan.count(unscored) > scan.count(scan.kept):
             self.passed_over[name] = "most of its scores are missing"
-        astray = np.zeros_like(unscored) if scale.logits else ~sums_to_one(matrix) & ~unscored
-        if (row := scan.reject(astray, "whose probabilities do not sum to 1")) is not None:
-            message = f"{scan.place(row)}: the probabilities sum to {matrix[row].sum():.4g}, not 1."
-            raise question(
-                message, [SKIP] if 2 * scan.count(astray) < len(astray) else [], "y_prob"
-            )
+        if not scale.logits:
+            check_sums(scan, matrix, unscored)
         # Of logits only the hits are compared, which spares a softmax.
         residual = (matrix.argmax(axis=1) == indices) - (
             0.0 if scale.logits else matrix.max(axis=1)
@@ -257,7 +319,9 @@ class Assembly:
             for role in ROLES
             for at, name in enumerate(self.choices.each(role))
         }
-        if self.choices.time is None and (found := times.unasked_time(self._scan, self._free())):
+        # With follow-up, a date may be that of the event, and not of the prediction.
+        unasked = self.choices.time is None and not self.choices.follow_up
+        if unasked and (found := times.unasked_time(self._scan, self._free())):
             columns["time"] = found
             self._settle(time=found.name)
         if not self.choices.time:
@@ -267,6 +331,8 @@ class Assembly:
             "weights_are_counts": self._scan.sizes is not None,
             "calibration": self._calibration,
             "columns": columns,
+            "features": self._scan.sample.features(self._scan.contents, self.choices),
+            "features_named": bool(self.choices.each("features")),
             "logits": any(scale.logits for scale in self._scales.values()),
             "scales": self._scales,
             "blank": self.choices.blank if self.choices.blank in ("missing", "pending") else "",
@@ -275,36 +341,18 @@ class Assembly:
 
     def _finished(self, rows: Kind, blank: Bools) -> Kind:
         choices = self.choices
-        notes: list[str] = []
-        outcome = choices.y_true or choices.positives or " / ".join(choices.class_outcomes)
+        outcome = choices.y_true or choices.positives or "outcome"
         try:
             rows = without_blanks(
                 rows, blank, self._scan, outcome, str(choices.rows or choices.weight)
             )
         except NoRowsError as error:
             raise ReadError(" ".join([str(error), *self.table.notes])) from None
-        if choices.time:
-            notes.append(f"The time is {quoted(choices.time)}.")
-        if cluster := rows.columns.get("cluster"):
-            count = counted(int(cluster.values.max()) + 1, "cluster")
-            notes.append(
-                f"Rows that share a {quoted(cluster.name)} are not taken as independent ({count})."
-            )
-        if choices.weight:
-            kind = "counts of rows" if choices.weights_are_counts else "weights"
-            notes.append(f"{quoted(choices.weight)} holds {kind}.")
         # A gate stops for a column that is named as a model, or that stands among unnamed ones.
         unnamed = not any(map(score_claim, choices.y_prob))
         self.passed_over |= {
             n: why for n, why in self._unjudged.items() if unnamed or score_claim(n)
         }
-        unjudged = self._unjudged | self.passed_over
-        for reason in dict.fromkeys(unjudged.values()):
-            if names := [name for name in self.table.columns if unjudged.get(name) == reason]:
-                notes.append(f"Not judged, as {reason}: {listed(names, 100)}.")
-        used = choices.named() | set(unjudged)
-        if unused := [name for name in self.table.columns if name not in used]:
-            notes.append(f"Not used: {listed(unused)}.")
-        if choices.time is None and (dated := times.dated_columns(self.table, unused)):
-            notes.append(f"To follow calibration over time, choose a time column: {listed(dated)}.")
-        return replace(rows, source=replace(rows.source, notes=(*rows.source.notes, *notes)))
+        return replace(
+            rows, source=with_notes(rows, self.table, choices, self._unjudged | self.passed_over)
+        )

@@ -1,14 +1,15 @@
 """The rows on which repairs are fitted: adding a second file's, and keeping them apart."""
 
 from dataclasses import fields, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats
 from caliblab.data.checks import counted, listed, quoted
-from caliblab.data.predictions import AnyPredictions, Column, Predictions
-from caliblab.data.roles import NO_GROUP, role_of
+from caliblab.data.predictions import AnyPredictions, Column, Features, Predictions
+from caliblab.data.roles import NO_GROUP, Cells, parse, role_of
 from caliblab.io.errors import Answer, ReadError, question
 
 
@@ -26,6 +27,9 @@ def joined(judged: AnyPredictions, fitting: AnyPredictions) -> AnyPredictions:
     both["calibration"] = np.arange(len(judged) + len(fitting)) >= len(judged)
     if isinstance(judged, Predictions) and isinstance(fitting, Predictions):
         both["scores"] = {m: np.append(judged.scores[m], fitting.scores[m]) for m in judged.scores}
+        pairs = ((name, fitting.outcomes[name]) for name in judged.outcomes)
+        both["outcomes"] = {name: np.append(judged.outcomes[name], more) for name, more in pairs}
+    both["features"] = _joined_features(judged.features, fitting.features, len(fitting))
     # The rows with no outcome share their codes with the rest, so all are joined, and then parted.
     files = judged, fitting
     waiting = [each.unlabelled for each in files if each.unlabelled]
@@ -64,8 +68,9 @@ def apart(predictions: AnyPredictions) -> AnyPredictions:
         return predictions
     outcome: Any
     if isinstance(predictions, Predictions):
-        score = predictions.scores[predictions.models[0]]
-        outcome = predictions.positives if predictions.outcome is None else predictions.outcome
+        first = predictions.model(predictions.models[0])
+        (score,) = first.scores.values()
+        outcome = first.positives if first.outcome is None else first.outcome
     else:
         score, outcome = predictions.matrix[:, 0].astype(np.float64), predictions.labels
     # Counted rows are alike only if their counts are.
@@ -102,9 +107,29 @@ def _extended(key: str, column: Column, other: Column | None, rows: int) -> Colu
         return Column(column.name, np.append(column.values, more))
     blank = NO_GROUP if holds == "labels" else ""
     other = other or Column(column.name, np.zeros(rows, np.intp), (blank,))
-    labels = {label: at for at, label in enumerate(sorted({*column.labels, *other.labels}))}
-    codes = [np.array([labels[label] for label in c.labels])[c.values] for c in (column, other)]
-    return Column(column.name, np.concatenate(codes), tuple(labels))
+    return _end_to_end(column, other)
+
+
+def _end_to_end(*columns: Column) -> Column:
+    if not any(each.labels for each in columns):
+        return Column(columns[0].name, np.concatenate([each.values for each in columns]))
+    coded = [c if c.labels else parse("group", Cells(c.name, c.values)) for c in columns]
+    labels = {label: at for at, label in enumerate(sorted({n for c in coded for n in c.labels}))}
+    codes = [np.array([labels[label] for label in c.labels])[c.values] for c in coded]
+    return Column(columns[0].name, np.concatenate(codes), tuple(labels))
+
+
+def _joined_features(first: Features, second: Features, rows: int) -> Features:
+    """The second file has so many `rows`. A feature that it lacks is missing in all of them."""
+    more = second.known if second else np.ones(rows, dtype=bool)
+
+    def column(name: str) -> Column:
+        lacking = Column(name, np.full(np.count_nonzero(more), np.nan))
+        return _end_to_end(first.take(first.known)[name], second.take(more).get(name, lacking))
+
+    known = np.append(first.known, more)
+    places = np.where(known, np.cumsum(known) - 1, -1)
+    return Features({name: cache(partial(column, name)) for name in first}, places)
 
 
 def _with_unlabelled(rows: AnyPredictions, key: str) -> Column | None:

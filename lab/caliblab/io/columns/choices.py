@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from caliblab.data.blanks import BLANK_KINDS
+from caliblab.data.predictions import CENSORING
 from caliblab.data.roles import ROLES, Roles, key_of
 from caliblab.data.scales import SCALES
 from caliblab.io.errors import ReadError
@@ -17,7 +18,7 @@ class Spec(NamedTuple):
     about: str
     # What stands for the value in a usage line. A switch has none.
     placeholder: str = ""
-    # For a choice that names a column, what that holds: "scores", or as for a `Role`.
+    # For a choice that names a column, what that holds: "scores", "features", or as for a `Role`.
     holds: str = ""
     options: tuple[str, ...] = ()
     # Whether its flag may be given again, for a further value.
@@ -43,7 +44,10 @@ def _switch(label: str, about: str) -> Any:
 SHORT_FORMS = {"percent": "percent", "logits": "logit"}
 _SCORES = Spec("Score columns", "the scores: a column for each model or class", "COL", "scores")
 _CLASSES = Spec("Classes, in order", "each score column's class, if its name lacks it", "NAME")
-_OUTCOMES = Spec("Outcomes by class", "a 0/1 outcome column for each class", "COL", "labels")
+_OUTCOMES = Spec("Outcomes by class", "a 0/1 column for each class or label", "COL", "labels")
+_FEATURES = Spec(
+    "Feature", "where to seek segments; by default all other columns", "COL", "features"
+)
 _SCALE = Spec(
     "Scale",
     "how the scores are written; repeat it to give each column its own",
@@ -76,6 +80,14 @@ class Choices(Roles):
         "Key among the outcomes", "the key in the file of outcomes", "COL"
     )
     class_outcomes: tuple[str, ...] = _choice((), _OUTCOMES)
+    features: tuple[str, ...] = _choice((), _FEATURES)
+    horizon: str | None = _text("Horizon", "with follow-up, the time that risks are for", "N")
+    censoring: str | None = _text(
+        "Censoring",
+        "estimated by score (the default), or by one Kaplan-Meier curve",
+        "HOW",
+        CENSORING,
+    )
     classes: tuple[str, ...] = _choice((), _CLASSES)
     above: str | None = _text("Positive if above", "an outcome above this is positive", "NUMBER")
     blank: str | None = _text(
@@ -87,6 +99,10 @@ class Choices(Roles):
     missing: tuple[str, ...] = _choice((), _MISSING)
     sheet: str | None = _text("Sheet", "the sheet of a workbook", "NAME")
     encoding: str | None = _text("Text encoding", "if not UTF-8, UTF-16 or Windows-1252", "NAME")
+    answers: bool = _switch(
+        "Outcomes mark right answers", "the score is the confidence that an answer is right"
+    )
+    multilabel: bool = _switch("Many labels", "each score column has its own outcome column")
     percent: bool = _switch("Scores are percentages", "short for --scale percent")
     logits: bool = _switch("Scores are logits", "short for --scale logit")
     skip_invalid: bool = _switch("Leave out invalid rows", "leave out invalid rows, and count them")
@@ -124,7 +140,7 @@ class Choices(Roles):
 
     def named(self) -> set[str]:
         """Every chosen column."""
-        return {*self.y_prob, *self.class_outcomes, *(name for _, name in self.columns())}
+        return {name for choice, spec in SPECS.items() if spec.holds for name in self.each(choice)}
 
     def refuse(self, choices: Iterable[str], reason: str) -> None:
         """A choice that has no effect is an error."""
@@ -132,7 +148,7 @@ class Choices(Roles):
             raise ReadError(f"The choice “{SPECS[made[0]].label}” has no effect: {reason}.", made)
 
     def columns(self) -> list[tuple[str, str]]:
-        """Each chosen column after the choice that names it, but for scores and class outcomes."""
+        """Each chosen column after the choice that names it, but for choices that take several."""
         return [(choice, name) for choice in COLUMN_CHOICES for name in self.each(choice)]
 
     def role_columns(self) -> dict[str, str]:

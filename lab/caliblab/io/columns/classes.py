@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
 from caliblab.data.labels import Labels
+from caliblab.data.matrix_checks import sums_to_one
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.collecting import SKIP, Scan
 from caliblab.io.columns.evidence import are_shares
@@ -135,3 +137,10 @@ def one_hot_labels(scan: Scan, columns: Sequence[str]) -> Labels:
         message = f"{scan.place(row)}: one of {listed(columns)} must be 1, and the others 0."
         raise question(message, [SKIP], "class_outcomes")
     return Labels(" / ".join(columns), [*differing_parts(columns), ""], codes)
+
+
+def check_sums(scan: Scan, matrix: Floats, unscored: Bools) -> None:
+    astray = ~sums_to_one(matrix) & ~unscored
+    if (row := scan.reject(astray, "whose probabilities do not sum to 1")) is not None:
+        message = f"{scan.place(row)}: the probabilities sum to {matrix[row].sum():.4g}, not 1."
+        raise question(message, [SKIP] if 2 * scan.count(astray) < len(astray) else [], "y_prob")

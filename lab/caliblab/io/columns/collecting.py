@@ -1,7 +1,7 @@
 """One pass over a table, the checks on its numbers, and the account of rows that are left out."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -14,9 +14,10 @@ from caliblab.data.roles import MAX_AMOUNT, spelled
 from caliblab.data.scales import SCALES
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.contents import (
-    Contents,
+    Kinds,
     NumberContents,
 )
+from caliblab.io.columns.features import FeatureSample
 from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import Progress
 from caliblab.io.formats.tables import Table
@@ -38,21 +39,26 @@ def as_missing(codes: Sequence[str], choices: Choices) -> Answer:
 
 
 class Scan(Tally):
-    """The `contents` of the wanted columns, and which rows are `kept`, with `notes` on the rest."""
+    """The `contents` of the wanted columns, and which rows are `kept`, with `notes` on the rest.
+
+    Of the `others`, which can only be features, a `sample` of rows is held.
+    """
 
     def __init__(
         self,
         table: Table,
         choices: Choices,
-        kinds: Mapping[str, type[Contents]],
+        kinds: Kinds,
+        others: Kinds,
         progress: Progress | None = None,
     ) -> None:
         self.table, self.choices = table, choices
         notes = []
         self.contents = {name: kind(name, table.decimal, choices) for name, kind in kinds.items()}
         self._rows: list[Sequence[int]] = []
-        numeric = [name for name in kinds if kinds[name] is NumberContents]
-        text = [name for name in kinds if kinds[name] is not NumberContents]
+        self.sample, every = FeatureSample(table, choices, others), kinds | others
+        numeric = [name for name in every if every[name] is NumberContents]
+        text = [name for name in every if every[name] is not NumberContents]
         unasked = set(text) - choices.named()
         positions = ([table.position(name, "") for name in names] for names in (numeric, text))
         ragged = 0
@@ -60,7 +66,9 @@ class Scan(Tally):
             if not choices.skip_invalid:
                 table.refuse_ragged(block)
             ragged += len(block.ragged)
-            for name, cells in zip(numeric + text, [*block.numeric, *block.text], strict=True):
+            columns = dict(zip(numeric + text, [*block.numeric, *block.text], strict=True))
+            self.sample.add(len(block.rows), columns)
+            for name, cells in columns.items():
                 if (contents := self.contents.get(name)) is not None:
                     contents.add(cells)
                     if name in unasked and contents.size > _MOST_UNASKED_TEXT:

@@ -165,3 +165,6 @@ class TimestampContents(TextContents):
         times = None if isinstance(cells, np.ndarray) else iso_times(cells)
         self.read.append(np.full(len(cells), np.datetime64("NaT", "s")) if times is None else times)
         super().add(cells if times is None else [""] * len(cells))
+
+
+Kinds = dict[str, type[Contents]]

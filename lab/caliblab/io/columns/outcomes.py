@@ -27,7 +27,6 @@ def outcome_labels(scan: Scan, column: Profile, of_one_event: bool) -> Labels:
         if not math.isfinite(cut := number(choices.above)):
             raise ReadError(f"The cut must be a number, got {quoted(choices.above)}.", ["above"])
         amounts = scan.numbers(name, Scale("score").invalid, "a number")
-        scan.notes.append(f"{quoted(name)} counts as 1 above {spelled(cut)}, and else as 0.")
         labels = Labels(name, ["0", "1", ""], np.where(np.isnan(amounts), 2, amounts > cut))
     elif of_one_event and column.span and not (column.sides or column.contents.has_at_most(3)):
         raise _which_cut(column.contents.numbers(), name)
@@ -35,7 +34,6 @@ def outcome_labels(scan: Scan, column: Profile, of_one_event: bool) -> Labels:
         labels = column.labels
     present = labels.present()
     if choices.blank == "negative":
-        scan.notes.append(f"A blank in {quoted(name)} is a negative outcome.")
         return labels.with_blanks_negative(choices.positive)
     if (
         not choices.blank

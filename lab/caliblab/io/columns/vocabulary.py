@@ -38,6 +38,7 @@ _SCALE_WORDS = {
 # Numbers under these names are no scores, and two values under these no outcome.
 _NO_SCORE = _set("weight weights w wt id index idx unnamed value date timestamp")
 _NO_OUTCOME = _set("sex gender male female fold id index idx unnamed")
+_DURATION = _set("time days months years duration follow followup futime survtime tte")
 TIME_NAMES = ("date", "timestamp")
 
 
@@ -101,6 +102,29 @@ def outcome_claim(name: str) -> Claim | None:
 def only_names_outcome(name: str) -> bool:
     """Whether it says nothing else, as `actual_close_time` does."""
     return bool(letters(name)) and letters(name) <= _TRUTH | _LABEL | _RESULT
+
+
+def names_duration(name: str, outcome: str) -> bool:
+    """Whether it names a length of time and nothing else, but for the event.
+
+    >>> [names_duration(name, "died") for name in ("os_months", "time_to_death", "days_overdue")]
+    [True, True, False]
+    """
+    rest = letters(name) - _DURATION - _RESULT - letters(outcome) - {"survival", "surv", "observed"}
+    return bool(words(name) & _DURATION) and all(len(word) <= 3 for word in rest)
+
+
+def names_right_answers(outcome: str) -> bool:
+    return letters(outcome) - {"is", "was", "answer", "model"} in ({"correct"}, {"right"})
+
+
+def subject_of(name: str) -> frozenset[str]:
+    """What an outcome or a score is about, without the words that say which of the two it is.
+
+    >>> subject_of("has_edema") == subject_of("Edema prob") == {"edema"}
+    True
+    """
+    return words(name) - _TRUTH - _LABEL - _SCORE - {"is", "has"}
 
 
 def is_about(score: str, outcome: str) -> bool:

@@ -11,7 +11,7 @@ from caliblab.data.cells import numbers_less
 from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import SEVERAL, SPECS, Choices
 from caliblab.io.columns.contents import (
-    Contents,
+    Kinds,
     NumberContents,
     TextContents,
     TimestampContents,
@@ -22,6 +22,7 @@ from caliblab.io.columns.vocabulary import (
     TIME_NAMES,
     Claim,
     is_identifier,
+    names_duration,
     outcome_claim,
     score_claim,
 )
@@ -41,9 +42,10 @@ def named_choices(table: Table, choices: Choices) -> Choices:
             spelled = tuple(dict.fromkeys(table.columns[table.position(n, field)] for n in names))
             changes[field] = spelled if field in SEVERAL or spec.repeats else spelled[0]
     choices = replace(choices, **changes)
-    if choices.y_true in choices.y_prob:
-        message = f"Column {quoted(str(choices.y_true))} cannot be both the outcome and a score."
-        raise ReadError(message, ["y_prob", "y_true"], table.columns)
+    for field, role in ("y_prob", "a score"), ("features", "a feature"):
+        if choices.y_true in choices.each(field):
+            message = f"Column {quoted(str(choices.y_true))} cannot be both the outcome and {role}."
+            raise ReadError(message, [field, "y_true"], table.columns)
     if bool(choices.positives) != bool(choices.rows):
         message = "Counts need two columns, one of positives and one of rows."
         raise ReadError(message, ["rows" if choices.positives else "positives"], table.columns)
@@ -57,16 +59,18 @@ def named_choices(table: Table, choices: Choices) -> Choices:
     return replace(choices, **changes)
 
 
-def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
-    """The chosen columns and all that the first rows leave in play, and how best to hold each."""
-    chosen = {name: SPECS[field].holds for field, name in choices.columns()}
+def wanted_columns(table: Table, choices: Choices) -> tuple[Kinds, Kinds]:
+    """How best to hold the columns that are chosen or in play, and those that are only features."""
+    chosen = dict.fromkeys(choices.each("features"), "features")
+    chosen |= {name: SPECS[field].holds for field, name in choices.columns()}
     chosen |= dict.fromkeys(choices.y_prob + choices.class_outcomes, "scores")
     first = dict(zip(table.columns, zip(*table.sample, strict=True), strict=True))
     needs_outcome = not (choices.y_true or choices.rows or choices.class_outcomes)
     named = [name for name in first if (outcome_claim(name) or 0) >= Claim.NAMED]
     outcome = first.get(choices.y_true or "".join(named[:1]), ())
     scores_are_named = any(score_claim(name) == Claim.NAMED for name in first)
-    wanted: dict[str, type[Contents]] = {}
+    wanted: Kinds = {}
+    others: Kinds = {}
     for name, column in first.items():
         cells = list(set(map(str.strip, column)))
         values = numbers_less(cells, table.decimal, choices.missing)
@@ -80,6 +84,7 @@ def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
             score_claim(name) or (not choices.y_prob and numeric and like_scores),
             outcome_claim(name) or (needs_outcome and (few or not fractions)),
             choices.split is None and few and (not numeric or names_side(name)),
+            choices.follow_up is None and names_duration(name, choices.y_true or ""),
             choices.cluster is None and not fractions and _could_be_cluster(name, column, outcome),
         )
         if chosen.get(name) in ("scores", "amounts"):
@@ -90,7 +95,9 @@ def wanted_columns(table: Table, choices: Choices) -> dict[str, type[Contents]]:
             as_written = chosen.get(name) in ("labels", "identifiers") and name != choices.y_true
             exact = not as_written and not any(map(_NOT_A_FLOAT.fullmatch, cells))
             wanted[name] = NumberContents if numeric and exact else TextContents
-    return wanted
+        elif not (choices.features or name in table.joined):
+            others[name] = NumberContents if numeric else TextContents
+    return wanted, others
 
 
 def _could_be_cluster(name: str, cells: Sequence[str], outcome: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from caliblab.data.arrays import Floats
 from caliblab.data.cells import label_key
 from caliblab.data.checks import listed, quoted
-from caliblab.data.predictions import Column, Predictions, Rows, Source, Unlabelled
+from caliblab.data.predictions import Column, Features, Predictions, Rows, Source, Unlabelled
 from caliblab.io.columns.choices import SPECS
 from caliblab.io.columns.profile import FEW_LABELS
 from caliblab.io.columns.splits import could_be_split, names_side
@@ -33,6 +33,7 @@ def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
     if choices.weight is None and WEIGHT_NAME in schema:
         choices = replace(choices, weight=WEIGHT_NAME)
     _check(schema, choices)
+    choices = replace(choices, features=("",), follow_up="")  # pooled rows have neither
     chosen = [name for choice, name in choices.columns() if choice != "weight"]
     labels = list(dict.fromkeys(chosen))
     if choices.split is None:
@@ -43,6 +44,7 @@ def pooled_predictions(frame: Lazy, choices: Choices) -> Predictions:
         parts[0],
         scores=_apart([part.scores for part in parts]),
         outcome=None,
+        features=Features(),
         positives=rows * _stacked([part.outcome for part in parts]),
         weight=rows,
         calibration=_stacked([part.calibration for part in parts]),

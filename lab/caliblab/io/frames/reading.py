@@ -1,6 +1,7 @@
 """Predictions from a data frame: read whole if it is in memory, and else pooled by its engine."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from caliblab.data.checks import quoted
@@ -21,7 +22,7 @@ def is_frame(value: object) -> bool:
 
 def frame_predictions(
     frame: Any,
-    y_true: str,
+    y_true: str | Sequence[str],
     y_prob: str | Iterable[str],
     *,
     positive: object = None,
@@ -33,6 +34,11 @@ def frame_predictions(
     logits: bool = False,
     blank: str | None = None,
     classes: Iterable[object] | None = None,
+    features: str | Iterable[str] | None = None,
+    horizon: float | None = None,
+    censoring: str | None = None,
+    multilabel: bool = False,
+    answers: bool = False,
     **roles: Any,
 ) -> AnyPredictions:
     """Read the named columns by the rules for files; "" turns off one that is found unasked.
@@ -45,8 +51,17 @@ def frame_predictions(
     from caliblab.io.reader import Choices, ReadError
 
     models = [y_prob] if isinstance(y_prob, str) or not isinstance(y_prob, Iterable) else [*y_prob]
-    columns: dict[str, Any] = {"y_true": y_true, "weight": weight, "split": split}
-    names = [*models, *columns.values()]
+    if isinstance(y_true, str) == multilabel:
+        raise ValueError("multilabel=True goes with a list of outcome columns, one for each score")
+    if is_frame(features) or isinstance(features, Mapping):
+        raise ValueError("with a frame, features= takes the names of its columns")
+    lists: dict[str, Any] = {
+        "class_outcomes": tuple(y_true) if multilabel else (),
+        "features": _names(features),
+    }
+    outcome = None if multilabel else y_true
+    columns: dict[str, Any] = {"y_true": outcome, "weight": weight, "split": split}
+    names = [*models, *columns.values(), *lists["class_outcomes"], *lists["features"]]
     for field, role in ROLES.items():
         given = roles.pop(role.keyword, None)
         several = role.repeats and isinstance(given, list | tuple)
@@ -69,18 +84,35 @@ def frame_predictions(
         blank=blank,
         classes=() if classes is None else tuple(map(str, classes)),
         predicted="",
+        horizon=None if horizon is None else spelled(horizon),
+        censoring=censoring,
+        multilabel=multilabel,
+        answers=answers,
+        **lists,
         **columns,
     )
     try:
         return _read(frame, choices)
     except ReadError as error:
         offered = {*columns, "y_prob", "positive", "calibration", "classes", "scale", "blank"}
+        offered.add("horizon")
         hints = [
-            ", ".join(f"{_OPTIONS.get(field, field)}={value!r}" for field, value in changes.items())
+            ", ".join(starmap(_keyword, changes.items()))
             for _, changes, _ in error.answers
             if changes.keys() <= offered
         ] or [f"{_OPTIONS.get(field, field)}=" for field in error.fields if field in offered]
         raise ValueError(f"{error} See {' or '.join(hints)}." if hints else str(error)) from None
+
+
+def _keyword(field: str, value: object) -> str:
+    return f"{_OPTIONS.get(field, field)}={(value or 'N') if field == 'horizon' else repr(value)}"
+
+
+def _names(features: str | Iterable[str] | None) -> tuple[str, ...]:
+    """As "" does, an empty list turns the features off."""
+    if features is None:
+        return ()
+    return (features,) if isinstance(features, str) else tuple(features) or ("",)
 
 
 def _read(native: Any, choices: "Choices") -> AnyPredictions:
@@ -92,8 +124,13 @@ def _read(native: Any, choices: "Choices") -> AnyPredictions:
 
     frame = nw.from_native(native, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        if choices.classes:
-            raise ValueError("many classes cannot be pooled: collect the frame into memory first")
+        for kind, given in (
+            ("many classes", choices.classes),
+            ("many labels", choices.multilabel),
+            ("features", choices.each("features")),
+        ):
+            if given:
+                raise ValueError(f"{kind} cannot be pooled: collect the frame into memory first")
         return pooled_predictions(frame, choices)
     if not isinstance(frame, nw.DataFrame):
         kind = type(native).__name__

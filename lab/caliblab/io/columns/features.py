@@ -1,0 +1,89 @@
+"""A table's features: the columns that the user named, or else all that have no other role."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from caliblab.data.arrays import Bools, Floats
+from caliblab.data.predictions import Column, Features
+from caliblab.data.roles import Cells
+from caliblab.io.columns.choices import Choices
+from caliblab.io.columns.contents import Contents, Kinds, TimestampContents
+from caliblab.io.columns.vocabulary import Claim, score_claim
+from caliblab.io.formats.tables import Table
+
+# Features that nobody named are kept for a sample of about so many rows, or so many cells.
+_MOST_ROWS, _MOST_CELLS = 100_000, 10_000_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+def _lots(start: int, end: int) -> Floats:
+    """A number from 0 to 1 for each row. They spread evenly, and follow no period in the rows."""
+    return np.arange(start, end, dtype=np.float64) * _GOLDEN_RATIO % 1
+
+
+class FeatureSample:
+    """A row stays in the sample while its lot times the rows so far is under the limit."""
+
+    def __init__(self, table: Table, choices: Choices, kinds: Kinds) -> None:
+        self._table, self._limit = table, min(_MOST_ROWS, _MOST_CELLS // len(table.columns))
+        self._held = {name: kind(name, table.decimal, choices) for name, kind in kinds.items()}
+        self._rows = 0
+        self._taken: list[Bools] = []
+
+    def add(self, rows: int, columns: Mapping[str, Floats | Sequence[str]]) -> None:
+        start, self._rows = self._rows, self._rows + rows
+        self._taken.append(taken := _lots(start, self._rows) * self._rows < self._limit)
+        for name, contents in self._held.items():
+            cells = columns[name]
+            contents.add(
+                cells[taken] if isinstance(cells, np.ndarray) else [*compress(cells, taken)]
+            )
+
+    def features(self, whole: Mapping[str, Contents], choices: Choices) -> Features:
+        """`whole` has the columns that were read for every row."""
+        if choices.features:
+            cells = [whole[name].cells() for name in choices.each("features")]
+            return _parsed_later(cells, np.ones(self._rows, dtype=bool))
+        held, known = np.concatenate(self._taken), _lots(0, self._rows) * self._rows < self._limit
+        # What came with the outcomes was not known when the predictions were made.
+        taken = replace(choices, group=None, grade=None).named() | set(self._table.joined)
+        taken |= {name for name in self._table.columns if name.endswith("_calibrated")}
+        taken |= {name for name in self._table.columns if score_claim(name) == Claim.NAMED}
+        cells = []
+        for name in self._table.columns:
+            contents = whole.get(name, self._held.get(name))
+            if name not in taken and contents and not isinstance(contents, TimestampContents):
+                each = contents.cells()
+                cells.append(
+                    each._replace(values=each.values[known if name in whole else known[held]])
+                )
+        return _parsed_later(cells, known)
+
+
+def _parsed_later(columns: Sequence[Cells], known: Bools) -> Features:
+    parsers = {cells.name: _Feature(cells) for cells in columns}
+    return Features(parsers, np.where(known, np.cumsum(known) - 1, -1))
+
+
+@dataclass
+class _Feature:
+    """Gives its column when it is called. A cached function would do, but could not be pickled."""
+
+    cells: Cells
+
+    def __call__(self) -> Column:
+        return self._column
+
+    @cached_property
+    def _column(self) -> Column:
+        from caliblab.rules.features import feature_of  # the verdict does not wait for this
+
+        cells = self.cells
+        if cells.texts is not None:  # less the texts of rows outside the sample
+            used, codes = np.unique(cells.values, return_inverse=True)
+            cells = cells._replace(values=codes, texts=[cells.texts[at] for at in used])
+        return feature_of(cells)

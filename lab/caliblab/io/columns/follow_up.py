@@ -1,0 +1,64 @@
+"""Follow-up in a table: a status beside a duration, and the horizon that risks are for."""
+
+import re
+from collections.abc import Sequence
+
+from caliblab.data.arrays import Bools
+from caliblab.data.checks import quoted
+from caliblab.data.labels import Labels
+from caliblab.data.status import as_horizon, without_competing
+from caliblab.io.columns.collecting import Scan
+from caliblab.io.columns.evidence import evidence
+from caliblab.io.columns.outcomes import outcome_labels
+from caliblab.io.columns.profile import Profile
+from caliblab.io.columns.vocabulary import names_duration, words
+from caliblab.io.errors import Answer, ReadError, question
+
+_DAYS_IN = {"years": 365.25, "months": 365.25 / 12, "days": 1.0}
+_HORIZON = re.compile(r"(\d+)[ _-]?(y|yrs?|years?|mo?|months?|d|days?)(?![a-z])")
+
+
+def statuses(scan: Scan, outcome: Profile) -> tuple[Labels, Bools, float]:
+    """The outcome as two labels, which rows had a competing event, and the horizon."""
+    choices = scan.choices
+    if not choices.horizon:
+        message = f"By which time in {quoted(str(choices.follow_up))} are the risks meant?"
+        raise question(message, [Answer("Give the horizon", {"horizon": ""})])
+    labels = outcome_labels(scan, outcome, of_one_event=False)
+    try:
+        return *without_competing(labels, choices.positive), as_horizon(choices.horizon)
+    except ValueError as error:
+        raise ReadError(f"With follow-up, {error}.", ["horizon", "positive"]) from None
+
+
+def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -> None:
+    """Beside a duration, the names must speak of follow-up, or else the events come early."""
+    horizon = _HORIZON.search(score.casefold())
+    named = bool(horizon or words(outcome.name) & {"status", "event"})
+    events = outcome.labels.meaning((outcome.sides or ["1"])[-1])[outcome.rows].astype(float)
+    for column in free:
+        if not names_duration(column.name, outcome.name) or column.sides:
+            continue
+        if column.span is None or not 0 <= column.span[0] < column.span[1]:
+            continue
+        link = evidence(column.probabilities("score"), events)
+        if not (named or (link.linked and link.correlation < 0)):
+            continue
+        value = _in_units_of(column, int(horizon[1]), horizon[2]) if horizon else ""
+        yes = Answer(
+            f"Yes: the scores are risks by {value or 'a horizon that I give, in its units'}",
+            {"follow_up": column.name, "horizon": value},
+            f"it runs to {column.span[1]:g}",
+        )
+        no = Answer("No: every outcome is final", {"follow_up": ""})
+        message = f"Is {quoted(column.name)} how long each row was followed, up to its outcome?"
+        raise question(message, [yes, no] if named else [no, yes])
+
+
+def _in_units_of(duration: Profile, count: int, unit: str) -> str:
+    """The horizon in the unit of the column's name, or else the smallest that some rows reach."""
+    assert duration.span
+    days = count * next(each for name, each in _DAYS_IN.items() if name[0] == unit[0])
+    lengths = [days / _DAYS_IN[name] for name in words(duration.name) & set(_DAYS_IN) or _DAYS_IN]
+    reached = [length for length in lengths if 0 < length <= duration.span[1]]
+    return f"{max(reached):.4g}" if reached else ""
