@@ -1,0 +1,1 @@
+"""Promises about decisions: a threshold with a guaranteed error, and prediction sets."""

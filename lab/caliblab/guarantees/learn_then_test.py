@@ -1,0 +1,127 @@
+"""Which threshold keeps an error rate, by exact binomial tests in fixed sequences.
+
+The method is Learn then Test (Angelopoulos and others, 2021). A test that passes hands its share of
+the error budget to the next, which is the fallback procedure of Wiens (2003).
+"""
+
+import math
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+
+from caliblab.data.arrays import Floats, Indices
+from caliblab.uncertainty.beta import beta_quantile, beta_tails
+
+# Chosen on simulated scores and on seven public tables that the benchmark does not use. From two
+# to four sequences, and from 50 to 200 candidates, answered the same share to within half a point.
+_SEQUENCES, _CANDIDATES = 3, 100
+_MOST_ROWS = 1e10  # past this the beta function loses its digits, so larger counts are scaled down
+# Every number of two significant digits, from 0.0001 to 0.99.
+_ROUND_RATES = [digits / 10**places for places in (5, 4, 3, 2) for digits in range(10, 100)]
+
+
+class Steps(NamedTuple):
+    """Every threshold that gives another rule, from the safest to the boldest.
+
+    A rule's error rate is `errors / rows`, and it flags or answers `taken` rows.
+    """
+
+    errors: Floats
+    rows: Floats
+    taken: Floats
+
+    def times(self, factor: float) -> "Steps":
+        return Steps(*(column * factor for column in self))
+
+
+def p_value(errors: float, rows: float, rate: float) -> float:
+    """The chance of so few errors in these rows, if each is wrong at this rate.
+
+    >>> round(p_value(0, 2, 0.5), 6)
+    0.25
+    """
+    if errors >= rows:
+        return 1.0
+    shrink = min(1.0, _MOST_ROWS / rows)
+    return beta_tails(errors * shrink + 1, (rows - errors) * shrink, rate)[1]
+
+
+def upper_bound(errors: float, rows: float, confidence: float) -> float:
+    """The exact one-sided bound on an error rate: the rate that has `p_value` 1 − confidence."""
+    if errors >= rows:
+        return 1.0
+    shrink = min(1.0, _MOST_ROWS / rows)
+    return beta_quantile(errors * shrink + 1, (rows - errors) * shrink, confidence)
+
+
+def boldest_safe(steps: Steps, rate: float, confidence: float) -> int | None:
+    """The last step whose error rate is shown to be at most `rate`, or None if there is none."""
+    if steps.rows[0] == steps.rows[-1]:
+        return _in_one_sequence(steps, rate, 1 - confidence)
+    return _in_several_sequences(steps, rate, 1 - confidence)
+
+
+def _in_one_sequence(steps: Steps, rate: float, budget: float) -> int | None:
+    """Among fixed rows, such as all positives, errors only grow, so bisection finds the end."""
+
+    def fails(step: int) -> bool:
+        return p_value(float(steps.errors[step]), float(steps.rows[step]), rate) > budget
+
+    passed = bisect_left(range(len(steps.rows)), True, key=fails)
+    return passed - 1 if passed else None
+
+
+def _in_several_sequences(steps: Steps, rate: float, budget: float) -> int | None:
+    """A few errors among the best scores would end a lone sequence, so others start further on.
+
+    The first starts at the fewest rows that could pass, and the others at equal ratios from there.
+    Candidates and starts depend on the scores alone, and never on the outcomes.
+    """
+    share, total = budget / _SEQUENCES, float(steps.rows[-1])
+    fewest = min(math.log(share) / math.log1p(-rate), total)
+    starts = _reaching(steps, np.geomspace(fewest, total, _SEQUENCES + 1)[:-1]).tolist()
+    level, boldest = 0.0, None
+    for step in sorted({*starts, *candidates(steps, fewest).tolist()}):
+        level += share * starts.count(step)
+        if level and p_value(float(steps.errors[step]), float(steps.rows[step]), rate) <= level:
+            boldest = step
+        else:
+            level = 0.0
+    return boldest
+
+
+def _reaching(steps: Steps, rows: Floats) -> Indices:
+    """The first step that takes each number of rows."""
+    return np.minimum(steps.rows.searchsorted(rows), len(steps.rows) - 1)
+
+
+def candidates(steps: Steps, fewest: float) -> Indices:
+    """Steps at equal differences in rows and, since events may be rare, at equal ratios."""
+    total = steps.rows[-1]
+    even = np.linspace(0, total, _CANDIDATES + 1)[1:]
+    return _reaching(steps, np.append(even, np.geomspace(fewest, total, _CANDIDATES)))
+
+
+def least_rate(steps: Steps, confidence: float) -> float:
+    """About the lowest error rate that these rows could promise. NaN if there is none."""
+
+    def passes(rate: float) -> bool:
+        return boldest_safe(steps, rate, confidence) is not None
+
+    at = bisect_left(_ROUND_RATES, True, key=passes)
+    return _ROUND_RATES[at] if at < len(_ROUND_RATES) else math.nan
+
+
+def rows_to_promise(steps: Steps, total: float, rate: float, confidence: float) -> float:
+    """About how many rows would promise the rate, if they erred as these `total` rows do.
+
+    It is NaN if a hundred times as many would not.
+    """
+    sizes = [float(f"{total * 10 ** (k / 50):.2g}") for k in range(1, 101)]
+
+    def passes(size: float) -> bool:
+        return boldest_safe(steps.times(size / total), rate, confidence) is not None
+
+    at = bisect_left(sizes, True, key=passes)
+    return float(math.ceil(sizes[at])) if at < len(sizes) else math.nan
