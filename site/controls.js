@@ -3,8 +3,13 @@ import { byId } from "./dom.js";
 
 /** @import {Texts} from "./messages.js" */
 
-// Between the boxes of a grid, such as the cost matrix. Nobody can type it.
-const NEXT_BOX = "\x1f";
+// A grid, such as the cost matrix, is sent as the row, the column and the text of each box in turn.
+// Nobody can type what stands between them.
+const BETWEEN = "\x1f";
+
+const dataMenu = () => /** @type {HTMLSelectElement} */ (byId("example"));
+/** @param {string} source */
+const optionFor = (source) => [...dataMenu().options].find(({ value }) => value === source);
 
 /** @param {string} [name] */
 function controls(name) {
@@ -15,7 +20,9 @@ function controls(name) {
 /** @param {HTMLInputElement} control */
 export function settingText(control) {
   const all = controls(control.dataset.setting);
-  if (control.dataset.cell) return all.map((cell) => cell.value).join(NEXT_BOX);
+  if (control.dataset.cell) {
+    return all.flatMap((box) => [...placeOf(box), box.value]).join(BETWEEN);
+  }
   if (control.type !== "checkbox") return control.value;
   const ticked = all.filter((box) => box.checked);
   return ticked.map((box) => box.value).join(",");
@@ -29,19 +36,51 @@ export function showValues(values, except) {
   for (const [name, text] of Object.entries(values)) {
     for (const control of controls(name)) {
       if (control.type === "checkbox") control.checked = text.split(",").includes(control.value);
-      else if (control !== except) control.value = partFor(control, text);
+      else if (control !== except && offers(control, text)) control.value = partFor(control, text);
     }
   }
 }
+
+/** Put the controls back as Python drew them. */
+export function showDefaults() {
+  for (const control of controls()) {
+    if (control instanceof HTMLSelectElement) {
+      control.selectedIndex = Math.max(
+        0,
+        [...control.options].findIndex((each) => each.defaultSelected),
+      );
+    } else if (control.type === "checkbox") control.checked = control.defaultChecked;
+    else control.value = control.defaultValue;
+  }
+}
+
+/** @param {Element} control @param {string} text A menu would go blank at a value that it lacks. */
+function offers(control, text) {
+  return (
+    !(control instanceof HTMLSelectElement) ||
+    [...control.options].some((each) => each.value === text)
+  );
+}
+
+/** @param {HTMLInputElement} box @returns {string[]} the names of its row and its column */
+const placeOf = (box) => JSON.parse(box.dataset.cell ?? "");
 
 /**
  * A box in a grid shows its part of what was typed there, and else the number that Python gave it.
  * @param {HTMLInputElement} control
  * @param {string} text
  */
-function partFor({ dataset: { cell }, defaultValue }, text) {
-  if (!cell) return text;
-  return text.includes(NEXT_BOX) ? text.split(NEXT_BOX)[Number(cell)] : defaultValue;
+function partFor(control, text) {
+  if (!control.dataset.cell) return text;
+  const [[row, column], parts] = [placeOf(control), text.split(BETWEEN)];
+  const at = parts.findIndex((part, i) => i % 3 === 0 && part === row && parts[i + 1] === column);
+  return at < 0 ? control.defaultValue : parts[at + 2];
+}
+
+/** Python draws what is in a disclosure only while that is open. */
+export function openDisclosures() {
+  const open = [...document.querySelectorAll("details[data-panel][open]")];
+  return open.map((each) => each.getAttribute("data-panel")).join(",");
 }
 
 /** @param {Texts} problems */
@@ -57,13 +96,28 @@ export function showProblems(problems) {
 }
 
 /**
- * @param {string | undefined} own the name of the reader's file, if there is one
- * @param {string} chosen an example, or "" for that file
+ * List the reader's file in the Data menu, with the value "".
+ * @param {string} name
+ * @param {string[]} [carried] the settings that it shares with other data
  */
-export function showSource(own, chosen) {
-  const menu = /** @type {HTMLSelectElement} */ (byId("example"));
-  if (own && menu.options[0].value) menu.prepend(new Option(own, ""));
-  if (menu.value !== chosen) menu.value = chosen;
+export function offerFile(name, carried) {
+  const option = optionFor("") ?? new Option(name, "");
+  if (!option.isConnected) dataMenu().prepend(option);
+  if (option.text !== name) option.text = name;
+  if (carried) option.dataset.carried = carried.join(" ");
+}
+
+/** @param {string} source */
+export function showSource(source) {
+  if (optionFor(source) && dataMenu().value !== source) dataMenu().value = source;
+}
+
+/** @param {string} from @param {string} to The settings that go along from one source to the other. */
+export function carriedBetween(from, to) {
+  const [left, entered] = [from, to].map(
+    (each) => optionFor(each)?.dataset.carried?.split(" ") ?? [],
+  );
+  return left.filter((name) => entered.includes(name));
 }
 
 /**

@@ -1,11 +1,12 @@
-// Keeps one request in flight, so that only the newest setting and the newest file are computed.
-import { Address, linkFields } from "./address.js";
-import { showProblems, showSource, showValues } from "./controls.js";
+// Brings the results to what the address says, with one request to Python in flight at a time.
+import { Address } from "./address.js";
+import * as controls from "./controls.js";
 import { byId, notify, save, showState, swap } from "./dom.js";
 import { storeSite } from "./offline.js";
 import { Python } from "./python.js";
+import { coverCutColumns } from "./tables.js";
 
-/** @import {Example, Message, Open, Reply, Request, Texts} from "./messages.js" */
+/** @import {Message, Open, Reply, Request, Texts} from "./messages.js" */
 
 // Slow work cannot be interrupted, so it waits this long after the answer to a slider or a box.
 const PAUSE_MS = 400;
@@ -18,43 +19,44 @@ export class Lab {
   refused;
   /** @type {Open | undefined} files that could not be read, with the answers given for them */
   unread;
-  /** @type {Example | Open | undefined} what the results are about, once Python has said */
+  /** @type {Texts} what the address cannot hold: names in the reader's file, and refused values */
+  #unlisted = {};
+  /** @type {{link: Texts, unlisted: Texts}} how the reader's file was last shown */
+  #ownTexts = { link: {}, unlisted: {} };
+  /** @type {string[]} the settings that a link to the reader's file leaves out */
+  #private = [];
+  /** @type {Texts | undefined} the changes that Python has not seen */
+  #unsent;
+  /** @type {string | undefined} the data that the results are about, once Python has said */
   #shown;
   /** @type {Python | undefined} */
   #python;
-  /** @type {Request | undefined} what a new Python needs before all else */
-  #first;
   /** @type {Request[]} */
   #queue = [];
   /** @type {Request | undefined} */
   #running;
-  /** @type {Texts} what the controls held when Python was last asked, refused values included */
-  #texts = {};
-  /** @type {Texts} changes that Python has not seen */
-  #unsent = {};
-  /** @type {string[]} */
-  #naming = [];
-  #link = linkFields();
   #started = false;
   #failure = "";
   #waiting = false;
   #moving = false;
   #idle = 0;
 
-  /** Start Python, or start it again and bring it back to what the page shows. */
+  /** Start Python, or start it again without the work that it was doing. */
   start(python = new Python()) {
+    const again = this.#python !== undefined;
     this.#python?.stop();
     this.#python = python;
-    this.#first = this.#shown
-      ? { ...this.#shown, names: this.names() }
-      : {
-          type: "link",
-          fields: this.#link,
-          built: JSON.parse(byId("results").dataset.built ?? ""),
-        };
-    [this.#queue, this.#running, this.#started, this.#failure] = [[], undefined, false, ""];
+    [this.#running, this.#started, this.#failure] = [undefined, false, ""];
+    if (again) this.#queue = [];
+    if (this.own && this.address.own && this.#showsOwn) {
+      this.#send({ ...this.own, names: this.names() });
+    } else {
+      const built = this.#shown ? undefined : JSON.parse(byId("results").dataset.built ?? "");
+      this.address.own = false;
+      this.#send({ type: "link", fields: this.address.fields, own: false, built });
+    }
     python.listen((message) => this.#hear(message));
-    this.#next();
+    this.#showState();
   }
 
   /** If Python could not start, the site may have been replaced: only a reload finds its files. */
@@ -63,52 +65,99 @@ export class Lab {
     else location.reload();
   }
 
-  /** The settings that name something in the data that are shown. */
+  /** The view and the settings, for another reading of the same file. */
   names() {
-    const texts = { ...this.#texts, ...this.#unsent };
-    return Object.fromEntries(this.#naming.map((name) => [name, texts[name] ?? ""]));
+    return { ...this.address.fields, ...this.#unlisted };
   }
 
   /** @param {Texts} texts @param {boolean} [moving] whether more changes are likely to follow */
   change(texts, moving = false) {
-    Object.assign(this.#unsent, texts);
+    this.#unsent = { ...this.#unsent, ...texts };
     this.#moving = moving;
-    if (!this.#shown) this.#keepLink();
+    this.address.replace(this.#listed(this.address.fields, texts));
+    if (!moving) this.address.endRun();
     this.#ask();
   }
 
-  /** @param {Request} request New data or a link, which outdates any other that is waiting. */
+  /** @param {string} view */
+  openView(view) {
+    if (view !== this.address.view) this.address.push({ ...this.address.fields, view });
+    this.change({ view });
+  }
+
+  /** @param {string} source An example, or "" for the reader's file. */
+  pick(source) {
+    const carried = controls.carriedBetween(this.address.source, source);
+    const kept = Object.entries(this.address.fields).filter(([name]) => carried.includes(name));
+    const fields = source ? { ...Object.fromEntries(kept), data: source } : this.#ownTexts.link;
+    this.#goTo(() => this.address.push(fields, !source));
+  }
+
+  followLink() {
+    this.#goTo(() => this.address.follow());
+  }
+
+  /** @param {Open} request Files to read, in place of any others that are waiting. */
   show(request) {
-    this.#queue = [...this.#queue.filter(({ type }) => type === "download"), request];
+    this.#queue = [...this.#queue.filter(({ type }) => type !== "open"), request];
     this.#ask();
   }
 
   /** @param {string} kind */
   download(kind) {
-    const data = this.#shown?.data ?? this.#link.data ?? "adult";
+    const data = this.address.own ? (this.own?.data ?? "") : this.address.source;
     this.#queue.push({ type: "download", kind, data });
     this.#ask();
   }
 
-  followLink() {
-    this.address.follow();
-    [this.#unsent, this.#link] = [{}, linkFields()];
-    this.show({ type: "link", fields: this.#link });
+  get #showsOwn() {
+    return this.own !== undefined && this.#shown === this.own.data;
   }
 
-  /** The link with every change so far, though Python may not have seen them all. */
-  currentLink() {
-    this.#keepLink();
-    this.address.endRun();
-    return location.href;
+  /** Whether the address has been replaced as a whole, and Python has yet to hear of it. */
+  get #hasMoved() {
+    return this.#queue.some(({ type }) => type === "follow");
   }
 
-  #keepLink() {
-    const pending = { ...(this.#running?.type === "update" && this.#texts), ...this.#unsent };
-    delete pending.open;
-    if (this.#shown?.type === "open") for (const name of this.#naming) delete pending[name];
-    const fields = { ...this.#link, ...pending };
-    this.address.keep(Object.keys(pending).length ? { v: "1", ...fields } : fields);
+  /** @param {() => void} move Replaces the address as a whole. */
+  #goTo(move) {
+    const downloads = this.#queue.filter(({ type }) => type === "download");
+    // A download that was asked for earlier gets the settings of that moment.
+    if (downloads.length && this.#unsent)
+      downloads.unshift({ type: "update", texts: this.#texts() });
+    move();
+    [this.#queue, this.#unlisted, this.#unsent] = [
+      [...downloads, { type: "follow" }],
+      {},
+      undefined,
+    ];
+    if (!this.#shown) controls.showDefaults();
+    controls.showValues(this.address.fields);
+    controls.showSource(this.address.source);
+    this.#ask();
+  }
+
+  /**
+   * The fields with these changes. Words that are typed beside the reader's file may be names from
+   * it, so they stay out of the address until Python has seen them.
+   * @param {Texts} fields
+   * @param {Texts} changes
+   */
+  #listed(fields, changes, own = this.address.own) {
+    const listed = { ...fields };
+    for (const [name, text] of Object.entries(changes)) {
+      const words = name !== "view" && Number.isNaN(Number(text));
+      if (own && (words || this.#private.includes(name))) this.#unlisted[name] = text;
+      else {
+        listed[name] = text;
+        delete this.#unlisted[name];
+      }
+    }
+    return listed;
+  }
+
+  #texts() {
+    return { ...this.names(), view: this.address.view, open: controls.openDisclosures() };
   }
 
   /** What the reader asks ends a notice. An answer must not: it may be to an earlier request. */
@@ -120,8 +169,7 @@ export class Lab {
   #next() {
     clearTimeout(this.#idle);
     if (this.#python && !this.#running && !this.#failure) {
-      const changed = Object.keys(this.#unsent).length > 0;
-      const request = this.#first ?? (changed ? { type: "update" } : this.#queue.shift());
+      const request = this.#nextRequest();
       if (request) this.#send(request);
       else if (this.#waiting) {
         const pause = this.#moving ? PAUSE_MS : 0;
@@ -131,13 +179,26 @@ export class Lab {
     this.#showState();
   }
 
+  /** @returns {Request | undefined} */
+  #nextRequest() {
+    if (this.#unsent && !this.#hasMoved) {
+      this.#unsent = undefined;
+      return { type: "update" };
+    }
+    const request = this.#queue.shift();
+    if (request?.type !== "follow") return request;
+    const { fields, own } = this.address;
+    const unlisted = own ? this.#ownTexts.unlisted : {};
+    if (own && this.own && !this.#showsOwn)
+      return { ...this.own, names: { ...unlisted, ...fields } };
+    return { type: "link", fields, own, texts: unlisted };
+  }
+
   /** @param {Request} request */
   #send(request) {
-    [this.#running, this.#first] = [request, undefined];
+    this.#running = request;
     if (request.type === "step") this.#moving = false;
-    if (request.type === "update")
-      [this.#texts, this.#unsent] = [{ ...this.#texts, ...this.#unsent }, {}];
-    this.#python?.send({ ...request, texts: this.#texts });
+    this.#python?.send({ texts: this.#texts(), ...request });
   }
 
   /** @param {Message} message */
@@ -156,46 +217,65 @@ export class Lab {
   /** @param {Request} request @param {Reply} reply */
   #take(request, reply) {
     if (!this.#shown) window.setTimeout(storeSite, 300);
-    if (reply.data !== this.#shown?.data) this.#takeData(request, reply.data);
-    if (request.type === "open") {
-      if (reply.refused) this.refused = request;
-      this.unread = reply.refused || reply.data === request.data ? undefined : request;
-    }
-    swap(reply.fragments);
+    const rereading = request.type === "open" && request.names && this.#showsOwn;
+    const otherData = this.#shown && reply.data !== this.#shown && !rereading;
+    if (otherData || reply.refused) scrollTo(0, 0);
+    if (request.type === "open") this.#takeFile(request, reply);
+    this.#shown = reply.data;
     this.#waiting = reply.waiting;
-    this.#naming = reply.reset ?? this.#naming;
-    Object.assign(this.#texts, reply.values);
-    if (reply.values || reply.fragments.results) showValues({ ...this.#texts, ...this.#unsent });
-    if (reply.refused) scrollTo(0, 0);
-    if (reply.problems) showProblems(reply.problems);
+    swap(reply.fragments);
+    coverCutColumns();
+    if (reply.link) this.#takeTexts(request, reply);
+    if (reply.problems) controls.showProblems(reply.problems);
     if (reply.blob && reply.download) save(reply.blob, reply.download);
     if (reply.notice) notify(reply.notice);
-    if (request.type !== "step") {
-      const source = this.#queue.find((each) => each.type === "example") ?? this.#shown;
-      showSource(this.own?.files[0].name, source?.type === "example" ? source.data : "");
+    if (reply.answer && this.own && !this.#hasMoved) {
+      const form = [...this.own.form, ["answer", reply.answer]];
+      this.show({ ...this.own, data: `${this.own.data}+`, form, names: this.names() });
     }
-    this.#link = reply.link ?? this.#link;
-    if (reply.link) this.#keepLink();
   }
 
-  /** @param {Request} request @param {string} data */
-  #takeData(request, data) {
-    if (this.#shown) {
-      if (this.#shown.type === "open") this.own = { ...this.#shown, names: this.names() };
-      // A model or a class that was picked meanwhile belongs to the data from before.
-      for (const name of this.#naming) delete this.#unsent[name];
-      scrollTo(0, 0);
+  /** @param {Open} request @param {Reply} reply */
+  #takeFile(request, reply) {
+    const opened = reply.data === request.data;
+    if (reply.refused) this.refused = request;
+    this.unread = reply.refused || opened ? undefined : request;
+    if (!opened) return;
+    this.own = { ...request, remark: "" };
+    if (request.names || this.#hasMoved || !this.#unsent) return;
+    // What was changed while a new file was read was meant for the data from before.
+    const changes = Object.entries(this.#unsent);
+    this.#unsent = Object.fromEntries(changes.filter(([name]) => reply.carried?.includes(name)));
+  }
+
+  /**
+   * Python's tidy form of the address replaces ours, under any changes that were made meanwhile.
+   * @param {Request} request
+   * @param {Reply} reply
+   */
+  #takeTexts(request, reply) {
+    const { link = {}, unlisted = {}, carried = [], stem = "" } = reply;
+    const own = this.#showsOwn;
+    if (own) [this.#ownTexts, this.#private] = [{ link, unlisted }, reply.private ?? []];
+    byId("results").dataset.stem = stem;
+    if (!this.#hasMoved) {
+      this.#unlisted = { ...unlisted };
+      const fields = this.#listed(link, this.#unsent ?? {}, own);
+      if (own && !this.address.own && request.type === "open") this.address.push(fields, own);
+      else this.address.replace(fields, own);
     }
-    const opened = request.type === "open" && request.data === data;
-    if (opened) this.own = { ...request, remark: "" };
-    this.#shown = opened ? this.own : { type: "example", data };
+    if (reply.values || reply.fragments.results) {
+      controls.showValues({ ...reply.values, ...this.#unlisted, ...this.#unsent });
+    }
+    if (this.own) controls.offerFile(this.own.files[0].name, own ? carried : undefined);
+    controls.showSource(this.address.source);
   }
 
   /** @param {{text: string, fraction?: number}} [progress] */
   #showState(progress) {
     const running = this.#running;
     const pending = [...(running ? [running] : []), ...this.#queue];
-    const stale = Object.keys(this.#unsent).length > 0 || pending.some(changesResults);
+    const stale = this.#unsent !== undefined || pending.some(changesResults);
     if (this.#failure) {
       const text = `Python ${this.#started ? "stopped" : "could not start"}. ${this.#failure}`;
       showState("error", { text, stale });

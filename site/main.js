@@ -1,12 +1,22 @@
 // Ties the page's controls to the lab.
-import { filterChoices, settingText, showValues, stepNumber } from "./controls.js";
-import { byId, notify } from "./dom.js";
+import {
+  filterChoices,
+  openDisclosures,
+  settingText,
+  showSource,
+  showValues,
+  stepNumber,
+} from "./controls.js";
+import { byId, notify, save } from "./dom.js";
 import { acceptFiles } from "./files.js";
 import { Lab } from "./lab.js";
 import { holdBuild } from "./offline.js";
+import { coverCutColumns, tableCsv, tableText } from "./tables.js";
 import { offerTips } from "./tips.js";
 
 /** @import {Texts} from "./messages.js" */
+
+const COPIED_MS = 2000;
 
 export const lab = new Lab();
 holdBuild();
@@ -21,50 +31,75 @@ function change(texts, control) {
 
 /** @param {HTMLInputElement} control */
 function read(control) {
-  if (control.id === "example") {
-    lab.show(control.value || !lab.own ? { type: "example", data: control.value } : lab.own);
-  }
+  if (control.id === "example") lab.pick(control.value);
   if ("filter" in control.dataset) filterChoices(control);
   if (control.dataset.setting) change({ [control.dataset.setting]: settingText(control) }, control);
 }
 
-/** Python draws what is in a disclosure only while that is open. */
-function readDisclosures() {
-  const open = [...document.querySelectorAll("details[data-panel][open]")];
-  lab.change({ open: open.map((each) => each.getAttribute("data-panel")).join(",") });
-}
-
 /** @param {string} view */
 function openView(view) {
-  if (!document.querySelector(`[data-view="${CSS.escape(view)}"][aria-current]`)) {
-    history.pushState(null, "", lab.currentLink()); // Back finds the view with every change so far.
-    lab.change({ view, open: "" });
-  } else lab.change({ view });
+  lab.openView(view);
+  byId("all-views").setAttribute("aria-expanded", "false");
   byId("main").focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
 /** @param {HTMLElement} button @param {string} text @param {string} otherwise */
 async function copy(button, text, otherwise) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    return notify(`The browser does not let this page copy. ${otherwise}`);
+  }
   const label = button.textContent;
-  const copied = navigator.clipboard?.writeText(text) ?? Promise.reject();
-  button.textContent = await copied.then(
-    () => "Copied",
-    () => otherwise,
-  );
-  button.addEventListener("blur", () => button.replaceChildren(label), { once: true });
+  if (label === "Copied") return;
+  button.textContent = "Copied";
+  setTimeout(() => {
+    if (button.textContent === "Copied") button.textContent = label;
+  }, COPIED_MS);
+}
+
+/** @param {HTMLElement} button */
+function copyLink(button) {
+  lab.address.endRun();
+  copy(button, lab.address.url(), "Take the link from the address bar.");
+}
+
+/** @param {HTMLElement} button One of those under a table. */
+function handOverTable(button) {
+  const table = /** @type {HTMLTableElement} */ (button.closest(".tabled")?.querySelector("table"));
+  if (button.dataset.table === "copy") {
+    return copy(button, tableText(table), "Download the table instead.");
+  }
+  const title =
+    table
+      .getAttribute("aria-label")
+      ?.toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  save(tableCsv(table), `${byId("results").dataset.stem}${title.join("-").slice(0, 60)}.csv`);
+}
+
+/** @param {HTMLElement} button */
+function unfold(button) {
+  button.setAttribute("aria-expanded", String(button.getAttribute("aria-expanded") !== "true"));
+}
+
+/** @param {Event} event A link to a view that is opened in a new tab takes the settings along. */
+function aimLink({ target }) {
+  const link = target instanceof Element && target.closest("a[data-view]");
+  if (link)
+    link.setAttribute("href", lab.address.url({ view: link.getAttribute("data-view") ?? "" }));
 }
 
 /** @type {Record<string, (button: HTMLElement) => void>} */
 const BUTTONS = {
-  "copy-link": (button) => copy(button, lab.currentLink(), "Copy it from the address bar"),
+  "copy-link": copyLink,
   retry: () => lab.retry(),
   cancel: () => lab.start(),
   dismiss: () => notify(""),
   "dismiss-refusal": () => byId("refusal").replaceChildren(),
-  unfold: (button) => {
-    button.setAttribute("aria-expanded", String(button.getAttribute("aria-expanded") !== "true"));
-  },
+  unfold,
+  "all-views": unfold,
 };
 
 addEventListener("click", (event) => {
@@ -74,32 +109,43 @@ addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return; // for a new tab
     event.preventDefault();
   }
-  const { set, view, download, copy: text } = element.dataset;
+  const { set, view, download, table, copy: text } = element.dataset;
   if (view) openView(view);
   if (set) change(JSON.parse(set));
   if (download) lab.download(download);
-  if (text) copy(element, text, "Select it and copy by hand");
+  if (text) copy(element, text, "Select the text and copy it yourself.");
+  if (table) handOverTable(element);
   BUTTONS[element.id]?.(element);
 });
 addEventListener("input", ({ target }) => read(/** @type {HTMLInputElement} */ (target)));
 addEventListener(
   "toggle",
-  ({ target }) => /** @type {HTMLElement} */ (target).dataset.panel && readDisclosures(),
+  ({ target }) => /** @type {HTMLElement} */ (target).dataset.panel && lab.change({}),
   { capture: true },
 );
 addEventListener("keydown", stepNumber);
 for (const type of ["pointerup", "focusout"]) addEventListener(type, () => lab.address.endRun());
-addEventListener("hashchange", () => lab.followLink());
+for (const type of ["pointerover", "pointerdown", "focusin"]) addEventListener(type, aimLink);
+addEventListener("scroll", ({ target }) => coverCutColumns(target), { capture: true });
+addEventListener("popstate", () => lab.followLink());
 
-// What the reader did before this script arrived.
-for (const control of document.querySelectorAll("select, input[data-setting]")) {
-  const { value, defaultValue, checked, defaultChecked } = /** @type {HTMLInputElement} */ (
-    control
-  );
+/** @param {HTMLInputElement} control */
+function wasChanged(control) {
   const picked = control instanceof HTMLSelectElement && control.selectedOptions[0];
-  const changed = picked
-    ? !picked.defaultSelected
-    : value !== defaultValue || checked !== defaultChecked;
-  if (changed) read(/** @type {HTMLInputElement} */ (control));
+  if (picked) return !picked.defaultSelected;
+  return control.value !== control.defaultValue || control.checked !== control.defaultChecked;
 }
-if (document.querySelector("details[data-panel][open]")) readDisclosures();
+
+// Take what the reader did before this script arrived, and draw the other controls from the address.
+const hadFile = history.state?.own;
+const early = /** @type {HTMLInputElement[]} */ ([
+  ...document.querySelectorAll("select, input[data-setting]"),
+]);
+const changed = early.filter(wasChanged);
+for (const control of changed.filter(({ id }) => id !== "example")) read(control);
+for (const menu of changed.filter(({ id }) => id === "example")) read(menu);
+if (openDisclosures()) lab.change({});
+showValues(lab.address.fields);
+showSource(lab.address.source);
+if (hadFile)
+  notify("This is an example. The page keeps no file, so open yours again to go on with it.");

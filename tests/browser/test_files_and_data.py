@@ -95,7 +95,7 @@ def test_a_refusal_just_after_cancel_leaves_the_earlier_file_and_its_calibrator(
     assert cl.brier_score(Y, P) == brier(lab)
     with lab.expect_download() as started:
         lab.get_by_role("button", name="Python", exact=True).click()
-    assert started.value.suggested_filename == "mine-calibrator.py"
+    assert started.value.suggested_filename == "mine-p_a-calibrator.py"
     assert started.value.path().read_bytes() == before
 
 
@@ -133,7 +133,7 @@ def test_a_cost_matrix_is_read_as_typed_and_outlives_another_reading(lab, tmp_pa
     ready(lab)
     costed = table_rows(lab, "Decisions")
     box.clear()
-    expect(problem).to_contain_text("row 2, column 1 must be a number")
+    expect(problem).to_contain_text("choosing a when it is b must be a number")
     assert table_rows(lab, "Decisions") == costed
     box.press_sequentially("0,5")
     ready(lab)
@@ -141,6 +141,26 @@ def test_a_cost_matrix_is_read_as_typed_and_outlives_another_reading(lab, tmp_pa
     read_with_groups(lab)
     expect(lab.get_by_role("navigation")).to_contain_text("Groups")
     assert table_rows(lab, "Decisions") == costed
+
+
+def test_a_cost_box_takes_a_column_and_back_leaves_the_file(lab, tmp_path):
+    amount = 1 + np.arange(600) % 50
+    opened(lab, tmp_path / "mine.csv", csv_of("y,p,amount,amount_due", Y, P, amount, 2 * amount))
+    box = lab.get_by_label("False-negative cost")
+    box.clear()
+    box.press_sequentially("0.8*amount_due", delay=30)
+    expect(lab.get_by_label("per unit of amount_due")).to_have_value("0.8*amount_due")
+    ready(lab)
+    flagged = (P > 1 / (1 + 1.6 * amount)).sum()
+    assert number(table_rows(lab, "Decisions")["Raw"][0]) == flagged
+    expect(box).to_be_focused()
+    assert "#" not in lab.url
+    lab.go_back()
+    expect(lab.locator("#verdict")).to_contain_text("Naive Bayes")
+    lab.go_forward()
+    expect(lab.get_by_label("per unit of amount_due")).to_have_value("0.8*amount_due")
+    ready(lab)
+    assert number(table_rows(lab, "Decisions")["Raw"][0]) == flagged
 
 
 def test_an_abandoned_calibration_file_is_forgotten(lab, tmp_path):

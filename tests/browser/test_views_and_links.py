@@ -98,7 +98,7 @@ def test_each_figure_has_its_own_download(lab):
     expect(lab.locator("button.save")).to_have_count(lab.locator("svg[data-figure]").count())
     with lab.expect_download() as started:
         lab.get_by_role("button", name="Reliability diagram: Raw").click()
-    assert started.value.suggested_filename == "adult-reliability-raw.svg"
+    assert started.value.suggested_filename == "adult-naive-bayes-reliability-raw.svg"
     assert ElementTree.parse(started.value.path()).getroot().tag.endswith("}svg")
 
 

@@ -25,7 +25,6 @@ def test_csv_has_every_digit_and_users_text_stays_text():
     assert header == ["'+name", "Gap", "Gap low", "Gap high"]
     assert [row[0] for row in found] == ["'=1+1", "' @cmd", 'a,"b"\nc', "'-2", "B+"]
     assert found[0][1:] == [repr(-1 / 3), "-0.5", ""]
-    assert "&#x27;=1+1\t−0.3333" in sheet.buttons()
 
 
 def test_every_door_gives_the_same_validation_table():

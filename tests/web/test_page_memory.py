@@ -48,7 +48,7 @@ def test_a_replaced_file_is_freed_at_once(session, tmp_path, classes):
             session.view.step()
         held = [weakref.ref(session.view.analysis.predictions)]
         held.append(weakref.ref(session.view.analysis.study().table("raw")))
-        session.open_example("adult", {})
+        session.follow_link({}, own=False)
         assert [each() for each in held] == [None, None]
     finally:
         gc.enable()

@@ -9,7 +9,7 @@ import pytest
 
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import SPECS
-from caliblab.render.document import with_figure_buttons
+from caliblab.web.buttons import with_buttons
 from caliblab.web.session import Session
 from support import ROOT
 
@@ -63,7 +63,7 @@ def test_redrawn_panels_equal_a_fresh_page(session, view):
         shown |= reply["fragments"]
     shown |= finished(session, reply)
     whole = Session(ADULT, blocking=True).follow_link(CHANGES | {"view": view})["fragments"]
-    fresh = with_figure_buttons(whole["results"])
+    fresh = with_buttons(whole["results"])
     assert set(re.findall(r'id="(panel-[^"]+)"', fresh)) == shown.keys()
     for name, html in shown.items():
         assert f'<div id="{name}" class="panel">{html}</div>' in fresh, name
@@ -93,7 +93,7 @@ def test_a_panel_that_fails_says_so_in_its_place_and_recovers(session, monkeypat
 
 def test_the_built_page_is_not_drawn_again_for_a_first_answer():
     builder, session = Session(ADULT, blocking=True), Session(ADULT)
-    built = with_figure_buttons(builder.follow_link({})["fragments"]["results"])
+    built = with_buttons(builder.follow_link({})["fragments"]["results"])
     assert ask(session, type="link", fields={}, built=builder.view.reads())["fragments"] == {}
     reply = ask(session, type="update", texts={"cost_fn": "9"})
     assert "panel-verdict" in reply["fragments"]
@@ -106,7 +106,8 @@ def test_a_bad_value_is_named_and_the_rest_applied(session):
     reply = ask(session, type="update", texts={"bins": "12", "cost_fp": "-1", "model": "nobody"})
     assert reply["link"] == {"v": "1", "bins": "12"}
     assert "Results still use 1." in reply["problems"]["cost_fp"]
-    assert "nobody" in reply["problems"]["model"]
+    assert reply["unlisted"] == {"cost_fp": "-1"}
+    assert reply["values"] == {"model": "Naive Bayes"}  # picked from the menu of other data
 
 
 def test_a_version_1_link_opens_whole():

@@ -20,7 +20,9 @@ def _field(setting: str, label: str, *control: str) -> Html:
 
 
 def _bound(setting: str) -> dict[str, str]:
+    """The address holds the value, so the browser must not restore one of its own after Back."""
     return {
+        "autocomplete": "off",
         "id": f"set-{setting}",
         "data_setting": setting,
         "aria_describedby": f"{setting}-problem",
@@ -52,12 +54,12 @@ class Controls:
         return _field(setting, label, tag("div", slider, box, class_="slider"))
 
     def number(self, setting: str, label: str) -> Html:
-        box = tag("input", value=self._values[setting], **NUMBER_BOX, **_bound(setting))
+        box = tag("input", value=self._values[setting], **NUMBER_BOX | _bound(setting))
         return _field(setting, label, box)
 
     def text(self, setting: str, label: str, *, lines: int = 1, **attributes: object) -> Html:
         value = self._values[setting]
-        attributes |= {"spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
+        attributes |= {"spellcheck": "false", "autocapitalize": "off"}
         attributes |= _bound(setting)
         if lines > 1:
             return _field(setting, label, tag("textarea", value, rows=lines, **attributes))
@@ -65,14 +67,9 @@ class Controls:
 
     def checkboxes(self, setting: str, legend: str, options: Mapping[str, str]) -> Html:
         chosen = self._values[setting].split(",")
+        bound = {"type": "checkbox", "autocomplete": "off", "data_setting": setting}
         boxes = (
-            tag(
-                "label",
-                tag(
-                    "input", type="checkbox", value=key, checked=key in chosen, data_setting=setting
-                ),
-                text,
-            )
+            tag("label", tag("input", value=key, checked=key in chosen, **bound), text)
             for key, text in options.items()
         )
         return tag("fieldset", tag("legend", legend), *boxes, class_="field choices")

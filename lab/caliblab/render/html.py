@@ -68,9 +68,17 @@ def side_by_side(*children: str) -> Html:
 
 
 def table(
-    name: str, header: Sequence[str], rows: Iterable[Sequence[str]], *, labels: int = 1
+    name: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    *,
+    labels: int = 1,
+    sheet: str | None = None,
 ) -> Html:
-    """A table in its own scrolling frame. The first `labels` columns name a row; numbers follow."""
+    """A table in its own scrolling frame. The first `labels` columns name a row; numbers follow.
+
+    `sheet` names the `Sheet` from which the page makes its CSV file.
+    """
     head = "".join(
         f'<th scope="col"{" class=label" if column < labels else ""}>{_markup(cell)}</th>'
         for column, cell in enumerate(header)
@@ -84,7 +92,9 @@ def table(
     )
     content = Html(f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>")
     framed = tag("table", content, aria_label=name)
-    return tag("div", framed, class_="frame", tabindex=0, role="group", aria_label=name)
+    return tag(
+        "div", framed, class_="frame", tabindex=0, role="group", aria_label=name, data_sheet=sheet
+    )
 
 
 def tiles(*figures: tuple[str, str, str]) -> Html:

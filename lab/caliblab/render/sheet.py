@@ -3,12 +3,12 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from caliblab.data import spelling
 from caliblab.render.cells import Spell
-from caliblab.render.controls import copy_button, download_button
+from caliblab.render.controls import download_button
 from caliblab.render.html import Html, join, note, table, tag
 from caliblab.uncertainty.interval import Interval
 
@@ -33,7 +33,7 @@ class Number(NamedTuple):
         """The value, and its interval if it has one."""
         found = self.interval
         ends = f" ({spelling.span(found.low, found.high, self.spell)})"
-        return self.spell(found.estimate), ends * (found.low < found.high)
+        return self.spell(found.estimate), ends if found.low < found.high else ""
 
     def __str__(self) -> str:
         return "".join(self.parts())
@@ -62,7 +62,9 @@ class Sheet(NamedTuple):
     def spelled(self) -> list[list[str]]:
         """The header and the rows, as they are read."""
         headed = zip(self.header, self._has_intervals(), strict=True)
-        header = [name + " (95% CI)" * (has and "(95%" not in name) for name, has in headed]
+        header = [
+            f"{name} (95% CI)" if has and "(95%" not in name else name for name, has in headed
+        ]
         return [header, *(list(map(str, row)) for row in self.rows)]
 
     def csv(self) -> str:
@@ -76,19 +78,22 @@ class Sheet(NamedTuple):
         rows = (
             [f for pair in zip(r, wide, strict=True) for f in _fields(*pair)] for r in self.rows
         )
-        return _delimited([map(_inert, header), *rows], csv.excel)
+        text = io.StringIO()
+        csv.writer(text).writerows([map(_inert, header), *rows])
+        return text.getvalue()
 
     def buttons(self) -> Html:
-        """To copy it with tabs, which a word processor takes for a table, and to download it."""
-        copied = _delimited((map(_inert, row) for row in self.spelled()), csv.excel_tab)
+        """To download a sheet that is not shown. Under one that is, the page adds its own."""
         download = download_button("Download CSV", f"table:{self.name}")
-        return tag("div", copy_button("Copy as text", copied), download, class_="sheet-buttons")
+        return tag("div", download, class_="sheet-buttons")
 
     def html(self, live: bool) -> Html:
         header = [name.replace("(95% ", "(95%\xa0") for name in self.spelled()[0]]
         rows = (list(map(_marked_up, row)) for row in self.rows)
-        shown = table(self.title, header, rows, labels=self.labels)
-        return join([shown, self.buttons() if live else "", note(self.notes) if self.notes else ""])
+        shown = table(
+            self.title, header, rows, labels=self.labels, sheet=self.name if live else None
+        )
+        return join([shown, note(self.notes) if self.notes else ""])
 
 
 def _marked_up(cell: str | Number) -> str:
@@ -105,13 +110,7 @@ def _inert(text: str) -> str:
 
 def _fields(cell: str | Number, wide: bool) -> list[str]:
     if isinstance(cell, str):
-        return [_inert(cell), *["", ""] * wide]
+        return [_inert(cell), "", ""] if wide else [_inert(cell)]
     found = cell.interval
     values = (found.estimate, found.low, found.high) if wide else (found.estimate,)
     return [repr(float(v)).removesuffix(".0") if math.isfinite(v) else "" for v in values]
-
-
-def _delimited(rows: Iterable[Iterable[str]], dialect: type[csv.Dialect]) -> str:
-    text = io.StringIO()
-    csv.writer(text, dialect).writerows(rows)
-    return text.getvalue()

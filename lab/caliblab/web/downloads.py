@@ -1,11 +1,10 @@
-"""The files that the page hands back. Each is named after the data that it was made from."""
+"""The files that the page hands back. Each is named after its data and its model."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
-from pathlib import PurePath
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -21,16 +20,16 @@ from caliblab.render.figures import figures_of
 from caliblab.render.sections import Chapter
 from caliblab.render.tables import table_of
 from caliblab.render.view import View
-from caliblab.web.upload import Upload
+from caliblab.web.data import Data
 
 
 class Download:
     """`remark` is a sentence for the reader, if the file is not quite what the page shows."""
 
-    def __init__(self, shown: View, chapter: Chapter, example: str, upload: Upload | None) -> None:
+    def __init__(self, shown: View, chapter: Chapter, data: Data) -> None:
         self._view = View(shown.analysis, shown.settings)
-        self._chapter, self._upload = chapter, upload
-        self._source = PurePath(upload.names[0].removesuffix(".gz")).stem if upload else example
+        self._chapter, self._upload, self._source = chapter, data.upload, data.name
+        self._model = data.model_part(shown.study.name)
         self.remark = ""
 
     def write(self, kind: str, output: IO[bytes], progress: Callable[[str, float], None]) -> str:
@@ -41,10 +40,10 @@ class Download:
             with ZipFile(output, "w", ZIP_DEFLATED) as archive:
                 for name, svg in figures_of(self._view).items():
                     archive.writestr(name, svg)
-            return f"{self._source}-figures.zip"
+            return f"{self._source}-{self._model}figures.zip"
         name, text = self._text(kind)
         output.write(text.encode())
-        return f"{self._source}-{name}"
+        return f"{self._source}-{self._model}{name}"
 
     def _text(self, kind: str) -> tuple[str, str]:
         if kind == "report":
@@ -57,16 +56,16 @@ class Download:
             start = shown.index(f'<svg data-figure="{wanted}"')
             return next(iter(figures_of(self._view, shown[start:]).items()))
         if kind.startswith("table:"):  # With the mark, Excel reads it as UTF-8.
-            view = self._view
-            file, text = table_of(view.analysis, view.settings, kind.removeprefix("table:"))
-            return file, "\ufeff" + text
+            sheet = kind.removeprefix("table:")
+            _, text = table_of(self._view.analysis, self._view.settings, sheet)
+            return f"{sheet}.csv", "\ufeff" + text
         if kind == "repair":  # The verdict's button gives the repair that the verdict names.
             return "calibrator.json", calibrator_json(self._calibrator(ship="", by_group=False))
+        ship = self._view.settings.ship
+        name = f"{ship}-calibrator" if ship else "calibrator"
         if kind == "json":
-            return "calibrator.json", calibrator_json(self._calibrator())
-        return f"calibrator.{LANGUAGES[kind].lstrip('.')}", calibrator_code(
-            self._calibrator(), kind
-        )
+            return f"{name}.json", calibrator_json(self._calibrator())
+        return f"{name}.{LANGUAGES[kind].lstrip('.')}", calibrator_code(self._calibrator(), kind)
 
     def _report(self) -> Report:
         analysis, settings = self._view.analysis, self._view.settings
@@ -92,4 +91,6 @@ class Download:
         notes = with_recalibrated_column(table, output, self._calibrator(), choices, progress)
         self.remark = " ".join(notes)
         # Parquet reaches Python as CSV.
-        return "recalibrated-" + re.sub(r"(?i)\.(parquet|pq)$", ".csv", upload.names[0])
+        return f"recalibrated-{self._model}" + re.sub(
+            r"(?i)\.(parquet|pq)$", ".csv", upload.names[0]
+        )

@@ -1,14 +1,15 @@
 """The view and the settings in a link. The browser turns these fields into the URL's fragment."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from caliblab.analysis.settings import SPECS, Settings
 from caliblab.render.sections import CHAPTERS, OVERVIEW
+from caliblab.web.data import Data
 from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
 
 VERSION = "1"
-NAMING = tuple(name for name, spec in SPECS.items() if spec.metadata.get("names_data"))
 # A link may also be a bare anchor, such as #decision.
 _ANCHORS = {chapter.id: chapter.id for chapter in CHAPTERS} | {
     **dict.fromkeys(("verdict", "reliability", "scores", "decision", "take-away"), OVERVIEW.id),
@@ -26,18 +27,18 @@ class Link(NamedTuple):
     complaints: list[str]
 
 
-def link_fields(
-    settings: Settings, chapter: str, example: str | None, starting: Mapping[str, str]
-) -> dict[str, str]:
+def link_fields(data: Data, settings: Settings, chapter: str) -> dict[str, str]:
     """What differs from how the data start. For a user's file, nothing about its contents."""
-    defaults = Settings().texts() | dict(starting)
+    if settings.model == data.analysis.study().name:
+        settings = replace(settings, model="")
+    defaults, private = Settings().texts() | data.starting, data.private
     fields = {
         name: text
         for name, text in settings.texts().items()
-        if text != defaults[name] and (example or name not in (*NAMING, *starting))
+        if text != defaults[name] and name not in private
     }
-    if example not in (None, DEFAULT_EXAMPLE):
-        fields["data"] = str(example)
+    if not data.upload and data.id != DEFAULT_EXAMPLE:
+        fields["data"] = data.id
     if chapter != OVERVIEW.id:
         fields["view"] = chapter
     return {"v": VERSION, **fields} if fields else {}
@@ -47,11 +48,13 @@ def read_link(fields: Mapping[str, str]) -> Link:
     rest = dict(fields)
     if (version := rest.pop("v", VERSION)) != VERSION:
         return Link(
-            DEFAULT_EXAMPLE, {}, [f"this page reads version {VERSION}, got {version!r:.40}"]
+            DEFAULT_EXAMPLE,
+            {},
+            [f"it is of version {version!r:.40}, and this page reads version {VERSION}"],
         )
     for anchor in [name for name in _ANCHORS if rest.get(name) == ""]:
         del rest[anchor]
-        rest["view"] = _ANCHORS[anchor]
+        rest.setdefault("view", _ANCHORS[anchor])
     complaints = []
     if (example := rest.pop("data", DEFAULT_EXAMPLE)) not in EXAMPLES:
         complaints.append(f"there is no example called {example!r:.40}")

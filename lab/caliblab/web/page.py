@@ -3,8 +3,9 @@
 import json
 from pathlib import Path
 
-from caliblab.render.document import document, stylesheet, with_figure_buttons
+from caliblab.render.document import document, stylesheet
 from caliblab.render.html import Html, join, note, tag
+from caliblab.web.buttons import with_buttons
 from caliblab.web.limits import MAX_BYTES, TOO_LARGE
 from caliblab.web.resources import artifacts_dir, site_dir
 from caliblab.web.session import Session
@@ -26,13 +27,15 @@ _LOADED_OTHERWISE = {
 _TAGLINE = (
     "When your classifier says 80%, does it happen 80% of the time? Measure it, repair it, cost it."
 )
+_ABOUT_LINKS = "A link holds the view and the settings, never your data."
 
 
 def _header() -> Html:
     button = tag("button", "Open your predictions", type="button", id="open", class_="primary")
     offline = tag("span", " It now works with the network off: try it.", class_="offline")
     private = tag("small", "Nothing is uploaded.", offline)
-    return tag("header", tag("h1", "caliblab"), tag("p", _TAGLINE, private), button)
+    link = tag("button", "Copy link", type="button", id="copy-link", title=_ABOUT_LINKS)
+    return tag("header", tag("h1", "caliblab"), tag("p", _TAGLINE, private), link, button)
 
 
 def _dialog() -> Html:
@@ -64,7 +67,9 @@ def _dialog() -> Html:
         ),
         tag(
             "form",
-            field("pasted", "Or paste rows, with their header", "textarea", **box),
+            field(
+                "pasted", "Or paste rows, with their header", "textarea", **box, autocomplete="off"
+            ),
             tag(
                 "div",
                 tag("button", "Analyse pasted rows", id="use-pasted"),
@@ -110,7 +115,8 @@ def page_style() -> str:
 def index_html(assets: str) -> str:
     """`assets` is the relative address of the folder that holds everything else."""
     session = Session((artifacts_dir() / "adult.json").read_text("utf-8"), blocking=True)
-    shown = session.follow_link({})["fragments"]
+    reply = session.follow_link({})
+    shown = reply["fragments"]
     modules = sorted({path.stem for path in site_dir().glob("*.js")} - _LOADED_OTHERWISE)
     head = [
         tag("meta", name="description", content=_TAGLINE),
@@ -122,6 +128,7 @@ def index_html(assets: str) -> str:
     ]
     notices = tag("a", "Licences of the software on this page", href=f"{assets}licenses.txt")
     unfold = {"id": "unfold", "aria_expanded": "false", "aria_controls": "sidebar"}
+    all_views = {"id": "all-views", "aria_expanded": "false", "aria_controls": "views"}
     body = tag(
         "div",
         _header(),
@@ -129,6 +136,7 @@ def index_html(assets: str) -> str:
             "aside",
             tag("button", "Settings", type="button", **unfold),
             tag("div", shown["sidebar"], id="sidebar"),
+            tag("button", "All", type="button", aria_label="All views", **all_views),
             tag("nav", shown["views"], id="views", aria_label="Views"),
             aria_label="Settings",
         ),
@@ -138,8 +146,9 @@ def index_html(assets: str) -> str:
             tag("div", id="source"),
             tag(
                 "div",
-                with_figure_buttons(shown["results"]),
+                with_buttons(shown["results"]),
                 id="results",
+                data_stem=reply["stem"],
                 data_built=json.dumps(session.view.reads()),
             ),
             id="main",

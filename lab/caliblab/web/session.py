@@ -3,52 +3,34 @@
 import gc
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
 from caliblab.io.formats.artifact import read_artifact
-from caliblab.render.document import lay_out, with_figure_buttons
+from caliblab.render.document import lay_out
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import OVERVIEW, chapters_of
 from caliblab.render.view import Reads, View, reason
+from caliblab.web.buttons import with_buttons
+from caliblab.web.data import COSTS, NAMING, Data
 from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
-from caliblab.web.links import NAMING, link_fields, read_link
+from caliblab.web.links import link_fields, read_link
 from caliblab.web.sidebar import navigation, sidebar
-from caliblab.web.typed import explained, settings_from
-
-if TYPE_CHECKING:
-    from caliblab.web.upload import Upload
+from caliblab.web.typed import explained, settings_from, typed_columns
 
 Reply = dict[str, Any]
 Texts = Mapping[str, str]
 _NONE: Texts = {}
 _NOT_BUILT: Reads = {}
-_DEFAULTS = Settings().texts()
-_OF_THE_DATA = *NAMING, "by_group", "period"  # the settings that other data cannot take over
-
-
-class Data(NamedTuple):
-    """`id` is an example's name, or the shell's name for one reading of a file."""
-
-    id: str
-    analysis: Analysis
-    upload: "Upload | None" = None
-
-    @property
-    def starting(self) -> dict[str, str]:
-        """The settings that start otherwise on these data. Beside a column, a cost is a factor."""
-        columns = self.analysis.predictions.columns
-        factors = {role: "1" for role in ("cost_fp", "cost_fn") if role in columns}
-        return factors if self.upload else factors | dict(EXAMPLES[self.id].texts)
+_PICKED = {*NAMING} - {"cost_matrix", "since"}  # from a menu of what the data have
 
 
 class Session:
     """One reader's data and settings. `site/messages.js` lists the requests and the reply.
 
-    Every request brings `texts`, the values of the controls.
+    Every request brings `texts`: the fields of the address, and what that cannot hold.
     """
 
     view: View
@@ -63,6 +45,7 @@ class Session:
         self._adult, self._progress, self._blocking = adult, progress, blocking
         self.data: Data | None = None
         self._chapter = OVERVIEW
+        self._typed: dict[str, str] = {}  # texts that stay in their boxes as they were typed
 
     def handle(self, message: str) -> str:
         request = json.loads(message)
@@ -70,52 +53,55 @@ class Session:
             "link": self.follow_link,
             "update": self.update,
             "step": lambda texts: {"fragments": self.view.step()},
-            "example": self.open_example,
             "open": self.open_file,
             "download": self.download,
             "decline": lambda texts, notice: self._as_before(texts) | {"notice": notice},
         }
         reply = answers[request.pop("type")](**request)
         assert self.data is not None
-        fragments = {key: with_figure_buttons(html) for key, html in reply["fragments"].items()}
+        fragments = {key: with_buttons(html) for key, html in reply["fragments"].items()}
         state = {"fragments": fragments, "waiting": self.view.waiting > 0, "data": self.data.id}
         return json.dumps(reply | state)
 
-    def follow_link(self, fields: Texts, texts: Texts = _NONE, built: Reads = _NOT_BUILT) -> Reply:
-        """`built` has the panels of the default view, while the page shows it as it was built."""
+    def follow_link(
+        self, fields: Texts, texts: Texts = _NONE, built: Reads = _NOT_BUILT, own: bool = True
+    ) -> Reply:
+        """With `own`, the reader's file stays, and `texts` have what a link leaves out about it.
+
+        `built` has the panels of the default view, while the page shows it as it was built.
+        """
         example, wanted, complaints = read_link(fields)
-        if self.data and self.data.upload:  # A link says nothing about the reader's file.
-            own = *NAMING, *self.data.starting
-            data, wanted = self.data, wanted | {name: texts[name] for name in own if name in texts}
-        else:
-            data = self._example(example)
-        wanted = data.starting | wanted
-        settings, problems = settings_from(wanted, Settings(), data.analysis)
-        reply = self._show(data, wanted | settings.texts(), _NOT_BUILT if fields else built)
+        data = self.data if own and self.data and self.data.upload else self._example(example)
+        kept = {name: texts[name] for name in data.private if name in texts}
+        linked = {name: text for name, text in wanted.items() if name not in kept}
+        settings, problems = settings_from(data.starting | kept | linked, Settings(), data)
+        view = wanted.get("view", OVERVIEW.id)
+        reply = self._show(data, {"view": view}, settings.texts(), _NOT_BUILT if fields else built)
         if built and not reply["link"]:
             reply["fragments"] = {}
-        if wanted.get("view", OVERVIEW.id) != self._chapter.id:
-            complaints.append(f"these data have no view called {wanted['view']!r:.40}")
-        complaints += [f"{name}: {problem}" for name, problem in problems.items()]
+        if view != self._chapter.id:
+            complaints.append(f"these data have no view called {view!r:.40}")
+        complaints += [f"{name}: {problems[name]}" for name in linked if name in problems]
         if complaints:
             reply["notice"] = f"Part of this link was left out: {'; '.join(complaints)}."
         return reply
 
     def update(self, texts: Texts) -> Reply:
-        settings, problems = settings_from(texts, self.view.settings, self.view.analysis)
-        assert self.data is not None
-        if self.data.analysis.under(settings) is not self.data.analysis:
-            return self._show(self.data, {"view": self._chapter.id, **texts})
-        if texts.get("view", self._chapter.id) == self._chapter.id:
+        data, before = self.data, self.view.settings
+        assert data is not None
+        settings, problems = settings_from(texts, before, data)
+        view = texts.get("view", self._chapter.id)
+        if data.analysis.under(settings) is not data.analysis:
+            return self._show(data, {**texts, "view": view}, before.texts())
+        if view == self._chapter.id:
             fragments = self.view.update(settings, texts.get("open", "").split(","))
         else:
             self.view.settings = settings
-            fragments = self._open_chapter(self.view, texts["view"])
-        problems = explained(problems, settings)
-        return {"fragments": fragments, "link": self._link(), "problems": problems}
-
-    def open_example(self, data: str, texts: Texts, names: Texts = _NONE) -> Reply:
-        return self._replace(self._example(data), texts, names)
+            fragments = self._open_chapter(self.view, view)
+        reply: Reply = {"fragments": fragments} | self._asking_for_columns(texts)
+        if dropped := self._lacking(texts, problems):
+            reply["values"] = {name: settings.texts()[name] for name in dropped}
+        return reply | self._take_problems(texts, problems) | self._state()
 
     def open_file(
         self,
@@ -124,10 +110,13 @@ class Session:
         form: list[tuple[str, str]],
         folder: str,
         texts: Texts,
-        names: Texts = _NONE,
+        names: Texts | None = None,
         remark: str = "",
     ) -> Reply:
-        """A file that cannot be analysed changes nothing but the message."""
+        """A file that is read again has the texts that it had, as `names`.
+
+        One that cannot be analysed changes nothing but the message.
+        """
         from caliblab.web.upload import Upload
 
         upload = Upload(Path(folder), files, form)
@@ -137,7 +126,10 @@ class Session:
                 self._progress("Sorting the scores", done / len(analysis.names))
                 analysis.study(name)
             self._progress("Trying the repairs", 1.0)
-            reply = self._replace(Data(data, analysis, upload), texts, names)
+            opened = Data(data, analysis, upload)
+            reply = (
+                self._show_new(opened, texts) if names is None else self._show_again(opened, names)
+            )
         except Exception as error:
             known = (
                 error if isinstance(error, ValueError | MemoryError) else ValueError(reason(error))
@@ -156,7 +148,7 @@ class Session:
         try:
             if data != self.data.id:
                 raise ValueError("other data were opened meanwhile. Ask again if you want theirs")
-            download = Download(self.view, self._chapter, self.data.id, self.data.upload)
+            download = Download(self.view, self._chapter, self.data)
             with Path(path).open("wb") as output:
                 name = download.write(kind, output, self._progress)
         except Exception as error:
@@ -170,21 +162,36 @@ class Session:
         predictions = read_artifact(json.loads(self._adult)) if default else EXAMPLES[name].made()
         return Data(name, Analysis(predictions))
 
-    def _replace(self, data: Data, texts: Texts, names: Texts) -> Reply:
-        """Other data start at the overview. The same data, read again, keep names and view."""
-        stale = *_OF_THE_DATA, *(self.data.starting if self.data else ())
-        fresh = {name: _DEFAULTS[name] for name in stale} | data.starting
-        return self._show(data, {**texts, **fresh, **(names or {"view": OVERVIEW.id})})
+    def _show_new(self, data: Data, texts: Texts) -> Reply:
+        """Other data start at the overview, with only the settings that both data share."""
+        shared = {*data.carried} & {*(self.data or data).carried}
+        return self._show(data, {name: texts[name] for name in shared if name in texts})
+
+    def _show_again(self, data: Data, texts: Texts) -> Reply:
+        """A cost means something else once it has gained or lost a column, so it starts afresh."""
+        if not (self.data and self.data.upload):
+            return self._show(data, texts)
+        before, now, typed = self.data.cost_columns, data.cost_columns, typed_columns(texts, data)
+        stale = {cost for cost in COSTS if before.get(cost) != now.get(cost)}
+        usable = {name: t for name, t in self.view.settings.texts().items() if name not in stale}
+        stale -= {cost for cost, column in typed.items() if column == now.get(cost)}
+        return self._show(data, {name: texts[name] for name in texts.keys() - stale}, usable)
 
     def _as_before(self, texts: Texts) -> Reply:
         """A Python that was started again, and cannot have its file back, shows the example."""
-        return {"fragments": {}} if self.data else self.open_example(DEFAULT_EXAMPLE, texts)
+        if not self.data:
+            return self._show_new(self._example(DEFAULT_EXAMPLE), texts)
+        return {"fragments": {}, "values": self.view.settings.texts()} | self._state()
 
-    def _show(self, data: Data, texts: Texts, built: Reads = _NOT_BUILT) -> Reply:
-        """The whole page at once, so that no result ever stands under another's name."""
-        blank = {name: _DEFAULTS[name] for name in _OF_THE_DATA}
-        before = self.view.settings.updated(blank) if self.data else Settings()
-        settings, problems = settings_from(texts, before, data.analysis)
+    def _show(
+        self, data: Data, texts: Texts, usable: Texts = _NONE, built: Reads = _NOT_BUILT
+    ) -> Reply:
+        """The whole page at once, so that no result ever stands under another's name.
+
+        `usable` has the values for settings whose texts are missing or refused.
+        """
+        before, _ = settings_from(data.starting | dict(usable), Settings(), data)
+        settings, problems = settings_from(texts, before, data)
         data = data._replace(analysis=data.analysis.under(settings))
         view = View(data.analysis, settings, live=True, blocking=self._blocking)
         view.already_drawn = dict(built)
@@ -197,17 +204,8 @@ class Session:
         fragments |= self._open_chapter(view, texts.get("view", ""))
         view.already_drawn.clear()
         self.data, self.view = data, view
-        in_use = settings.texts()
-        # What was typed stays in its box, with its problem. A name that the data lack is dropped.
-        typed = {name: problem for name, problem in problems.items() if name not in blank}
-        return {
-            "fragments": fragments,
-            "values": {name: in_use[name] for name in in_use.keys() - typed.keys()}
-            | {"view": self._chapter.id, "open": ""},
-            "reset": [*_OF_THE_DATA, *data.starting],
-            "link": self._link(),
-            "problems": explained(typed, settings),
-        }
+        reply = {"fragments": fragments, "values": settings.texts()}
+        return reply | self._take_problems(texts, problems) | self._state()
 
     def _open_chapter(self, view: View, wanted: str) -> dict[str, Html]:
         chapters = chapters_of(view.analysis, view.study.task)
@@ -217,10 +215,40 @@ class Session:
         self._chapter = chapter
         return {"views": navigation(chapters, chapter), "results": results}
 
-    def _link(self) -> dict[str, str]:
+    def _lacking(self, texts: Texts, problems: Texts) -> set[str]:
+        """The settings that were picked from the menus of other data."""
+        lacking = _PICKED & problems.keys()
+        return lacking - {"versus"} if texts.get("versus") in self.view.analysis.names else lacking
+
+    def _take_problems(self, texts: Texts, problems: Texts) -> Reply:
+        """What was typed stays in its box, with its problem. An unknown name is dropped."""
         assert self.data is not None
-        settings = self.view.settings
-        if settings.model == self.view.analysis.study().name:
-            settings = replace(settings, model="")
-        example = None if self.data.upload else self.data.id
-        return link_fields(settings, self._chapter.id, example, self.data.starting)
+        refused = {
+            name: problems[name] for name in problems.keys() - self._lacking(texts, problems)
+        }
+        typed = {*refused, *typed_columns(texts, self.data)}
+        self._typed = {name: texts[name] for name in typed if name in texts}
+        return {"problems": explained(refused, self.view.settings)}
+
+    def _asking_for_columns(self, texts: Texts) -> Reply:
+        """A cost that now names another column, as in 0.8*amount, has the file read again."""
+        assert self.data is not None
+        earlier = typed_columns(self._typed, self.data)
+        answer = {
+            f"{cost}_column": column
+            for cost, column in typed_columns(texts, self.data).items()
+            if column not in (self.data.cost_columns.get(cost), earlier.get(cost))
+        }
+        return {"answer": json.dumps(answer)} if answer else {}
+
+    def _state(self) -> Reply:
+        data, settings = self.data, self.view.settings
+        assert data is not None
+        in_use = settings.texts()
+        return {
+            "link": link_fields(data, settings, self._chapter.id),
+            "unlisted": {name: in_use[name] for name in data.private} | self._typed,
+            "private": data.private,
+            "carried": data.carried,
+            "stem": f"{data.name}-{data.model_part(settings.model)}",
+        }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from caliblab.render.html import Html, join, link_to, tag
 from caliblab.render.sections import Chapter
 from caliblab.render.view import View
+from caliblab.web.data import carried_settings
 from caliblab.web.examples import EXAMPLES
 
 
@@ -12,10 +13,17 @@ def sidebar(view: View, example: str | None) -> Html:
     """The shell adds the reader's own file to the menu of examples."""
     analysis, control = view.analysis, view.control
     options = (
-        tag("option", each.title, value=key, selected=key == example)
+        tag(
+            "option",
+            each.title,
+            value=key,
+            selected=key == example,
+            data_carried=" ".join(carried_settings(each.texts)),
+        )
         for key, each in EXAMPLES.items()
     )
-    data = tag("label", "Data", for_="example"), tag("select", *options, id="example")
+    menu = tag("select", *options, id="example", autocomplete="off")
+    data = tag("label", "Data", for_="example"), menu
     about = tag("small", analysis.predictions.source.notes[0]) if example else ""
     return join(
         [

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from caliblab.analysis.models import Analysis
-from caliblab.analysis.settings import SPECS, Settings
+from caliblab.analysis.settings import SPECS, Settings, factor_and_column
+from caliblab.web.data import COSTS, Data
 
-_NEXT_BOX = "\x1f"  # between the boxes of a grid, as `site/controls.js` sends them
+_BETWEEN = "\x1f"  # between the parts of a grid, as `site/controls.js` sends them
+_NOT_IN_A_RULE = re.compile(r"[;\n]|->|^\s|\s$")
 _DECIMAL_COMMA = re.compile(r"0?,\d+|\d+,(\d{1,2}|\d{4,})")
 _FIELD_NAMES = {"cost_fp": "the false-positive cost", "cost_fn": "the false-negative cost"}
 
@@ -17,33 +18,80 @@ def _number(text: str, what: str) -> str:
     if _DECIMAL_COMMA.fullmatch(text := text.strip()):
         return text.replace(",", ".")
     if re.fullmatch(r"\d+(,\d{3})+", text):
-        either = f"{text.replace(',', '')}" + f" or {text.replace(',', '.')}" * (len(text) < 8)
-        raise ValueError(f"write {what} without the comma: {either}")
+        readings = [text.replace(",", "")]
+        if text.count(",") == 1:
+            readings.append(text.replace(",", "."))
+        raise ValueError(f"write {what} without the comma: {' or '.join(readings)}")
     try:
         float(text)
     except ValueError:
-        raise ValueError(f"{what} must be a number" + f", not “{text:.20}”" * bool(text)) from None
+        instead = f", not “{text:.20}”" if text else ""
+        raise ValueError(f"{what} must be a number{instead}") from None
     return text
 
 
-def _cleaned(name: str, text: str) -> str:
-    if name == "cost_matrix" and _NEXT_BOX in text:
-        boxes = text.split(_NEXT_BOX)
-        places = (divmod(index, round(len(boxes) ** 0.5)) for index in range(len(boxes)))
-        wheres = (f"the cost in row {row + 1}, column {column + 1}" for row, column in places)
-        return " ".join(map(_number, boxes, wheres))
+def _cost_rules(grid: str) -> str:
+    """The boxes of a cost matrix as rules, which name the classes and so hold in any order."""
+    parts = grid.split(_BETWEEN)
+    costs = {
+        (true, chosen): _number(text, f"the cost of choosing {chosen} when it is {true}")
+        for true, chosen, text in zip(parts[::3], parts[1::3], parts[2::3], strict=False)
+    }
+    if any(_NOT_IN_A_RULE.search(true) for true, _ in costs):
+        return " ".join(costs.values())
+    return "; ".join(
+        f"{true} -> {chosen}: {cost}"
+        for (true, chosen), cost in costs.items()
+        if float(cost) != (0 if true == chosen else 1)
+    )
+
+
+def _factor_and_column(text: str) -> tuple[float, str | None]:
+    return factor_and_column(re.sub(r"^(\s*0?),(?=\d+\s*\*)", r"\1.", text).strip())
+
+
+def typed_columns(texts: Mapping[str, str], data: Data) -> dict[str, str]:
+    """The column that each cost names, as in 0.8*amount, if the data have it."""
+    known = data.upload.table.columns if data.upload and data.upload.table else ()
+    named = {cost: _factor_and_column(texts.get(cost, ""))[1] for cost in COSTS}
+    return {
+        cost: column
+        for cost, column in named.items()
+        if column and (column in known or column == data.cost_columns.get(cost))
+    }
+
+
+def _cost(name: str, text: str, data: Data) -> str:
+    """A number, or the factor of this cost's column."""
+    if column := typed_columns({name: text}, data).get(name):
+        if column != data.cost_columns.get(name):
+            raise ValueError(f"the column “{column:.40}” has not been read as a cost")
+        return repr(_factor_and_column(text)[0])
+    if "*" in text and (column := _factor_and_column(text)[1]):
+        raise ValueError(
+            f"this must be a number, or a number times a column, and “{column:.40}” is no column "
+            "that can be used here"
+        )
+    return _number(text, "this")
+
+
+def _cleaned(name: str, text: str, data: Data) -> str:
+    if name == "cost_matrix" and _BETWEEN in text:
+        return _cost_rules(text)
+    if name in COSTS:
+        return _cost(name, text, data)
     numeric = type(SPECS[name].default) in (int, float) or (name == "abstain_cost" and text.strip())
     return _number(text, "this") if numeric else text
 
 
 def settings_from(
-    texts: Mapping[str, str], before: Settings, analysis: Analysis
+    texts: Mapping[str, str], before: Settings, data: Data
 ) -> tuple[Settings, dict[str, str]]:
     """The settings, and by name why a value was refused. Such a setting stays as it was."""
-    cleaned, problems = {}, {}
+    analysis, cleaned, problems = data.analysis, {}, {}
     for name in SPECS.keys() & texts.keys():
         try:
-            cleaned[name] = _cleaned(name, texts[name])
+            cleaned[name] = _cleaned(name, texts[name], data)
         except ValueError as error:
             problems[name] = str(error)
     settings, refused = before.salvaged(cleaned, analysis.check)

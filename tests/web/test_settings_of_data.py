@@ -1,0 +1,113 @@
+"""Which settings go along to other data, to another reading, and to another model."""
+
+import numpy as np
+import pytest
+
+from caliblab.web.session import Session
+from multiclass_support import matrix_sample
+from page_support import csv_of
+from support import ROOT, sample
+
+Y, P = sample(0, 400, decimals=3)
+AMOUNT = 1 + np.arange(400) % 50
+ROWS = csv_of("y,p,amount", Y, P, AMOUNT)
+WITH_AMOUNT = [("answer", '{"cost_fn_column": "amount"}')]
+PLAIN = [("answer", '{"y_true": "y", "y_prob": ["p"]}')]
+
+
+@pytest.fixture
+def session():
+    opened = Session((ROOT / "artifacts" / "adult.json").read_text())
+    opened.follow_link({})
+    return opened
+
+
+@pytest.fixture
+def read(session, tmp_path):
+    def reading(text, form=(), texts=None, names=None):
+        (tmp_path / "0").write_text(text)
+        reply = session.open_file("1", ["mine.csv"], list(form), str(tmp_path), texts or {}, names)
+        assert "refused" not in reply, reply["fragments"]["refusal"]
+        return reply
+
+    return reading
+
+
+def test_only_ways_of_looking_and_a_whole_pair_of_costs_go_along(session, read):
+    texts = {"bins": "7", "cost_fp": "2", "cost_fn": "9", "grade_edges": "0.1,0.2", "ship": "platt"}
+    texts |= {"risk_threshold": "0.3", "risk_range": "0.1,0.4", "capacity": "0.5", "view": "method"}
+    session.update(texts)
+    assert read(ROWS, PLAIN, texts)["link"] == {
+        "v": "1",
+        "bins": "7",
+        "cost_fp": "2",
+        "cost_fn": "9",
+    }
+    assert read(ROWS, PLAIN + WITH_AMOUNT, texts)["link"] == {"v": "1", "bins": "7"}
+    assert read(ROWS, PLAIN, texts)["link"] == {"v": "1", "bins": "7"}
+
+
+def test_a_cost_that_names_a_column_has_the_file_read_with_it(session, read):
+    read(ROWS, PLAIN)
+    texts = {"cost_fp": "3", "cost_fn": "0,8 * amount"}
+    asked = session.update(texts)["answer"]
+    assert "answer" not in session.update(
+        texts
+    )  # should that reading fail, it is not tried for ever
+    reply = read(ROWS, [*PLAIN, ("answer", asked)], names=texts)
+    assert reply["problems"] == {}
+    assert reply["link"] == {"v": "1", "cost_fp": "3"}
+    flagged = P > 3 / (3 + 0.8 * AMOUNT)
+    cost = 100 * np.mean(np.where(flagged, 3 * (1 - Y), 0.8 * AMOUNT * Y))
+    assert f">{cost:.2f}<" in reply["fragments"]["results"]
+    assert "no column" in session.update({"cost_fn": "2*price"})["problems"]["cost_fn"]
+
+
+def test_a_cost_starts_afresh_when_it_gains_or_loses_its_column(session, read):
+    read(ROWS, PLAIN)
+    session.update({"cost_fn": "20"})
+    assert read(ROWS, PLAIN + WITH_AMOUNT, names={"cost_fn": "20"})["values"]["cost_fn"] == "1"
+    session.update(texts := {"cost_fn": "0.8*amount"})
+    assert read(ROWS, PLAIN, names=texts)["values"]["cost_fn"] == "5"
+
+
+def grid(classes, typed):
+    boxes = ((a, b, typed.get((a, b), str(int(a != b)))) for a in classes for b in classes)
+    return "\x1f".join(part for box in boxes for part in box)
+
+
+def matrix_file(classes):
+    labels, matrix = matrix_sample(0, rows=300, classes=3)
+    return csv_of(",".join(["label", *classes]), np.array(classes)[labels], *matrix.T)
+
+
+@pytest.mark.parametrize("first", ["a", "a: b", "a -> b"])
+def test_a_cost_matrix_outlives_a_blank_box_and_another_reading(session, read, first):
+    classes = [first, "b", "c"]
+    read(matrix_file(classes))
+    session.update({"cost_matrix": grid(classes, {("b", first): "7"})})
+    blank = session.update({"cost_matrix": grid(classes, {("b", first): "7", ("c", "b"): ""})})
+    reply = read(matrix_file(classes), names=blank["unlisted"])
+    assert "choosing b when it is c must be a number" in reply["problems"]["cost_matrix"]
+    assert reply["unlisted"] == blank["unlisted"]
+    assert session.view.study.cost_matrix(session.view.settings.cost_matrix)[1, 0] == 7
+
+
+def test_a_cost_stays_with_its_classes_in_any_order(session, read):
+    read(matrix_file(["a", "b", "c"]))
+    names = session.update({"cost_matrix": grid("abc", {("b", "a"): "7"})})["unlisted"]
+    read(matrix_file(["c", "a", "b"]), names=names)
+    study = session.view.study
+    costs = study.cost_matrix(session.view.settings.cost_matrix)
+    assert costs[study.classes.index("b"), study.classes.index("a")] == 7
+    assert costs.sum() == 12
+
+
+def test_each_model_has_its_own_download_names(session, read, tmp_path):
+    read(csv_of("y,p a,p-a,P A", Y, P, P / 2, P / 3))
+    names = []
+    for model in session.view.analysis.names:
+        session.update({"model": model, "ship": "platt"})
+        for kind in ("json", "python", "recalibrated", "table:validation", "figure:cost"):
+            names.append(session.download("1", kind, str(tmp_path / "saved"), {})["download"])
+    assert len({name.lower() for name in names}) == 15
