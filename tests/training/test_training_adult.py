@@ -7,8 +7,12 @@ from threading import Thread
 import pytest
 
 import caliblab as cl
-from caliblab.io.formats.artifact import read_artifact
+from caliblab.analysis.pipeline import study_of, verdict_of
+from caliblab.analysis.segments import segment_search
+from caliblab.analysis.settings import Settings
+from caliblab.io.formats.artifact import read_artifact, with_features
 from caliblab.training import adult
+from caliblab.training.models import CALIBRATION_SHARE, SEED
 from support import ROOT, shared_file
 
 ROW = "40, Private, 1000, HS-grad, 9, Divorced, Sales, Unmarried, Other, Female, 0, 0, 40, ?, "
@@ -87,3 +91,27 @@ def test_the_test_split_is_adult_test_untouched(committed):
     assert committed["test"]["labels"] == test.outcome.tolist()
     rows = committed["provenance"]["rows"]
     assert rows["training"] + rows["calibration"] == len(development) == 32_561
+
+
+def test_the_committed_features_are_those_of_the_artifacts_rows(committed):
+    development, test = adult.load_adult(shared_file("adult"))
+    text = (ROOT / "artifacts/adult-features.json").read_text()
+    assert text == adult.adult_features_json(development, test)
+    calibration = development.split(CALIBRATION_SHARE, SEED)[1]
+    assert committed["calibration"]["labels"] == calibration.outcome.tolist()
+    ages = with_features(read_artifact(committed), lambda: text).features["age"].values
+    assert ages.tolist() == [*calibration.features["age"], *test.features["age"]]
+
+
+def test_the_features_are_loaded_once_and_only_when_wanted(committed):
+    loads = []
+
+    def load():
+        loads.append(1)
+        return (ROOT / "artifacts/adult-features.json").read_text()
+
+    study = study_of(with_features(read_artifact(committed), load), "Naive Bayes")
+    verdict_of(study, study.costs(Settings()))
+    assert not loads
+    assert segment_search(study).segments
+    assert len(loads) == 1

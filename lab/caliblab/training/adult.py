@@ -10,7 +10,10 @@ import pandas as pd
 from tqdm import tqdm
 
 from caliblab.data.predictions import Source
+from caliblab.io.formats.artifact import ADULT_FEATURES, features_json
+from caliblab.rules.features import as_features
 from caliblab.training.dataset import Dataset
+from caliblab.training.models import scored_features
 
 URL = "https://archive.ics.uci.edu/ml/machine-learning-databases/adult/"
 SHA256 = {
@@ -28,8 +31,7 @@ SOURCE = Source(
         "Each row is a person in the 1994 US census; a positive earned over $50,000 a year.",
         "The models were trained on three quarters of adult.data, and the other quarter is for "
         "calibration. All of adult.test is kept for testing.",
-        "The models saw all 14 census columns. Only outcomes and four-decimal probabilities are "
-        "kept here.",
+        "The models saw all 14 census columns. Their probabilities are kept to four decimals.",
     ),
     credit=(
         "Barry Becker and Ronny Kohavi (1996), Adult, UCI Machine Learning Repository, "
@@ -75,3 +77,9 @@ def _read(name: str, folder: Path | None, url: str) -> Dataset:
 def load_adult(folder: Path | None = None, url: str = URL) -> tuple[Dataset, Dataset]:
     """adult.data and adult.test. Without a folder they are downloaded."""
     return _read("adult.data", folder, url), _read("adult.test", folder, url)
+
+
+def adult_features_json(development: Dataset, test: Dataset) -> str:
+    """The columns that the page searches for segments. The census writes a missing value as ?."""
+    frame = scored_features(development, test).replace("?", None)
+    return features_json(as_features(frame, ADULT_FEATURES))

@@ -9,7 +9,7 @@ from caliblab.cli import USER_ERROR
 from caliblab.io.saving.output import atomic_output
 from caliblab.metrics.ambiguity import check_delta
 from caliblab.render.text import paragraph
-from caliblab.training.adult import SHA256, load_adult
+from caliblab.training.adult import SHA256, adult_features_json, load_adult
 from caliblab.training.comparison import compare_on_folds
 from caliblab.training.dataset import Dataset
 from caliblab.training.labelled_csv import read_labelled_csv
@@ -75,7 +75,7 @@ def _run_protocol(paths: Sequence[Path], arguments: argparse.Namespace) -> str:
     return protocol_html(ablations, arguments.delta)
 
 
-def _build_artifact(arguments: argparse.Namespace) -> str:
+def _build_artifact(arguments: argparse.Namespace, out: Path) -> str:
     models = mixture_models() if arguments.mixtures else standard_models()
     if arguments.csv:
         options = {name: getattr(arguments, name) for name in ("positive", "negative", "drop")}
@@ -88,7 +88,12 @@ def _build_artifact(arguments: argparse.Namespace) -> str:
         )
         data = development
     _compare(models, data, arguments)
-    return trained_artifact(models, development, test)
+    artifact = trained_artifact(models, development, test)
+    if not (arguments.csv or arguments.mixtures):
+        with atomic_output(beside := out.with_name(f"{out.stem}-features.json")) as stream:
+            stream.write(adult_features_json(development, test).encode())
+        print(f"Wrote {beside}", file=sys.stderr)
+    return artifact
 
 
 def _files(arguments: argparse.Namespace) -> tuple[list[Path], str]:
@@ -116,11 +121,13 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.only and not arguments.protocol:
         raise ValueError("--only goes with --protocol")
     inputs, default = _files(arguments)
-    out = arguments.out or default
+    out = arguments.out or Path(default)
     # Opened first, so that a bad path is refused before the training and not after it.
     with atomic_output(out, inputs) as stream:
         text = (
-            _run_protocol(inputs, arguments) if arguments.protocol else _build_artifact(arguments)
+            _run_protocol(inputs, arguments)
+            if arguments.protocol
+            else _build_artifact(arguments, out)
         )
         stream.write(text.encode())
     print(f"Wrote {out}", file=sys.stderr)

@@ -73,10 +73,15 @@ def fit_and_score(
     return scores
 
 
+def scored_features(development: Dataset, test: Dataset) -> pd.DataFrame:
+    """Those of an artifact's rows: the calibration rows, then the test rows."""
+    return pd.concat([development.split(CALIBRATION_SHARE, SEED)[1].features, test.features])
+
+
 def trained_artifact(models: Models, development: Dataset, test: Dataset) -> str:
     """Train on most of `development`; score the rest, for calibration, and all of `test`."""
     train, calibration = development.split(CALIBRATION_SHARE, SEED)
-    features = pd.concat([calibration.features, test.features])
+    features = scored_features(development, test)
     predictions = Predictions(
         scores=fit_and_score(models, train, features),
         outcome=np.concatenate([calibration.outcome, test.outcome]),

@@ -1,18 +1,22 @@
 """Artifacts: the outcomes and probabilities of trained models, as versioned JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from caliblab.data.arrays import ROUNDS_TO_ZERO, Bools, Floats
 from caliblab.data.checks import as_outcomes, as_probabilities, check_choice, check_lengths
-from caliblab.data.predictions import Predictions, Source
+from caliblab.data.predictions import Column, Features, Predictions, Source
 
 FORMAT = "caliblab-artifact"
 VERSION = 1
 DECIMALS = 4
+# The census columns that the page's example keeps, in a file of their own beside its artifact.
+ADULT_FEATURES = "age", "education-num", "marital-status", "occupation", "hours-per-week"
 
 _Field = TypeVar("_Field")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
@@ -112,3 +116,21 @@ def artifact_json(predictions: Predictions, provenance: Mapping[str, object]) ->
             },
         }
     return _json(document) + "\n"
+
+
+def features_json(features: list[Column]) -> str:
+    """Each feature's labels, and its codes or whole numbers, in the order of an artifact's rows."""
+    columns = {one.name: (one.labels, one.values.astype(int).tolist()) for one in features}
+    return _json(columns) + "\n"
+
+
+def with_features(adult: Predictions, load: Callable[[], str]) -> Predictions:
+    """The Adult example with its features. `load` gives their file, when one is first wanted."""
+    columns = cache(lambda: json.loads(load()))
+
+    def column(name: str) -> Column:
+        labels, values = columns()[name]
+        return Column(name, np.array(values, np.intp if labels else np.float64), tuple(labels))
+
+    parsers = {name: partial(column, name) for name in ADULT_FEATURES}
+    return replace(adult, features=Features(parsers, np.arange(len(adult))))
