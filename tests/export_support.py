@@ -4,9 +4,11 @@ import numpy as np
 
 from caliblab.calibrators import CALIBRATORS, Beta, Blend, Isotonic, Platt, PriorShift
 from caliblab.calibrators.base import Origin
+from caliblab.calibrators.by_segment import Adjustment, BlendBySegment
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.data.scales import Scale
 from caliblab.metrics.floors import Floors
+from caliblab.rules.conditions import Condition, Rule
 from support import sample
 
 AWKWARD_NAMES = [
@@ -79,3 +81,33 @@ def check_sql(calibrator, run):
     results = run([*good.tolist(), *bad])
     assert results[len(good) :] == [None] * len(bad)
     np.testing.assert_allclose(results[: len(good)], calibrator.predict(good), rtol=0, atol=1e-12)
+
+
+def with_rules(number="age", category="job"):
+    """A repair by segment that has every kind of condition, each with a shift of its own."""
+    conditions = [
+        [Condition(number, "range", up_to=25)],
+        [Condition(number, "range", -0.5, 0.1)],
+        [Condition(number, "range", above=25), Condition(category, "present")],
+        [Condition(number, "in", values=(0.0, 26.0))],
+        [Condition(number, "not in", values=(25.0,)), Condition(category, "missing")],
+        [Condition(number, "missing")],
+        [Condition(number, "present"), Condition(category, "in", values=("True", "7", "None"))],
+        [Condition(category, "in", values=("Île", *AWKWARD_NAMES))],
+        [Condition(category, "not in", values=("Fixed", "007"))],
+    ]
+    fitted = BlendBySegment().fit(*sample(1)[::-1], features={"same": np.ones(400)})
+    fitted.rules_ = tuple(
+        Adjustment(Rule(tuple(each)), (-0.6) ** place) for place, each in enumerate(conditions)
+    )
+    fitted.intercept_, fitted.slope_, fitted.categories_ = -0.2, 1.1, (category,)
+    return fitted.reading("p")
+
+
+def hard_features(number="age", category="job"):
+    """Every pair of a number and a label: on limits, missing, unseen, and oddly written."""
+    numbers = [25.0, 25.000001, 26.0, 0.0, -0.5, 0.1, float(np.float32(0.1)), 0.1001, -3.0, None]
+    labels = [" FIXED", "new", "", None, "NULL", "NaN", "NA", "none", "1", "true", "7.00", "007"]
+    labels += ['"fixed"', "Île", *AWKWARD_NAMES]
+    pairs = [(value, label) for value in numbers for label in labels]
+    return dict(zip((number, category), map(list, zip(*pairs, strict=True)), strict=True))

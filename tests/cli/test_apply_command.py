@@ -1,6 +1,7 @@
 """`apply` takes the column, scale and groups that the calibrator was fitted on, or stops."""
 
 import io
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import caliblab as cl
 from caliblab.data.scales import Scale
+from export_support import hard_features, with_rules
 from support import sample
 
 Y, P = sample(1, 800, temperature=2)
@@ -136,3 +138,37 @@ def test_a_broken_line_never_gets_the_value_of_another(command, text):
     Path("new.csv").write_text(text)
     assert command("apply", "c.json", "new.csv", "-o", "out.csv")[0] == 2
     assert not Path("out.csv").exists()
+
+
+def test_a_repair_by_segment_reads_each_feature_as_the_kind_that_it_was(applied):
+    calibrator, features = with_rules(), hard_features()
+    scores = [0.3] * len(features["age"])
+    assert applied(calibrator, p=scores, **features) == calibrator.predict(scores, features)
+    # Labels that all look like numbers are still labels, and a row with no score is not read.
+    expected = calibrator.predict([0.3] * 2, {"age": [None, 30], "job": ["007", "7"]})
+    given = {"p": [0.3, None, 0.3], "AGE": ["-9", "old", "30"], "job": ["007", "1", "7"]}
+    assert applied(calibrator, "--missing=-9", **given) == np.insert(expected, 1, np.nan)
+
+
+def test_a_feature_that_is_absent_or_holds_a_word_stops_it(applied):
+    assert "rules read the column 'job'" in applied(with_rules(), p=[0.3], age=[1])
+    message = applied(with_rules(), "--output out.csv", p=[0.3] * 2, age=[1, "old"], job=["a", "b"])
+    assert "Line 3, column 'age': 'old' is not a number" in message
+
+
+@pytest.mark.parametrize("ending", ["parquet", "xlsx", "jsonl"])
+def test_a_repair_by_segment_in_other_formats(command, ending):
+    frame = pd.DataFrame({"p": 0.3, "age": [0.1, None, 26], "job": [True, None, False]})
+    write, read = {
+        "parquet": (frame.astype({"age": "float32"}).to_parquet, pd.read_parquet),
+        "xlsx": (partial(frame.to_excel, index=False), pd.read_excel),
+        "jsonl": (
+            partial(frame.to_json, orient="records", lines=True),
+            partial(pd.read_json, lines=True),
+        ),
+    }[ending]
+    write(f"new.{ending}")
+    cl.save_calibrator(with_rules(), "c.json")
+    assert command("apply", "c.json", f"new.{ending}", "--output", f"out.{ending}")[0] == 0
+    expected = with_rules().predict(frame.p, frame)
+    assert read(f"out.{ending}").p_calibrated.to_numpy() == pytest.approx(expected)

@@ -12,12 +12,21 @@ import pytest
 import caliblab as cl
 from caliblab.calibrators import Isotonic, Temperature
 from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.temperature import SoftmaxTemperature
 from caliblab.data.scales import Scale
 from caliblab.io.export import calibrator_code
 from caliblab.io.sql_text import sql_name, sql_number
-from export_support import AWKWARD_NAMES, bad_scores, calibrators, check_sql, hard_scores
+from export_support import (
+    AWKWARD_NAMES,
+    bad_scores,
+    calibrators,
+    check_sql,
+    hard_features,
+    hard_scores,
+    with_rules,
+)
 from multiclass_support import logit_sample, softmax
 from support import sample
 
@@ -278,3 +287,26 @@ def test_code_says_where_it_came_from(language):
     top = "".join(calibrator_code(calibrator, language).splitlines()[:4])
     for fact in ("400 rows", calibrator.origin_.date, cl.__version__, "percentage", '"risk"'):
         assert fact in top
+
+
+@pytest.mark.parametrize("names", [("age", "job"), AWKWARD_NAMES[2:4]])
+def test_rules_in_python_and_javascript(names):
+    calibrator, features = with_rules(*names), hard_features(*names)
+    rows = [dict(zip(names, row, strict=True)) for row in zip(*features.values(), strict=True)]
+    expected = calibrator.predict([0.3] * len(rows), features)
+    assert len(set(expected)) > 20
+    number, category = names
+    odd = [{number: "25", category: True}, {number: np.nan, category: 7.0}]
+    odd_expected = calibrator.predict([0.3] * 2, {number: [25, None], category: ["1", "7"]})
+    refused = [{number: 1}, {number: "old", category: "a"}]
+    for results in in_scripts(calibrator, [[0.3, row] for row in rows + odd + refused]):
+        assert results[:-2] == pytest.approx([*expected, *odd_expected], rel=0, abs=1e-12)
+        assert results[-2:] == [None, None]
+
+
+def test_a_repair_that_found_no_rule_is_the_blend_in_every_language():
+    y, p = sample(1)
+    calibrator = BlendBySegment().fit(p, y, features={"same": np.ones(400)})
+    expected = pytest.approx(CASES["blend on full"].predict([0.3]).tolist())
+    assert in_scripts(calibrator, [[0.3, {}]]) == (expected, expected)
+    assert in_sqlite(calibrator_code(calibrator, "sql"), [0.3]) == expected

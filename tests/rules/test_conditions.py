@@ -8,10 +8,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from caliblab.data.roles import cells_of
 from caliblab.data.serial import to_json
 from caliblab.rules.bins import binned, roundest
 from caliblab.rules.conditions import Condition, Rule
-from caliblab.rules.features import as_features, is_identifier
+from caliblab.rules.features import as_features, feature_of, is_identifier
 
 COLUMNS = {"age": [20, None, 40], "city": ["Oslo", None, "Rome"], "new": [True, None, False]}
 
@@ -119,3 +120,18 @@ def test_identifiers_are_told_from_amounts_and_from_counted_lines():
     columns = as_features(features)
     assert [c.name for c in columns if is_identifier(c, one)] == ["number", "email", "customerId"]
     assert [c.name for c in columns if is_identifier(c, 50 * one)] == ["customerId"]
+
+
+def test_a_float32_value_is_on_the_side_of_a_limit_that_its_digits_say():
+    values = np.float32([0.1, 0.2, 0.3, 0.7, 0.8]).repeat(100)
+    (feature,) = as_features({"x": values})
+    bins = binned(feature, np.ones(500))
+    for chosen in bins.simple:
+        as_written = mask(bins.condition(chosen), values.astype(str))
+        assert as_written == chosen[bins.codes].tolist()
+
+
+def test_an_infinite_ratio_and_a_code_for_missing_leave_a_column_numbers():
+    for values in ["1", "-inf", "-999"], [1, -np.inf, -999]:
+        feature = feature_of(cells_of(values, "x")._replace(missing=("-999",)))
+        np.testing.assert_array_equal(feature.values, [1, -np.inf, np.nan])

@@ -23,7 +23,7 @@ from caliblab.data.scales import Scale
 from caliblab.io.export import calibrator_code
 from caliblab.io.frames.reading import frame_predictions
 from caliblab.io.frames.sql import aggregation_sql
-from export_support import AWKWARD_NAMES, calibrators, check_sql
+from export_support import AWKWARD_NAMES, calibrators, check_sql, hard_features, with_rules
 from frames_support import COLUMNS, TABLE
 
 CALIBRATORS = calibrators()
@@ -346,3 +346,25 @@ def test_the_exported_calibrator_runs_unchanged_on_spark(spark, calibrator):
         calibrator,
         lambda values: [row[-1] for row in in_spark(spark, pa.table({"score": values}), query)],
     )
+
+
+def test_a_repair_by_segment_and_its_decision(warehouse):
+    dialect, run = warehouse
+    calibrator, features = with_rules("order", "the job"), hard_features("order", "the job")
+    features["order"] += [np.nan, np.inf, -np.inf]
+    features["the job"] += ["new"] * 3
+    expected = calibrator.predict(scores := [0.3] * len(features["order"]), features)
+    query = calibrator_code(calibrator, "sql", dialect=dialect, cost_fp=1, cost_fn=1)
+    found = [row[-2:] for row in run(pa.table({"p": scores} | features), query)]
+    np.testing.assert_allclose(found, np.c_[expected, expected > 0.5], rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "labels"),
+    [([0, 26, None], [True, False, None]), (DECIMALS, [7, 8, None]), ([0.1] * 3, [7.0, 1.0, 0.5])],
+)
+def test_features_of_other_types(warehouse, numbers, labels):
+    dialect, run = warehouse
+    table, calibrator = pa.table({"p": [0.3] * 3, "age": numbers, "job": labels}), with_rules()
+    found = [row[-1] for row in run(table, calibrator_code(calibrator, "sql", dialect=dialect))]
+    assert found == pytest.approx(calibrator.predict([0.3] * 3, table))

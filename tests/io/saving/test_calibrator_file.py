@@ -110,6 +110,13 @@ def test_a_file_by_group_keeps_its_meaning():
     assert found == pytest.approx([0.9, 0.5, 0.75])
 
 
+def test_a_file_by_segment_keeps_its_meaning():
+    loaded = load_calibrator(FIXTURES["v3_blend_by_segment"])
+    rows = {"age": [25, 26, None, 20], "job": ["Fixed", "new", "", "new"], "owner": [0, 0, 0, 1]}
+    log_odds = np.array([1.25, -0.25, 0.375, 1.0])
+    assert loaded.predict([0.5] * 4, rows) == pytest.approx(1 / (1 + np.exp(-log_odds)))
+
+
 def test_an_old_file_whose_groups_are_now_one_opens(parse_calibrator):
     stored = fixture("v2_blend_by_group") | {"groups": ['"north"', "north"]}
     found = parse_calibrator(json.dumps(stored)).predict([math.log(3)], ["north"])
@@ -241,9 +248,11 @@ def test_fuzzing_gives_probabilities_or_a_short_refusal(name, parse_calibrator):
             continue
         classes = len(getattr(loaded, "classes_", ()))
         scores = np.eye(classes) if classes else hard_scores(loaded)
-        groups = [["007"] * len(scores)] * hasattr(loaded, "groups_")
+        others = [["007"] * len(scores)] if hasattr(loaded, "groups_") else []
+        if hasattr(loaded, "rules_"):
+            others = [{name: [7] * len(scores) for name in loaded.features_used}]
         results = loaded.reading(scale="logit" if loaded.logits_ else "probability").predict(
-            scores, *groups
+            scores, *others
         )
         assert ((results >= 0) & (results <= 1)).all()
     assert 200 < len(refusals) < 600
