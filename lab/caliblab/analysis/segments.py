@@ -9,16 +9,13 @@ from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
 from caliblab.segments.along import Point, along_feature
 from caliblab.segments.results import SegmentSearch
-from caliblab.segments.search import segments_of
+from caliblab.segments.search import NONE_USABLE, segments_of
 
 ASSUMPTION = "This assumes that {} known before the outcome."
 TOP_LABEL = "With many classes, the event is that the top label is right."
 _NO_FEATURES = "These rows have no features to search."
 _NOT_PROBABILITIES = "Segments are not searched, since these scores are not probabilities."
-_FOLLOW_UP = (
-    "Segments are not searched with follow-up, since the weights for censoring need not hold "
-    "within a segment."
-)
+_CENSORED = "is tied to censoring, so its segments could mislead"
 _BLANKS = "Rows with a blank outcome were left out, and could change what a segment shows."
 
 
@@ -26,9 +23,17 @@ def no_search_reason(study: Study) -> str:
     """Why these rows are not searched, or "". It reads no feature."""
     if not study.rows.features:
         return _NO_FEATURES
-    if not study.given.are_probabilities:
-        return _NOT_PROBABILITIES
-    return _FOLLOW_UP if study.given.data.horizon is not None else ""
+    return "" if study.given.are_probabilities else _NOT_PROBABILITIES
+
+
+@memo
+def unfit_features(study: Study) -> dict[str, str]:
+    """With follow-up, those within whose values the weights for censoring do not hold, and why."""
+    if study.given.cohort is None:
+        return {}
+    from caliblab.analysis.follow_up import features_tied_to_censoring
+
+    return dict.fromkeys(features_tied_to_censoring(study.given), _CENSORED)
 
 
 def _with_features(study: Study) -> Predictions:
@@ -40,13 +45,16 @@ def _with_features(study: Study) -> Predictions:
 def segment_search(study: Study) -> SegmentSearch:
     """The faulty segments of the raw scores. If a sample has the features, counts are scaled up."""
     everyone = study.rows.counts()[0]
-    if reason := no_search_reason(study):
-        return SegmentSearch(math.nan, (), (), {}, everyone, everyone, reason)
-    rows = _with_features(study)
-    found = segments_of(rows, list(rows.features.values()), seed=study.seed)
+    nothing = SegmentSearch(math.nan, (), (), {}, everyone, everyone, no_search_reason(study))
+    if nothing.reason:
+        return nothing
+    rows, unfit = _with_features(study), unfit_features(study)
+    if not (features := [rows.features[name] for name in rows.features if name not in unfit]):
+        return replace(nothing, set_aside=unfit, reason=NONE_USABLE)
+    found = segments_of(rows, features, seed=study.seed)
     times = everyone / max(found.rows, 1)
     scaled = (replace(s, rows=s.rows * times, events=s.events * times) for s in found.segments)
-    return replace(found, segments=tuple(scaled), rows=everyone)
+    return replace(found, segments=tuple(scaled), rows=everyone, set_aside=unfit | found.set_aside)
 
 
 @memo

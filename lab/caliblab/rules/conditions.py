@@ -101,6 +101,13 @@ class Condition:
     def __str__(self) -> str:
         return f"{self.feature} is {self._words()}"
 
+    @property
+    def label(self) -> str:
+        """For an axis, where the feature is already named."""
+        if self.above is None or self.up_to is None:
+            return self._words()
+        return f"over {_spelled(self.above)}, to {_spelled(self.up_to)}"
+
     def _words(self) -> str:
         if self.kind in ("missing", "present"):
             return "missing" if self.kind == "missing" else "not missing"

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 MOST_ROWS = 50_000  # past this a sample is searched, which keeps 50 features to about a second
 MOST_SEGMENTS = 3
 _SAME_SEGMENT = 0.5  # two segments that share more of their rows than this tell one story
+NONE_USABLE = "No feature could be searched."
 _TOO_FEW = (
     f"A search for segments needs {MIN_EVENTS} rows of each class, in as many clusters if any."
 )
@@ -126,7 +127,7 @@ def segments_of(
     logit = curve.log_odds(table.given, rows.logits)
     usable, set_aside = screened((f.take(drawn) for f in features), table, sigmoid(logit), counts)
     if not usable:
-        return replace(nothing, set_aside=set_aside, reason="No feature could be searched.")
+        return replace(nothing, set_aside=set_aside, reason=NONE_USABLE)
 
     # Rows outside the sample played no part in the choice. The rarer class holds the evidence.
     searched = min(_rarer_class(sample) / _rarer_class(rows), 1)

@@ -7,7 +7,8 @@ import numpy as np
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import BLEND, RAW
 from caliblab.analysis.refitting import ALL_NOISE
-from caliblab.analysis.segments import no_search_reason, segment_search
+from caliblab.analysis.rows import ModelRows
+from caliblab.analysis.segments import segment_search, unfit_features
 from caliblab.analysis.study import Study
 from caliblab.calibrators.by_segment import Adjustment, BlendBySegment
 from caliblab.data.arrays import Floats
@@ -56,25 +57,31 @@ def no_segment_repair_reason(study: Study) -> str:
         return "A repair by segment needs two classes."
     if not study.rows.features_named:
         return _UNNAMED
-    if study.given.data.horizon is not None:
-        return no_search_reason(study)
     return study.no_repair_reason
 
 
-def _fitted_on(rows: Predictions) -> BlendBySegment:
-    return BlendBySegment().fit_rows(rows, list(rows.features.values()))
+def _fitted_on(rows: Predictions, study: Study) -> BlendBySegment:
+    unfit, fitted = unfit_features(study), BlendBySegment()
+    if features := [rows.features[name] for name in rows.features if name not in unfit]:
+        fitted.fit_rows(rows, features)
+    else:
+        fitted.fit_table(rows.table(study.name))
+    fitted.set_aside_ |= unfit
+    return fitted
 
 
 @memo
-def _fitted_on_all(study: Study) -> BlendBySegment:
-    return _fitted_on(study.given.forecast.take(study.given.fitting))
+def _fitted_on_all(study: Study, given: ModelRows) -> BlendBySegment:
+    return _fitted_on(given.forecast.take(given.fitting), study)
 
 
 def segment_calibrator(study: Study) -> BlendBySegment:
     """The repair to ship, fitted on the same rows as any other."""
     if reason := no_segment_repair_reason(study):
         raise ValueError(reason)
-    return _fitted_on_all(study if study.latest.no_repair_reason else study.latest)
+    return _fitted_on_all(
+        study, study.given if study.latest.no_repair_reason else study.latest.given
+    )
 
 
 def _held_out(study: BinaryStudy) -> tuple[Predictions, dict[str, Floats]]:
@@ -86,8 +93,11 @@ def _held_out(study: BinaryStudy) -> tuple[Predictions, dict[str, Floats]]:
         test = rows.take(own)
         raw = plain = repaired = test.table(study.name).score
         if blend and len(own):  # the first stretch of time has no past to be repaired from
-            given, train = test.scores[study.name], rows.take(plan.train(fold))
-            fitted = _fitted_on(train) if study.cross_fitted else _fitted_on_all(study)
+            if study.cross_fitted:
+                fitted = _fitted_on(rows.take(plan.train(fold)), study)
+            else:
+                fitted = _fitted_on_all(study, study.given)
+            given = test.scores[study.name]
             plain, repaired = blend.predict(given), fitted.predict(given, test.features)
         for parts, probability in zip(found.values(), (raw, plain, repaired), strict=True):
             parts.append(probability)

@@ -1,0 +1,167 @@
+"""Where is the model wrong?"""
+
+from caliblab.analysis.binary.by_segment import no_segment_repair_reason, segment_repair
+from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings.finding import Kind
+from caliblab.analysis.segments import (
+    assumption,
+    no_search_reason,
+    points_along,
+    search_notes,
+    segment_search,
+)
+from caliblab.analysis.task import Task
+from caliblab.data import spelling
+from caliblab.render import cells
+from caliblab.render.controls import download_button
+from caliblab.render.forest import MOST_ROWS
+from caliblab.render.html import Html, figure, join, lead, note, table, tag
+from caliblab.render.segment_figure import along_figure
+from caliblab.render.segment_text import (
+    nothing_found,
+    repair_sentence,
+    repaired_segments,
+    rule_rows,
+)
+from caliblab.render.view import Section, View
+from caliblab.rules.bins import MIN_ROWS
+from caliblab.segments.results import Segment
+
+_HEADER = "Where", "Rows", "Predicted", "Observed", "To expect of new rows", "Test"
+_METHOD = (
+    "The search tries ranges of numbers, values of categories and missing values, alone and in "
+    "pairs. It compares each segment with other rows that have the same scores, so a fault that "
+    "all rows share is not found again. The p-values, the rate to expect and its 95% interval all "
+    "allow for the search."
+)
+_FIGURE = (
+    "A bar is the mean probability. A dot is the observed rate, with a 95% interval that is for "
+    "that row alone, so about one in twenty misses its bar by chance."
+)
+_ON_REQUEST = (
+    "This adds rules to the blend, each of which moves the probability where one or two conditions "
+    "hold. Check that law and policy allow these features to change a score."
+)
+_HOW_TO_NAME = " To name them, open your own file and give those columns the role Feature."
+_DOWNLOADS = {"json": "JSON", "python": "Python", "javascript": "JavaScript", "sql": "SQL"}
+_RULES_SHOWN = 10
+
+
+def _pending(words: str) -> Html:
+    return note(tag("span", words, class_="pending"))
+
+
+def _row(segment: Segment, view: View) -> list[str]:
+    test = spelling.p_value(segment.p_value)
+    if view.study.rows.features_named:  # then the verdict's other tests are allowed for as well
+        findings = findings_of(view.study).about(Kind.SEGMENT)
+        found = next(one for one in findings if one.name == str(segment.rule))
+        test = join([found.finding, tag("small", spelling.p_value(found.adjusted_p_value))])
+    return [
+        str(segment.rule),
+        join([spelling.count(round(segment.rows)), tag("small", spelling.percent(segment.share))]),
+        spelling.percent(segment.predicted),
+        spelling.percent(segment.observed),
+        cells.with_interval(
+            spelling.percent(segment.rate.estimate), segment.rate, spelling.percent
+        ),
+        test,
+    ]
+
+
+def _faulty_segments(view: View) -> str:
+    study = view.study
+    if (found := view.later(segment_search, study)) is None:
+        return _pending("Searching for segments…")
+    notes = note(" ".join(filter(None, [*search_notes(study), _METHOD])))
+    if not found.segments:
+        return join([lead(nothing_found(study)), notes])
+    rows = [_row(segment, view) for segment in found.segments]
+    return join(
+        [
+            lead(f"{found.segments[0]} {assumption(study)}".strip()),
+            table("Faulty segments, worst first", _HEADER, rows),
+            notes,
+        ]
+    )
+
+
+def _along_feature(view: View) -> str:
+    study, feature = view.study, view.settings.feature
+    if not feature:
+        if (found := view.later(segment_search, study)) is None:
+            return ""
+        worst = [one.feature for each in found.segments for one in each.rule.conditions]
+        feature = next(iter([*worst, *found.features, *study.rows.features]))
+    if (points := view.later(points_along, study, feature)) is None:
+        return _pending("computing…")
+    if not points:
+        return note(
+            f"“{feature}” is not drawn: it looks like an identifier, or none of its values has "
+            f"{MIN_ROWS} rows."
+        )
+    largest = sorted(points, key=lambda point: -point.rows)[:MOST_ROWS]
+    drawn = [point for point in points if point in largest]
+    left_out = f" Only values with at least {spelling.count(largest[-1].rows)} rows are drawn."
+    all_drawn = sum(point.rows for point in drawn) >= study.rows.features.known.sum()
+    return figure(along_figure(feature, drawn), _FIGURE, "" if all_drawn else left_out)
+
+
+def _segment_repair(view: View) -> str:
+    if not view.settings.by_segment:
+        return note(_ON_REQUEST) if view.live else ""
+    if reason := no_segment_repair_reason(view.study):
+        return note(reason)
+    if (found := view.later(segment_repair, view.study)) is None:
+        return _pending("Fitting the rules, and judging them on held-out rows…")
+    parts = [lead(repair_sentence(found))]
+    if found.segments:
+        parts.append(table("Segments before and after, held out", *repaired_segments(found)))
+    if found.rules:
+        header, rows = rule_rows(found)
+        parts.append(table("Rules, largest first", header, rows[:_RULES_SHOWN]))
+        if smaller := rows[_RULES_SHOWN:]:
+            summary = tag("summary", f"The smaller rules ({len(smaller)})")
+            parts.append(tag("details", summary, table("The smaller rules", header, smaller)))
+    return join([*parts, _downloads(view) if view.live else ""])
+
+
+def _downloads(view: View) -> Html:
+    kinds = _DOWNLOADS | ({"recalibrated": "Recalibrated file"} if view.rewritable else {})
+    buttons = (download_button(label, kind) for kind, label in kinds.items())
+    title = "Calibrator"
+    return tag(
+        "div", tag("h3", title), *buttons, class_="downloads", role="group", aria_label=title
+    )
+
+
+def _remedy(view: View) -> str:
+    if not (view.live or view.settings.by_segment):
+        return ""
+    study, title = view.study, tag("h3", "A repair by segment")
+    if study.task is Task.MULTICLASS or not study.rows.features_named:
+        how = _HOW_TO_NAME if study.task is Task.BINARY else ""
+        return join([title, note(no_segment_repair_reason(study), how)])
+    choice = view.control.checkboxes("by_segment", "On request", {"yes": "Repair by segment"})
+    return join([title, view.controls(choice), view.panel(_segment_repair)])
+
+
+def _layout(view: View) -> str:
+    features = view.study.rows.features
+    if not features:
+        return ""
+    if reason := no_search_reason(view.study):
+        return join([lead(reason), _remedy(view)])
+    choices = {"": "That of the worst segment"} | {name: name for name in features}
+    return join(
+        [
+            view.panel(_faulty_segments),
+            tag("h3", "Along one feature"),
+            view.controls(view.control.select("feature", "Feature", choices)),
+            view.panel(_along_feature),
+            _remedy(view),
+        ]
+    )
+
+
+SECTION = Section("segments", "Segments", 42, _layout)
