@@ -153,7 +153,7 @@ def test_a_repair_by_segment_reads_each_feature_as_the_kind_that_it_was(applied)
 def test_a_feature_that_is_absent_or_holds_a_word_stops_it(applied):
     assert "rules read the column 'job'" in applied(with_rules(), p=[0.3], age=[1])
     message = applied(with_rules(), "--output out.csv", p=[0.3] * 2, age=[1, "old"], job=["a", "b"])
-    assert "Line 3, column 'age': 'old' is not a number" in message
+    assert "Row 3, column 'age': 'old' is not a number" in message
 
 
 @pytest.mark.parametrize("ending", ["parquet", "xlsx", "jsonl"])
