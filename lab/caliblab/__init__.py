@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name loads on first use, so that the page and the commands pay only for what they run.
 # `__init__.pyi` repeats the list for editors and type checkers.
