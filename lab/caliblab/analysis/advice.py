@@ -117,7 +117,8 @@ def objection_to_blend(study: Study, changes: Mapping[str, Interval] | None = No
         return backwards
     if (reason := latest.no_repair_reason) and study.history and study.recent:
         start = _spelled(study, study.history.since)
-        return f"Only the rows since {start} suit a repair, and they are too few. {reason}"
+        rows = "rows" if latest.cross_fitted else "calibration rows"
+        return f"A repair must be fitted on {rows} since {start}, and there are too few. {reason}"
     for score, change in (changes or changes_of(latest)).items():
         raw = latest.interval(RAW, score).estimate
         if change.low > WORTHWHILE_SHARE * raw:

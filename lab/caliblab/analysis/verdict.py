@@ -59,8 +59,9 @@ def worded(study: Study, findings: Findings, judgement: Judgement, advice: Advic
     else:
         pointers = dict(_on_parts(study, findings))
         whole = _on_all_rows(study, findings.all_rows)
-        if judgement.has_ended or (pointers and not findings.all_rows.miscalibrated):
-            # A clean bill for the whole must not hide a fault in a part, so the part comes first.
+        changed = judgement.has_ended or (study.history and study.history.change.found)
+        if pointers and (changed or not findings.all_rows.miscalibrated):
+            # What holds on average must not hide a faulty part or a change, so those come first.
             found = [*pointers, _sentence(whole, study, "over all rows")]
         else:
             found = [_sentence(whole, study), *pointers]

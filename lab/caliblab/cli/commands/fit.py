@@ -20,7 +20,7 @@ from typing import Any
 from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import Settings
-from caliblab.analysis.shipping import keeps_the_scores
+from caliblab.analysis.shipping import keeps_the_scores, objection_to_default
 from caliblab.calibrators import CALIBRATORS
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
@@ -72,6 +72,9 @@ def run(arguments: argparse.Namespace) -> int:
         if settings.by_group and isinstance(study, BinaryStudy) and (found := group_repair(study)):
             said.append(paragraph(repair_sentence(found)))
         print(*said, sep="\n", file=sys.stderr)
+        objection = "" if arguments.method else objection_to_default(study, settings)
+        if objection in report.verdict.sentences:  # and so has just been said
+            raise ValueError("nothing was saved. To have a repair all the same, name its --method")
         calibrator = report.calibrator(arguments.method)
         if isinstance(predictions, Predictions):
             calibrator = calibrator.reading(DERIVED_COLUMN if reading.from_confidence else model)
