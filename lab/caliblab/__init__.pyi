@@ -5,6 +5,7 @@ from caliblab.api import analyze as analyze
 from caliblab.calibrators.beta import Beta as Beta
 from caliblab.calibrators.blend import Blend as Blend
 from caliblab.calibrators.by_group import BlendByGroup as BlendByGroup
+from caliblab.calibrators.by_segment import BlendBySegment as BlendBySegment
 from caliblab.calibrators.isotonic import Isotonic as Isotonic
 from caliblab.calibrators.matrix.blend import MatrixBlend as MatrixBlend
 from caliblab.calibrators.matrix.isotonic import OneVsRestIsotonic as OneVsRestIsotonic
@@ -52,6 +53,7 @@ from caliblab.monitor import Monitor as Monitor
 from caliblab.multiclass.decisions import multiclass_decide as multiclass_decide
 from caliblab.multiclass.scores import multiclass_scores as multiclass_scores
 from caliblab.multiclass.scores import top_label as top_label
+from caliblab.segments.search import find_segments as find_segments
 from caliblab.uncertainty.bins import wilson as wilson
 from caliblab.uncertainty.omnibus import calibration_test as calibration_test
 from caliblab.uncertainty.spiegelhalter import spiegelhalter as spiegelhalter

@@ -15,7 +15,7 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
 from caliblab.analysis.multiclass.study import MatrixStudy
-from caliblab.analysis.pipeline import verdict_of
+from caliblab.analysis.pipeline import whole_verdict_of
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS
 from caliblab.analysis.ranking import rankings_of
 from caliblab.analysis.settings import (
@@ -83,7 +83,7 @@ class Report:
     def verdict(self) -> Verdict:
         """The verdict on the chosen model, which is the first unless `model=` named another."""
         study = self.analysis.study(self.settings.model)
-        return verdict_of(study, study.costs(self.settings))
+        return whole_verdict_of(study, study.costs(self.settings))
 
     def calibrator(self, method: str | None = None, model: str | None = None) -> Any:
         """The repair that the verdict describes, ready to `predict` or to be saved.
@@ -186,7 +186,8 @@ def analyze(
     follow_up: Any = None,
     horizon: float | None = None,
     censoring: str | None = None,
-    multilabel: bool | None = None,
+    multilabel: bool = False,
+    answers: bool = False,
     **settings: Any,
 ) -> Report:
     """Judge a classifier's probabilities, try the repairs, and work out what they are worth.
@@ -247,8 +248,10 @@ def analyze(
     censoring : {"by_score", "km"}, optional
         Whether the chance of being censored may depend on the score, which is the default, or
         follows one Kaplan-Meier curve.
-    multilabel : bool, optional
+    multilabel : bool, default False
         Each column of scores has its own column of outcomes, as with tags on a text.
+    answers : bool, default False
+        The outcomes say whether the model's answer was right, and the scores are its confidence.
     **settings
         Any of the following. A cost may also have a value for each row, or name a frame's column,
         as in "0.45*balance". A list of probabilities may be given as a list.

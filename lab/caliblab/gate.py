@@ -19,7 +19,7 @@ from caliblab.analysis.groups import groups_of
 from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.pipeline import verdict_of
+from caliblab.analysis.pipeline import whole_verdict_of
 from caliblab.analysis.settings import SPECS, Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
@@ -62,7 +62,6 @@ LIMITS = {
 # With many classes these take the whole matrix, and a group has only its top label.
 _OF_ALL_CLASSES = {"max_brier", "max_log_loss", "max_mcb", "min_auc"}
 _OF_ANY_SCORE = {"min_auc", "min_rows"}
-_OF_ANALYZE = {*signature(analyze).parameters, *SPECS}
 
 
 @dataclass(frozen=True)
@@ -156,7 +155,8 @@ def check(
     True
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
-    limits = {name: options.pop(name) for name in [*options] if name not in _OF_ANALYZE}
+    of_analyze = {*signature(analyze).parameters, *SPECS}
+    limits = {name: options.pop(name) for name in [*options] if name not in of_analyze}
     check_limits(limits, verdict, method)
     if isinstance(data, Report) and (options or y_prob is not None):
         raise ValueError(f"{min(options, default='y_prob')}= has no effect on a finished report")
@@ -198,7 +198,7 @@ def check_of(
         if reason
     ]
     for study in (analysis.study(name) for name in analysis.names if not unusable[name]):
-        judged = verdict_of(study, study.costs(settings))
+        judged = whole_verdict_of(study, study.costs(settings))
         kept = not judged.matters and judged.status not in UNJUDGED
         # No limit means anything while the figures depend on blanks, or are not of probabilities.
         unfounded = judged.status == "depends_on_blanks" or (

@@ -79,6 +79,16 @@ def advice_on(study: Study, judgement: Judgement, costs: Costs) -> Advice:
     return Advice(("Leave it as it is.",))
 
 
+def beside_a_segment(advice: Advice) -> Advice:
+    """A segment's fault is what remains after any one curve for all rows, such as the blend."""
+    if advice.objects:
+        return advice
+    if advice.repair == RAW:
+        return advice._replace(sentences=("One repair for all rows would not mend that segment.",))
+    first, *others = advice.sentences
+    return advice._replace(sentences=(f"{first} It does not mend that segment.", *others))
+
+
 def question_on(study: Study, judgement: Judgement) -> Advice | None:
     """The one thing that the user must say before any repair is saved."""
     if judgement.status == "depends_on_blanks" or _repair_depends_on_blanks(study):

@@ -22,7 +22,12 @@ HEADLINES = {
 }
 # With these there is no verdict on the probabilities, so a gate cannot pass.
 UNJUDGED = "too_few", "depends_on_blanks", "not_probabilities"
-_PARTS = {Kind.CLASS: "classes", Kind.GROUP: "groups", Kind.GRADE: "grades"}
+_PARTS = {
+    Kind.CLASS: "classes",
+    Kind.GROUP: "groups",
+    Kind.GRADE: "grades",
+    Kind.SEGMENT: "segments",
+}
 
 
 class Judgement(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from caliblab.analysis.pipeline import study_of
 from caliblab.analysis.settings import (
+    FEATURES,
     GROUPS,
     MANY_CLASSES,
     PAIRS,
@@ -32,6 +33,19 @@ def _check_grades(rows: Predictions) -> None:
                 f"{quoted(column.name)} has {len(column.labels):,} values, too many for grades: "
                 f"these rows allow {most}"
             )
+
+
+def _check_segments(study: Study, settings: Settings) -> None:
+    if settings.feature and settings.feature not in study.rows.features:
+        raise SettingError("feature", f"there is no feature called {settings.feature!r:.40}")
+    if settings.by_segment:
+        # Not on the page's way to start.
+        from caliblab.analysis.binary.by_segment import no_segment_repair_reason
+
+        if settings.by_group:
+            raise SettingError("by_segment", "repair either by group or by segment, not by both")
+        if (reason := no_segment_repair_reason(study)) and reason != study.no_repair_reason:
+            raise SettingError("by_segment", reason)
 
 
 class Analysis:
@@ -89,6 +103,7 @@ class Analysis:
         for setting in sorted(settings.given | ({"by_group"} if settings.by_group else set())):
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
                 raise SettingError(setting, f"the setting {setting} has no effect without {need}")
+        _check_segments(study, settings)
         if "versus" in settings.given and settings.versus == study.name:
             raise SettingError("versus", "versus must name a model other than the one shown")
 
@@ -101,6 +116,7 @@ class Analysis:
             MANY_CLASSES: not binary,
             PAIRS: len(self.names) > 1 and not counted,
             GROUPS: binary and len(data.keys_of("group")) == 1,
+            FEATURES: bool(data.features),
             TIME: "time" in data.columns,
         }[need]
 

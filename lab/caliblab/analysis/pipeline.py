@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from caliblab.analysis.advice import advice_on
+from caliblab.analysis.advice import advice_on, beside_a_segment, question_on
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings import findings_of, findings_with_segments
+from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.folds import plan_of
 from caliblab.analysis.judgement import judgement_of
 from caliblab.analysis.rows import ModelRows, rows_of
@@ -42,8 +43,27 @@ def _planned(rows: ModelRows, seed: int, history: "History | None" = None) -> St
 
 
 def verdict_of(study: Study, costs: Costs) -> Verdict:
-    """The findings, what they amount to, what to do about it, and all that in words."""
+    """The findings, what they amount to, what to do about it, and all that in words.
+
+    It does not wait for the search for segments, which changes no recommended repair.
+    """
     findings = findings_of(study)
     judgement = judgement_of(study, findings, costs)
     advice = advice_on(study, judgement, costs)
+    return worded(study, findings, judgement, advice)
+
+
+def whole_verdict_of(study: Study, costs: Costs) -> Verdict:
+    """The verdict after that search. A segment is a finding only if its features were named."""
+    if not study.rows.features:
+        return verdict_of(study, costs)
+    from caliblab.analysis.segments import segment_sentence  # not on the page's way to start
+
+    findings = findings_with_segments(study)
+    judgement = judgement_of(study, findings, costs)
+    unsearched = judgement_of(study, findings_of(study), costs)
+    advice = question_on(study, judgement) or advice_on(study, unsearched, costs)
+    is_fault = any(one.kind is Kind.SEGMENT for one in findings.faults)
+    if (segment := segment_sentence(study)) and (is_fault or not study.rows.features_named):
+        return worded(study, findings, judgement, beside_a_segment(advice), segment)
     return worded(study, findings, judgement, advice)

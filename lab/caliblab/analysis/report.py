@@ -8,21 +8,21 @@ from caliblab.analysis.caveats import fit_notes, score_caveats
 from caliblab.analysis.comparison import comparison_of
 from caliblab.analysis.diagrams import binned_of
 from caliblab.analysis.gains import Recommendation, recommendation_of
-from caliblab.analysis.grades import Grade
 from caliblab.analysis.groups import GroupStudy, group_study
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.pipeline import verdict_of
+from caliblab.analysis.pipeline import whole_verdict_of
 from caliblab.analysis.ranking import rival_of
+from caliblab.analysis.segments import segment_search
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.time.outlook import Outlook, outlook_of
 from caliblab.analysis.time.timeline import Timeline, timeline_of
-from caliblab.analysis.validation import Forest, validation_fields
+from caliblab.analysis.validation import ValidationFields, validation_fields
 from caliblab.analysis.verdict import Verdict
 from caliblab.metrics.binned import ReliabilityTable
+from caliblab.segments.results import SegmentSearch
 from caliblab.uncertainty.interval import Interval
-from caliblab.uncertainty.validation import Validation
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,20 +58,18 @@ class Summary:
     verdict: Verdict
     groups: GroupStudy | None
     other_groups: tuple[GroupStudy, ...]  # those of any further group columns
+    segments: SegmentSearch | None
     time: Timeline | None
     unlabelled: Outlook | None
     notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ModelReport(Summary, Generic[M]):
+class ModelReport(Summary, ValidationFields, Generic[M]):
     """In JSON, each entry of `methods` stands directly under the model."""
 
     recommendation: Recommendation
     methods: Mapping[str, M]
-    validation: Validation
-    validation_by_group: Forest | None
-    grades: tuple[Grade, ...]
     # For another model: this model's scores minus its scores, on the rows that both scored.
     versus: Mapping[str, Mapping[str, Interval]]
 
@@ -88,9 +86,10 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
         "rows": study.row_count,
         "eps": study.eps,
         "cross_fitted": study.cross_fitted,
-        "verdict": verdict_of(study, study.costs(settings)),
+        "verdict": whole_verdict_of(study, study.costs(settings)),
         "groups": groups[0] if groups else None,
         "other_groups": tuple(groups[1:]),
+        "segments": segment_search(study) if study.rows.features else None,
         "time": timeline_of(study, settings.period),
         "unlabelled": outlook_of(study, settings.period, study.costs(settings)),
         "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),

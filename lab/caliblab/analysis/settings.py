@@ -21,6 +21,7 @@ MAX_TEXT = 20_000
 TWO_CLASSES, MANY_CLASSES = "two classes", "many classes"
 PAIRS = "several models, row by row and not pooled"
 GROUPS, TIME = "two classes and one group column", "a time column"
+FEATURES = "columns to search for segments"
 # In reading order.
 WRITTEN_CHAPTERS = (
     *("overview", "labels", "classes", "models", "validation", "groups", "segments", "time"),
@@ -143,7 +144,9 @@ class Settings:
     )
     by_group: bool = _setting(False, "repair each group by itself", needs=GROUPS)
     by_segment: bool = _setting(False, "repair the faulty segments of the named features")
-    feature: str = _setting("", "the feature to draw calibration along", names_data=True)
+    feature: str = _setting(
+        "", "the feature to draw calibration along", names_data=True, needs=FEATURES
+    )
     guarantee: str = _setting(
         "",
         "a promise for a threshold to keep, such as precision=0.98 or max_error=0.02",

@@ -17,12 +17,20 @@ from caliblab.data.arrays import EPSILON
 def objection_to_default(study: Study, settings: Settings) -> str:
     """Why no repair is given unless one is named, or ""."""
     verdict, latest = verdict_of(study, study.costs(settings)), study.latest
-    settled = verdict.question is None and verdict.status != "depends_on_blanks"
-    if settled and settings.by_group and isinstance(latest, BinaryStudy):
-        from caliblab.analysis.binary.by_group import group_repair  # not on the page's way to start
+    if verdict.question or verdict.status == "depends_on_blanks":
+        return verdict.objection
+    # Neither repair is on the page's way to start.
+    if settings.by_group and isinstance(latest, BinaryStudy):
+        from caliblab.analysis.binary.by_group import group_repair
 
         if grouped := group_repair(latest):
             return objection_to_blend(study, {"brier": grouped.brier_change})
+    if settings.by_segment:
+        from caliblab.analysis.binary.by_segment import segment_repair
+
+        if found := segment_repair(latest):
+            changes = {"brier": found.brier_change, "log_loss": found.log_loss_change}
+            return objection_to_blend(study, changes)
     return verdict.objection
 
 
@@ -32,7 +40,8 @@ def keeps_the_scores(study: Study, settings: Settings) -> bool:
     That is so where no repair is recommended and, with few rows to fit on, the blend has strayed:
     were the raw scores right, it would add a share that matters to their log loss.
     """
-    if settings.by_group or verdict_of(study, study.costs(settings)).repair != RAW:
+    in_parts = settings.by_group or settings.by_segment
+    if in_parts or verdict_of(study, study.costs(settings)).repair != RAW:
         return False
     (raw, weight), repaired = (
         study.latest.probe(None),
@@ -50,12 +59,17 @@ def shipped(study: Study, settings: Settings, method: str | None) -> Any:
         raise ValueError(f"{objection} To fit a repair all the same, name its method.")
     if settings.since and study.latest.no_repair_reason:
         raise ValueError(objection_to_blend(study))
+    if (settings.by_group or settings.by_segment) and method not in (None, BLEND):
+        raise ValueError(f"a repair by group or segment is a blend, got the method {method!r}")
+    calibrator: Any
     if settings.by_group and isinstance(study, BinaryStudy) and (groups := study.rows.groups):
         from caliblab.analysis.binary.by_group import group_calibrator
 
-        if method not in (None, BLEND):
-            raise ValueError(f"a repair by group is a blend, got the method {method!r}")
         calibrator = group_calibrator(study).reading(column=study.name, group_column=groups.name)
+    elif settings.by_segment:
+        from caliblab.analysis.binary.by_segment import segment_calibrator
+
+        calibrator = segment_calibrator(study).reading(column=study.name)
     elif method is None and keeps_the_scores(study, settings):
         calibrator = study.calibrator(BLEND).unchanged()
     else:

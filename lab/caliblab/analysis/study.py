@@ -154,7 +154,9 @@ class Study(ABC):
 
     @property
     def row_count(self) -> float:
-        """How many test rows there are, whatever their importance."""
+        """How many test rows there are, whatever their importance. Censored ones count."""
+        if cohort := self.given.cohort:
+            return float(cohort.kept.sum())
         return self.raw.weight if self.raw.squares is None else len(self.rows)
 
     @property

@@ -50,7 +50,10 @@ class Verdict:
         return " ".join((self.headline, *self.sentences))
 
 
-def worded(study: Study, findings: Findings, judgement: Judgement, advice: Advice) -> Verdict:
+def worded(
+    study: Study, findings: Findings, judgement: Judgement, advice: Advice, segment: str = ""
+) -> Verdict:
+    """`segment` is the sentence on the worst segment, if one was found."""
     pointers: dict[str, str] = {}
     if judgement.status == "not_probabilities":
         found, findings = [], Findings(())
@@ -58,7 +61,13 @@ def worded(study: Study, findings: Findings, judgement: Judgement, advice: Advic
         found = [_on_doubt(study, findings)]
     else:
         pointers = dict(_on_parts(study, findings))
+        if segment:
+            pointers[segment] = "segments"
         whole = _on_all_rows(study, findings.all_rows)
+        if judgement.status in ("no_evidence", "too_few") and not pointers:
+            from caliblab.analysis.more_data import more_data_sentence  # not needed to start
+
+            whole = f"{whole} {more_data_sentence(study)}".rstrip()
         changed = judgement.has_ended or (study.history and study.history.change.found)
         if pointers and (changed or not findings.all_rows.miscalibrated):
             # What holds on average must not hide a faulty part or a change, so those come first.
@@ -68,7 +77,8 @@ def worded(study: Study, findings: Findings, judgement: Judgement, advice: Advic
     on_blanks = "" if judgement.status == "depends_on_blanks" else _on_blanks(study)
     if on_blanks and study.history:
         pointers[on_blanks] = "time"
-    sentences = dict.fromkeys([*found, *advice.sentences, on_blanks, likely_mistake(study)])
+    on_rows = on_blanks, *_on_follow_up(study), likely_mistake(study)
+    sentences = dict.fromkeys([*found, *advice.sentences, *on_rows])
     return Verdict(
         judgement.status,
         judgement.matters,
@@ -181,6 +191,14 @@ def _on_time(study: Study, findings: Findings) -> Iterator[str]:
         yield from map(finding_sentence, latest or stretches)
     if study.history.change.gradual and study.recent and findings.faults:
         yield "A repair follows the latest level, and will fall behind while the drift goes on."
+
+
+def _on_follow_up(study: Study) -> list[str]:
+    if study.given.cohort is None:
+        return []
+    from caliblab.analysis.follow_up import follow_up_sentences  # not on the page's way to start
+
+    return follow_up_sentences(study.given)
 
 
 def _labelled_share(study: Study) -> float:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
 from caliblab.analysis.binary.by_group import group_repair
+from caliblab.analysis.binary.by_segment import segment_repair
 from caliblab.analysis.binary.decisions import row_threshold_sentence
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.chapters import chosen_chapters
@@ -21,6 +22,7 @@ from caliblab.analysis.verdict import Verdict
 from caliblab.data import spelling
 from caliblab.data.checks import listed
 from caliblab.data.shell import command_line
+from caliblab.render import segment_text
 from caliblab.render.glossary import meanings_of
 from caliblab.render.ranking_tables import ranking_sheets
 from caliblab.render.sheet import Sheet
@@ -90,10 +92,16 @@ def _groups_text(study: GroupStudy) -> str:
     return columns(rows) + (f"\nWorst first; the JSON holds {rest:,} more." if rest > 0 else "")
 
 
-def _repaired_groups_text(study: Study, settings: Settings) -> Iterator[str]:
-    if settings.by_group and isinstance(study, BinaryStudy) and (found := group_repair(study)):
-        header, rows = repaired_groups(found, _MOST_GROUPS)
-        yield from (paragraph(repair_sentence(found)), columns([header, *rows]))
+def repair_in_parts_text(study: Study, settings: Settings) -> Iterator[str]:
+    """What a repair by group or by segment gains, if one was asked for, and then its tables."""
+    if settings.by_group and isinstance(study, BinaryStudy) and (grouped := group_repair(study)):
+        header, rows = repaired_groups(grouped, _MOST_GROUPS)
+        yield from (paragraph(repair_sentence(grouped)), columns([header, *rows]))
+    if settings.by_segment and (found := segment_repair(study)):
+        yield paragraph(segment_text.repair_sentence(found))
+        for header, rows in segment_text.repaired_segments(found), segment_text.rule_rows(found):
+            if rows:
+                yield columns([header, *rows[:_MOST_GROUPS]])
 
 
 def _time_text(timeline: Timeline) -> list[str]:
@@ -135,7 +143,10 @@ def _model_text(
         yield paragraph(row_threshold_sentence(study, model.verdict.repair, costs))
     if "groups" in chapters:
         yield from (_groups_text(each) for each in (model.groups, *model.other_groups) if each)
-        yield from _repaired_groups_text(study, settings)
+    if "segments" in chapters and model.segments:
+        yield _headed("Segments", *map(paragraph, segment_text.search_sentences(study)))
+    if {"groups", "segments"} & {*chapters}:
+        yield from repair_in_parts_text(study, settings)
     if "time" in chapters and model.time and detailed:
         yield from _time_text(model.time)
     if "time" in chapters and model.unlabelled:

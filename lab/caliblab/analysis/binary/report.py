@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from caliblab.analysis.binary.ambiguity import Ambiguity, ambiguity_of
 from caliblab.analysis.binary.by_group import GroupRepair, group_repair
+from caliblab.analysis.binary.by_segment import SegmentRepair, segment_repair
 from caliblab.analysis.binary.decisions import (
     OneThreshold,
     capacity_at,
@@ -37,6 +38,7 @@ class BinaryMethodReport(MethodReport):
 class BinaryReport(ModelReport[BinaryMethodReport]):
     prevalence: float
     group_repair: GroupRepair | None
+    segment_repair: SegmentRepair | None
     capacity: Capacity
     measure: Tuning
 
@@ -60,6 +62,7 @@ def binary_report(analysis: Analysis, study: BinaryStudy, settings: Settings) ->
         methods={method: _method_report(study, method, settings) for method in study.methods},
         prevalence=study.raw.prevalence,
         group_repair=group_repair(study) if settings.by_group else None,
+        segment_repair=segment_repair(study) if settings.by_segment else None,
         capacity=capacity_at(study, settings.capacity),
         measure=tuning_of(study, measure, study.shown(settings.methods)),
     )

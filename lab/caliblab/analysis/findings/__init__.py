@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from caliblab.analysis.findings.budget import Family, adjusted
+from caliblab.analysis.findings.budget import Family, adjusted, severity
 from caliblab.analysis.findings.columns import column_family
 from caliblab.analysis.findings.finding import Finding, Kind, small_gap
 from caliblab.analysis.findings.overall import all_rows_finding
@@ -42,7 +42,7 @@ class Findings:
 
 
 @memo
-def findings_of(study: Study) -> Findings:
+def _families(study: Study) -> list[Family]:
     rows = study.rows
     families = [Family([all_rows_finding(study)], 1)]
     families += [column_family(study, key) for key in rows.keys_of("group") + rows.keys_of("grade")]
@@ -55,4 +55,23 @@ def findings_of(study: Study) -> Findings:
         from caliblab.analysis.findings.periods import time_families
 
         families += time_families(study)
-    return Findings(adjusted(families, study.given.models))
+    return families
+
+
+@memo
+def findings_of(study: Study) -> Findings:
+    """All but those of segments, whose share of the budget is kept for their slow search."""
+    kept = [Family((), 1)] if study.rows.features_named else []
+    return Findings(adjusted([*_families(study), *kept], study.given.models))
+
+
+@memo
+def findings_with_segments(study: Study) -> Findings:
+    """Those, and the faulty segments of the features that the user named."""
+    if not study.rows.features_named:
+        return findings_of(study)
+    from caliblab.analysis.findings.segments import segment_family  # likewise
+
+    together = Findings(adjusted([*_families(study), segment_family(study)], study.given.models))
+    every = *findings_of(study).every, *together.about(Kind.SEGMENT)
+    return Findings(tuple(sorted(every, key=severity)))

@@ -19,7 +19,10 @@ ALL_ROWS_SHARE = 0.8
 
 
 class Family(NamedTuple):
-    """Findings of one kind, which were picked from this many `candidates`."""
+    """Findings of one kind, which were picked from this many `candidates`.
+
+    A family that has candidates keeps its share of the budget even if it has no findings.
+    """
 
     findings: Sequence[Finding]
     candidates: int
@@ -50,7 +53,7 @@ def _share(family: Family, families: int) -> float:
     return (1 - ALL_ROWS_SHARE) / (families - 1) / family.candidates
 
 
-def _severity(one: Finding) -> tuple[int, float, str]:
+def severity(one: Finding) -> tuple[int, float, str]:
     if one.miscalibrated:
         return (0 if one.matters else 1), -one.size, one.name
     return (3, -one.rows, one.name) if one.too_small else (2, one.p_value, one.name)
@@ -61,7 +64,7 @@ def adjusted(families: Sequence[Family], models: int = 1) -> tuple[Finding, ...]
 
     The worst of many parts looks worse than it is, so a size loses what luck alone would add.
     """
-    families = [family for family in families if family.findings]
+    families = [family for family in families if family.candidates]
     members = [(one, family) for family in families for one in family.findings]
     shares = np.array([_share(family, len(families)) for _, family in members])
     labelled = holm(np.array([one.p_value for one, _ in members]) * models, shares)
@@ -81,4 +84,4 @@ def adjusted(families: Sequence[Family], models: int = 1) -> tuple[Finding, ...]
                 too_small=one.too_small and not p_value < LEVEL,
             )
         )
-    return tuple(sorted(findings, key=_severity))
+    return tuple(sorted(findings, key=severity))

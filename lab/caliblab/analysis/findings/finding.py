@@ -31,6 +31,7 @@ class Kind(StrEnum):
     CLASS = "class"
     GROUP = "group"
     GRADE = "grade"
+    SEGMENT = "segment"
     TIME = "time"
     GRADE_IN_TIME = "grade in time"
 

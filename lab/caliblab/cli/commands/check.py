@@ -1,9 +1,9 @@
 """Fail if a model is miscalibrated, or passes your limits: a gate for CI.
 
 With no limits, a model fails if it is miscalibrated by enough to matter: in all rows, in a class,
-a group or a grade, or lately. It also fails if there are too few events to tell, or if the verdict
-depends on blank outcomes. Limits take the verdict's place. They hold in each group too, as far as
-its rows can tell.
+a group, a grade or a segment of --features, or lately. It also fails if there are too few events to
+tell, or if the verdict depends on blank outcomes. Limits take the verdict's place. They hold in
+each group too, as far as its rows can tell.
 The exit status is 0 if every model passes, 1 if one does not, and 2 on an error.
 
 examples:

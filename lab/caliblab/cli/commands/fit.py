@@ -9,16 +9,16 @@ examples:
   caliblab fit predictions.csv --output calibrator.json
   caliblab fit predictions.csv --y-prob forest --method isotonic --output calibrate.sql
   caliblab fit predictions.csv --group site --by-group --output calibrate.py
+  caliblab fit scored.csv --features age income --by-segment --output calibrate.sql
   caliblab fit loans.csv --cost-fp 5000 --cost-fn 0.45*balance --decide --output decide.sql
 """
 
 import argparse
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from caliblab.analysis.binary.by_group import group_repair
-from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.shipping import keeps_the_scores, objection_to_default
 from caliblab.calibrators import CALIBRATORS
@@ -32,8 +32,7 @@ from caliblab.io.export import LANGUAGES, calibrator_code
 from caliblab.io.saving.calibrator_file import FORMAT, calibrator_json
 from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
-from caliblab.render.slices import repair_sentence
-from caliblab.render.text import paragraph, verdict_text
+from caliblab.render.text import paragraph, repair_in_parts_text, verdict_text
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".npy", ".gz"}
 
@@ -46,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--dialect", choices=DIALECTS, default="standard", help="the engine that runs the SQL")
     add("--decide", action="store_true", help="have the code also decide, at the given costs")
     add_reading_flags(parser)
-    add_settings_flags(parser, "cost_fp", "cost_fn", "by_group", "since", "seed")
+    add_settings_flags(parser, "cost_fp", "cost_fn", "by_group", "by_segment", "since", "seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -69,8 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         report = report_with_progress(predictions, settings)
         study = report.analysis.study(model)
         said = [*map(paragraph, predictions.source.notes), verdict_text(report.verdict)]
-        if settings.by_group and isinstance(study, BinaryStudy) and (found := group_repair(study)):
-            said.append(paragraph(repair_sentence(found)))
+        said += islice(repair_in_parts_text(study, settings), 1)
         print(*said, sep="\n", file=sys.stderr)
         objection = "" if arguments.method else objection_to_default(study, settings)
         if objection in report.verdict.sentences:  # and so has just been said

@@ -40,7 +40,7 @@ CHAPTERS = (
     Chapter("models", "Models", ("models",), lambda analysis: len(analysis.names) > 1),
     Chapter("validation", "Validation", ("validation", "grades")),
     Chapter("groups", "Groups", ("groups",), lambda it: "group" in it.predictions.columns),
-    Chapter("segments", "Segments", ("segments",)),
+    Chapter("segments", "Segments", ("segments",), lambda it: bool(it.predictions.features)),
     Chapter("time", "Time", ("time",), lambda it: "time" in it.predictions.columns),
     Chapter("thresholds", "Thresholds", ("thresholds", "guarantee")),
     Chapter("sets", "Sets", ("sets",)),

@@ -38,6 +38,8 @@ def _about(view: View) -> str:
     words = f"The calibrator is the {label_of(settings.ship or study.repair)} fit to {rows}"
     if settings.by_group and study.rows.groups:
         return f"{words}, with a curve for each group."
+    if settings.by_segment:
+        return f"{words}, with rules on the named features."
     if verdict_of(study, view.costs).repair == RAW:
         return f"{words}, although no repair is recommended."
     return f"{words}."

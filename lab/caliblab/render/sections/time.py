@@ -105,7 +105,7 @@ def _periods(view: View) -> str:
     return table("Periods", header, (_row(period, late) for period in timeline.periods))
 
 
-def _period_options(view: View) -> dict[str, str]:
+def period_options(view: View) -> dict[str, str]:
     lengths = [each.length for each in period_choices(view.study) if len(each.starts) > 1]
     if view.settings.period != AUTO:
         lengths.append(view.settings.period)
@@ -120,7 +120,7 @@ def _since_options(view: View) -> dict[str, str]:
 
 
 def _layout(view: View) -> str:
-    period = view.control.select("period", "Period", _period_options(view))
+    period = view.control.select("period", "Period", period_options(view))
     since = view.control.select("since", "Fit the repair on", _since_options(view))
     return join(
         [

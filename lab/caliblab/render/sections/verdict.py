@@ -7,7 +7,7 @@ from caliblab.analysis.advice import Question
 from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.pipeline import verdict_of
+from caliblab.analysis.pipeline import verdict_of, whole_verdict_of
 from caliblab.analysis.settings import SPECS
 from caliblab.analysis.study import Study
 from caliblab.analysis.verdict import Verdict
@@ -21,6 +21,7 @@ from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import Interval
 
 Tile = tuple[str, str, str]
+_SEARCHING = lead(tag("span", "Looking for faulty segments: computing…", class_="pending"))
 
 
 def _under(interval: Interval, spell: Spell) -> str:
@@ -102,9 +103,16 @@ def _sentence_on_models(analysis: Analysis, model: str) -> str:
     return better_model_sentence(analysis, model)
 
 
+def _search(study: Study) -> object:
+    from caliblab.analysis.segments import segment_search  # not on the page's way to start
+
+    return segment_search(study)
+
+
 def _verdict(view: View) -> str:
     study, costs = view.study, view.costs
-    verdict = verdict_of(study, costs)
+    searching = bool(study.rows.features) and view.later(_search, study) is None
+    verdict = (verdict_of if searching else whole_verdict_of)(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
     figures = tiles(
         judged, _gap(verdict), *_repair(verdict, not costs.assumed or bool(study.cost_columns))
@@ -116,6 +124,7 @@ def _verdict(view: View) -> str:
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
             *(lead(_pointing(each, verdict.pointers.get(each))) for each in verdict.sentences),
+            _SEARCHING if searching else "",
             _answers(verdict.question) if view.live and verdict.question else "",
             tag("div", figures, download if offered else "", class_="summary"),
         ]
