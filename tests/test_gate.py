@@ -199,3 +199,8 @@ def test_limits_that_mean_nothing_are_refused(options, message):
 def test_an_undefined_statistic_keeps_no_limit():
     with pytest.raises(AssertionError, match=r"min-auc 0 +undefined +FAILED"):
         check([1, 1], [0.7, 0.9], min_auc=0)
+
+
+def test_a_cost_is_given_only_once(command):
+    status, _, errors = command("check", "any.csv", "--cost-fn", 2, "--cost-fn", 3)
+    assert (status, "may be given only once" in errors) == (2, True)

@@ -219,6 +219,10 @@ class Monitor:
         -------
         Status
         """
+        if predictions.horizon is not None:
+            raise ValueError("the monitor cannot allow for follow-up: use check on each cohort")
+        if isinstance(predictions, Predictions) and predictions.multilabel:
+            raise ValueError("the monitor takes one outcome: keep a monitor for each label")
         if predictions.calibration is not None:
             predictions = predictions.take(~predictions.calibration)
         check_complete(predictions)

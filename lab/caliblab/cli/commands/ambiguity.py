@@ -22,7 +22,7 @@ _SETTINGS = "beta", "center", "cost_fp", "cost_fn", "methods", "seed"
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_reading_flags(parser, "--data", without=["group", "grade"])
+    add_reading_flags(parser, "--data", without=["group", "grade", "features"])
     parser.add_argument(
         "--delta",
         nargs="+",
@@ -49,6 +49,8 @@ def run(arguments: Namespace) -> int:
     if not isinstance(predictions, Predictions):
         raise ValueError(f"ambiguity needs two classes, got {len(predictions.classes)}")
     analysis, methods = Analysis(predictions, settings.seed), (RAW, *settings.methods)
+    if not analysis.has_probabilities:
+        raise ValueError("ambiguity needs probabilities: fit a repair and apply it first")
     found = {
         study.name: {
             m: ambiguity_of(study.table(m), settings, study.costs(settings), deltas, rule)

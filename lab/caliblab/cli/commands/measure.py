@@ -31,7 +31,7 @@ from caliblab.render.text import columns, paragraph
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("formula", metavar="FORMULA", help="a built-in measure, or a formula")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    unused = "group", "grade", "cost_fp_column", "cost_fn_column"
+    unused = "group", "grade", "features", "cost_fp_column", "cost_fn_column"
     add_reading_flags(parser, "--data", required=False, without=unused)
     add_settings_flags(parser, "methods", "seed")
 

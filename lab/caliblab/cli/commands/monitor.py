@@ -24,6 +24,7 @@ ALARM = 1
 _UNUSED_FLAGS = (
     "group",
     "grade",
+    "features",
     "cost_fp_column",
     "cost_fn_column",
     "calibration_file",
