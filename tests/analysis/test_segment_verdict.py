@@ -42,7 +42,7 @@ def test_named_features_change_the_headline_and_fail_the_gate():
     found = json.loads(report.to_json())["models"]["p"]
     assert found["verdict"]["findings"][0]["kind"] == "segment"
     assert found["segments"]["p_value"] < 0.01
-    with pytest.raises(AssertionError, match="age is 25 or under"):
+    with pytest.raises(AssertionError, match=r"age\sis\s25\sor\sunder"):
         cl.check(report)
 
 

@@ -16,7 +16,7 @@ from caliblab.data.predictions import AnyPredictions, Predictions
 from caliblab.io.arrays import array_predictions
 from caliblab.io.saving.output import StrPath, atomic_output
 from caliblab.metrics.line import calibration_line_of
-from caliblab.monitor.batches import check_complete, with_batch
+from caliblab.monitor.batches import check_complete, check_kind, with_batch
 from caliblab.monitor.evidence import Evidence
 from caliblab.monitor.likelihood import cluster_spread, log_likelihoods
 from caliblab.monitor.state import Alarm, State, Watch, parse_state, state_json
@@ -219,10 +219,7 @@ class Monitor:
         -------
         Status
         """
-        if predictions.horizon is not None:
-            raise ValueError("the monitor cannot allow for follow-up: use check on each cohort")
-        if isinstance(predictions, Predictions) and predictions.multilabel:
-            raise ValueError("the monitor takes one outcome: keep a monitor for each label")
+        check_kind(predictions)
         if predictions.calibration is not None:
             predictions = predictions.take(~predictions.calibration)
         check_complete(predictions)

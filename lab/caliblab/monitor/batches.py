@@ -41,6 +41,16 @@ class Batch:
         return f"batch {number}" + (f" ({self.name})" if self.name else "")
 
 
+def check_kind(data: AnyPredictions) -> None:
+    """Refuse rows that are not probabilities of one known outcome."""
+    if data.horizon is not None:
+        raise ValueError("the monitor cannot allow for follow-up: use check on each cohort")
+    if isinstance(data, Predictions) and data.multilabel:
+        raise ValueError("the monitor takes one outcome: keep a monitor for each label")
+    if any(scale.name == "score" for scale in data.scales.values()):
+        raise ValueError("the monitor needs probabilities: fit a repair, and monitor its output")
+
+
 def check_complete(data: AnyPredictions) -> None:
     """Refuse a batch that lacks many of its outcomes, or most of a model's scores."""
     if not (weight := float(data.weights.sum())):
