@@ -7,11 +7,12 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.ranking import (
-    NO_COMMON_ROWS,
+    Common,
     common_rows,
     enclosing,
     mean_difference,
     pairings,
+    why_not_compared,
 )
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.task import Task
@@ -29,26 +30,31 @@ class Comparison:
     withheld: str = ""
 
 
+@partial(memo, most=1)
+def _common(analysis: Analysis, model: str, rival: str) -> Common:
+    return common_rows(analysis.study(model), analysis.study(rival))
+
+
 @partial(memo, most=1)  # a pair is several times the size of its scores
 def _paired(analysis: Analysis, model: str, rival: str) -> list[Paired]:
     study, other = analysis.study(model), analysis.study(rival)
-    common = study.judged & other.judged
-    own = common_rows(study, common).table(model)
-    return [Paired(table, own) for table in pairings(common_rows(other, common))]
+    common = _common(analysis, model, rival)
+    own = common.rows_of(study).table(model)
+    return [Paired(table, own) for table in pairings(common.rows_of(other))]
 
 
 @partial(memo, most=1_000)
 def compare_scores(analysis: Analysis, model: str, rival: str) -> Comparison:
     """The differences that depend on no setting. With many classes, that is the Brier score's."""
     study, other = analysis.study(model), analysis.study(rival)
-    if not (common := study.judged & other.judged).any():
-        return Comparison(0, {}, NO_COMMON_ROWS)
-    differences = {"brier": mean_difference(study, other, lambda one: one.row_errors(RAW))}
+    if not (common := _common(analysis, model, rival)).chosen.any():
+        return Comparison(0, {}, why_not_compared([study, other]))
+    differences = {"brier": mean_difference(study, other, common, lambda one: one.row_errors(RAW))}
     if study.task is Task.BINARY:
         pairs = _paired(analysis, model, rival)
         differences["log_loss"] = enclosing(pair.log_loss(study.eps) for pair in pairs)
         differences["auc"] = enclosing(pair.auc() for pair in pairs)
-    return Comparison(common_rows(study, common).counts()[0], differences)
+    return Comparison(common.rows_of(study).counts()[0], differences)
 
 
 def comparison_of(analysis: Analysis, model: str, rival: str, settings: Settings) -> Comparison:
@@ -58,7 +64,8 @@ def comparison_of(analysis: Analysis, model: str, rival: str, settings: Settings
     if found.withheld or not (isinstance(study, BinaryStudy) and isinstance(other, BinaryStudy)):
         return found
     if study.cost_columns:
-        cost = mean_difference(study, other, lambda one: one.paid(RAW, one.costs(settings)))
+        common = _common(analysis, model, rival)
+        cost = mean_difference(study, other, common, lambda one: one.paid(RAW, one.costs(settings)))
     else:
         costs = study.costs(settings)
         cost = enclosing(pair.cost(costs.fp, costs.fn) for pair in _paired(analysis, model, rival))

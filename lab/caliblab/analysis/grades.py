@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from caliblab.uncertainty.stretches import places
 
 RED, AMBER = 0.01, 0.05
 MOST_CELLS = 5_000  # grades times periods
+PORTFOLIO = "All grades"
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,13 @@ class BackTest:
 
     column: str
     grades: tuple[Grade, ...]
+    portfolio: Grade
     periods: tuple[str, ...]
     too_many_periods: bool
+
+    @property
+    def with_portfolio(self) -> tuple[Grade, ...]:
+        return (*self.grades, self.portfolio)
 
 
 def _light(p_value: float, excess: float) -> str:
@@ -59,15 +66,40 @@ def _light(p_value: float, excess: float) -> str:
     return "green" if excess <= 0 or p_value >= AMBER else "amber" if p_value >= RED else "red"
 
 
-def _grade(name: str, rows: Predictions) -> Grade:
-    table = rows.table(rows.models[0])
-    mean, test = mean_probability(table), count_test(table)
+class _Book(NamedTuple):
+    """Rows as they were `given`, and as they are `weighted` where some of them were censored."""
+
+    given: Predictions
+    weighted: Predictions
+
+    def parts(self, column: Column) -> Iterator[tuple[str, "_Book"]]:
+        """The rows of each label, unless none of them has an outcome."""
+        for label, chosen in rows_by_label(column):
+            given = self.given.take(chosen)
+            weighted = given if self.weighted is self.given else self.weighted.take(chosen)
+            if weighted.weights.any():
+                yield column.labels[label], _Book(given, weighted)
+
+
+def _book_of(study: Study) -> _Book:
+    if (cohort := study.given.cohort) is None:
+        return _Book(study.rows, study.rows)
+    given = cohort.rows.take(cohort.kept)
+    if not cohort.exits.lost.any():
+        return _Book(given, given)
+    return _Book(given, replace(given, weight=cohort.weight[cohort.kept]))
+
+
+def _grade(name: str, book: _Book) -> Grade:
+    """The expected events are those of all rows, and the rate that of the rows with an outcome."""
+    everyone, table = (rows.table(rows.models[0]) for rows in book)
+    mean, test = mean_probability(everyone), count_test(table)
     return Grade(
         name,
-        rows.counts()[0],
+        book.given.counts()[0],
         mean,
-        mean * table.weight,
-        table.positives,
+        mean * everyone.weight,
+        table.positives * (everyone.weight / table.weight),
         rate_interval(table),
         test.jeffreys,
         _light(test.jeffreys, table.prevalence - mean),
@@ -75,34 +107,35 @@ def _grade(name: str, rows: Predictions) -> Grade:
     )
 
 
-def _parts(rows: Predictions, column: Column) -> Iterator[tuple[str, Predictions]]:
-    return ((column.labels[label], rows.take(chosen)) for label, chosen in rows_by_label(column))
-
-
-def _grade_column(study: Study, edges: tuple[float, ...]) -> Column | None:
+def _grade_column(rows: Predictions, edges: tuple[float, ...]) -> Column:
     """Bins `(a, b]` where there are edges, and otherwise the grades that came with the rows."""
     if not edges:
-        return study.rows.columns.get("grade")
+        return rows.columns["grade"]
     names = tuple(f"{low:.10g} to {high:.10g}" for low, high in pairwise((0, *edges, 1)))
-    return Column("Probability", np.searchsorted(edges, study.rows.table(study.name).score), names)
+    return Column("Probability", np.searchsorted(edges, rows.table(rows.models[0]).score), names)
 
 
 @memo
 def back_test(study: Study, grade_edges: str, period: str) -> BackTest | None:
     """None without a grade column or edges. The two texts are the settings of those names."""
-    column = _grade_column(study, probabilities_in(grade_edges, "grade_edges"))
-    if column is None:
+    edges = probabilities_in(grade_edges, "grade_edges")
+    if not edges and "grade" not in study.rows.columns:
         return None
+    whole = _book_of(study)
+    column = _grade_column(whole.given, edges)
     periods = periods_for(study, period) if "time" in study.rows.columns else None
     names = tuple(periods.names) if periods else ()
     too_many = len(names) * len(column.labels) > MOST_CELLS
 
-    def with_periods(name: str, rows: Predictions) -> Grade:
+    def with_periods(name: str, book: _Book) -> Grade:
         if periods is None or too_many:
-            return _grade(name, rows)
-        when = Column("Period", places(periods.starts, rows.columns["time"].values), names)
-        return replace(_grade(name, rows), periods=tuple(_grade(*p) for p in _parts(rows, when)))
+            return _grade(name, book)
+        # A censored row may be older than every row that has an outcome.
+        place = places(periods.starts, book.given.columns["time"].values).clip(0)
+        parts = book.parts(Column("Period", place, names))
+        return replace(_grade(name, book), periods=tuple(_grade(*part) for part in parts))
 
-    grades = (with_periods(*part) for part in _parts(study.rows, column))
-    ordered = sorted(grades, key=lambda grade: (grade.mean_probability, grade.name))
-    return BackTest(column.name, tuple(ordered), () if too_many else names, too_many)
+    grades = (with_periods(*part) for part in whole.parts(column))
+    ordered = tuple(sorted(grades, key=lambda grade: (grade.mean_probability, grade.name)))
+    portfolio = with_periods(PORTFOLIO, whole)
+    return BackTest(column.name, ordered, portfolio, () if too_many else names, too_many)

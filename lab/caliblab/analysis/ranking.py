@@ -1,8 +1,8 @@
 """Models in order of their Brier scores on the rows that all of them scored."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.study import Study
 from caliblab.data import spelling
-from caliblab.data.arrays import Bools
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
 from caliblab.data.table import RowValues, ScoreTable
@@ -27,6 +27,7 @@ S = TypeVar("S", bound=Study)
 # A model that would leave the others less than this share of their common rows is not ranked.
 LEAST_SHARE = 0.25
 NO_COMMON_ROWS = "The models cannot be compared: they share no row, or were pooled one by one."
+_NOT_FOLLOWED = "The models cannot be compared: too few of their common rows reach the horizon."
 
 
 @dataclass(frozen=True)
@@ -76,19 +77,47 @@ def _difference(tables: list[ScoreTable], errors: RowValues, base: RowValues) ->
     return enclosing(mean_interval(t, errors[0] - base[0], errors[1] - base[1]) for t in tables)
 
 
-def common_rows(study: Study, common: Bools) -> Predictions:
-    return study.rows.take(common[study.judged])
+class Common(NamedTuple):
+    """The rows on which models are compared: `chosen` marks them in the whole file.
+
+    With follow-up each model has its own weights for censoring, so a comparison has a `weight` of
+    its own, which serves them all.
+    """
+
+    chosen: Bools
+    weight: Floats | None = None
+
+    def rows_of(self, study: Study) -> Predictions:
+        rows = study.rows.take(self.chosen[study.judged])
+        return rows if self.weight is None else replace(rows, weight=self.weight[self.chosen])
 
 
-def mean_difference(study: S, rival: S, values_of: Callable[[S], RowValues]) -> Interval:
-    """The study's mean of a value by row minus the rival's, on the rows that both scored."""
-    common = study.judged & rival.judged
-    tables = pairings(common_rows(study, common))
-    return _difference(tables, *(_on(common, one, values_of(one)) for one in (study, rival)))
+def common_rows(*studies: Study) -> Common:
+    """The rows that all of them judged."""
+    chosen = np.all([study.judged for study in studies], axis=0)
+    if not any(study.given.cohort and study.given.cohort.exits.lost.any() for study in studies):
+        return Common(chosen)
+    from caliblab.analysis.follow_up import shared_weights  # not on the page's way to start
+
+    weight = shared_weights([study.given for study in studies])
+    return Common(chosen & (weight > 0), weight)
 
 
-def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
-    """The models that share enough rows, and those rows."""
+def why_not_compared(studies: Sequence[Study]) -> str:
+    overlap = len(studies) > 1 and np.all([study.judged for study in studies], axis=0).any()
+    return _NOT_FOLLOWED if overlap else NO_COMMON_ROWS
+
+
+def mean_difference(
+    study: S, rival: S, common: Common, values_of: Callable[[S], RowValues]
+) -> Interval:
+    """The study's mean of a value by row minus the rival's."""
+    values = (_on(common.chosen, one, values_of(one)) for one in (study, rival))
+    return _difference(pairings(common.rows_of(study)), *values)
+
+
+def _entrants(analysis: Analysis) -> list[Study]:
+    """The models that share enough rows."""
     studies = map(analysis.study, analysis.names)
     first, *others = sorted(studies, key=lambda one: (-np.count_nonzero(one.judged), one.name))
     entrants, common = [first], first.judged
@@ -97,7 +126,7 @@ def _entrants(analysis: Analysis) -> tuple[list[Study], Bools]:
         if np.count_nonzero(shared := common & study.judged) >= least:
             entrants.append(study)
             common = shared
-    return entrants, common
+    return entrants
 
 
 class Entry(NamedTuple):
@@ -121,15 +150,15 @@ def entry_of(analysis: Analysis, model: str, repaired: bool) -> Entry:
 @memo
 def ranking_of(analysis: Analysis, repaired: bool) -> Ranking:
     """The models as they are, or each under the default repair, held out."""
-    studies, common = _entrants(analysis)
-    if len(studies) < 2:
-        return Ranking(0, (), analysis.names, NO_COMMON_ROWS)
+    studies = _entrants(analysis)
+    if len(studies) < 2 or not (common := common_rows(*studies)).chosen.any():
+        return Ranking(0, (), analysis.names, why_not_compared(studies))
     entrants = (study for study in analysis.each_study() if study in studies)
     entries = {study: entry_of(analysis, study.name, repaired) for study in entrants}
-    later = common & ~np.any([entry.unrepaired for entry in entries.values()], axis=0)
-    common = later if later.any() else common
-    errors = {study: _on(common, study, entries[study].errors) for study in studies}
-    rows = common_rows(studies[0], common)
+    later = common.chosen & ~np.any([entry.unrepaired for entry in entries.values()], axis=0)
+    common = common._replace(chosen=later) if later.any() else common
+    errors = {study: _on(common.chosen, study, entries[study].errors) for study in studies}
+    rows = common.rows_of(studies[0])
     tables = pairings(rows)
     brier = {study: tables[0].mean(*errors[study]) for study in studies}
     best, *others = sorted(studies, key=lambda study: (brier[study], study.name))

@@ -1,20 +1,32 @@
 """A study's validation table: over all of its test rows, and group by group."""
 
 import math
+import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from caliblab.analysis.findings.columns import REMAINDER, Part, parts_of
+from caliblab.analysis.findings.columns import REMAINDER, parts_of
+from caliblab.analysis.findings.finding import rows_by_label
 from caliblab.analysis.grades import Grade, back_test
 from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
+from caliblab.data.cells import number
 from caliblab.data.memo import memo
+from caliblab.data.roles import NO_GROUP
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.line import oe_interval, slope_interval
-from caliblab.uncertainty.random_effects import RandomEffects, pooled_oe, random_effects
+from caliblab.uncertainty.means import auc_interval
+from caliblab.uncertainty.random_effects import RandomEffects, pooled_auc, pooled_oe, random_effects
+from caliblab.uncertainty.study_size import StudySize, study_size
 from caliblab.uncertainty.validation import Validation, threshold_free, validation_of
+
+# These are listed, but are no one centre to be drawn or pooled with the others.
+NO_CENTRES = REMAINDER, NO_GROUP
+_DIGITS = 20  # to which a number in a name is padded for sorting
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,7 @@ class GroupValidation:
     events: float
     oe_ratio: Interval
     calibration_slope: Interval
+    auc: Interval
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,11 @@ class Forest:
     groups: tuple[GroupValidation, ...]
     oe_ratio: RandomEffects | None
     calibration_slope: RandomEffects | None
+    auc: RandomEffects | None
+
+    @property
+    def centres(self) -> list[GroupValidation]:
+        return [group for group in self.groups if group.name not in NO_CENTRES]
 
 
 def risk_threshold(study: Study, settings: Settings) -> float:
@@ -51,33 +69,67 @@ def _counts(study: Study) -> tuple[float, float]:
 
 def measures_of(study: Study) -> dict[str, Interval]:
     """The slow part of the table, which no setting changes."""
-    return threshold_free(study.raw)
+    if (cohort := study.given.cohort) is None:
+        return threshold_free(study.raw)
+    from caliblab.follow_up.validation import cohort_measures  # not on the page's way to start
+
+    return cohort_measures(cohort)
 
 
 def validation_table(study: Study, settings: Settings) -> Validation:
-    return validation_of(study.raw, *_counts(study), risk_threshold(study, settings))
+    threshold = risk_threshold(study, settings)
+    if (cohort := study.given.cohort) is None:
+        return validation_of(study.raw, *_counts(study), threshold)
+    from caliblab.follow_up.validation import cohort_validation  # likewise
 
-
-def _validated(study: Study, name: str, part: Part) -> GroupValidation:
-    counts = study.rows.take(part.rows).counts()
-    return GroupValidation(name, *counts, oe_interval(part.table), slope_interval(part.table))
+    return cohort_validation(cohort, threshold)
 
 
 @memo
-def forest_of(study: Study) -> Forest | None:
-    """Of the first group column; None without one."""
-    if (column := study.rows.groups) is None:
-        return None
-    parts = parts_of(study, "group")
-    groups = tuple(_validated(study, name, part) for name, part in parts.items())
-    # The small groups are listed together, but are no one centre to be pooled with the others.
-    centres = [group for group in groups if group.name != REMAINDER]
+def study_size_of(study: Study) -> StudySize:
+    return study_size(study.raw)
+
+
+def _censored_by_group(study: Study, key: str, names: Collection[str]) -> Counter[str]:
+    """How many more rows each of the named groups has than those whose outcome is known."""
+    censored: Counter[str] = Counter()
+    if cohort := study.given.cohort:
+        column = cohort.rows.columns[key].take(cohort.kept & cohort.exits.lost)
+        for position, rows in rows_by_label(column):
+            name = column.labels[position]
+            censored[name if name in names else REMAINDER] += len(rows)
+    return censored
+
+
+def _reading_order(name: str) -> tuple[bool, float, str]:
+    """Numbers by size, then names with "site 2" before "site 10", then what is no one centre."""
+    value = number(name)
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(_DIGITS), name.casefold())
+    return name in NO_CENTRES, math.inf if math.isnan(value) else value, padded
+
+
+@memo
+def forest_of(study: Study, key: str) -> Forest:
+    """Of the group column under this key of `Rows.columns`."""
+    parts = parts_of(study, key)
+    censored, groups = _censored_by_group(study, key, parts), []
+    for name in sorted(parts, key=_reading_order):
+        table, (rows, events) = parts[name].table, study.rows.take(parts[name].rows).counts()
+        measures = oe_interval(table), slope_interval(table), auc_interval(table)
+        groups.append(GroupValidation(name, rows + censored[name], events, *measures))
+    centres = [group for group in groups if group.name not in NO_CENTRES]
     return Forest(
-        column.name,
-        groups,
+        study.rows.columns[key].name,
+        tuple(groups),
         pooled_oe([parts[group.name].table for group in centres]),
         random_effects([group.calibration_slope for group in centres]),
+        pooled_auc([group.auc for group in centres]),
     )
+
+
+def forests_of(study: Study) -> tuple[Forest, ...]:
+    """One for each group column."""
+    return tuple(forest_of(study, key) for key in study.rows.keys_of("group"))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -86,13 +138,20 @@ class ValidationFields:
 
     validation: Validation
     validation_by_group: Forest | None
+    validation_by_other_groups: tuple[Forest, ...]  # those of any further group columns
+    study_size: StudySize
     grades: tuple[Grade, ...]
+    portfolio: Grade | None  # all grades together
 
 
 def validation_fields(study: Study, settings: Settings) -> dict[str, Any]:
     test = back_test(study, settings.grade_edges, settings.period)
+    forests = forests_of(study)
     return {
         "validation": validation_table(study, settings),
-        "validation_by_group": forest_of(study),
+        "validation_by_group": forests[0] if forests else None,
+        "validation_by_other_groups": forests[1:],
+        "study_size": study_size_of(study),
         "grades": test.grades if test else (),
+        "portfolio": test.portfolio if test else None,
     }

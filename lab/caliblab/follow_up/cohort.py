@@ -84,11 +84,6 @@ class Cohort:
     def _exposure(self) -> Floats:
         return exposures(self.exits, self.strata)
 
-    def among(self, chosen: Indices) -> "Cohort | None":
-        """Those of the chosen rows that are kept, with curves of their own; None if too few."""
-        chosen = chosen[self.kept[chosen]]
-        return stratified(self.rows.take(chosen), self.source[chosen], self.exits.take(chosen))
-
 
 def one_row_each(rows: Predictions) -> Predictions:
     """Counts as that many rows, since weights for censoring are no counts."""

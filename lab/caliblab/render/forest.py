@@ -10,21 +10,38 @@ from caliblab.analysis.ranking import Ranking
 from caliblab.analysis.validation import Forest
 from caliblab.data.arrays import Floats
 from caliblab.render.axes import Axis, LogAxis, NameAxis
+from caliblab.render.grade_tables import LIGHTS
 from caliblab.render.html import Html
 from caliblab.render.methods import style_of
 from caliblab.render.plot import Plot
 from caliblab.render.sheet import Number, two_decimals
-from caliblab.render.tables import LIGHTS, MEASURES
+from caliblab.render.validation_tables import MEASURES, numbered
 from caliblab.uncertainty.interval import Interval
 
 MOST_ROWS = 50
-_ROW_HEIGHT, _LETTER_WIDTH, _LONGEST_NAME = 20, 7.2, 20
+# In pixels, and then in letters. A name longer than `_BESIDE` stands on a line above its marks.
+_WIDTH, _MARGINS, _ROW_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MARK = 440, 72, 20, 14, 7.2, 7
+_BESIDE, _LONGEST_NAME = 20, 120
 
 
 def _rows(name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int) -> Plot:
     names = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
-    left, height = 14 + round(_LETTER_WIDTH * max(map(len, names))), 72 + _ROW_HEIGHT * len(names)
-    return Plot(name, about, x, NameAxis(title[:40], names), height=height, left=left, right=right)
+    letters, title = max(map(len, names)), title[:60]
+    room = 14 + round(_LETTER_WIDTH * letters)
+    if letters <= _BESIDE:
+        height = _MARGINS + _ROW_HEIGHT * len(names)
+        return Plot(name, about, x, NameAxis(title, names), height=height, left=room, right=right)
+    y, height = NameAxis(title, names), _MARGINS + (_ROW_HEIGHT + _LINE_HEIGHT) * len(names)
+    y.ticks = {}
+    plot = Plot(name, about, x, y, width=max(_WIDTH, room), height=height, left=14, right=right)
+    for row, text in enumerate(names):
+        plot.text(x.low, row, text, "tick", dy=-_MARK - 2)
+    return plot
+
+
+def _half_height(plot: Plot) -> float:
+    """Of a mark, in rows."""
+    return _MARK * (plot.y.high - plot.y.low) / (plot.bottom - plot.top)
 
 
 def _ends(intervals: Sequence[Interval]) -> Floats:
@@ -41,9 +58,9 @@ def _marks(plot: Plot, ends: Floats, style: str, label: str) -> None:
     plot.key("dots", style, label)
 
 
-def forest_figure(forest: Forest, key: str) -> Html:
-    """The largest groups' "oe_ratio" or "calibration_slope", over the summary of all groups."""
-    largest = sorted(forest.groups, key=lambda group: -group.rows)[:MOST_ROWS]
+def forest_figure(forest: Forest, key: str, place: int = 0) -> Html:
+    """The largest groups' "oe_ratio", "calibration_slope" or "auc", over the summary of all."""
+    largest = sorted(forest.centres, key=lambda group: -group.rows)[:MOST_ROWS]
     groups, pooled = [group for group in forest.groups if group in largest], getattr(forest, key)
     found = [getattr(group, key) for group in groups]
     summary = {"Average": pooled.average, "A new group": pooled.new_group} if pooled else {}
@@ -51,16 +68,22 @@ def forest_figure(forest: Forest, key: str) -> Html:
     if key == "oe_ratio":
         held = ends.clip(0.1, 10)
         x: Axis = LogAxis(title, np.nanmin(held, initial=0.9), np.nanmax(held, initial=1.1))
+    elif key == "auc":
+        low, high = np.nanmin(ends, initial=0.7), np.nanmax(ends, initial=0.8)
+        x = Axis(title, low, high, ticks=4, nice=True)
     else:
         held = ends.clip(-1, 4)
         x = Axis(title, np.nanmin(held, initial=1), np.nanmax(held, initial=1), ticks=4, nice=True)
     names = [*(group.name for group in groups), *summary]
-    plot = _rows(f"forest-{key}", f"{title} by group", x, forest.column, names, 140)
-    plot.rule(1)
+    plot = _rows(
+        numbered(f"forest-{key}", place), f"{title} by group", x, forest.column, names, 140
+    )
+    if key != "auc":
+        plot.rule(1)
     _marks(plot, ends[:, : len(found)], style_of(RAW), "Group, with 95% interval")
     if pooled:
         (average, low, high), row = ends[:, -2], len(found)
-        half = np.array([0, 0.35, 0])
+        half = np.array([0, _half_height(plot), 0])
         plot.area(np.array([low, average, high]), row - half, row + half, "solid")
         plot.segments(pooled.new_group.low, row + 1, pooled.new_group.high, row + 1, "")
         plot.key("area", "solid", "Random-effects average")
@@ -71,7 +94,7 @@ def forest_figure(forest: Forest, key: str) -> Html:
 
 
 def grades_figure(test: BackTest) -> Html:
-    grades = test.grades[:MOST_ROWS]
+    grades = (*test.grades[:MOST_ROWS], test.portfolio)
     ends = _ends([grade.observed_rate for grade in grades])
     given = np.array([grade.mean_probability for grade in grades])
     every = np.append(ends, given)
@@ -80,7 +103,7 @@ def grades_figure(test: BackTest) -> Html:
     about = "Each grade's observed rate against its probability"
     plot = _rows("grades", about, x, test.column, [grade.name for grade in grades], 76)
     rows = np.arange(len(grades))
-    plot.segments(given, rows - 0.35, given, rows + 0.35, "")
+    plot.segments(given, rows - _half_height(plot), given, rows + _half_height(plot), "")
     _marks(plot, ends, style_of(RAW), "Observed rate, with 95% interval")
     plot.key("line", "", "Mean probability")
     for row, grade in enumerate(grades):

@@ -50,11 +50,16 @@ def _figure(
     place, names = np.arange(len(values)), [period.name for period in timeline.periods]
     filling = place[[period.filling for period in timeline.periods]]
     plot.bars(filling - 0.5, filling + 0.5, y.low, y.high, "chance")
+    plot.key("dots", style_of(RAW), "Period, with 95% interval")
+    if len(filling):
+        plot.key("area", "chance", "Outcomes still arriving")
     if len(guide):
+        plot.key("line", "diagonal", "Mean probability" if name == "rate" else "If calibrated")
         plot.line(np.add.outer(place, [-0.5, 0.5]).ravel(), np.repeat(guide, 2), "diagonal")
     if timeline.changed_in:
         label = "drift begins" if timeline.change.gradual else "change"
         plot.rule(names.index(timeline.changed_in) - 0.5, label)
+        plot.key("line", "guide", label.capitalize())
     plot.segments(place, low, place, high, f"{style_of(RAW)} stem")
     tips = [f"{when}: {spelling.score(value)}" for when, value in zip(names, estimate, strict=True)]
     # A dot with no interval would look exact, and one beyond the axis would be drawn on its edge.

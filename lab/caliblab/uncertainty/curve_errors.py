@@ -10,7 +10,7 @@ from caliblab.uncertainty.interval import LEVEL, Interval
 
 _NAMES = "ici", "e50", "e90"
 # Set by hand. They decide how finely the ends of the intervals are simulated.
-_PARTS, _DRAWS = 64, 400
+_PARTS, DRAWS = 64, 400
 _SHRINKAGES = np.array([0, 0.25, 0.5, 0.75, 1])
 _ROUNDING = 1e-12  # in a running sum of shares
 
@@ -42,7 +42,7 @@ def curve_errors(table: PooledTable, over: PooledTable | None = None) -> dict[st
     rows = merged_at_means(over.clustered(None), strata_cuts(over, _PARTS))
     rate, weight = fit.rate(rows), rows.total
     draws = np.random.default_rng(0).multivariate_normal(
-        fit.coefficients, fit.covariance, _DRAWS, check_valid="ignore", method="eigh"
+        fit.coefficients, fit.covariance, DRAWS, check_valid="ignore", method="eigh"
     )
     noise, gap = sigmoid(draws @ fit.basis(fit.logits(rows)).T) - rate, rate - rows.score
     simulated = _errors(_SHRINKAGES[:, None, None] * gap + noise, weight)

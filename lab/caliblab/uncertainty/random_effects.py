@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, ratio, totals
+from caliblab.data.arrays import Floats, ratio, sigmoid, totals
 from caliblab.data.table import ScoreTable, concatenate
 from caliblab.uncertainty.beta import student_quantile
 from caliblab.uncertainty.counts import mean_probability
-from caliblab.uncertainty.interval import Interval
+from caliblab.uncertainty.interval import Interval, Z
 from caliblab.variance.clusters import design_effect
 from caliblab.variance.weights import null_variance
 
@@ -73,6 +73,22 @@ def random_effects(found: Sequence[Interval]) -> RandomEffects | None:
     average = _student(fit.mean, fit.variance, k - 1)
     new = _student(fit.mean, fit.variance + fit.between, k - 2)
     return RandomEffects(k, average, new, fit.i_squared)
+
+
+def pooled_auc(found: Sequence[Interval]) -> RandomEffects | None:
+    """Pooled as logits, with errors by the delta method, so that intervals stay within 0 and 1."""
+    logits = []
+    for one in found:
+        if 0 < (auc := one.estimate) < 1:
+            logit, margin = math.log(auc / (1 - auc)), Z * one.standard_error / (auc * (1 - auc))
+            logits.append(Interval(logit, logit - margin, logit + margin))
+    if (pooled := random_effects(logits)) is None:
+        return None
+    average, new = (
+        Interval(*sigmoid(np.array(astuple(each))).tolist())
+        for each in (pooled.average, pooled.new_group)
+    )
+    return RandomEffects(pooled.groups, average, new, pooled.i_squared)
 
 
 def pooled_oe(groups: Sequence[ScoreTable]) -> RandomEffects | None:

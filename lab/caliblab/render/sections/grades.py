@@ -3,9 +3,9 @@
 from caliblab.analysis.grades import BackTest, Grade, back_test
 from caliblab.data import spelling
 from caliblab.render.forest import grades_figure
+from caliblab.render.grade_tables import LIGHTS, grades_sheet, periods_sheet, spelled_p
 from caliblab.render.html import Html, figure, join, lead, note, table, tag
 from caliblab.render.sheet import COMPUTING
-from caliblab.render.tables import LIGHTS, grades_sheet, periods_sheet, spelled_p
 from caliblab.render.view import Section, View
 
 _CAPTION = "A dot is a grade's observed rate, on its 95% interval; the upright is its probability."
@@ -23,12 +23,13 @@ def _cell(grade: Grade | None) -> str:
 
 
 def _by_period(test: BackTest, live: bool) -> Html:
-    columns = [{one.name: one for one in grade.periods} for grade in test.grades]
+    columns = [{one.name: one for one in grade.periods} for grade in test.with_portfolio]
     rows = ([period, *(_cell(column.get(period)) for column in columns)] for period in test.periods)
+    header = ["Period", *(grade.name for grade in test.with_portfolio)]
     return join(
         [
             tag("h3", "By period"),
-            table("Grades by period", ["Period", *(grade.name for grade in test.grades)], rows),
+            table("Grades by period", header, rows),
             periods_sheet(test).buttons() if live else "",
             note("Under each light are the observed events, and the expected ones."),
         ]
@@ -46,7 +47,7 @@ def _back_test(view: View) -> str:
     if test is None:
         return COMPUTING
     sheet = grades_sheet(view.study, test)
-    lit = [(r[0], _light(g), *r[2:]) for r, g in zip(sheet.rows, test.grades, strict=True)]
+    lit = [(r[0], _light(g), *r[2:]) for r, g in zip(sheet.rows, test.with_portfolio, strict=True)]
     return join(
         [
             lead(sheet.summary),

@@ -5,14 +5,26 @@ from caliblab.analysis.diagrams import smooth_curve_of
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.probability_lists import probabilities_in
 from caliblab.analysis.task import Task
-from caliblab.analysis.validation import forest_of, measures_of, risk_threshold, validation_table
+from caliblab.analysis.validation import (
+    Forest,
+    forests_of,
+    measures_of,
+    risk_threshold,
+    validation_table,
+)
 from caliblab.render.benefit import benefit_figure
 from caliblab.render.diagram import LARGE, curve_axes, diagram_axes, smooth_diagram
 from caliblab.render.forest import MOST_ROWS, forest_figure
 from caliblab.render.html import figure, join, lead, note, side_by_side, tag
 from caliblab.render.methods import style_of
 from caliblab.render.sheet import COMPUTING
-from caliblab.render.tables import POOLED, groups_sheet, pooled_sheet, validation_sheet
+from caliblab.render.validation_tables import (
+    POOLED,
+    groups_sheet,
+    pooled_sheet,
+    study_size_sheet,
+    validation_sheet,
+)
 from caliblab.render.view import Section, View
 
 _AXES = {"full": "All the scores", "zoom": "Zoom to the scores", "logit": "Logit, for rare events"}
@@ -26,13 +38,16 @@ def _validation_table(view: View) -> str:
     return join([sheet.html(view.live), note(sheet.summary) if sheet.summary else ""])
 
 
+def _study_size(view: View) -> str:
+    return study_size_sheet(view.study).html(view.live)
+
+
 def _calibration_curve(view: View) -> str:
     study, kind = view.study, view.settings.axis
     curve = view.later(smooth_curve_of, study, RAW)
     axes = curve_axes(curve) if curve and kind == "full" else diagram_axes(study.raw, kind)
-    svg = smooth_diagram(
-        "calibration-curve", study.name, study.raw, curve, style_of(RAW), axes, LARGE
-    )
+    scores = study.given.cohort.everyone.pooled() if study.given.cohort else study.raw
+    svg = smooth_diagram("calibration-curve", study.name, scores, curve, style_of(RAW), axes, LARGE)
     caption = (
         "The flexible calibration curve, a restricted cubic spline in the logit, with its "
         "pointwise 95% band. Bars show rows, on a square-root scale."
@@ -50,7 +65,10 @@ def _validation(view: View) -> str:
                 threshold if view.study.task is Task.BINARY else "",
                 control.select("axis", "Axes", _AXES),
             ),
-            side_by_side(view.panel(_validation_table), view.panel(_calibration_curve)),
+            side_by_side(
+                view.panel(_validation_table),
+                tag("div", view.panel(_calibration_curve), view.panel(_study_size)),
+            ),
         ]
     )
 
@@ -73,23 +91,29 @@ def _decisions(view: View) -> str:
     return join([controls, view.panel(_decision_curve)])
 
 
-def _forest_plots(view: View) -> str:
-    if (forest := view.later(forest_of, view.study)) is None:
-        return COMPUTING
-    pooled, plots = pooled_sheet(forest), (forest_figure(forest, key) for key in POOLED)
+def _forest(forest: Forest, place: int, live: bool) -> str:
+    pooled = pooled_sheet(forest, place)
+    plots = [figure(forest_figure(forest, key, place)) for key in POOLED if forest.centres]
     cut = f"The {MOST_ROWS} largest groups are drawn; the summary is of all."
     return join(
         [
-            side_by_side(*map(figure, plots)),
-            note(cut) if len(forest.groups) > MOST_ROWS else "",
-            pooled.html(view.live) if pooled.rows else tag("p", pooled.summary),
+            side_by_side(*plots),
+            note(cut) if len(forest.centres) > MOST_ROWS else "",
+            pooled.html(live) if pooled.rows else tag("p", pooled.summary),
         ]
     )
 
 
+def _forest_plots(view: View) -> str:
+    if (forests := view.later(forests_of, view.study)) is None:
+        return COMPUTING
+    return join(_forest(forest, place, view.live) for place, forest in enumerate(forests))
+
+
 def _validation_by_group(view: View) -> str:
-    forest = view.later(forest_of, view.study)
-    return COMPUTING if forest is None else groups_sheet(forest).html(view.live)
+    if (forests := view.later(forests_of, view.study)) is None:
+        return COMPUTING
+    return join(groups_sheet(each, place).html(view.live) for place, each in enumerate(forests))
 
 
 def _groups(view: View) -> str:
