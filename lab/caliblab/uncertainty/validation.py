@@ -1,7 +1,5 @@
 """The validation table of a paper: calibration, accuracy and net benefit, each with an interval."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 
