@@ -55,7 +55,9 @@ class Cohort:
 
     @cached_property
     def known(self) -> Indices:
-        return np.flatnonzero(self.weight)
+        """The rows that have a weight, in the order of their scores."""
+        known = np.flatnonzero(self.weight)
+        return known[self.rows.scores[self.rows.models[0]][known].argsort()]
 
     @cached_property
     def table(self) -> ScoreTable:

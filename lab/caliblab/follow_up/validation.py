@@ -9,7 +9,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, dot, totals
+from caliblab.data.arrays import Floats, Indices, dot, totals
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable, RowValues
 from caliblab.follow_up.cohort import Cohort
@@ -34,10 +34,15 @@ def _pooled(cohort: Cohort) -> PooledTable:
     return cohort.table.pooled()
 
 
+@memo
+def _places(cohort: Cohort) -> Indices:
+    """The pooled row of each known row."""
+    return _pooled(cohort).given.searchsorted(cohort.table.given)
+
+
 def _by_row(cohort: Cohort, values: RowValues) -> Floats:
     """From values by pooled row and outcome, those of the cohort's rows about their mean."""
-    table, pooled = cohort.table, _pooled(cohort)
-    place = pooled.given.searchsorted(table.given)
+    table, place = cohort.table, _places(cohort)
     own = np.where(table.positive > 0, values[0][place], values[1][place])
     by_row = np.zeros(len(cohort.rows))
     by_row[cohort.known] = own - dot(own, table.total) / table.weight
@@ -86,6 +91,7 @@ def oe_ratio(cohort: Cohort) -> Interval:
     return Interval(ratio, ratio * low**power, ratio * high**power)
 
 
+@memo
 def follow_up_of(cohort: Cohort) -> FollowUp:
     rows, exits, kept = cohort.rows, cohort.exits, cohort.kept
     assert rows.outcome is not None
