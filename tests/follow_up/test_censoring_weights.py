@@ -1,7 +1,5 @@
 """`validate` with follow-up, against the textbook estimators and riskRegression."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
@@ -10,7 +8,7 @@ import caliblab as cl
 from benchmarks.follow_up import RISK_REGRESSION
 from caliblab.follow_up.cohort import cohort_of
 from follow_up_support import cohort
-from support import SHARED
+from support import shared_file
 
 
 def validated(rows, **options):
@@ -20,8 +18,7 @@ def validated(rows, **options):
 
 @pytest.mark.parametrize(("file", "horizon"), RISK_REGRESSION)
 def test_one_curve_gives_the_figures_of_risk_regression(file, horizon):
-    if not (path := Path(SHARED, "data", "follow_up", file)).exists():
-        pytest.skip("the shared cohorts are absent")
+    path = shared_file(f"follow_up/{file}")
     days, status, risk = np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(3)).T
     found = cl.validate(status, risk, follow_up=days, horizon=horizon, censoring="km")
     for name, (estimate, *ends) in RISK_REGRESSION[file, horizon].items():
