@@ -79,4 +79,4 @@ def test_a_time_column_gives_each_grade_by_period():
         ("2022", 0, "green"),
         ("2023", 9, "red"),
     ]
-    assert len(report.tables()["grades-by-period.csv"].splitlines()) == 1 + 4 * 3
+    assert len(report.tables()["grades-by-period.csv"].splitlines()) == 1 + (4 + 1) * 3

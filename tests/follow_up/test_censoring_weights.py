@@ -44,7 +44,8 @@ def test_the_observed_risk_is_kaplan_meiers_with_greenwoods_error(decimals):
 def test_with_competing_events_it_is_aalen_johansens():
     rows = cohort(1, 3000, competing=0.5)
     rows = rows._replace(years=rows.years.round(2))
-    curve = CumIncidenceRight(rows.years, rows.status)
+    with np.errstate(all="ignore"):  # in its variance at the last time
+        curve = CumIncidenceRight(rows.years, rows.status)
     found = validated(rows, censoring="km").follow_up
     at = curve.times.searchsorted(1, "right") - 1
     assert found.observed_risk.estimate == pytest.approx(curve.cinc[0][at])

@@ -91,7 +91,8 @@ def test_one_command_writes_the_tables_and_the_figures(tmp_path, capsys):
     assert main(["report", str(book), *flags]) == 0
     assert "“A” has 9 events where 2.00 were expected" in " ".join(capsys.readouterr().out.split())
     saved = rows_of((tmp_path / "out" / "grades.csv").read_text("utf-8-sig"))
-    assert [row[:2] for row in saved[1:]] == [["AAA", "green"], ["A", "red"], ["É", "green"]]
+    assert [row[:2] for row in saved[1:-1]] == [["AAA", "green"], ["A", "red"], ["É", "green"]]
+    assert [saved[-1][column] for column in (0, 2, 5)] == ["All grades", "5800", "159"]
     assert (tmp_path / "out" / "grades.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -9,11 +9,12 @@ from caliblab.data.arrays import sigmoid
 from caliblab.data.serial import plain
 from caliblab.data.table import score_table
 from caliblab.metrics.spline import spline_fit
+from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.validation import Validation
 from support import sample
 
 pytestmark = pytest.mark.wasm
-MEASURES = [field.name for field in fields(Validation) if field.type == "Interval"]
+MEASURES = [field.name for field in fields(Validation) if field.type is Interval]
 
 
 def ends_of(found):

@@ -15,6 +15,7 @@ from caliblab.data.arrays import Floats, Indices, totals
 from caliblab.data.predictions import Column
 from caliblab.follow_up.kaplan_meier import CensoringCurve, Exits
 from caliblab.uncertainty.interval import LEVEL
+from caliblab.variance.sample_size import MIN_EVENTS
 
 _QUARTILES = 0.25, 0.5, 0.75  # a column of numbers is cut here, and each part again if need be
 
@@ -82,13 +83,13 @@ def _codes(column: Column) -> Indices:
     values = column.values
     if column.labels:
         return values.astype(np.intp)
-    ordered = np.sort(values[~np.isnan(values)])
-    edges = (
-        ordered[[int(share * len(ordered)) for share in _QUARTILES]] if len(ordered) else ordered
-    )
-    # A value that is an edge by itself gets its own code, or a column of two values might get one.
-    codes = edges.searchsorted(values, "left") + edges.searchsorted(values, "right")
-    return np.where(np.isnan(values), 2 * len(_QUARTILES) + 1, codes)
+    missing = np.isnan(values)
+    if not len(ordered := np.sort(values[~missing])):
+        return np.zeros(len(values), np.intp)
+    # Held under the largest value, so that a column of two values is cut between them.
+    last = max(int(ordered.searchsorted(ordered[-1])) - 1, 0)
+    edges = ordered[[min(int(share * len(ordered)), last) for share in _QUARTILES]]
+    return np.where(missing, len(edges) + 1, edges.searchsorted(values))
 
 
 def exposures(exits: Exits, strata: Sequence[Indices]) -> Floats:
@@ -99,29 +100,35 @@ def exposures(exits: Exits, strata: Sequence[Indices]) -> Floats:
     return exposure
 
 
-def _parts(exits: Exits, rows: Indices, test: LogRank) -> list[Indices]:
-    """The rows by value. Values with too few rows for a curve stay together, unless they stand out.
+def _stands_alone(exits: Exits, rows: Indices) -> bool:
+    """A few rows may all have an outcome by luck, so a part needs its ten followed rows anyway."""
+    return np.count_nonzero(exits.followed[rows]) >= MIN_EVENTS and _reaches_horizon(exits, rows)
 
-    If even together they are too few, they join the value whose censoring is the most typical.
+
+def _parts(exits: Exits, rows: Indices, test: LogRank) -> list[Indices]:
+    """The rows by value. Values with too few rows for a curve stay together, unless clearly more
+    of theirs were lost. If even together they are too few, they join the most typical value.
     """
     values = _rows_by_code(rows, test.codes)
     clear = NormalDist().inv_cdf(1 - LEVEL / 2 / len(values))
-    parts: list[Indices] = []
-    rest = [rows[:0]]
-    for code in np.argsort(-np.abs(test.z)):
-        stands_alone = test.z[code] > clear or _reaches_horizon(exits, values[code])
-        (parts if stands_alone else rest).append(values[code])
+    alone, short, rest = [], [], [rows[:0]]
+    for code in np.argsort(-np.abs(test.z), kind="stable"):
+        if _stands_alone(exits, values[code]):
+            alone.append(values[code])
+        elif test.z[code] > clear:
+            short.append(values[code])
+        else:
+            rest.append(values[code])
     together = np.sort(np.concatenate(rest))
-    if not len(together):
-        return parts
-    if parts and not _reaches_horizon(exits, together) and _reaches_horizon(exits, parts[-1]):
-        together = np.sort(np.concatenate([together, parts.pop()]))
-    return [*parts, together]
+    if len(together) and alone and not _stands_alone(exits, together):
+        together = np.sort(np.concatenate([together, alone.pop()]))
+    return [part for part in (*alone, *short, together) if len(part)]
 
 
 def _split(
     exits: Exits, rows: Indices, score: Floats, columns: Sequence[Column], used: list[str]
 ) -> Iterator[Indices]:
+    """The strata of these rows. The names of the columns that part them are added to `used`."""
     ranges = score_ranges(exits, rows, score)
     if columns:
         lost, exposure = exits.lost[rows].astype(np.float64), exposures(exits, ranges)[rows]
@@ -132,7 +139,8 @@ def _split(
                 for part in parts:
                     yield from _split(exits, part, score, columns, used)
                 return
-    yield from (each for each in ranges if _reaches_horizon(exits, each))
+    if len(rows) == len(score) or _stands_alone(exits, rows):
+        yield from ranges
 
 
 def strata_of(exits: Exits, score: Floats, columns: Sequence[Column]) -> Strata:
