@@ -24,7 +24,7 @@ _WIDTH, _MARGINS, _ROW_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MARK = 440, 72, 20,
 _BESIDE, _LONGEST_NAME = 20, 120
 
 
-def _rows(name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int) -> Plot:
+def named_rows(name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int) -> Plot:
     names = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
     letters, title = max(map(len, names)), title[:60]
     room = 14 + round(_LETTER_WIDTH * letters)
@@ -75,7 +75,7 @@ def forest_figure(forest: Forest, key: str, place: int = 0) -> Html:
         held = ends.clip(-1, 4)
         x = Axis(title, np.nanmin(held, initial=1), np.nanmax(held, initial=1), ticks=4, nice=True)
     names = [*(group.name for group in groups), *summary]
-    plot = _rows(
+    plot = named_rows(
         numbered(f"forest-{key}", place), f"{title} by group", x, forest.column, names, 140
     )
     if key != "auc":
@@ -101,7 +101,7 @@ def grades_figure(test: BackTest) -> Html:
     every = np.append(every[every > 0], [] if every.any() else 1.0).clip(1e-9)
     x = LogAxis("Event rate (log scale)", every.min(), every.max())
     about = "Each grade's observed rate against its probability"
-    plot = _rows("grades", about, x, test.column, [grade.name for grade in grades], 76)
+    plot = named_rows("grades", about, x, test.column, [grade.name for grade in grades], 76)
     rows = np.arange(len(grades))
     plot.segments(given, rows - _half_height(plot), given, rows + _half_height(plot), "")
     _marks(plot, ends, style_of(RAW), "Observed rate, with 95% interval")
@@ -119,7 +119,7 @@ def ranking_figure(ranking: Ranking, repaired: bool) -> Html:
         "Brier score minus the best", low - (high - low) / 20, high + (high - low) / 20, ticks=4
     )
     about, title = f"Ranking of the models {when} repair", f"Model, {when} repair"
-    plot = _rows(f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 16)
+    plot = named_rows(f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 16)
     plot.rule(0)
     _marks(plot, ends, "positive" if repaired else style_of(RAW), "Difference, with 95% interval")
     return plot.svg()

@@ -7,7 +7,7 @@ import numpy as np
 from caliblab.analysis.methods import RAW
 from caliblab.data import spelling
 from caliblab.render.axes import Axis
-from caliblab.render.forest import _rows as named_rows
+from caliblab.render.forest import named_rows
 from caliblab.render.html import Html
 from caliblab.render.methods import style_of
 from caliblab.segments.along import Point
