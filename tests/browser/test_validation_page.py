@@ -33,9 +33,9 @@ def test_a_file_gives_its_table_its_grades_and_their_downloads(open_lab):
     shown = table_rows(page, "Validation of probability")
     assert number(shown["Net benefit at 0.2"][0]) == round(found.net_benefit.estimate, 4)
     assert number(shown["ICI"][0]) == round(found.ici.estimate, 4)
-    section.get_by_role("button", name="Copy as text").click()
+    section.get_by_role("button", name="Copy as text").first.click()
     assert "Events\t" in page.evaluate("navigator.clipboard.readText()")
-    text = saved(page, section.get_by_role("button", name="Download CSV"))
+    text = saved(page, section.get_by_role("button", name="Download CSV").first)
     slope = next(row for row in csv.reader(io.StringIO(text)) if row[0] == "Calibration slope")
     assert float(slope[2]) == pytest.approx(found.calibration_slope.low)
     figure = saved(page, section.get_by_role("button", name="Save as SVG"))
@@ -66,5 +66,17 @@ def test_models_are_ranked_before_and_after_repair(lab):
 def test_one_of_several_models_is_named_in_its_table_file(open_lab):
     page = open_lab("view=validation&model=Random+forest")
     with page.expect_download() as started:
-        page.locator("#validation").get_by_role("button", name="Download CSV").click()
-    assert started.value.suggested_filename.endswith("-validation-Random_forest.csv")
+        page.locator("#validation").get_by_role("button", name="Download CSV").first.click()
+    assert started.value.suggested_filename.endswith("adult-random-forest-validation.csv")
+
+
+def test_the_back_test_has_the_whole_portfolio_and_its_own_period(lab):
+    y, p = sample(2, 2400, decimals=3, temperature=1)
+    dates = np.datetime64("2022-01-01") + np.arange(2400) * 730 // 2400
+    pick(lab, "book.csv", csv_of("date,default,pd", dates, y, p))
+    expect(lab.locator("#source")).to_contain_text("The time is 'date'")
+    open_view(lab, "Validation")
+    lab.get_by_label("Edges of the grades").fill("0.2, 0.5")
+    lab.locator("#grades").get_by_label("Period", exact=True).select_option("year")
+    expect(lab.locator('table[aria-label="Grades by period"] tbody tr')).to_have_count(2)
+    assert number(table_rows(lab, "Grades of pd")["All grades"][1]) == 2400

@@ -5,6 +5,7 @@ from caliblab.data import spelling
 from caliblab.render.forest import grades_figure
 from caliblab.render.grade_tables import LIGHTS, grades_sheet, periods_sheet, spelled_p
 from caliblab.render.html import Html, figure, join, lead, note, table, tag
+from caliblab.render.sections.time import _period_options
 from caliblab.render.sheet import COMPUTING
 from caliblab.render.view import Section, View
 
@@ -64,7 +65,10 @@ def _layout(view: View) -> str:
     column = view.study.rows.columns.get("grade")
     hint = f"in place of “{column.name}”" if column else "such as 1%, 5%, 20%"
     edges = view.control.text("grade_edges", "Edges of the grades", placeholder=hint)
-    return join([view.controls(edges), view.panel(_back_test)])
+    period = ""
+    if view.live and "time" in view.study.rows.columns:
+        period = view.control.select("period", "Period", _period_options(view))
+    return join([view.controls(edges, period), view.panel(_back_test)])
 
 
 SECTION = Section("grades", "Back-test of grades", 20, _layout)
