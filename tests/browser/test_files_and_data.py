@@ -151,7 +151,7 @@ def test_a_cost_box_takes_a_column_and_back_leaves_the_file(lab, tmp_path):
     box.press_sequentially("0.8*amount_due", delay=30)
     expect(lab.get_by_label("per unit of amount_due")).to_have_value("0.8*amount_due")
     ready(lab)
-    flagged = (P > 1 / (1 + 1.6 * amount)).sum()
+    flagged = (1 / (1 + 1.6 * amount) < P).sum()
     assert number(table_rows(lab, "Decisions")["Raw"][0]) == flagged
     expect(box).to_be_focused()
     assert "#" not in lab.url

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from benchmarks.follow_up import RISK_REGRESSION
 from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 import caliblab as cl
-from benchmarks.follow_up import RISK_REGRESSION
 from caliblab.follow_up.cohort import cohort_of
 from follow_up_support import cohort
 from support import shared_file

@@ -15,12 +15,6 @@ from caliblab.uncertainty.study_size import rows_to_bound
 from caliblab.variance.sample_size import MIN_EVENTS
 
 
-def all_rows(study: Study) -> float:
-    """How many test rows there are, the censored ones included."""
-    cohort = study.given.cohort
-    return float(cohort.kept.sum()) if cohort else study.row_count
-
-
 def plain_rows(study: Study) -> float:
     """How many independent, unweighted rows with an outcome would be as noisy as the test rows.
 
@@ -31,7 +25,7 @@ def plain_rows(study: Study) -> float:
         return len(table.clusters.weight)
     variance = dot(table.total, table.score * (1 - table.score)) / table.weight
     error = chance_error(table)
-    return min(variance / error**2, all_rows(study)) if error else all_rows(study)
+    return min(variance / error**2, study.row_count) if error else study.row_count
 
 
 def _rate(study: Study) -> float:
@@ -48,7 +42,7 @@ def rows_to_settle(study: Study) -> float:
     if not ROUNDS_TO_ZERO <= _rate(study) <= 1 - ROUNDS_TO_ZERO and study.too_few_reason:
         return math.nan
     needed = rows_to_bound(study.raw, small_gap(_rate(study))) / plain_rows(study)
-    return _rounded(max(needed, 2) * all_rows(study))
+    return _rounded(max(needed, 2) * study.row_count)
 
 
 def _rounded(value: float) -> float:

@@ -24,7 +24,9 @@ _WIDTH, _MARGINS, _ROW_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MARK = 440, 72, 20,
 _BESIDE, _LONGEST_NAME = 20, 120
 
 
-def named_rows(name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int) -> Plot:
+def named_rows(
+    name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int
+) -> Plot:
     names = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
     letters, title = max(map(len, names)), title[:60]
     room = 14 + round(_LETTER_WIDTH * letters)
@@ -119,7 +121,9 @@ def ranking_figure(ranking: Ranking, repaired: bool) -> Html:
         "Brier score minus the best", low - (high - low) / 20, high + (high - low) / 20, ticks=4
     )
     about, title = f"Ranking of the models {when} repair", f"Model, {when} repair"
-    plot = named_rows(f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 16)
+    plot = named_rows(
+        f"ranking-{when}-repair", about, x, title, [one.model for one in standings], 16
+    )
     plot.rule(0)
     _marks(plot, ends, "positive" if repaired else style_of(RAW), "Difference, with 95% interval")
     return plot.svg()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from caliblab.analysis.more_data import all_rows, plain_rows
+from caliblab.analysis.more_data import plain_rows
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
 from caliblab.analysis.validation import (
@@ -118,7 +118,7 @@ def study_size_sheet(study: Study) -> Sheet:
         need = getattr(size, key)
         counts = (Number(count, spelling.count) for count in (need.rows, need.events))
         rows.append((MEASURES[key][0], Number(need.width, "{:g}".format), *counts))
-    at_hand = f"This one has {spelling.count(all_rows(study))}"
+    at_hand = f"This one has {spelling.count(study.row_count)}"
     if study.raw.squares or study.raw.clusters:
         at_hand += f", which are worth about {spelling.count(round(plain_rows(study)))} such rows"
     notes = (

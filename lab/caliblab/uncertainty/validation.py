@@ -115,4 +115,5 @@ def validation_of(table: PooledTable, rows: float, events: float, threshold: flo
         net_benefit=net_benefit_interval(table, threshold),
         threshold=threshold,
         withheld=withheld_reason(table),
+        follow_up=None,
     )

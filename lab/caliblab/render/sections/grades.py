@@ -5,7 +5,7 @@ from caliblab.data import spelling
 from caliblab.render.forest import grades_figure
 from caliblab.render.grade_tables import LIGHTS, grades_sheet, periods_sheet, spelled_p
 from caliblab.render.html import Html, figure, join, lead, note, table, tag
-from caliblab.render.sections.time import _period_options
+from caliblab.render.sections.time import period_options
 from caliblab.render.sheet import COMPUTING
 from caliblab.render.view import Section, View
 
@@ -67,7 +67,7 @@ def _layout(view: View) -> str:
     edges = view.control.text("grade_edges", "Edges of the grades", placeholder=hint)
     period = ""
     if view.live and "time" in view.study.rows.columns:
-        period = view.control.select("period", "Period", _period_options(view))
+        period = view.control.select("period", "Period", period_options(view))
     return join([view.controls(edges, period), view.panel(_back_test)])
 
 
