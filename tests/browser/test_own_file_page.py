@@ -132,7 +132,7 @@ def test_published_values(lab):
     expect(lab.locator("#verdict")).to_contain_text("cancerpredmarker")
     open_("nfl_games.csv", questions=1)
     expect(lab.locator("#source")).to_contain_text("7 rows")
-    open_("solar_flares_c1.csv", questions=2)
+    open_("solar_flares_c1.csv", questions=1)
     assert raw("MCB", "DSC", "UNC", model="NOAA") == pytest.approx([0.005, 0.071, 0.191], abs=6e-4)
     assert raw("ECE", model="DAFFS", bins=15) == pytest.approx([0.075], abs=5e-4)
 

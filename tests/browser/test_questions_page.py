@@ -1,7 +1,6 @@
 """A file that is not plain costs a click."""
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from page_support import csv_of, pick
@@ -15,15 +14,37 @@ def analyse(lab):
     lab.locator("#refusal").get_by_role("button", name="Analyse", exact=True).click()
 
 
-@pytest.mark.parametrize("instead", [None, "member"])
-def test_the_likeliest_answer_is_ticked(lab, instead):
-    pick(lab, "churn.csv", csv_of("member,churned,prob", FLAG, Y, P))
-    expect(lab.get_by_role("radio", name="churned")).to_be_checked()
-    expect(lab.locator(".answers")).to_contain_text("member 0, 1, 0, 1, 0")
-    if instead:
-        lab.get_by_role("radio", name=instead).check()
+def role(lab, column):
+    return lab.locator("#refusal").get_by_label(f"Role of {column}", exact=True)
+
+
+def test_an_answer_sets_the_table_and_outlasts_another_control(lab):
+    pick(lab, "churn.csv", csv_of("shop,y,risk", FLAG, Y, 100 * P))
+    expect(lab.get_by_role("radio", name="percentages")).to_be_checked()
+    expect(role(lab, "risk")).to_have_value("y_prob percent")
+    lab.get_by_role("radio", name="rising scores").check()
+    expect(role(lab, "risk")).to_have_value("y_prob score")
+    role(lab, "shop").select_option("Feature")
     analyse(lab)
-    expect(lab.locator("#source")).to_contain_text(f"The outcome is '{instead or 'churned'}'")
+    expect(lab.locator("#source")).to_contain_text("Rising scores are in 'risk'")
+    expect(lab.locator("#source")).to_contain_text("The features are 'shop'")
+
+
+def test_follow_up_asks_for_the_horizon(lab):
+    days = (1 + np.arange(300)) * (10 - 5 * Y)
+    pick(lab, "cohort.csv", csv_of("days,status,risk", days, Y, P))
+    expect(role(lab, "days")).to_have_value("follow_up")
+    lab.locator("#refusal").get_by_label("Horizon").fill("700")
+    analyse(lab)
+    expect(lab.locator("#source")).to_contain_text("The follow-up is 'days', and the horizon 700")
+
+
+def test_the_verdicts_question_about_blanks_is_answered_by_a_click(lab):
+    pick(lab, "gaps.csv", csv_of("y,p", np.where(P < 0.5, "", Y.astype(str)), P))
+    answer = lab.locator("#verdict [data-answer*=missing]")
+    answer.click()
+    expect(answer).to_have_count(0)
+    expect(lab.locator("#source")).to_contain_text("gaps.csv")
 
 
 def test_outcomes_can_follow_in_a_second_file(lab):
@@ -31,6 +52,10 @@ def test_outcomes_can_follow_in_a_second_file(lab):
     pick(lab, "scores.csv", csv_of("id,prob", ids, P))
     with lab.expect_file_chooser() as chooser:
         lab.get_by_role("button", name="Add a file of outcomes").click()
+    wrong = csv_of("sku,price", range(900, 950), range(50)).encode()
+    chooser.value.set_files({"name": "prices.csv", "mimeType": "text/csv", "buffer": wrong})
+    with lab.expect_file_chooser() as chooser:
+        lab.get_by_role("button", name="Use another file of outcomes").click()
     content = csv_of("id,churned", ids[::-1], Y[::-1]).encode()
     chooser.value.set_files({"name": "truth.csv", "mimeType": "text/csv", "buffer": content})
     expect(lab.locator("#source")).to_contain_text("come from 'truth.csv', joined on 'id'")

@@ -32,7 +32,7 @@ AGE, SHOP = RNG.integers(18, 90, ROWS), RNG.choice(["north", "south"], ROWS)
 SCORED = pd.DataFrame(
     {"age": AGE, "shop": SHOP, "debt": RNG.normal(0, 900, ROWS).round(), "y": Y * 1, "p": P}
 )
-DAYS = RNG.integers(1, 3000, ROWS)
+DAYS = RNG.integers(2, 3000, ROWS)
 STATUS = np.where(Y, 1, RNG.choice([0, 2], ROWS))
 FOLLOWED = pd.DataFrame({"days": DAYS, "status": STATUS, "risk": P})
 TAGS = {name: sample(seed, ROWS, decimals=4) for seed, name in enumerate(["cat", "sky", "red_car"])}
@@ -163,7 +163,7 @@ def test_a_status_of_1_and_2_is_asked_about_and_a_date_is_not_taken_for_the_time
     ],
 )
 def test_what_looks_like_follow_up_asks_once(duration, unit, score, horizon):
-    frame = pd.DataFrame({duration: DAYS / unit, "status": Y * 1, score: P})
+    frame = pd.DataFrame({duration: DAYS / unit / (1 + Y), "status": Y * 1, score: P})
     yes, no = answers(frame)
     assert (yes["follow_up"], yes["horizon"]) == (duration, horizon)
     assert from_file(frame, **no).horizon is None

@@ -1,5 +1,7 @@
 """The form sends back what it shows, and a question costs one click."""
 
+import io
+import json
 import shlex
 from html.parser import HTMLParser
 
@@ -8,8 +10,10 @@ import pytest
 
 import caliblab as cl
 from caliblab.io.reader import ReadError
+from caliblab.io.saving.rewrite import with_recalibrated_column
 from caliblab.web.upload import Upload
-from support import shared_file
+from page_support import csv_of
+from support import sample, shared_file
 
 
 class Form(HTMLParser):
@@ -107,3 +111,76 @@ def test_awkward_files_take_one_answer_at_most(tmp_path, command, name, brier, a
     if presses:
         words = shlex.split(command(*words)[2].splitlines()[2])[1:]
     assert f"{cl.brier_score(y, p):.8g}" in command(*words)[1]
+
+
+def first_command(errors):
+    return shlex.split(next(line for line in errors.splitlines() if "  caliblab " in line))[1:]
+
+
+@pytest.mark.parametrize(
+    ("name", "outcomes", "questions", "briers"),
+    [
+        ("features_beside_models.csv", None, 1, [0.1790, 0.1722]),
+        ("wide_forecasters.csv", None, 1, [0.2427, 0.2268, 0.2263, 0.2348]),
+        ("confidence_beside_probs.csv", None, 0, [0.1872]),
+        ("mixed_questions.csv", None, 1, [0.2120]),
+        ("keyed_predictions.csv", "keyed_outcomes.csv", 1, [0.1722]),
+        ("join_bets.csv", "join_markets.csv", 1, [0.2038]),
+        ("log_probabilities.jsonl", None, 1, [0.1722]),
+        ("decimal_odds.csv", None, 1, [0.6324]),
+        ("year_first_dates.csv", None, 1, [0.1722]),
+        ("weka_dist.csv", None, 1, [0.1960]),
+        ("early_blanks.csv", None, 0, [0.1865]),
+        ("outcome_per_class.csv", None, 0, [0.6223]),
+    ],
+)
+def test_files_that_were_misread(tmp_path, command, name, outcomes, questions, briers):
+    path = shared_file(f"../inputs/{name}")
+    labels = outcomes and path.with_name(outcomes)
+    upload, presses = opened(tmp_path, path.read_text(), labels=labels and labels.read_text())
+    words = [
+        "report",
+        path,
+        "--json",
+        "--methods",
+        "platt",
+        *(["--labels", labels] if labels else []),
+    ]
+    if questions:
+        words = first_command(command(*words)[2])
+    report = json.loads(command(*words)[1])
+    found = [model["methods"]["raw"]["brier"] for model in report["models"].values()]
+    assert (presses, np.round(found, 4).tolist()) == (questions, briers)
+    notes = upload.reading.predictions.source.notes
+    assert notes[0] == report["source"]["notes"][0]
+
+
+def test_a_button_in_the_results_adds_its_answer_to_the_form(tmp_path):
+    text = "y,p,shop\n" + "1,.9,a\n0,.2,b\n,.5,a\n" * 9
+    form = Form(opened(tmp_path, text)[0].summary()).with_(shop="group")
+    upload, _ = opened(tmp_path, text, [*form, ("answer", '{"blank": "missing"}')])
+    again, _ = opened(tmp_path, text, Form(upload.summary()).sent)
+    for rows in upload.reading.predictions, again.reading.predictions:
+        assert (rows.blank, rows.groups.name) == ("missing", "shop")
+
+
+def test_features_and_follow_up_are_roles(tmp_path):
+    text = "y,p,age,shop,seen\n" + "1,.9,30,a,4\n0,.2,40,b,9\n" * 9
+    form = Form(opened(tmp_path, text)[0].summary()).with_(age="features", seen="follow_up")
+    upload = Upload(tmp_path, ["mine.csv"], form)
+    with pytest.raises(ReadError) as asked:
+        upload.read(lambda *_: None)
+    rows = opened(tmp_path, text, [*Form(upload.refusal(asked.value)).sent, ("horizon", "5")])
+    rows = rows[0].reading.predictions
+    assert (list(rows.features), rows.features_named, rows.horizon) == (["age"], True, 5)
+
+
+def test_a_group_from_the_outcomes_file_reaches_the_recalibrated_file(tmp_path):
+    y, p = sample(0, 400, decimals=4)
+    scores = csv_of("id,p", range(400), p)
+    outcomes = csv_of("id,y,shop", range(400), y, ["a", "b"] * 200)
+    form = Form(opened(tmp_path, scores, labels=outcomes)[0].summary()).with_(shop="group")
+    table, choices = opened(tmp_path, scores, form, outcomes)[0].to_rewrite("p")
+    calibrator = cl.analyze(y, p).calibrator("platt").reading("p")
+    with_recalibrated_column(table, output := io.BytesIO(), calibrator, choices)
+    assert output.getvalue().startswith(b"id,p,p_calibrated")

@@ -73,17 +73,6 @@ def concordance(one: Floats, other: Floats) -> float:
     return float(1 - np.mean((one - other) ** 2) / if_unrelated) if if_unrelated else 1.0
 
 
-def follows_features(events: Floats, score: Floats, features: Sequence[Floats]) -> bool:
-    """Whether some feature explains much of what the score leaves unexplained.
-
-    A model has used the features that bear on its outcome, while features go with one another.
-    """
-    seen = evidence(score, events)
-    slope = seen.correlation * np.nanstd(events) / np.nanstd(score)
-    left = (evidence(each, events - slope * score) for each in features)
-    return any(each.linked and 2 * abs(each.correlation) > abs(seen.correlation) for each in left)
-
-
 def separates(score: Floats, outcome: Floats) -> bool:
     """Whether a threshold on the score gives the outcome exactly, on too many rows for luck."""
     scored = np.isfinite(score)

@@ -34,7 +34,7 @@ def statuses(scan: Scan, outcome: Profile) -> tuple[Labels, Bools, float]:
 def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -> None:
     """Beside a duration, the names must speak of follow-up, or else the events come early."""
     horizon = _HORIZON.search(score.casefold())
-    named = bool(horizon or words(outcome.name) & {"status", "event"})
+    is_status = bool(words(outcome.name) & {"status", "event"})
     events = outcome.labels.meaning((outcome.sides or ["1"])[-1])[outcome.rows].astype(float)
     for column in free:
         if not names_duration(column.name, outcome.name) or column.sides:
@@ -42,7 +42,8 @@ def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -
         if column.span is None or not 0 <= column.span[0] < column.span[1]:
             continue
         link = evidence(column.probabilities("score"), events)
-        if not (named or (link.linked and link.correlation < 0)):
+        early = link.linked and link.correlation < 0
+        if not (horizon or is_status or early):
             continue
         value = _in_units_of(column, int(horizon[1]), horizon[2]) if horizon else ""
         yes = Answer(
@@ -52,7 +53,7 @@ def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -
         )
         no = Answer("No: every outcome is final", {"follow_up": ""})
         message = f"Is {quoted(column.name)} how long each row was followed, up to its outcome?"
-        raise question(message, [yes, no] if named else [no, yes])
+        raise question(message, [yes, no] if horizon or (is_status and early) else [no, yes])
 
 
 def _in_units_of(duration: Profile, count: int, unit: str) -> str:

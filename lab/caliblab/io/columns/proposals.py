@@ -95,12 +95,9 @@ def of_two_labels(
         names = listed([each.name for each in doubted], 5)
         doubts.append(f"{names} may or may not hold a model's scores.")
         sure = [each for each in models if each not in doubted]
-        alike = [
-            each
-            for each in candidates
-            if each in sure or (each in doubted and each.scale == best.scale)
-        ]
-        others += [_changes(each) for each in (sure, alike, *([one] for one in doubted)) if each]
+        every = [each for each in candidates if each.scale == best.scale]
+        ways = sure, every, *([one] for one in doubted)
+        others += [_changes(each) for each in ways if each]
 
     seen = best.evidence
     may_be_confidence = choices.predicted is None and len(models) == 1 and not choices.above

@@ -19,7 +19,7 @@ from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.classes import class_outcomes, one_hot_labels
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.confidence import could_be_predicted
-from caliblab.io.columns.evidence import evidence, follows_features, separates
+from caliblab.io.columns.evidence import evidence, separates
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.proposals import Proposal, of_classes, of_two_labels
 from caliblab.io.columns.scores import best_named, could_be_scores, why_not_a_model
@@ -168,7 +168,8 @@ class Resolver:
         if not (outcome.sides or claim or self._guesses):
             return None
         if not choices.y_prob and any(is_about(each.name, name) for each in columns):
-            others = [each.name for each in self._free if each.sides and each is not outcome]
+            flags = [c.name for c in self._free if c.sides and c is not outcome]
+            others = [flag for flag in flags if outcome_claim(flag) is not None]
             columns = [
                 c
                 for c in columns
@@ -197,25 +198,10 @@ class Resolver:
         """What the name, the values and the place say for its outcome."""
         seen = reading.evidence
         values = 3 if seen.fits else int(seen.correlation > 0 and seen.linked) + seen.level
-        if not reading.claim and seen.linked and self._follows_features(reading):
-            values = 0
         return 2 * reading.claim + values + reading.beside_scores
 
-    def _follows_features(self, reading: Proposal) -> bool:
-        if reading.classes or "predicted" in reading.changes:
-            return False
-        outcome, score = (
-            self._columns[reading.changes["y_true"]],
-            self._columns[reading.changes["y_prob"][0]],
-        )
-        others = [c for c in self._free if c.name in self._features and c is not outcome]
-        values = [
-            c.events if c.sides else c.probabilities("score") for c in others if c.sides or c.span
-        ]
-        return follows_features(outcome.events, score.probabilities("score"), values)
-
     def _has_features(self, reading: Proposal) -> bool:
-        return bool(set(self._features) - {reading.changes.get("y_true")})
+        return bool(reading.unjudged or set(self._features) - {reading.changes.get("y_true")})
 
     def _seems_a_feature(self, best: Proposal) -> bool:
         weak = best.evidence.can_tell and self._points(best) < _PLAUSIBLE + best.claim
