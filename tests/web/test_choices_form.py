@@ -142,14 +142,12 @@ def test_files_that_were_misread(tmp_path, command, name, outcomes, questions, b
         "report",
         path,
         "--json",
-        "--methods",
-        "platt",
         *(["--labels", labels] if labels else []),
     ]
     if questions:
         words = first_command(command(*words)[2])
     report = json.loads(command(*words)[1])
-    found = [model["methods"]["raw"]["brier"] for model in report["models"].values()]
+    found = [model["raw"]["brier"] for model in report["models"].values()]
     assert (presses, np.round(found, 4).tolist()) == (questions, briers)
     notes = upload.reading.predictions.source.notes
     assert notes[0] == report["source"]["notes"][0]

@@ -16,9 +16,9 @@ from caliblab.data.checks import quoted
 from caliblab.io.errors import ReadError
 from caliblab.io.formats.files import File, damaged
 from caliblab.io.formats.parquet_edit import SPARK_SCHEMA, write_parquet
-from caliblab.io.formats.tables import SAMPLE_ROWS, Addition, Block, FileTable
+from caliblab.io.formats.tables import Addition, Block, FileTable, sample_rows
 
-_BATCH_ROWS = 131_072
+_BATCH_ROWS, _BATCH_CELLS = 131_072, 4_000_000
 # Spark's INT96 times would wrap around outside 1677 to 2262 if they were read in nanoseconds.
 _INT96 = {"coerce_int96_timestamp_unit": "us"}
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
@@ -33,12 +33,12 @@ class ParquetTable(FileTable):
     def __init__(self, file: File) -> None:
         self.file = file
         with file.open() as stream, damaged(file, "Parquet"):
-            source = pq.ParquetFile(stream, **_INT96)
+            source = pq.ParquetFile(stream, pre_buffer=False, **_INT96)
             self._stored, self._length = source.schema_arrow.names, source.metadata.num_rows
             leaves = list(_leaves(source.schema_arrow))
             self._routes = [route for _, route in leaves]
             sample: list[Sequence[str]] = []
-            for batch in islice(source.iter_batches(SAMPLE_ROWS), 1):
+            for batch in islice(source.iter_batches(sample_rows(len(leaves) or 1)), 1):
                 columns = (_texts(_at(batch.columns, route)) for route in self._routes)
                 sample += zip(*columns, strict=True)
         super().__init__(file.name, [name for name, _ in leaves], sample)
@@ -50,10 +50,11 @@ class ParquetTable(FileTable):
             needed, names = list(range(len(self._stored))), None
         else:
             names = [self._stored[at] for at in needed]
+        size = min(_BATCH_ROWS, _BATCH_CELLS // (1 + len(needed)))
 
         def blocks_of(source: Any, group: int, done: int) -> Iterator[Block]:
             with damaged(self.file, "Parquet"):
-                for batch in source.iter_batches(_BATCH_ROWS, [group], names):
+                for batch in source.iter_batches(size, [group], names):
                     columns = dict(zip(needed, batch.columns, strict=False))
                     scores = [_numbers(_at(columns, self._routes[at])) for at in numeric]
                     labels = [_texts(_at(columns, self._routes[at])) for at in text]
