@@ -134,7 +134,7 @@ def stratified(rows: Predictions, source: Indices, exits: Exits) -> Cohort | Non
     if rows.censoring == "km" or not exits.lost.any():
         return Cohort(rows, source, exits, [np.arange(len(rows))])
     strata = strata_of(exits, rows.scores[rows.models[0]], parting_columns(rows))
-    return Cohort(rows, source, exits, *strata) if strata.rows else None
+    return Cohort(rows, source, exits, *strata)
 
 
 def cohort_of(rows: Predictions, called: str = "rows") -> Cohort:

@@ -146,5 +146,7 @@ def _split(
 def strata_of(exits: Exits, score: Floats, columns: Sequence[Column]) -> Strata:
     """`score` and the `columns` are in the order of `exits`."""
     used: list[str] = []
-    rows = list(_split(exits, np.arange(len(score)), score, columns, used))
-    return Strata(rows, tuple(dict.fromkeys(used)))
+    every = np.arange(len(score))
+    if rows := list(_split(exits, every, score, columns, used)):
+        return Strata(rows, tuple(dict.fromkeys(used)))
+    return Strata(score_ranges(exits, every, score), ())  # no part has rows enough to stand alone
