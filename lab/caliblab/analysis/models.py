@@ -95,7 +95,7 @@ class Analysis:
             from caliblab.analysis.time.timeline import periods_for
 
             scored = study.given.judged | study.given.fitting
-            given_time(settings.since or ALL, self.predictions.columns["time"].values[scored])
+            given_time(settings.since or ALL, study.given.forecast.columns["time"].values[scored])
             if settings.period != Settings.period:
                 with blaming("period"):
                     periods_for(study, settings.period)
