@@ -23,23 +23,28 @@ def search_sentences(study: Study) -> list[str]:
     return [*sentences, *filter(None, [assumption(study)]), *search_notes(study)]
 
 
-def _change(change: Interval) -> str:
+def _beside(change: Interval, other: str) -> str:
     """As the end of a sentence about the log loss."""
-    size, interval = spelling.score(abs(change.estimate)), spelling.span(change.low, change.high)
-    if change.high < 0 or change.low > 0:
-        way = "lower" if change.high < 0 else "higher"
-        return f"{size} {way} (95% interval of the change: {interval})"
-    return f"not clearly different (95% interval of the change: {interval})"
+    if not (change.high < 0 or change.low > 0):
+        return f"not clearly different from {other}"
+    way, ends = (
+        "lower" if change.high < 0 else "higher",
+        sorted(map(abs, (change.low, change.high))),
+    )
+    size = spelling.score(abs(change.estimate))
+    return f"{size} {way} than {other} (95% interval {spelling.span(ends[0], ends[1])})"
 
 
 def repair_sentence(found: SegmentRepair) -> str:
     if not found.rules:
         return "No rule improves on the blend, so the repair by segment is the blend itself."
-    return (
+    words = (
         f"The repair by segment adds {counted(len(found.rules), 'rule')} to the blend. On held-out "
-        f"rows its log loss is, beside the raw scores', {_change(found.log_loss_change)}, and "
-        f"beside the plain blend's, {_change(found.log_loss_change_from_blend)}."
+        f"rows, its log loss is {_beside(found.log_loss_change_from_blend, 'that of the blend')}."
     )
+    if not found.from_probabilities:
+        return words
+    return f"{words} It is {_beside(found.log_loss_change, 'that of the raw scores')}."
 
 
 def repaired_segments(found: SegmentRepair) -> Rows:

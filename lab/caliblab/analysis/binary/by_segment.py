@@ -42,6 +42,7 @@ class SegmentRepair:
     """`rules` are those of the repair to ship. All else is measured on held-out rows.
 
     A change is the repair's score minus that of the raw scores, or minus that of the plain blend.
+    The former means little unless the raw scores were probabilities.
     """
 
     rules: tuple[Adjustment, ...]
@@ -49,6 +50,7 @@ class SegmentRepair:
     log_loss_change: Interval
     log_loss_change_from_blend: Interval
     segments: tuple[RepairedSegment, ...]
+    from_probabilities: bool
 
 
 def no_segment_repair_reason(study: Study) -> str:
@@ -136,4 +138,5 @@ def segment_repair(study: Study) -> SegmentRepair | None:
         log_loss_change=change(losses(repaired), losses(raw)),
         log_loss_change_from_blend=change(losses(repaired), losses(blend)),
         segments=tuple(segments),
+        from_probabilities=study.given.are_probabilities,
     )
