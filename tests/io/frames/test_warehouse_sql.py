@@ -25,6 +25,7 @@ from caliblab.io.frames.reading import frame_predictions
 from caliblab.io.frames.sql import aggregation_sql
 from export_support import AWKWARD_NAMES, calibrators, check_sql, hard_features, with_rules
 from frames_support import COLUMNS, TABLE
+from support import sample
 
 CALIBRATORS = calibrators()
 DECIMALS = pa.array(map(Decimal, "101"), pa.decimal128(12, 9))
@@ -368,3 +369,15 @@ def test_features_of_other_types(warehouse, numbers, labels):
     table, calibrator = pa.table({"p": [0.3] * 3, "age": numbers, "job": labels}), with_rules()
     found = [row[-1] for row in run(table, calibrator_code(calibrator, "sql", dialect=dialect))]
     assert found == pytest.approx(calibrator.predict([0.3] * 3, table))
+
+
+@pytest.mark.parametrize(
+    ("scale", "written"),
+    [("percent", lambda p: 100 * p), ("log", np.log), ("odds", np.reciprocal)],
+)
+def test_scores_on_another_scale_are_pooled_as_finely(pool, scale, written):
+    y, p = sample(0, 2000)
+    score, positives, rows = np.transpose(pool(pa.table({"y": y, "p": written(p)})))
+    pooled = Scale(scale).convert(score)
+    brier = (positives @ (1 - pooled) ** 2 + (rows - positives) @ pooled**2) / 2000
+    assert brier == pytest.approx(brier_score(y, p), abs=1e-6)

@@ -2,6 +2,7 @@
 
 from dataclasses import astuple
 
+from caliblab.analysis.blanks import in_doubt
 from caliblab.analysis.findings.budget import Family
 from caliblab.analysis.findings.finding import Finding, Kind
 from caliblab.analysis.findings.noise import unexplained_blanks
@@ -13,13 +14,14 @@ from caliblab.uncertainty.interval import Interval
 
 def segment_family(study: Study) -> Family:
     """Each p-value already allows for the search, and each size for having been chosen."""
-    segments, in_doubt = segment_search(study).segments, unexplained_blanks(study) is not None
-    findings = [_finding(one, position, in_doubt) for position, one in enumerate(segments)]
+    segments, blanks = segment_search(study).segments, unexplained_blanks(study)
+    doubted = blanks is not None and bool(in_doubt(study.rows, blanks)[1].any())
+    findings = [_finding(one, position, doubted) for position, one in enumerate(segments)]
     return Family(findings, max(len(findings), 1))
 
 
-def _finding(segment: Segment, position: int, in_doubt: bool) -> Finding:
-    """It is `in_doubt` where blank outcomes could explain it, as their features are not known."""
+def _finding(segment: Segment, position: int, doubted: bool) -> Finding:
+    """It is `doubted` where blank outcomes could explain it, as their features are not known."""
     gap = Interval(*(end - segment.predicted for end in astuple(segment.rate)))
     return Finding(
         kind=Kind.SEGMENT,
@@ -37,6 +39,6 @@ def _finding(segment: Segment, position: int, in_doubt: bool) -> Finding:
         standard_error=0.0,  # so that the budget takes nothing more off for luck
         too_small=False,
         p_value=segment.p_value,
-        p_value_with_blanks=1.0 if in_doubt else segment.p_value,
-        least_size=0.0 if in_doubt else abs(gap.estimate),
+        p_value_with_blanks=1.0 if doubted else segment.p_value,
+        least_size=0.0 if doubted else abs(gap.estimate),
     )

@@ -2,7 +2,8 @@
 
 Run the query in your warehouse and save its result as CSV. Then give that file to
 `caliblab report`, or drop it on the page. Pooled rows have no identity, so clusters
-and costs by row need the rows themselves.
+and costs by row need the rows themselves. Scores stay as they are written, so give
+`report` their --scale, if they are not probabilities.
 
 example:
   caliblab sql sales.predictions --y-true churned --y-prob score --group region > pool.sql

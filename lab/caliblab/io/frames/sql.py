@@ -137,8 +137,10 @@ def aggregation_sql(
         f"WHEN spelling NOT IN ({_MISSING}) THEN spelling END",
         "negative": f"CASE WHEN label NOT IN ({yes}) THEN label END",
     }
-    buckets = bucket_columns(_Sql, logits, FINE if time is None else DAILY)
-    columns |= {name: column.text for name, column in buckets.items()}
+    size = FINE if time is None else DAILY
+    columns |= {name: column.text for name, column in bucket_columns(_Sql, logits, size).items()}
+    if not logits:
+        columns["bucket"] += f" + {_beyond_0_and_1(size.steps)}"
     sources = ["chosen", *(f"with_{name}" for name in columns)]
     return _QUERY.format(
         chosen=",\n    ".join(chosen),
@@ -154,6 +156,16 @@ def aggregation_sql(
         counted=",\n  ".join([f"COUNT(*) AS {sql_name('rows', dialect)}", *kept]),
         keys=", ".join(["bucket", "label IS NULL", *kept]),
     )
+
+
+def _beyond_0_and_1(steps: int) -> str:
+    """Further buckets for scores on another scale, such as percentages, which `report` can read.
+
+    Each spans 1/`steps` of a score's size.
+    """
+    above, below = _Sql("given").clip(1, 1e300), (1 - _Sql("given")).clip(1, 1e300)
+    bucket = ((above.log() - below.log()) * steps).floor()
+    return f"CASE WHEN given BETWEEN 0 AND 1 THEN 0 ELSE {bucket.text} END"
 
 
 def _day_of(time: str, syntax: Dialect) -> str:
