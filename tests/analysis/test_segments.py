@@ -13,7 +13,7 @@ from caliblab.analysis.binary.by_segment import (
     segment_calibrator,
     segment_repair,
 )
-from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings import findings_with_segments
 from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.pipeline import study_of
 from caliblab.analysis.segments import search_notes, segment_search, segment_sentence
@@ -52,8 +52,8 @@ def test_an_unasked_search_says_what_it_assumes_and_is_no_finding():
     named, unasked = (study(*scored(), named=named) for named in (True, False))
     assumed = " This assumes that age was known before the outcome."
     assert segment_sentence(unasked) == segment_sentence(named) + assumed
-    assert not findings_of(unasked).about(Kind.SEGMENT)
-    (finding,) = findings_of(named).about(Kind.SEGMENT)
+    assert not findings_with_segments(unasked).about(Kind.SEGMENT)
+    (finding,) = findings_with_segments(named).about(Kind.SEGMENT)
     assert (finding.name, finding.direction, finding.matters) == (YOUNG, "too low", True)
     assert segment_sentence(study(*scored(0))) == ""
 

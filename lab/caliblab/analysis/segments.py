@@ -1,6 +1,7 @@
 """The search for segments on a study's test rows, and what the verdict says of it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from caliblab.analysis.study import Study
@@ -8,11 +9,10 @@ from caliblab.analysis.task import Task
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
 from caliblab.segments.along import Point, along_feature
-from caliblab.segments.results import SegmentSearch
+from caliblab.segments.results import Segment, SegmentSearch
 from caliblab.segments.search import NONE_USABLE, segments_of
 
-ASSUMPTION = "This assumes that {} known before the outcome."
-TOP_LABEL = "With many classes, the event is that the top label is right."
+_TOP_LABEL = "With many classes, the event is that the top label is right."
 _NO_FEATURES = "These rows have no features to search."
 _NOT_PROBABILITIES = "Segments are not searched, since these scores are not probabilities."
 _CENSORED = "is tied to censoring, so its segments could mislead"
@@ -68,30 +68,24 @@ def search_notes(study: Study) -> list[str]:
     found = segment_search(study)
     notes = found.notes
     if found.segments and study.task is Task.MULTICLASS:
-        notes.insert(0, TOP_LABEL)
+        notes.insert(0, _TOP_LABEL)
     if found.segments and study.given.blanks:
         notes.append(_BLANKS)
     return notes
 
 
-def assumption(study: Study) -> str:
-    """What the segments take for granted, where the user did not name the features."""
-    segments = segment_search(study).segments
+def assumption(study: Study, segments: Sequence[Segment]) -> str:
+    """What these segments take for granted, where the user did not name the features."""
     if study.rows.features_named or not segments:
         return ""
-    names = {condition.feature for one in segments for condition in one.rule.conditions}
-    return ASSUMPTION.format("this column was" if len(names) == 1 else "these columns were")
+    *others, last = {one.feature: None for each in segments for one in each.rule.conditions}
+    columns = f"{', '.join(others)} and {last} were" if others else f"{last} was"
+    return f"This assumes that {columns} known before the outcome."
 
 
 def segment_sentence(study: Study) -> str:
     """The worst segment, for the verdict, or "" if there is none. It runs the search."""
-    if not (segments := segment_search(study).segments):
+    if not (worst := segment_search(study).segments[:1]):
         return ""
-    worst, words = segments[0], [str(segments[0])]
-    if study.task is Task.MULTICLASS:
-        words.append(TOP_LABEL)
-    if not study.rows.features_named:
-        names = dict.fromkeys(condition.feature for condition in worst.rule.conditions)
-        were = "was" if len(names) == 1 else "were"
-        words.append(ASSUMPTION.format(f"{' and '.join(names)} {were}"))
-    return " ".join(words)
+    event = _TOP_LABEL if study.task is Task.MULTICLASS else ""
+    return " ".join(filter(None, [str(worst[0]), event, assumption(study, worst)]))

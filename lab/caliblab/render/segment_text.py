@@ -20,7 +20,7 @@ def search_sentences(study: Study) -> list[str]:
     """One for each segment, then the notes on the search."""
     segments = segment_search(study).segments
     sentences = [str(one) for one in segments] or [nothing_found(study)]
-    return [*sentences, *filter(None, [assumption(study)]), *search_notes(study)]
+    return [*sentences, *filter(None, [assumption(study, segments)]), *search_notes(study)]
 
 
 def _beside(change: Interval, other: str) -> str:

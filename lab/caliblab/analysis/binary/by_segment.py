@@ -130,8 +130,8 @@ def segment_repair(study: Study) -> SegmentRepair | None:
     for segment in segment_search(study).segments:
         inside = segment.mask(rows.features)
         old, new = rows.table(study.name, inside), after.table(study.name, inside)
-        means = map(mean_probability, (old, new))
-        segments.append(RepairedSegment(segment.rule, *means, observed=rate_interval(old)))
+        means = mean_probability(old), mean_probability(new)
+        segments.append(RepairedSegment(segment.rule, *means, rate_interval(old)))
     return SegmentRepair(
         rules=segment_calibrator(study).rules_,
         brier_change=change(squared_errors(repaired), squared_errors(raw)),

@@ -73,7 +73,7 @@ function meets(features, name, test, operand) {
   const value = CATEGORIES.includes(name) ? label : Number(features[name]);
   if (Number.isNaN(value)) throw new RangeError(`${name} must be a number, got ${label}`);
   if (test === "in" || test === "not in") return operand.includes(value) === (test === "in");
-  return test === "present" || (test === ">" ? value > operand : value <= operand);
+  return test === "present" || (test === "over" ? value > operand : value <= operand);
 }""",
     "plainName(": f"""\
 function plainName(value) {{

@@ -122,7 +122,8 @@ def _constants(calibrator: Recalibrator) -> dict[str, object]:
 def _tests(condition: Condition) -> list[list[object]]:
     """Each is a feature, a test, and the number or list that the test takes, if any."""
     if condition.kind == "range":
-        return [[condition.feature, *comparison] for comparison in condition.comparisons]
+        words = {">": "over", "<=": "up to"}
+        return [[condition.feature, words[sign], edge] for sign, edge in condition.comparisons]
     values = condition.spellings if condition.on_labels else condition.values
     return [[condition.feature, condition.kind, *([values] if values else [])]]
 

@@ -63,7 +63,7 @@ def meets(features, name, test, operand=None):
     value = label if name in CATEGORIES else float(features[name])
     if test in ("in", "not in"):
         return (value in operand) == (test == "in")
-    return test == "present" or (value > operand if test == ">" else value <= operand)""",
+    return test == "present" or (value > operand if test == "over" else value <= operand)""",
     "plain_name(": f"""\
 def plain_name(value):
     name = "" if value is None else str(value).strip({SPACES!a})

@@ -1,7 +1,7 @@
 """Where is the model wrong?"""
 
 from caliblab.analysis.binary.by_segment import no_segment_repair_reason, segment_repair
-from caliblab.analysis.findings import findings_of
+from caliblab.analysis.findings import findings_with_segments
 from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.segments import (
     assumption,
@@ -54,7 +54,7 @@ def _pending(words: str) -> Html:
 def _row(segment: Segment, view: View) -> list[str]:
     test = spelling.p_value(segment.p_value)
     if view.study.rows.features_named:  # then the verdict's other tests are allowed for as well
-        findings = findings_of(view.study).about(Kind.SEGMENT)
+        findings = findings_with_segments(view.study).about(Kind.SEGMENT)
         found = next(one for one in findings if one.name == str(segment.rule))
         test = join([found.finding, tag("small", spelling.p_value(found.adjusted_p_value))])
     return [
@@ -79,7 +79,7 @@ def _faulty_segments(view: View) -> str:
     rows = [_row(segment, view) for segment in found.segments]
     return join(
         [
-            lead(f"{found.segments[0]} {assumption(study)}".strip()),
+            lead(f"{found.segments[0]} {assumption(study, found.segments)}".strip()),
             table("Faulty segments, worst first", _HEADER, rows),
             notes,
         ]
