@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def study_of(predictions: AnyPredictions, name: str, seed: int = 0, since: str = "") -> Study:
     """Rows, then what time did to them, then folds. The study gives held-out scores on demand."""
     rows = rows_of(predictions, name)
-    if (time := predictions.columns.get("time")) is None:
+    if (time := rows.forecast.columns.get("time")) is None:
         return _planned(rows, seed)
     from caliblab.analysis.time.history import history_of  # not on the page's way to start
 
