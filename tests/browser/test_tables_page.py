@@ -62,8 +62,9 @@ def test_on_a_phone_a_number_is_never_partly_under_the_row_names(open_lab):
                     const range = new Range();
                     range.selectNodeContents(cell.firstChild ?? cell);
                     const {left, right, top, bottom} = range.getBoundingClientRect();
-                    const seen = (x) => cell.contains(document.elementFromPoint(x, (top + bottom) / 2));
-                    if (right > left && seen(right - 2) && !seen(left + 2)) cut.push(cell.textContent);
+                    const y = (top + bottom) / 2;
+                    const seen = (x) => cell.contains(document.elementFromPoint(x, y));
+                    if (right > left && seen(right - 2) && !seen(left + 2)) cut.push(left);
                 }
             }
             return frame.scrollLeft > 100 && cut;

@@ -60,7 +60,9 @@ class Download:
             _, text = table_of(self._view.analysis, self._view.settings, sheet)
             return f"{sheet}.csv", "\ufeff" + text
         if kind == "repair":  # The verdict's button gives the repair that the verdict names.
-            return "calibrator.json", calibrator_json(self._calibrator(ship="", by_group=False))
+            return "calibrator.json", calibrator_json(
+                self._calibrator(ship="", by_group=False, by_segment=False)
+            )
         ship = self._view.settings.ship
         name = f"{ship}-calibrator" if ship else "calibrator"
         if kind == "json":
