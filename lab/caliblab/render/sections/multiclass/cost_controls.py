@@ -1,5 +1,7 @@
 """The cost matrix and the cost of abstaining."""
 
+import json
+
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.render.controls import NUMBER_BOX, problem_with
 from caliblab.render.html import Html, join, note, table, tag
@@ -17,7 +19,10 @@ def _boxes(view: View) -> Html:
         value = f"{true != chosen:d}" if costs is None else f"{costs[true, chosen]:.15g}"
         if not view.live:
             return value
-        bound = {"data_setting": "cost_matrix", "data_cell": true * len(classes) + chosen}
+        bound = {
+            "data_setting": "cost_matrix",
+            "data_cell": json.dumps([classes[true], classes[chosen]]),
+        }
         label = f"Cost of choosing {classes[chosen]} when it is {classes[true]}"
         return tag("input", value=value, aria_label=label, **NUMBER_BOX, **bound)
 
