@@ -166,7 +166,8 @@ def our_sets(matrix: Floats, labels: Indices, new: Floats) -> Bools:
 def repaired_sets(matrix: Floats, labels: Indices, new: Floats) -> Bools:
     """Half of the rows fit the repair, since the other half must be new to it."""
     repair = MatrixBlend().fit(matrix[::2], labels[::2])
-    return our_sets(repair.predict(matrix[1::2]), labels[1::2], repair.predict(new))
+    rest, fresh = (np.asarray(repair.predict(each), np.float64) for each in (matrix[1::2], new))
+    return our_sets(rest, labels[1::2], fresh)
 
 
 def sets(rng: Rng, size: int = 1000, draws: int = 5) -> None:
@@ -202,7 +203,7 @@ def speed(rng: Rng, rows: int = 100_000) -> None:
     matrix = rng.dirichlet(np.full(10, 0.05), rows)
     labels = (matrix.cumsum(axis=1) < rng.random((rows, 1))).sum(axis=1).clip(0, 9)
     sure, right = matrix.max(axis=1), matrix.argmax(axis=1) == labels
-    jobs = {
+    jobs: dict[str, list[Callable[[], object]]] = {
         "threshold": [partial(CHOOSERS[by], sure, right, 0.05) for by in ("caliblab", "MAPIE")],
         "sets": [
             partial(each, matrix, labels, matrix) for each in (our_sets, partial(mapie_sets, "lac"))

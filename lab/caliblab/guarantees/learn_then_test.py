@@ -31,8 +31,9 @@ class Steps(NamedTuple):
     rows: Floats
     taken: Floats
 
-    def times(self, factor: float) -> "Steps":
-        return Steps(*(column * factor for column in self))
+    def discounted(self, factor: float) -> "Steps":
+        """The same error rates, with the evidence of this many times fewer rows."""
+        return self._replace(errors=self.errors / factor, rows=self.rows / factor)
 
 
 def p_value(errors: float, rows: float, rate: float) -> float:
@@ -82,7 +83,7 @@ def _in_several_sequences(steps: Steps, rate: float, budget: float) -> int | Non
     fewest = min(math.log(share) / math.log1p(-rate), total)
     starts = _reaching(steps, np.geomspace(fewest, total, _SEQUENCES + 1)[:-1]).tolist()
     level, boldest = 0.0, None
-    for step in sorted({*starts, *candidates(steps, fewest).tolist()}):
+    for step in sorted({*starts, *_candidates(steps, fewest).tolist()}):
         level += share * starts.count(step)
         if level and p_value(float(steps.errors[step]), float(steps.rows[step]), rate) <= level:
             boldest = step
@@ -96,7 +97,7 @@ def _reaching(steps: Steps, rows: Floats) -> Indices:
     return np.minimum(steps.rows.searchsorted(rows), len(steps.rows) - 1)
 
 
-def candidates(steps: Steps, fewest: float) -> Indices:
+def _candidates(steps: Steps, fewest: float) -> Indices:
     """Steps at equal differences in rows and, since events may be rare, at equal ratios."""
     total = steps.rows[-1]
     even = np.linspace(0, total, _CANDIDATES + 1)[1:]
@@ -121,7 +122,7 @@ def rows_to_promise(steps: Steps, total: float, rate: float, confidence: float) 
     sizes = [float(f"{total * 10 ** (k / 50):.2g}") for k in range(1, 101)]
 
     def passes(size: float) -> bool:
-        return boldest_safe(steps.times(size / total), rate, confidence) is not None
+        return boldest_safe(steps.discounted(total / size), rate, confidence) is not None
 
     at = bisect_left(sizes, True, key=passes)
     return float(math.ceil(sizes[at])) if at < len(sizes) else math.nan

@@ -192,6 +192,18 @@ class PredictionSets:
             held[rows] = block >= self.thresholds_
         return held
 
+    def reading(self, column: str | None = None) -> Self:
+        """These sets. They find a column for each class by its name, so they can be told no other.
+
+        Parameters
+        ----------
+        column : str, optional
+            Any name is refused.
+        """
+        if column:
+            raise ValueError(f"prediction sets take a column for each class, got {column!r:.40}")
+        return self
+
     def check_fitted(self) -> None:
         """Raise a `ValueError` unless the sets have been fitted."""
         if not hasattr(self, "thresholds_"):

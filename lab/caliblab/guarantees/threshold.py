@@ -5,21 +5,29 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from caliblab.data import spelling
-from caliblab.data.arrays import Bools, Floats, running_sum
+from caliblab.data.arrays import Bools, Floats, ratio, running_sum
 from caliblab.data.scales import Scale
 from caliblab.data.table import PooledTable, ScoreTable, score_table
 from caliblab.guarantees.digits import short_threshold
 from caliblab.guarantees.inputs import WEIGHTED, origin_of
-from caliblab.guarantees.learn_then_test import Steps, boldest_safe, least_rate, rows_to_promise
+from caliblab.guarantees.learn_then_test import (
+    Steps,
+    boldest_safe,
+    least_rate,
+    rows_to_promise,
+    upper_bound,
+)
 from caliblab.guarantees.rule import CONFIDENCE, MEASURES, Guarantee, exact_percent
 from caliblab.multiclass.inputs import multiclass_predictions
 from caliblab.multiclass.scores import row_scores_of
 
+_CURVE_POINTS = 100
 _NAMES = {
     "precision": "a precision",
     "recall": "a recall",
@@ -63,6 +71,19 @@ def steps_of(table: PooledTable, measure: str) -> Steps:
     return Steps(wrong, taken, taken)
 
 
+def error_curve(
+    table: PooledTable, rule: Guarantee, design_effect: float = 1.0
+) -> tuple[Floats, Floats, Floats]:
+    """At thresholds from strict to lenient: the share taken, the error rate, and its own bound."""
+    steps = steps_of(ranked(table, rule), rule.measure).discounted(design_effect)
+    order = np.argsort(steps.taken)
+    places = steps.taken[order].searchsorted(np.linspace(0, table.weight, _CURVE_POINTS + 1)[1:])
+    shown = order[sorted({*np.minimum(places, len(order) - 1).tolist()})]
+    errors, rows, taken = (column[shown] for column in steps)
+    bounds = map(upper_bound, errors.tolist(), rows.tolist(), repeat(rule.confidence))
+    return taken / table.weight, ratio(errors, rows), np.array([*bounds])
+
+
 def _cut_from(given: Floats, first: int, near: float, scale: Scale) -> float:
     """A threshold that takes these sorted scores from the `first` up."""
     low = math.nextafter(given[first - 1], math.inf) if first else -math.inf
@@ -82,16 +103,19 @@ def _band(table: PooledTable, least_sure: float, scale: Scale) -> tuple[float, f
     return _cut_from(given, first, upper, scale), short_threshold(-least_sure, low, high, scale)
 
 
-def guarantee_of(table: PooledTable, wanted: Guarantee, scale: Scale) -> Guarantee:
+def guarantee_of(
+    table: PooledTable, wanted: Guarantee, scale: Scale, design_effect: float = 1.0
+) -> Guarantee:
     """`wanted` with its threshold, or with the reason that it has none.
 
-    The rows must be independent. `scale` is how the scores were written.
+    `scale` is how the scores were written. The rows are worth `design_effect` times fewer
+    independent ones (Kish, 1965).
     """
     wanted = replace(wanted, origin_=origin_of(scale, table.weight))
     if table.squares:
         return replace(wanted, reason=WEIGHTED, origin_=origin_of(scale, len(table)))
     order = ranked(table, wanted)
-    steps = steps_of(order, wanted.measure)
+    steps = steps_of(order, wanted.measure).discounted(design_effect)
     step = boldest_safe(steps, wanted.error_rate(wanted.target), wanted.confidence)
     if step is None:
         return _out_of_reach(wanted, steps, table.weight)

@@ -2,6 +2,7 @@
 
 The file keeps its format and all that it held, and needs no outcomes. Missing scores stay missing.
 The calibrator knows its column and scale, so flags are needed only where the file differs.
+A guaranteed threshold adds a column of 1 and 0, and prediction sets add one for each class.
 
 example:
   caliblab apply calibrator.json new_scores.csv --output recalibrated.csv
@@ -10,14 +11,16 @@ example:
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from caliblab.calibrators.by_group import BlendByGroup
-from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.cli import reading
 from caliblab.io.formats.npy import is_npy
 from caliblab.io.saving.array_edit import write_array
 from caliblab.io.saving.calibrator_file import load_calibrator
 from caliblab.io.saving.output import STANDARD_STREAM, atomic_output
+from caliblab.io.saving.promise_columns import with_decisions
+from caliblab.io.saving.promise_file import AnyPromise
 from caliblab.io.saving.rewrite import with_recalibrated_column
 
 _BINARY_ENDINGS = {".xlsx", ".parquet", ".npy"}
@@ -45,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError("the result is a whole file: name it with --output, or redirect it")
     if choices.group and not isinstance(calibrator, BlendByGroup):
         raise ValueError("--group has no effect: this calibrator is the same for every group")
-    if choices.classes and not isinstance(calibrator, MatrixCalibrator):
+    if choices.classes and not getattr(calibrator, "classes_", ()):
         raise ValueError("--classes has no effect: this calibrator takes one column")
     names = arguments.file, arguments.output
     given, wanted = (Path(name.lower().removesuffix(".gz")).suffix for name in names)
@@ -64,7 +67,10 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         table = reading.table_of(file, choices, progress)
         gzipped = None if piped else arguments.output.lower().endswith(".gz")
-        notes = with_recalibrated_column(
+        rewrite: Any = (
+            with_decisions if isinstance(calibrator, AnyPromise) else with_recalibrated_column
+        )
+        notes = rewrite(
             table, output, calibrator, choices, progress, names=arguments.name, gzipped=gzipped
         )
     print(*notes, sep="\n", file=sys.stderr)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
 from caliblab.data.checks import check_choice
+from caliblab.guarantees.rule import Guarantee
+from caliblab.guarantees.sets import PredictionSets
 from caliblab.io.export.javascript import javascript_code
 from caliblab.io.export.parts import CostArgument, costs_of
+from caliblab.io.export.promises import promise_code
 from caliblab.io.export.python import python_code
 from caliblab.io.export.sql import sql_code
 
@@ -14,7 +17,7 @@ LANGUAGES = {"python": "py", "javascript": "js", "sql": "sql"}
 
 
 def calibrator_code(
-    calibrator: Recalibrator,
+    calibrator: Recalibrator | Guarantee | PredictionSets,
     language: str,
     column: str | None = None,
     *,
@@ -26,8 +29,10 @@ def calibrator_code(
 
     Parameters
     ----------
-    calibrator : calibrator
-        A fitted one. The code takes scores on its scale: see its method `reading`.
+    calibrator : calibrator, Guarantee or PredictionSets
+        A fitted one. The code takes scores on its scale: see its method `reading`. A calibrator's
+        function is `calibrate`, a guarantee's is `flagged` or `answered`, and that of sets is
+        `prediction_set`.
     language : {"python", "javascript", "sql"}
         SQL is for two classes only.
     column : str, optional
@@ -51,6 +56,12 @@ def calibrator_code(
     0.5
     """
     check_choice(language, "language", LANGUAGES)
+    if language != "sql" and dialect != "standard":
+        raise ValueError(f"a dialect has no effect on {language}: it is for SQL")
+    if isinstance(calibrator, Guarantee | PredictionSets):
+        if costs_of(cost_fp, cost_fn):
+            raise ValueError("costs have no effect on a guarantee or on sets, which decide already")
+        return promise_code(calibrator.reading(column), language, dialect)
     if not isinstance(calibrator, Recalibrator):
         raise ValueError(f"only a calibrator can be exported, got {type(calibrator).__name__}")
     calibrator, costs = calibrator.reading(column), costs_of(cost_fp, cost_fn)
@@ -58,6 +69,4 @@ def calibrator_code(
         raise ValueError("only a calibrator of two classes can be exported with a decision")
     if language == "sql":
         return sql_code(calibrator, costs, dialect)
-    if dialect != "standard":
-        raise ValueError(f"a dialect has no effect on {language}: it is for SQL")
     return (python_code if language == "python" else javascript_code)(calibrator, costs)

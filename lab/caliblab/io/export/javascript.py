@@ -8,6 +8,7 @@ from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.data.cells import SPACES
 from caliblab.data.names import WHOLE_NUMBER
+from caliblab.data.scales import Scale
 from caliblab.io.export.parts import (
     SUM_SLACK,
     Cost,
@@ -128,27 +129,31 @@ return softmax(scores.map((logit) => (logit - peak) / TEMPERATURE));"""
 
 
 def javascript_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
-    scale = calibrator.origin_.scale
     given, about = arguments_and_result(calibrator)
     lines = _binary(calibrator) if isinstance(calibrator, Calibrator) else _matrix(calibrator)
-    blocks = [
-        _function("calibrate", given, about, lines),
-        *([_decision(given, costs)] if costs else []),
-        _CHECKED.format(
-            low=repr(scale.range.low).replace("inf", "Infinity"),
-            high=scale.range.high,
-            rule=scale.range.one,
-            converted=conversion(scale, "score", "Math.exp"),
-        ),
-    ]
+    functions = [function("calibrate", given, about, lines)]
+    if costs:
+        functions.append(_decision(given, costs))
+    top, constants = heading(calibrator, "//", costs), declarations(calibrator, "const {} = {};")
+    return module(top, constants, calibrator.origin_.scale, functions)
+
+
+def module(top: str, constants: str, scale: Scale, functions: list[str]) -> str:
+    """The whole file, with `checked` and whichever helpers the functions need."""
+    checked = _CHECKED.format(
+        low=repr(scale.range.low).replace("inf", "Infinity"),
+        high=scale.range.high,
+        rule=scale.range.one,
+        converted=conversion(scale, "score", "Math.exp"),
+    )
+    blocks = [*functions, checked]
     for call, code in _HELPERS.items():
         if any(call in block for block in blocks):
             blocks.append(code)
-    top = f"{heading(calibrator, '//', costs)}\n{declarations(calibrator, 'const {} = {};')}"
-    return top + "\n" + "\n\n".join(blocks) + "\n"
+    return f"{top}\n{constants}\n" + "\n\n".join(blocks) + "\n"
 
 
-def _function(name: str, arguments: list[str], about: str, lines: list[str]) -> str:
+def function(name: str, arguments: list[str], about: str, lines: list[str]) -> str:
     body = textwrap.indent("\n".join(lines), "  ")
     return f"/** {about} */\nfunction {name}({', '.join(arguments)}) {{\n{body}\n}}"
 
@@ -175,13 +180,17 @@ def _binary(calibrator: Calibrator) -> list[str]:
     return [*lines, "return 1 / (1 + Math.exp(-logOdds));"]
 
 
+def row_probabilities(scale: Scale) -> list[str]:
+    """Lines that check a row of `scores`, and turn it into probabilities."""
+    if scale.logits:
+        return [_ROW, "scores = softmax(scores);"]
+    return [_ROW, _WITHOUT_MARGIN if scale.name == "odds" else _SUMS_TO_ONE]
+
+
 def _matrix(calibrator: Recalibrator) -> list[str]:
-    body = _MATRIX[calibrator.name]
-    if not calibrator.logits_:
-        return [_ROW, _WITHOUT_MARGIN if calibrator.scale == "odds" else _SUMS_TO_ONE, body]
-    if calibrator.name == "temperature":
+    if calibrator.logits_ and calibrator.name == "temperature":
         return [_ROW, _TEMPERATURE_ON_LOGITS]
-    return [_ROW, "scores = softmax(scores);", body]
+    return [*row_probabilities(calibrator.origin_.scale), _MATRIX[calibrator.name]]
 
 
 def _decision(given: list[str], costs: dict[str, Cost]) -> str:
@@ -193,4 +202,4 @@ def _decision(given: list[str], costs: dict[str, Cost]) -> str:
     ]
     lines += [f"const {name} = {cost_formula(name, cost)};" for name, cost in costs.items()]
     lines.append(f"return calibrate({', '.join(given)}) > cost_fp / (cost_fp + cost_fn);")
-    return _function("decide", given + values, "Whether flagging is the cheaper choice.", lines)
+    return function("decide", given + values, "Whether flagging is the cheaper choice.", lines)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import Curve, Spline, Steps
@@ -59,24 +59,34 @@ def literal(value: object) -> str:
     return json.dumps(plain(value)).replace("<", "\\u003c")
 
 
-def heading(calibrator: Recalibrator, marker: str, costs: dict[str, Cost]) -> str:
-    """Comment lines on where the calibrator came from and what it takes."""
-    origin = calibrator.origin_
+def fit_lines(origin: Origin) -> list[str]:
+    """Sentences on when a fit was made, and on what it takes."""
     fit = [
         f"on {origin.rows:,.0f} rows" if origin.rows else "",
         f"on {literal(origin.date)[1:-1]}" if origin.date else "",
         f"by caliblab {literal(origin.version)[1:-1]}" if origin.version else "",
     ]
-    columns = {"score": origin.column, "group": origin.group_column}
-    columns |= {name.replace("cost", "value"): cost.column for name, cost in costs.items()}
-    lines = [f"{calibrator.label} calibrator, exported by caliblab."]
-    if any(fit):
-        lines.append(f"Fitted {', '.join(filter(None, fit))}.")
+    lines = [f"Fitted {', '.join(filter(None, fit))}."] if any(fit) else []
     lines.append(f"Each score is {origin.scale.range.one}.")
-    lines += [f"{role} is the column {literal(name)}." for role, name in columns.items() if name]
+    return lines + _column_lines({"score": origin.column, "group": origin.group_column})
+
+
+def _column_lines(columns: dict[str, str]) -> list[str]:
+    return [f"{role} is the column {literal(name)}." for role, name in columns.items() if name]
+
+
+def heading(calibrator: Recalibrator, marker: str, costs: dict[str, Cost]) -> str:
+    """Comment lines on where the calibrator came from and what it takes."""
+    values = {name.replace("cost", "value"): cost.column for name, cost in costs.items()}
+    lines = [f"{calibrator.label} calibrator, exported by caliblab."]
+    lines += fit_lines(calibrator.origin_) + _column_lines(values)
     if isinstance(calibrator, BlendBySegment):
         lines += [f"A feature is the column {literal(name)}." for name in calibrator.features_used]
         lines.append('A missing value meets only "missing", and a new label only "not in".')
+    return commented(lines, marker)
+
+
+def commented(lines: list[str], marker: str) -> str:
     # Spark fills in ${variables} even in comments.
     return "\n".join(f"{marker} {line}" for line in lines).replace("$", "\\u0024")
 
@@ -84,7 +94,7 @@ def heading(calibrator: Recalibrator, marker: str, costs: dict[str, Cost]) -> st
 def declarations(calibrator: Recalibrator, template: str) -> str:
     """The fitted numbers, each as JSON, which Python and JavaScript read alike."""
     return "".join(
-        template.format(name, _laid_out(plain(value))) + "\n"
+        template.format(name, laid_out(plain(value))) + "\n"
         for name, value in _constants(calibrator).items()
     )
 
@@ -128,7 +138,7 @@ def _tests(condition: Condition) -> list[list[object]]:
     return [[condition.feature, condition.kind, *([values] if values else [])]]
 
 
-def _laid_out(value: object) -> str:
+def laid_out(value: object) -> str:
     if not (isinstance(value, list) and value):
         return literal(value)
     if all(isinstance(item, float) for item in value):
@@ -136,7 +146,7 @@ def _laid_out(value: object) -> str:
     elif isinstance(value[0], float):  # a rule: its shift, then its tests
         return literal(value)
     else:
-        lines = [f"{_laid_out(item)}," for item in value]
+        lines = [f"{laid_out(item)}," for item in value]
     return "[\n" + textwrap.indent("\n".join(lines), "    ") + "\n]"
 
 

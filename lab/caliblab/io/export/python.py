@@ -9,6 +9,7 @@ from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.maps import Curve, Steps
 from caliblab.data.cells import SPACES
 from caliblab.data.names import WHOLE_NUMBER
+from caliblab.data.scales import Scale
 from caliblab.io.export.parts import (
     LARGEST_EXPONENT,
     SUM_SLACK,
@@ -112,32 +113,33 @@ return softmax([(logit - peak) / TEMPERATURE for logit in scores])"""
 
 
 def python_code(calibrator: Recalibrator, costs: dict[str, Cost]) -> str:
-    scale = calibrator.origin_.scale
     given, about = arguments_and_result(calibrator)
     lines = _binary(calibrator) if isinstance(calibrator, Calibrator) else _matrix(calibrator)
+    functions = [function("calibrate", given, about, lines)]
+    if costs:
+        functions.append(_decision(given, costs))
+    top, constants = heading(calibrator, "#", costs), declarations(calibrator, "{} = {}")
+    return module(top, constants, calibrator.origin_.scale, functions)
+
+
+def module(top: str, constants: str, scale: Scale, functions: list[str]) -> str:
+    """The whole file, with `checked` and whichever helpers and imports the functions need."""
     helpers: list[str] = []
     for call, code in _HELPERS.items():
-        if any(call in block for block in (*lines, *helpers)):
+        if any(call in block for block in (*functions, *helpers)):
             helpers.append(code)
-    blocks = [
-        _CHECKED.format(
-            low=repr(scale.range.low).replace("inf", "math.inf"),
-            high=scale.range.high,
-            rule=scale.range.one,
-            converted=conversion(scale, "float(score)", "math.exp"),
-        ),
-        *helpers,
-        _function("calibrate", given, about, lines),
-        *([_decision(given, costs)] if costs else []),
-    ]
-    functions = "\n\n\n".join(blocks)
-    modules = (name for name in _MODULES if re.search(rf"\b{name}\.", functions))
-    imports = "".join(f"import {name}\n" for name in modules)
-    top = [heading(calibrator, "#", costs) + "\n", imports, declarations(calibrator, "{} = {}")]
-    return "\n".join(filter(None, top)) + f"\n\n{functions}\n"
+    checked = _CHECKED.format(
+        low=repr(scale.range.low).replace("inf", "math.inf"),
+        high=scale.range.high,
+        rule=scale.range.one,
+        converted=conversion(scale, "float(score)", "math.exp"),
+    )
+    body = "\n\n\n".join([checked, *helpers, *functions])
+    imports = "".join(f"import {name}\n" for name in _MODULES if re.search(rf"\b{name}\.", body))
+    return "\n".join(filter(None, [top + "\n", imports, constants])) + f"\n\n{body}\n"
 
 
-def _function(name: str, arguments: list[str], about: str, lines: list[str]) -> str:
+def function(name: str, arguments: list[str], about: str, lines: list[str]) -> str:
     body = textwrap.indent("\n".join([f'"""{about}"""', *lines]), "    ")
     return f"def {name}({', '.join(arguments)}):\n{body}"
 
@@ -163,13 +165,17 @@ def _binary(calibrator: Calibrator) -> list[str]:
     return [*lines, "return sigmoid(log_odds)"]
 
 
+def row_probabilities(scale: Scale) -> list[str]:
+    """Lines that check a row of `scores`, and turn it into probabilities."""
+    if scale.logits:
+        return [_ROW, "scores = softmax(scores)"]
+    return [_ROW, _WITHOUT_MARGIN if scale.name == "odds" else _SUMS_TO_ONE]
+
+
 def _matrix(calibrator: Recalibrator) -> list[str]:
-    body = _MATRIX[calibrator.name]
-    if not calibrator.logits_:
-        return [_ROW, _WITHOUT_MARGIN if calibrator.scale == "odds" else _SUMS_TO_ONE, body]
-    if calibrator.name == "temperature":
+    if calibrator.logits_ and calibrator.name == "temperature":
         return [_ROW, _TEMPERATURE_ON_LOGITS]
-    return [_ROW, "scores = softmax(scores)", body]
+    return [*row_probabilities(calibrator.origin_.scale), _MATRIX[calibrator.name]]
 
 
 def _decision(given: list[str], costs: dict[str, Cost]) -> str:
@@ -183,4 +189,4 @@ def _decision(given: list[str], costs: dict[str, Cost]) -> str:
     lines += [f"{name} = {cost_formula(name, cost)}" for name, cost in costs.items()]
     lines.append(f"probability = calibrate({', '.join(given)})")
     lines.append("return cost_fn > 0 and probability > cost_fp / (cost_fp + cost_fn)")
-    return _function("decide", given + values, "Whether flagging is the cheaper choice.", lines)
+    return function("decide", given + values, "Whether flagging is the cheaper choice.", lines)

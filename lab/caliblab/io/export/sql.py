@@ -41,7 +41,7 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
         )
     scale = calibrator.origin_.scale
     stages = [
-        {_GIVEN: _given(calibrator.origin_.column or "score", scale, dialect)},
+        {_GIVEN: given_scores(calibrator.origin_.column or "score", scale, dialect)},
         {_SCORE: _converted(scale)},
     ]
     for name, (factor, column) in costs.items():
@@ -59,6 +59,11 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
     if costs:
         stages.append(probability)
         results = {"calibrated": _RESULT, "flagged": _decision(costs)}
+    return query_of(heading(calibrator, "--", costs), stages, results, scale, dialect)
+
+
+def query_of(top: str, stages: list[Stage], results: Stage, scale: Scale, dialect: str) -> str:
+    """The user's table with each stage's working columns, and then the results."""
     # Working columns come first: of two with one name, DuckDB and SQLite take the first, and the
     # table may hold those of an earlier run.
     queries, source = [], "predictions"
@@ -69,7 +74,7 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
         once = number == 1 and scale.percent_sign and dialect == "standard"
         queries.append(f"{source} AS {'MATERIALIZED ' if once else ''}({_indented(select)})")
     query = f"WITH {', '.join(queries)}\nSELECT *,{_indented(_listed(results))}FROM {source};"
-    return f"{heading(calibrator, '--', costs)}\n{_ABOUT}\n{query}\n".replace(_BREAK, "\n")
+    return f"{top}\n{_ABOUT}\n{query}\n".replace(_BREAK, "\n")
 
 
 def _listed(stage: Stage) -> str:
@@ -80,7 +85,7 @@ def _indented(code: str) -> str:
     return (_BREAK + code).replace(_BREAK, f"{_BREAK}  ") + _BREAK
 
 
-def _given(name: str, scale: Scale, dialect: str) -> str:
+def given_scores(name: str, scale: Scale, dialect: str) -> str:
     """The user's scores as doubles."""
     syntax, column = DIALECTS[dialect], sql_column(name, dialect)
     if not scale.percent_sign:

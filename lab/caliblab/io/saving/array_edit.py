@@ -1,6 +1,7 @@
 """A NumPy file of scores, recalibrated."""
 
-from typing import IO
+from collections.abc import Callable
+from typing import IO, Any
 
 import numpy as np
 
@@ -11,13 +12,18 @@ from caliblab.io.columns.choices import SPECS, Choices
 from caliblab.io.errors import ReadError
 from caliblab.io.formats.files import File
 from caliblab.io.formats.npy import load_array
+from caliblab.io.saving.promise_columns import check_applicable
+from caliblab.io.saving.promise_file import AnyPromise
 from caliblab.io.saving.rewrite import confirm_scale, scale_to_read
 
 _BLOCK_NUMBERS = 2**20
 
 
 def write_array(
-    scores: File, output: IO[bytes], calibrator: Calibrator | MatrixCalibrator, choices: Choices
+    scores: File,
+    output: IO[bytes],
+    calibrator: Calibrator | MatrixCalibrator | AnyPromise,
+    choices: Choices,
 ) -> None:
     """Write the recalibrated array, block by block. Columns are in the calibrator's order."""
     choices.refuse(sorted(SPECS.keys() - {"scale"}), "a .npy file holds scores alone")
@@ -27,10 +33,14 @@ def write_array(
     step = max(1, _BLOCK_NUMBERS * len(values) // values.size)
     blocks = {start: values[start : start + step] for start in range(0, len(values), step)}
     confirm_scale(blocks.values(), name, calibrator.origin_, choices)
-    repair = calibrator.reading(scale=scale_to_read(calibrator.origin_, choices))
+    if isinstance(calibrator, AnyPromise):
+        check_applicable(calibrator, choices)
+        predict: Callable[[Any], Any] = calibrator.predict
+    else:
+        predict = calibrator.reading(scale=scale_to_read(calibrator.origin_, choices)).predict
     for start, block in blocks.items():
         try:
-            new = np.ascontiguousarray(repair.predict(block))
+            new = np.ascontiguousarray(predict(block))
         except ValueError as error:
             counting = f", counting from row {start:,}" if start else ""
             raise ReadError(f"{error}{counting}") from None

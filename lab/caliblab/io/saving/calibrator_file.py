@@ -21,6 +21,13 @@ from caliblab.data.checks import check_choice
 from caliblab.data.scales import Scale
 from caliblab.data.serial import plain
 from caliblab.io.saving.output import StrPath, atomic_output
+from caliblab.io.saving.promise_file import (
+    RULE_FORMAT,
+    SETS_FORMAT,
+    AnyPromise,
+    promise_from,
+    promise_json,
+)
 from caliblab.io.saving.stored import fields_of, require, restored
 
 FORMAT, VERSION = "caliblab-calibrator", 3
@@ -43,8 +50,10 @@ _HEADER: dict[str, Any] = {
 }
 
 
-def calibrator_json(calibrator: Recalibrator) -> str:
+def calibrator_json(calibrator: Recalibrator | AnyPromise) -> str:
     """The text of a calibrator's file."""
+    if isinstance(calibrator, AnyPromise):
+        return promise_json(calibrator)
     kind = type(calibrator)
     if kind not in (*_BINARY.values(), *MATRIX_CALIBRATORS.values()):
         raise ValueError(f"only caliblab's own calibrators can be saved, got {kind.__name__}")
@@ -71,12 +80,12 @@ def calibrator_json(calibrator: Recalibrator) -> str:
     return text
 
 
-def save_calibrator(calibrator: Recalibrator, path: StrPath, column: str = "") -> None:
+def save_calibrator(calibrator: Recalibrator | AnyPromise, path: StrPath, column: str = "") -> None:
     """Write a fitted calibrator to a JSON file, which `load_calibrator` restores exactly.
 
     Parameters
     ----------
-    calibrator : calibrator
+    calibrator : calibrator, Guarantee or PredictionSets
         One of caliblab's own, for two classes or many.
     path : str or path-like
         The file, which is written whole or not at all.
@@ -96,7 +105,7 @@ def save_calibrator(calibrator: Recalibrator, path: StrPath, column: str = "") -
         stream.write(text.encode())
 
 
-def load_calibrator(path: StrPath) -> AnyCalibrator:
+def load_calibrator(path: StrPath) -> Any:
     """Read a calibrator from a JSON file. The file is checked, and nothing in it is run.
 
     Parameters
@@ -106,7 +115,7 @@ def load_calibrator(path: StrPath) -> AnyCalibrator:
 
     Returns
     -------
-    calibrator
+    calibrator, Guarantee or PredictionSets
         Fitted, and knowing the column and the scale that it takes.
 
     Examples
@@ -120,7 +129,10 @@ def load_calibrator(path: StrPath) -> AnyCalibrator:
     with Path(path).open("rb") as stream:
         text = stream.read(MAX_BYTES + 1)
     try:
-        return _calibrator(_document(text))
+        document = _parsed(text)
+        if isinstance(document, dict) and document.get("format") in (RULE_FORMAT, SETS_FORMAT):
+            return promise_from(document)
+        return _calibrator(_current(document))
     except ValueError as error:  # it can quote a value of any length
         raise ValueError(f"cannot load {str(path)!r}: {error!s:.200}") from None
 
@@ -136,14 +148,17 @@ def _check_size(text: str | bytes) -> None:
         raise ValueError(f"a calibrator file may hold {MAX_BYTES:,} bytes, got more")
 
 
-def _document(text: bytes) -> dict[str, Any]:
-    """What a file holds besides its format and version, as the present version would hold it."""
+def _parsed(text: bytes) -> Any:
     _check_size(text)
     try:
         # Whole numbers are read as floats too, so that none is too large to convert later.
-        document = json.loads(text, parse_int=float)
+        return json.loads(text, parse_int=float)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"a calibrator file must be JSON: {error}") from None
+
+
+def _current(document: Any) -> dict[str, Any]:
+    """What a file holds besides its format and version, as the present version would hold it."""
     found = document.pop("format", None) if isinstance(document, dict) else None
     require(found == FORMAT, f'a calibrator file must have "format": "{FORMAT}"', found)
     version = restored(document.pop("version", None), "version", float)

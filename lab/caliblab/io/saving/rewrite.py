@@ -13,7 +13,7 @@ from caliblab.calibrators.base import Calibrator, Origin
 from caliblab.calibrators.by_group import BlendByGroup, spellings
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix.base import MatrixCalibrator
-from caliblab.data.arrays import Floats
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.cells import label_key, numbers_less, trimmed
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.matrix_checks import sums_to_one
@@ -59,13 +59,7 @@ def with_recalibrated_column(
 
     def added(block: Block) -> Floats:
         scores = scale.convert(scores_of(block))
-        usable = ~np.isnan(scores).any(axis=1)
-        if len(sources) > 1 and not scale.logits:
-            astray = usable & ~sums_to_one(scores)
-            if astray.any() and not choices.skip_invalid:
-                row = table.place(block.rows[int(astray.argmax())])
-                raise question(f"{row}: the probabilities do not sum to 1.", [_SKIP])
-            usable &= ~astray
+        usable = usable_rows(table, block, scores, scale, choices)
         new = np.full_like(scores, np.nan)
         if usable.any() and isinstance(repair, BlendByGroup):
             cells = _groups(list(compress(block.text[0], usable.flat)), choices)
@@ -85,18 +79,37 @@ def with_recalibrated_column(
 
     every_block = map(scores_of, table.blocks(positions, ()))
     confirm_scale(every_block, listed(sources), calibrator.origin_, choices)
-    addition = Addition(positions, names, added, others)
-    if table.file.gzipped if gzipped is None else gzipped:
-        with BufferedWriter(gzip.GzipFile("", "wb", 4, output, mtime=0)) as zipped:
-            table.write(zipped, addition)
-    else:
-        table.write(output, addition)
+    write_table(table, output, Addition(positions, names, added, others), gzipped)
     notes = {
         "added": f"Added {listed(names)} from {listed(sources)}, for {counted(counts['added'])}.",
         "empty": f"Left empty: {counted(counts['empty'])} with no valid score.",
         "unseen": f"The common curve served {counted(counts['unseen'])} of groups that have none.",
     }
     return [note for kind, note in notes.items() if counts[kind] or kind == "added"]
+
+
+def write_table(
+    table: FileTable, output: IO[bytes], addition: Addition, gzipped: bool | None
+) -> None:
+    if table.file.gzipped if gzipped is None else gzipped:
+        with BufferedWriter(gzip.GzipFile("", "wb", 4, output, mtime=0)) as zipped:
+            table.write(zipped, addition)
+    else:
+        table.write(output, addition)
+
+
+def usable_rows(
+    table: Table, block: Block, scores: Floats, scale: Scale, choices: Choices
+) -> Bools:
+    """Of converted scores. With a column for each class, a row's probabilities must sum to 1."""
+    usable = ~np.isnan(scores).any(axis=1)
+    if scores.shape[1] > 1 and not scale.logits:
+        astray = usable & ~sums_to_one(scores)
+        if astray.any() and not choices.skip_invalid:
+            row = table.place(block.rows[int(astray.argmax())])
+            raise question(f"{row}: the probabilities do not sum to 1.", [_SKIP])
+        usable &= ~astray
+    return np.asarray(usable)
 
 
 def block_scores(
