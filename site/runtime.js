@@ -20,16 +20,16 @@ async function download(name) {
 }
 
 /**
- * An import statement cannot wait for a promise, but a worker may block.
- * @param {string} name
+ * Python cannot wait for a promise, but a worker may block.
+ * @param {string} file
  * @returns {ArrayBuffer}
  */
-function downloadNow(name) {
+export function downloadNow(file) {
   const request = new XMLHttpRequest();
-  request.open("GET", url(`${name}.pack`), false);
+  request.open("GET", url(file), false);
   request.responseType = "arraybuffer";
   request.send();
-  if (request.status !== 200) throw failure(`${name}.pack`);
+  if (request.status !== 200) throw failure(file);
   return request.response;
 }
 
@@ -104,7 +104,8 @@ export async function startPython(onStage) {
   /** @param {string} module */
   function provide(module) {
     if (!Object.hasOwn(later, module)) return false;
-    if (!installed.has(later[module])) install(later[module], downloadNow(later[module]));
+    const name = later[module];
+    if (!installed.has(name)) install(name, downloadNow(`${name}.pack`));
     return true;
   }
 

@@ -1,14 +1,21 @@
 // Runs Python, and carries files in and out of its file system.
-import { startPython } from "./runtime.js";
+import { downloadNow, startPython } from "./runtime.js";
 
 /** @import {Message, Open, Reply, Request} from "./messages.js" */
 
 const DOWNLOAD = "/tmp/download";
+const FEATURES = "adult-features.json";
 const FOLDERS = ["/tmp/a", "/tmp/b"];
 const UNREACHABLE =
   "Part of the lab could not be downloaded. Check the network, or reload the page.";
 
-let viewsAskedFor = false;
+// So long may a control wait behind slow work that is itself waiting for the network.
+const GLANCE_MS = 25;
+
+/** @type {Promise<boolean> | undefined} */
+let slowWorkReady;
+/** @type {string | undefined} */
+let features;
 
 /** @param {Message} message */
 const tell = (message) => postMessage(message);
@@ -24,22 +31,29 @@ const fail = (error) => tell({ type: "failure", text: lastLine(error) });
 /** @param {string} notice A handler that ends a request with this sentence. */
 const because = (notice) => () => Promise.reject(new Error(notice));
 
-async function downloadAdult() {
-  const response = await fetch(new URL("adult.json", import.meta.url));
-  if (!response.ok) throw new Error("Could not download the Adult predictions.");
+/** @param {string} file */
+async function downloadText(file) {
+  const response = await fetch(new URL(file, import.meta.url));
+  if (!response.ok) throw new Error(`Could not download ${file}.`);
   return response.text();
 }
 
-const started = Promise.all([startPython(progress), downloadAdult()]).then(([python, adult]) => {
-  const { pyodide, load } = python;
-  progress("Loading the lab");
-  const session = pyodide.pyimport("caliblab.web.session").Session(adult, progress);
-  for (const folder of FOLDERS) pyodide.FS.mkdir(folder);
-  /** @type {(request: object) => Reply} */
-  const ask = (request) => JSON.parse(session.handle(JSON.stringify(request)));
-  tell({ type: "started" });
-  return { ask, load, pyodide, FS: pyodide.FS };
-});
+const adultFeatures = () => features ?? new TextDecoder().decode(downloadNow(FEATURES));
+
+const started = Promise.all([startPython(progress), downloadText("adult.json")]).then(
+  ([python, adult]) => {
+    const { pyodide, load } = python;
+    progress("Loading the lab");
+    const session = pyodide
+      .pyimport("caliblab.web.session")
+      .Session(adult, progress, adultFeatures);
+    for (const folder of FOLDERS) pyodide.FS.mkdir(folder);
+    /** @type {(request: object) => Reply} */
+    const ask = (request) => JSON.parse(session.handle(JSON.stringify(request)));
+    tell({ type: "started" });
+    return { ask, load, pyodide, FS: pyodide.FS };
+  },
+);
 
 /**
  * A browser refuses to read a file that was saved again, moved or deleted after it was picked.
@@ -89,11 +103,25 @@ async function open(request) {
   return reply;
 }
 
+/** Fetch what slow work needs, in the first idle moment. Should that fail, Python tries again. */
+async function fetchForSlowWork() {
+  const { load } = await started;
+  const [columns] = await Promise.allSettled([downloadText(FEATURES), load("views")]);
+  if (columns.status === "fulfilled") features = columns.value;
+  return true;
+}
+
+function canStep() {
+  slowWorkReady ??= fetchForSlowWork();
+  return Promise.race([slowWorkReady, new Promise((resolve) => setTimeout(resolve, GLANCE_MS))]);
+}
+
 /** @param {Request & {texts: object}} request */
 async function answer(request) {
   const { ask, FS } = await started;
   const notice = await prepare(request).catch(lastLine);
   if (notice) return ask({ type: "decline", notice, texts: request.texts });
+  if (request.type === "step" && !(await canStep())) return ask({ ...request, type: "wait" });
   if (request.type === "open") return open(request);
   if (request.type !== "download") return ask(request);
   const reply = ask({ ...request, path: DOWNLOAD });
@@ -105,8 +133,5 @@ async function answer(request) {
 
 addEventListener("message", ({ data: request }) => {
   answer(request).then((reply) => tell({ type: "reply", reply }), fail);
-  if (request.type !== "step" || viewsAskedFor) return;
-  viewsAskedFor = true; // in the first idle moment. Should it fail, an import tries again.
-  started.then(({ load }) => load("views")).catch(() => {});
 });
 addEventListener("unhandledrejection", (event) => fail(event.reason));

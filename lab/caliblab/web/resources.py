@@ -13,3 +13,7 @@ def site_dir() -> Path:
 
 def artifacts_dir() -> Path:
     return _ROOT / "artifacts"
+
+
+def adult_features() -> str:
+    return (artifacts_dir() / "adult-features.json").read_text("utf-8")

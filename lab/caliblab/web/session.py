@@ -8,7 +8,7 @@ from typing import Any
 
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
-from caliblab.io.formats.artifact import read_artifact
+from caliblab.io.formats.artifact import read_artifact, with_features
 from caliblab.render.document import lay_out
 from caliblab.render.html import Html, join, tag
 from caliblab.render.sections import OVERVIEW, chapters_of
@@ -17,6 +17,7 @@ from caliblab.web.buttons import with_buttons
 from caliblab.web.data import COSTS, NAMING, Data
 from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
 from caliblab.web.links import link_fields, read_link
+from caliblab.web.resources import adult_features
 from caliblab.web.sidebar import navigation, sidebar
 from caliblab.web.typed import explained, settings_from, typed_columns
 
@@ -31,6 +32,7 @@ class Session:
     """One reader's data and settings. `site/messages.js` lists the requests and the reply.
 
     Every request brings `texts`: the fields of the address, and what that cannot hold.
+    `adult` is the default example's file. `features` fetches its columns, when they are first read.
     """
 
     view: View
@@ -39,10 +41,12 @@ class Session:
         self,
         adult: str,
         progress: Callable[[str, float], None] = lambda text, fraction: None,
+        features: Callable[[], str] = adult_features,
         *,
         blocking: bool = False,
     ) -> None:
-        self._adult, self._progress, self._blocking = adult, progress, blocking
+        self._adult, self._features = adult, features
+        self._progress, self._blocking = progress, blocking
         self.data: Data | None = None
         self._chapter = OVERVIEW
         self._typed: dict[str, str] = {}  # texts that stay in their boxes as they were typed
@@ -53,6 +57,7 @@ class Session:
             "link": self.follow_link,
             "update": self.update,
             "step": lambda texts: {"fragments": self.view.step()},
+            "wait": lambda texts: {"fragments": {}},
             "open": self.open_file,
             "download": self.download,
             "decline": lambda texts, notice: self._as_before(texts) | {"notice": notice},
@@ -158,9 +163,10 @@ class Session:
     def _example(self, name: str) -> Data:
         if self.data and self.data.id == name:
             return self.data
-        default = name == DEFAULT_EXAMPLE
-        predictions = read_artifact(json.loads(self._adult)) if default else EXAMPLES[name].made()
-        return Data(name, Analysis(predictions))
+        if name != DEFAULT_EXAMPLE:
+            return Data(name, Analysis(EXAMPLES[name].made()))
+        adult = with_features(read_artifact(json.loads(self._adult)), self._features)
+        return Data(name, Analysis(adult))
 
     def _show_new(self, data: Data, texts: Texts) -> Reply:
         """Other data start at the overview, with only the settings that both data share."""

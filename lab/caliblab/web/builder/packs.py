@@ -31,8 +31,6 @@ from caliblab.web.session import Session
 import caliblab.web.on_demand
 session = Session(open("adult.json").read())
 session.follow_link({})
-while session.view.waiting:
-    session.view.step()
 traceback.print_exception(ValueError())
 """,
     "views": "import numpy as np; np.random.default_rng(0).permutation(3), str(np.ones(2))",

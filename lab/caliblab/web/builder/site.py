@@ -36,7 +36,8 @@ def build_site(folder: Path) -> None:
     if _MARK not in previous:
         raise FileExistsError(f"{index} was not written by caliblab: move it, or pick a new folder")
     assets = read_files(site_dir()) | runtime_files()
-    assets["adult.json"] = (artifacts_dir() / "adult.json").read_bytes()
+    for example in ("adult.json", "adult-features.json"):
+        assets[example] = (artifacts_dir() / example).read_bytes()
     assets["licenses.txt"] = notices()
     assets["lab.css"] = page_style().encode()
     service_worker = assets.pop(_SERVICE_WORKER)
