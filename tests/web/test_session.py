@@ -9,6 +9,7 @@ import pytest
 
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import SPECS
+from caliblab.data.steps import Work
 from caliblab.web.buttons import with_buttons
 from caliblab.web.session import Session
 from support import ROOT
@@ -154,3 +155,25 @@ def test_reading_stops_at_the_limit(session, tmp_path, monkeypatch):
     monkeypatch.setattr("caliblab.web.upload.MAX_SCORES", 99)
     reply = open_text(session, tmp_path, "outcome,probability\n" + "1,0.5\n0,0.2\n" * 50)
     assert "caliblab report FILE" in reply["fragments"]["refusal"]
+
+
+def test_long_work_takes_one_step_in_each_idle_moment(session):
+    taken = []
+
+    def steps():
+        for step in range(3):
+            taken.append(step)
+            yield
+        return "done"
+
+    def slow(view):
+        return view.later(begun) or "computing"
+
+    def begun():
+        return work
+
+    work, view = Work(steps()), session.view
+    view.clear()
+    assert "computing" in view.panel(slow)
+    assert [(view.step(), len(taken)) for _ in range(3)] == [({}, 1), ({}, 2), ({}, 3)]
+    assert view.step() == {"panel-slow": "done"}

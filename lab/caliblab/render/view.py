@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import SPECS, Costs, Settings
 from caliblab.analysis.study import Study
+from caliblab.data.steps import Work
 from caliblab.render.controls import Controls
 from caliblab.render.html import Html, join, tag
 
@@ -121,8 +122,11 @@ class View:
         parts = tag("summary", summary), tag("div", content, id=name, class_="panel")
         return tag("details", *parts, data_panel=name if self.live else None)
 
-    def later(self, compute: Callable[..., T], *arguments: Hashable) -> T | None:
-        """`compute(*arguments)`, or None until the page has had an idle moment for it."""
+    def later(self, compute: Callable[..., T | Work[T]], *arguments: Hashable) -> T | None:
+        """`compute(*arguments)`, or None until the page has had an idle moment for it.
+
+        If that gives `Work`, the page takes one step of it in each idle moment.
+        """
         job = compute, arguments
         if job not in self._results:
             if not self._blocking:
@@ -182,12 +186,17 @@ class View:
         return name
 
     def _run(self, job: _Job) -> None:
+        try:
+            result = job[0](*job[1])
+            if isinstance(result, Work):
+                if not (self._blocking or result.advance()):
+                    return
+                result = result.result()
+        except Exception as error:  # It is raised again in the panel that asked.
+            result = error
         if len(self._results) >= _RESULTS_KEPT:
             del self._results[next(iter(self._results))]
-        try:
-            self._results[job] = job[0](*job[1])
-        except Exception as error:  # It is raised again in the panel that asked.
-            self._results[job] = error
+        self._results[job] = result
 
     def _draw(self, name: str, draw: Draw) -> Html:
         watched = _WatchedSettings(**{each: getattr(self.settings, each) for each in SPECS})

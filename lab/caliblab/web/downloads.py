@@ -21,6 +21,7 @@ from caliblab.render.sections import Chapter
 from caliblab.render.tables import table_of
 from caliblab.render.view import View
 from caliblab.web.data import Data
+from caliblab.web.promise_downloads import promise_download
 
 
 class Download:
@@ -59,6 +60,8 @@ class Download:
             sheet = kind.removeprefix("table:")
             _, text = table_of(self._view.analysis, self._view.settings, sheet)
             return f"{sheet}.csv", "\ufeff" + text
+        if kind.startswith(("guarantee:", "sets:")):
+            return promise_download(self._view, kind, self._derived_column)
         if kind == "repair":  # The verdict's button gives the repair that the verdict names.
             return "calibrator.json", calibrator_json(
                 self._calibrator(ship="", by_group=False, by_segment=False)
@@ -82,8 +85,11 @@ class Download:
         calibrator = Report(self._view.analysis, settings).calibrator(settings.ship or None)
         if self._view.study.task is not Task.BINARY:
             return calibrator
-        derived = self._upload and self._upload.reading.from_confidence
-        return calibrator.reading(DERIVED_COLUMN if derived else self._view.study.name)
+        return calibrator.reading(self._derived_column or self._view.study.name)
+
+    @property
+    def _derived_column(self) -> str | None:
+        return DERIVED_COLUMN if self._upload and self._upload.reading.from_confidence else None
 
     def _recalibrated(self, output: IO[bytes], progress: Callable[[float], None]) -> str:
         upload, study = self._upload, self._view.study
