@@ -13,7 +13,7 @@ def test_a_cohort_is_asked_for_its_horizon_and_judged_at_it(lab):
     days, risk = np.ceil(rows.years * 365), rows.risk.round(4)
     pick(lab, "cohort.csv", csv_of("days,status,risk", days, rows.status, risk))
     question = lab.locator("#refusal")
-    question.get_by_label("Horizon").fill("365")
+    question.get_by_role("textbox", name="Horizon").fill("365")
     question.get_by_role("button", name="Analyse", exact=True).click()
     found = cl.validate(rows.status, risk, follow_up=days, horizon=365)
     expect(lab.locator("#verdict")).to_contain_text("No evidence of miscalibration")

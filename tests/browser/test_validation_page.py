@@ -33,9 +33,9 @@ def test_a_file_gives_its_table_its_grades_and_their_downloads(open_lab):
     shown = table_rows(page, "Validation of probability")
     assert number(shown["Net benefit at 0.2"][0]) == round(found.net_benefit.estimate, 4)
     assert number(shown["ICI"][0]) == round(found.ici.estimate, 4)
-    section.get_by_role("button", name="Copy as text").first.click()
+    section.get_by_role("button", name="Copy as text: Validation").click()
     assert "Events\t" in page.evaluate("navigator.clipboard.readText()")
-    text = saved(page, section.get_by_role("button", name="Download CSV").first)
+    text = saved(page, section.get_by_role("button", name="Download CSV: Validation"))
     slope = next(row for row in csv.reader(io.StringIO(text)) if row[0] == "Calibration slope")
     assert float(slope[2]) == pytest.approx(found.calibration_slope.low)
     figure = saved(page, section.get_by_role("button", name="Save as SVG"))
@@ -66,7 +66,7 @@ def test_models_are_ranked_before_and_after_repair(lab):
 def test_one_of_several_models_is_named_in_its_table_file(open_lab):
     page = open_lab("view=validation&model=Random+forest")
     with page.expect_download() as started:
-        page.locator("#validation").get_by_role("button", name="Download CSV").first.click()
+        page.locator("#validation").get_by_role("button", name="Download CSV: Validation").click()
     assert started.value.suggested_filename.endswith("adult-random-forest-validation.csv")
 
 

@@ -118,3 +118,12 @@ def test_a_feature_on_which_censoring_depends_is_named():
     rows = cohort(8, 3000).ended(3 - entry).rows()
     rows = replace(rows, features=Features.of([Column("entry", entry), Column("age", age)]))
     assert features_tied_to_censoring(Analysis(rows).study().given) == ["entry"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_row_that_came_too_late_to_reach_the_horizon_is_judged(seed):
+    """Those that only just miss it are lost little more than the rest, but show only events."""
+    entry = np.random.default_rng(seed + 100).uniform(0, 1.4, 2000)
+    rows = cohort(seed, 2000).ended(2 - entry).rows(time=Column("entry", entry))
+    judged = Analysis(rows).study().judged
+    assert 0.98 < entry[judged].max() <= 1

@@ -86,6 +86,8 @@ def _with_outcomes(predictions: AnyPredictions, name: str) -> ModelRows:
 
         awaited[judged] = awaited_rows(forecast.take(judged), blanks)
     models, kept = len(predictions.models), ~awaited
+    if isinstance(predictions, Predictions) and predictions.multilabel:
+        models *= 2  # half of the error budget is for all labels together (labels.py)
     return ModelRows(
         name, models, task, data, forecast, judged & kept, fitting & kept, awaited, blanks
     )

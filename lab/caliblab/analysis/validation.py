@@ -25,7 +25,7 @@ from caliblab.uncertainty.study_size import StudySize, study_size
 from caliblab.uncertainty.validation import Validation, threshold_free, validation_of
 
 # These are listed, but are no one centre to be drawn or pooled with the others.
-NO_CENTRES = REMAINDER, NO_GROUP
+NO_CENTRES: tuple[str, ...] = REMAINDER, NO_GROUP
 _DIGITS = 20  # to which a number in a name is padded for sorting
 
 

@@ -75,5 +75,6 @@ class CensoringCurve:
         later = np.append(self._from_each_step(terms * self.exits.weight)[1:], 0.0)
         mean_later = later / np.where(self._remaining > 0, self._remaining, np.inf)
         expected = np.cumsum(mean_later * self._hazard)
-        passed_on: Floats = np.where(self.exits.lost, mean_later[self._step], 0)
-        return terms + passed_on - expected[self._step]
+        passed_on = np.where(self.exits.lost, mean_later[self._step], 0)
+        influence: Floats = terms + passed_on - expected[self._step]
+        return influence

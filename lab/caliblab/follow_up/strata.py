@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, Indices, totals
+from caliblab.data.arrays import Bools, Floats, Indices, totals
 from caliblab.data.predictions import Column
 from caliblab.follow_up.kaplan_meier import CensoringCurve, Exits
 from caliblab.uncertainty.interval import LEVEL
 from caliblab.variance.sample_size import MIN_EVENTS
 
 _QUARTILES = 0.25, 0.5, 0.75  # a column of numbers is cut here, and each part again if need be
+_UNLIKELY = 0.001  # set by hand, so that chance alone seldom sets a row aside
 
 
 class Strata(NamedTuple):
@@ -102,7 +103,7 @@ def exposures(exits: Exits, strata: Sequence[Indices]) -> Floats:
 
 def _stands_alone(exits: Exits, rows: Indices) -> bool:
     """A few rows may all have an outcome by luck, so a part needs its ten followed rows anyway."""
-    return np.count_nonzero(exits.followed[rows]) >= MIN_EVENTS and _reaches_horizon(exits, rows)
+    return int(exits.followed[rows].sum()) >= MIN_EVENTS and _reaches_horizon(exits, rows)
 
 
 def _parts(exits: Exits, rows: Indices, test: LogRank) -> list[Indices]:
@@ -139,14 +140,36 @@ def _split(
                 for part in parts:
                     yield from _split(exits, part, score, columns, used)
                 return
-    if len(rows) == len(score) or _stands_alone(exits, rows):
+    if _stands_alone(exits, rows):
         yield from ranges
+
+
+def _never_followed(exits: Exits, column: Column) -> Bools:
+    """The rows of a label, or of all the latest times, of which none was followed to the horizon.
+
+    Their only known outcomes are events, which no weight can mend. They are marked if so many of
+    them were lost that chance would have left some followed.
+    """
+    if not exits.followed.any():
+        return np.zeros(len(exits.time), dtype=bool)
+    codes = column.values
+    if not column.labels:
+        codes = (codes > codes[exits.followed].max()).astype(np.intp)
+    lost, followed = np.bincount(codes, exits.lost), np.bincount(codes, exits.followed)
+    chance = (lost.sum() / (lost.sum() + followed.sum())) ** lost
+    marked: Bools = ((followed == 0) & (chance < _UNLIKELY))[codes]
+    return marked
 
 
 def strata_of(exits: Exits, score: Floats, columns: Sequence[Column]) -> Strata:
     """`score` and the `columns` are in the order of `exits`."""
     used: list[str] = []
-    every = np.arange(len(score))
-    if rows := list(_split(exits, every, score, columns, used)):
-        return Strata(rows, tuple(dict.fromkeys(used)))
-    return Strata(score_ranges(exits, every, score), ())  # no part has rows enough to stand alone
+    kept = np.ones(len(score), dtype=bool)
+    for column in columns:
+        if (marked := _never_followed(exits, column)).any():
+            used.append(column.name)
+            kept &= ~marked
+    rows, parted_by = np.flatnonzero(kept), used.copy()
+    if strata := list(_split(exits, rows, score, columns, parted_by)):
+        return Strata(strata, tuple(dict.fromkeys(parted_by)))
+    return Strata(score_ranges(exits, rows, score), tuple(used))  # no part can stand alone

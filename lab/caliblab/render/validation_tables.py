@@ -113,7 +113,8 @@ def with_methods(sheet: Sheet, study: Study) -> Sheet:
 
 
 def study_size_sheet(study: Study) -> Sheet:
-    size, rows = study_size_of(study), []
+    size = study_size_of(study)
+    rows: list[Sequence[str | Number]] = []
     for key in POOLED:
         need = getattr(size, key)
         counts = (Number(count, spelling.count) for count in (need.rows, need.events))
