@@ -21,6 +21,9 @@ from caliblab.decisions.cost import decide as decide
 from caliblab.decisions.diagram import murphy_diagram as murphy_diagram
 from caliblab.decisions.referral import refer as refer
 from caliblab.gate import check as check
+from caliblab.guarantees.rule import Guarantee as Guarantee
+from caliblab.guarantees.sets import PredictionSets as PredictionSets
+from caliblab.guarantees.threshold import guarantee as guarantee
 from caliblab.io.export import calibrator_code as calibrator_code
 from caliblab.io.saving.calibrator_file import load_calibrator as load_calibrator
 from caliblab.io.saving.calibrator_file import save_calibrator as save_calibrator

@@ -14,9 +14,11 @@ from caliblab.analysis.binary.report import binary_report
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
+from caliblab.analysis.multiclass.sets import sets_to_save
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.pipeline import whole_verdict_of
 from caliblab.analysis.probability_lists import PROBABILITY_LISTS
+from caliblab.analysis.promises import rule_to_save
 from caliblab.analysis.ranking import rankings_of
 from caliblab.analysis.settings import (
     SPECS,
@@ -26,9 +28,13 @@ from caliblab.analysis.settings import (
     factor_and_column,
 )
 from caliblab.analysis.shipping import shipped
+from caliblab.analysis.task import Task
 from caliblab.analysis.verdict import Verdict
 from caliblab.data.notebook import Svg
+from caliblab.data.predictions import AnyPredictions
 from caliblab.data.serial import plain, to_json
+from caliblab.guarantees.rule import Guarantee
+from caliblab.guarantees.sets import PredictionSets
 from caliblab.io.inputs import predictions_from
 from caliblab.multiclass.costs import as_text
 from caliblab.render.document import report_html
@@ -107,6 +113,24 @@ class Report:
         """
         return shipped(self.analysis.study(model or self.settings.model), self.settings, method)
 
+    def guarantee(self) -> Guarantee:
+        """The threshold that keeps the promise in the setting `guarantee`, ready to be saved.
+
+        It raises a `ValueError`, with the reason, where nothing can be promised.
+        """
+        if not self.settings.guarantee.strip():
+            raise ValueError("say what to promise, as in analyze(..., guarantee='precision=0.98')")
+        return rule_to_save(self.analysis.study(self.settings.model), self.settings)
+
+    def prediction_sets(self) -> PredictionSets:
+        """The sets for the settings `coverage` and `by_class`, ready to be saved.
+
+        It raises a `ValueError`, with the reason, where nothing can be promised.
+        """
+        if (study := self.analysis.study(self.settings.model)).task is not Task.MULTICLASS:
+            raise ValueError("prediction sets need many classes")
+        return sets_to_save(study, self.settings)
+
     def to_dict(self) -> dict[str, Any]:
         """Every result, as plain dicts and lists. docs/report.md lists the keys."""
         source = self.analysis.predictions.source
@@ -158,6 +182,12 @@ class Report:
         )
         text = details("The report as text", tag("pre", self.to_text()))
         return str(join([tag("p", str(self.verdict)), frame, text]))
+
+
+def report_on(predictions: AnyPredictions, settings: Settings) -> Report:
+    """The report under the settings that a caller gave, and the defaults for these rows."""
+    analysis = Analysis(predictions)
+    return Report(analysis, analysis.with_default_costs(settings))
 
 
 @documenting_settings
@@ -254,7 +284,7 @@ def analyze(
         The outcomes say whether the model's answer was right, and the scores are its confidence.
     **settings
         Any of the following. A cost may also have a value for each row, or name a frame's column,
-        as in "0.45*balance". A list of probabilities may be given as a list.
+        as in "0.45*balance". A list of probabilities may be a list, and a guarantee a dict.
 
     Other Parameters
     ----------------
@@ -283,7 +313,7 @@ def analyze(
         values[name], options[f"{name}_column"] = _cost(values[name])
     given |= {name for name, value in values.items() if value != SPECS[name].default}
     chosen = Settings(**values, given=frozenset(given))
-    report = Report(Analysis(predictions_from(**options)), chosen)
+    report = report_on(predictions_from(**options), chosen)
     _ = report.models  # computed in full, so that any error is raised here
     return report
 
@@ -294,6 +324,8 @@ def _as_setting(name: str, value: Any) -> Any:
         return as_text(value)
     if name in PROBABILITY_LISTS:
         return ",".join(map(str, np.ravel(value)))
+    if name == "guarantee" and isinstance(value, Mapping):
+        return ",".join(f"{measure}={target}" for measure, target in value.items())
     if name in ("period", "since", "coverage"):
         return str(value)
     if isinstance(SPECS[name].default, tuple):

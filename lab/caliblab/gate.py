@@ -20,6 +20,7 @@ from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import ALL_METHODS, RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.pipeline import whole_verdict_of
+from caliblab.analysis.promises import saved_rule_test
 from caliblab.analysis.settings import SPECS, Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
@@ -29,6 +30,7 @@ from caliblab.data.checks import check_choice, check_range, listed, quoted
 from caliblab.data.predictions import Predictions
 from caliblab.data.serial import plain, to_json
 from caliblab.data.table import PooledTable
+from caliblab.guarantees.rule import Guarantee
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.line import calibration_line_of
 from caliblab.metrics.scores import log_losses, squared_errors
@@ -66,7 +68,7 @@ _OF_ANY_SCORE = {"min_auc", "min_rows"}
 
 @dataclass(frozen=True)
 class Condition:
-    """`name` is a key of `LIMITS`, or "verdict", or "scores" for a column that is unusable."""
+    """`name` is a key of `LIMITS`, "verdict", "guarantee", or "scores" for an unusable column."""
 
     model: str
     name: str
@@ -116,6 +118,7 @@ def check(
     *,
     verdict: bool = False,
     method: str = RAW,
+    rule: Guarantee | None = None,
     **options: Any,
 ) -> Check:
     """Raise an `AssertionError` unless every model passes, as `caliblab check` does.
@@ -134,6 +137,8 @@ def check(
         Check the verdict as well as the limits, which otherwise take its place.
     method : str, default "raw"
         Put the limits on the held-out scores after this repair.
+    rule : Guarantee, optional
+        A guaranteed threshold to test on these rows. Like a limit, it takes the verdict's place.
     **options
         Any keyword of `analyze`, such as `groups`, and any of the limits `min_oe_ratio`,
         `max_oe_ratio`, `min_slope`, `max_slope`, `max_ece`, `max_mce`, `max_brier`,
@@ -161,7 +166,7 @@ def check(
     if isinstance(data, Report) and (options or y_prob is not None):
         raise ValueError(f"{min(options, default='y_prob')}= has no effect on a finished report")
     report = data if isinstance(data, Report) else analyze(data, y_prob, **options)
-    if not (result := check_of(report, limits, verdict=verdict, method=method)):
+    if not (result := check_of(report, limits, verdict=verdict, method=method, rule=rule)):
         raise AssertionError(f"the calibration check failed\n\n{result}")
     return result
 
@@ -183,6 +188,7 @@ def check_of(
     *,
     verdict: bool = False,
     method: str = RAW,
+    rule: object = None,
     passed_over: Mapping[str, str] | None = None,
 ) -> Check:
     """`passed_over` has the reason for each column that looks like a model and was not read.
@@ -197,6 +203,8 @@ def check_of(
         for name, reason in (unusable | dict(passed_over or {})).items()
         if reason
     ]
+    if rule is not None:
+        conditions.append(_promise_condition(analysis, rule))
     for study in (analysis.study(name) for name in analysis.names if not unusable[name]):
         judged = whole_verdict_of(study, study.costs(settings))
         kept = not judged.matters and judged.status not in UNJUDGED
@@ -204,7 +212,7 @@ def check_of(
         unfounded = judged.status == "depends_on_blanks" or (
             judged.status == "not_probabilities" and method == RAW and limits.keys() - _OF_ANY_SCORE
         )
-        if verdict or not limits or unfounded:
+        if verdict or unfounded or not (limits or rule):
             conditions.append(Condition(study.name, "verdict", kept, reason=_reason(judged)))
         elif method == RAW and not kept:
             notes.append(f"The verdict on {quoted(study.name)} is not checked, and would fail.")
@@ -219,6 +227,15 @@ def check_of(
                 if small := [one.name for one in groups_of(study, key) if one.too_small]:
                     notes.append(f"Too small to judge for {quoted(study.name)}: {listed(small)}.")
     return Check(tuple(conditions), tuple(notes))
+
+
+def _promise_condition(analysis: Analysis, rule: object) -> Condition:
+    """The rule is tested on the column that it was made for, or on the only one."""
+    if not isinstance(rule, Guarantee):
+        raise ValueError(f"only a guaranteed threshold can be tested, got {type(rule).__name__}")
+    study = analysis.study(rule.origin_.column if len(analysis.names) > 1 else "")
+    found = saved_rule_test(rule, study)
+    return Condition(study.name, "guarantee", found.kept, reason=found.sentence)
 
 
 def _reason(verdict: Verdict) -> str:

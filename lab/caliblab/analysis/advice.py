@@ -68,7 +68,7 @@ def advice_on(study: Study, judgement: Judgement, costs: Costs) -> Advice:
     ):
         saving = saving_of(latest, costs)
         sentences = [_recommendation(study)]
-        if not costs.assumed or study.cost_columns:
+        if not costs.assumed:
             sentences.append(saving_sentence(saving))
         return Advice(tuple(sentences), latest.repair, saving, brier_share_removed(latest))
     if judgement.matters:

@@ -16,7 +16,7 @@ def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
         changed = [name for name in SPECS if getattr(settings, name) != SPECS[name].default]
         wanted = {SPECS[name].metadata.get("chapter", "") for name in (*changed, *settings.given)}
         wanted |= {*_USUAL, "method"}
-        if analysis.study(settings.model).cost_columns:
+        if not analysis.study(settings.model).costs(settings).assumed:
             wanted.add("decision")
         if analysis.predictions.source.default_model:  # an example, which compares the repairs
             wanted |= {"scores", "decision"}

@@ -9,6 +9,7 @@ from caliblab.analysis.findings.overall import all_rows_finding, overall_of
 from caliblab.analysis.gains import is_worthwhile
 from caliblab.analysis.settings import Costs
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.uncertainty.interval import LEVEL
 
 HEADLINES = {
@@ -65,6 +66,8 @@ def _of_all_rows(study: Study, findings: Findings, costs: Costs) -> tuple[str, s
     classes = [one for one in findings.about(Kind.CLASS) if one.miscalibrated]
     small = overall.size.high < overall.small_gap
     if study.too_few_reason and not (whole.miscalibrated or classes):
+        if study.task is Task.BINARY and study.rows.answers:
+            return "too_few", "Too few right or wrong answers to judge."
         status = "too_few"
     elif not (whole.miscalibrated or classes):
         status = "well_calibrated" if small else "no_evidence"

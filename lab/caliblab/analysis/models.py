@@ -1,9 +1,12 @@
 """The analysis of a set of predictions: one study for each model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from caliblab.analysis.pipeline import study_of
 from caliblab.analysis.settings import (
+    ANSWER_COSTS,
     FEATURES,
     GROUPS,
     MANY_CLASSES,
@@ -48,6 +51,20 @@ def _check_segments(study: Study, settings: Settings) -> None:
             raise SettingError("by_segment", reason)
 
 
+def _check_promises(study: Study, settings: Settings) -> None:
+    """Neither module is on the page's way to start."""
+    if settings.guarantee.strip():
+        from caliblab.analysis.promises import wanted_of
+
+        with blaming("guarantee"):
+            wanted_of(study, settings.guarantee)
+    if settings.coverage.strip():
+        from caliblab.analysis.multiclass.sets import wanted_sets
+
+        with blaming("coverage"):
+            wanted_sets(settings.coverage)
+
+
 class Analysis:
     """`seed` and `since` are the two settings that decide the folds, so they are fixed here."""
 
@@ -68,6 +85,13 @@ class Analysis:
     def has_probabilities(self) -> bool:
         """False if any model's scores only rise with the risk, as ratings do."""
         return all(scale.name != "score" for scale in self.predictions.scales.values())
+
+    def with_default_costs(self, settings: Settings) -> Settings:
+        """The settings, with these rows' own default for each cost that was not given."""
+        if not (isinstance(self.predictions, Predictions) and self.predictions.answers):
+            return settings
+        unsaid: dict[str, Any] = {k: v for k, v in ANSWER_COSTS.items() if k not in settings.given}
+        return replace(settings, **unsaid)
 
     def under(self, settings: Settings) -> "Analysis":
         """This analysis, or a new one if the settings call for other folds."""
@@ -104,6 +128,7 @@ class Analysis:
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
                 raise SettingError(setting, f"the setting {setting} has no effect without {need}")
         _check_segments(study, settings)
+        _check_promises(study, settings)
         if "versus" in settings.given and settings.versus == study.name:
             raise SettingError("versus", "versus must name a model other than the one shown")
 

@@ -12,6 +12,7 @@ from caliblab.analysis.groups import GroupStudy, group_study
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.pipeline import whole_verdict_of
+from caliblab.analysis.promises import Promise, promise_of
 from caliblab.analysis.ranking import rival_of
 from caliblab.analysis.segments import segment_search
 from caliblab.analysis.settings import Settings
@@ -59,6 +60,7 @@ class Summary:
     groups: GroupStudy | None
     other_groups: tuple[GroupStudy, ...]  # those of any further group columns
     segments: SegmentSearch | None
+    guarantee: Promise | None
     time: Timeline | None
     unlabelled: Outlook | None
     notes: tuple[str, ...]
@@ -90,6 +92,7 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
         "groups": groups[0] if groups else None,
         "other_groups": tuple(groups[1:]),
         "segments": segment_search(study) if study.rows.features else None,
+        "guarantee": promise_of(study, settings) if settings.guarantee.strip() else None,
         "time": timeline_of(study, settings.period),
         "unlabelled": outlook_of(study, settings.period, study.costs(settings)),
         "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),

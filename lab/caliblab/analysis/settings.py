@@ -28,7 +28,9 @@ WRITTEN_CHAPTERS = (
     *("scores", "decision", "thresholds", "sets", "ambiguity", "measures", "method"),
 )
 ALL_CHAPTERS = "all"
-_COST = {"limits": (0, MAX_COST), "needs": TWO_CLASSES, "chapter": "decision"}
+_COST = {"limits": (0, MAX_COST), "needs": TWO_CLASSES}
+# Where a positive row is a right answer, giving a wrong one is the graver mistake.
+ANSWER_COSTS = {"cost_fp": 5.0, "cost_fn": 1.0}
 _AMBIGUITY = {"needs": TWO_CLASSES, "chapter": "ambiguity"}
 
 
@@ -158,7 +160,9 @@ class Settings:
         needs=MANY_CLASSES,
         chapter="sets",
     )
-    by_class: bool = _setting(False, "keep that coverage within each class", needs=MANY_CLASSES)
+    by_class: bool = _setting(
+        False, "keep that coverage within each class", needs=MANY_CLASSES, chapter="sets"
+    )
     period: str = _setting(
         "auto",
         "the length of a period: hour, day, week, month, quarter, year, or a number",

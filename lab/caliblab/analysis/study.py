@@ -10,7 +10,8 @@ from caliblab.analysis.folds import By, Plan
 from caliblab.analysis.methods import ALL_METHODS, BLEND, DEFAULT_METHODS, RAW
 from caliblab.analysis.refitting import refitting_factor
 from caliblab.analysis.rows import ModelRows
-from caliblab.analysis.settings import Costs, Settings
+from caliblab.analysis.settings import ANSWER_COSTS, Costs, Settings
+from caliblab.analysis.task import Task
 from caliblab.calibrators.base import Recalibrator
 from caliblab.data.arrays import Floats
 from caliblab.data.memo import memo
@@ -139,9 +140,12 @@ class Study(ABC):
     def costs(self, settings: Settings) -> Costs:
         """The costs of a mistake on these rows; where they differ by row, their means."""
         costs, means = settings.costs, self.cost_columns
-        if not means:
-            return costs
-        return Costs(costs.fp * means.get("cost_fp", 1), costs.fn * means.get("cost_fn", 1))
+        if means:
+            return Costs(costs.fp * means.get("cost_fp", 1), costs.fn * means.get("cost_fn", 1))
+        if self.task is Task.BINARY and self.rows.answers:
+            usual = [costs.fp, costs.fn] == [*ANSWER_COSTS.values()]
+            return costs._replace(assumed=usual and not settings.given & ANSWER_COSTS.keys())
+        return costs
 
     @property
     def latest(self) -> "Study":

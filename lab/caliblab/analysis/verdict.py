@@ -106,7 +106,7 @@ def _on_all_rows(study: Study, whole: Finding) -> str:
     overall = overall_of(study)
     gap, bound = spelling.points(overall.size.estimate), spelling.points(overall.size.high)
     if whole.miscalibrated and overall.far_out:
-        return f"the average gap is small, but {_on_range(overall.far_out)}"
+        return f"the average gap is small, but {_on_range(overall.far_out, study.rows.answers)}"
     if whole.miscalibrated and not overall.size.estimate > 0:
         return f"the probabilities are {overall.direction}, by an amount that is unclear."
     if whole.miscalibrated:
@@ -126,24 +126,26 @@ def _on_all_rows(study: Study, whole: Finding) -> str:
     return f"{calm}, but these rows cannot rule out an average gap of {bound} percentage points."
 
 
-def _on_range(found: ScoreRange) -> str:
+def _on_range(found: ScoreRange, answers: bool) -> str:
     lowest, highest = map(spelling.probability, (found.lowest, found.highest))
     scored = lowest if lowest == highest else f"from {lowest} to {highest}"
+    events = "right" if answers else "events"
     return (
         f"the rows scored {scored} ({spelling.percent(found.share_of_rows)} of all) are far out: "
-        f"{spelling.percent(found.mean_probability)} of them should be events, and "
+        f"{spelling.percent(found.mean_probability)} of them should be {events}, and "
         f"{spelling.percent(found.observed_rate)} are."
     )
 
 
-def finding_sentence(one: Finding, others: int = 0) -> str:
-    """`others` is how many more of its kind are at fault."""
+def finding_sentence(one: Finding, others: int = 0, *, answers: bool = False) -> str:
+    """`others` is how many more of its kind are at fault. Of `answers`, an event is a right one."""
     words = f"{one.where[0].upper()}{one.where[1:]}, the probabilities are "
     if one.direction == "off":
         words += one.finding
     else:
         predicted, observed = map(spelling.percent, (one.mean_probability, one.observed_rate))
-        words += f"{one.direction}: they average {predicted}, and {observed} happen"
+        happen = "are right" if answers and one.kind is not Kind.CLASS else "happen"
+        words += f"{one.direction}: they average {predicted}, and {observed} {happen}"
     words += "."
     if others:
         several = _PARTS[one.kind][1]
@@ -170,7 +172,7 @@ def _on_parts(study: Study, findings: Findings) -> Iterator[tuple[str, str]]:
             standout = findings.standout(kind, column) if findings.all_rows.matters else worst
             worst = standout if standout and standout.matters else None
         if worst:
-            yield finding_sentence(worst, len(others)), _PARTS[kind][0]
+            yield finding_sentence(worst, len(others), answers=study.rows.answers), _PARTS[kind][0]
 
 
 def _on_time(study: Study, findings: Findings) -> Iterator[str]:
@@ -184,11 +186,10 @@ def _on_time(study: Study, findings: Findings) -> Iterator[str]:
     if change and change.since and (stretches or findings.all_rows.miscalibrated):
         yield change.sentence
         direction = "too low" if change.since.oe_ratio > 1 else "too high"
-        yield from (
-            finding_sentence(one) for one in latest if one.direction not in (direction, "off")
-        )
+        named = [one for one in latest if one.direction not in (direction, "off")]
     else:
-        yield from map(finding_sentence, latest or stretches)
+        named = latest or stretches
+    yield from (finding_sentence(one, answers=study.rows.answers) for one in named)
     if study.history.change.gradual and study.recent and findings.faults:
         yield "A repair follows the latest level, and will fall behind while the drift goes on."
 

@@ -1,8 +1,7 @@
 """A report made step by step, so that a terminal can show how far it has come."""
 
-from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import Settings
-from caliblab.api import Report
+from caliblab.api import Report, report_on
 from caliblab.cli.reading import progress_bar
 from caliblab.cli.settings import naming_the_flag
 from caliblab.data.predictions import AnyPredictions
@@ -10,7 +9,7 @@ from caliblab.data.predictions import AnyPredictions
 
 def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Report:
     with naming_the_flag():
-        report = Report(Analysis(predictions), settings)
+        report = report_on(predictions, settings)
     study = report.analysis.study(settings.model)
     with progress_bar("Analysing") as progress:
         for done, method in enumerate(shown := study.shown(settings.methods), 1):

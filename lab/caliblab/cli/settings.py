@@ -41,7 +41,7 @@ def add_settings_flags(parser: ArgumentParser, *names: str) -> None:
     """A flag for each of the named settings, or for all."""
     group = parser.add_argument_group("settings")
     for name in names or [name for name in SPECS if name != _PAGE_ONLY]:
-        group.add_argument(_flag(name), dest=f"setting_{name}", **_options(name))
+        group.add_argument(flag_of(name), dest=f"setting_{name}", **_options(name))
 
 
 def settings_from(arguments: Namespace) -> Settings:
@@ -60,8 +60,8 @@ def naming_the_flag() -> Iterator[None]:
     try:
         yield
     except SettingError as error:
-        raise ValueError(f"{_flag(error.name)}: {error}") from None
+        raise ValueError(f"{flag_of(error.name)}: {error}") from None
 
 
-def _flag(name: str) -> str:
+def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")

@@ -13,10 +13,12 @@ from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.models import Analysis
+from caliblab.analysis.multiclass.sets import SetsReport, sets_of
 from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.report import Summary, summary_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
+from caliblab.analysis.task import Task
 from caliblab.analysis.time.timeline import Timeline
 from caliblab.analysis.verdict import Verdict
 from caliblab.data import spelling
@@ -31,7 +33,7 @@ from caliblab.render.tables import model_sheets
 from caliblab.render.time_text import outlook_words, period_lines
 
 _WIDTH = 88
-_MOST_GROUPS = 15
+_MOST_GROUPS, _WORST_COVERED = 15, 5
 _MAIN_SCORES = "ece", "brier", "log_loss", "auc", "accuracy"
 _ONLY_DRAWN = "classes", "thresholds", "ambiguity", "measures", "method"
 
@@ -109,6 +111,13 @@ def _time_text(timeline: Timeline) -> list[str]:
     return [f"{columns(rows)}\n{rest}".rstrip(), paragraph(timeline.change.sentence)]
 
 
+def _sets_text(sets: SetsReport) -> str:
+    rows = [["Covered worst", "Rows", "Covered"]]
+    for one in sets.classes[:_WORST_COVERED]:
+        rows.append([one.name, spelling.count(one.rows), spelling.percent(one.covered.estimate)])
+    return _headed("Prediction sets", paragraph(sets.sentence), columns(rows) if rows[1:] else "")
+
+
 def _scores_text(study: Study, settings: Settings, chapters: Collection[str]) -> str:
     """The main scores, before and after any recommended repair, unless all were asked for."""
     costs, whole = study.costs(settings), "scores" in chapters
@@ -151,6 +160,11 @@ def _model_text(
         yield from _time_text(model.time)
     if "time" in chapters and model.unlabelled:
         yield paragraph(outlook_words(model.unlabelled))
+    if "thresholds" in chapters and (promise := model.guarantee):
+        tested = promise.on_test.sentence if promise.on_test else ""
+        yield _headed("Guarantee", paragraph(promise.sentence), paragraph(tested))
+    if "sets" in chapters and study.task is Task.MULTICLASS:
+        yield _sets_text(sets_of(study, settings))
     if "validation" in chapters and detailed:
         yield from map(_sheet_text, model_sheets(study, settings, brief=True))
 

@@ -15,7 +15,8 @@ from caliblab.data.predictions import Column, Predictions
 from caliblab.data.table import PooledTable
 
 # Groups of fewer rows are pooled under one name, since theirs may well be identifiers.
-LEAST_ROWS, REMAINDER = 10, "(small groups)"
+LEAST_ROWS = 10
+REMAINDER = "(small groups)"
 
 
 class Part(NamedTuple):

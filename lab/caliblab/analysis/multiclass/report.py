@@ -9,6 +9,7 @@ from caliblab.analysis.findings.classes import class_reliabilities
 from caliblab.analysis.findings.finding import Finding, Kind
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.decisions import aggregated
+from caliblab.analysis.multiclass.sets import SetsReport, sets_of
 from caliblab.analysis.multiclass.study import MatrixStudy
 from caliblab.analysis.report import MethodReport, ModelReport, method_fields, model_fields
 from caliblab.analysis.settings import Settings
@@ -37,6 +38,7 @@ class ClassReport:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MulticlassReport(ModelReport[MatrixMethodReport]):
     classes: Mapping[str, ClassReport]
+    sets: SetsReport | None
 
 
 def multiclass_report(
@@ -49,13 +51,12 @@ def multiclass_report(
         )
         for method in study.methods
     }
-    in_order, classes = (
-        sorted(findings_of(study).about(Kind.CLASS), key=lambda one: one.position),
-        {},
-    )
+    in_order = sorted(findings_of(study).about(Kind.CLASS), key=lambda one: one.position)
+    classes = {}
     reliabilities = class_reliabilities(study, settings.bins, settings.binning)
     for one, binned in zip(in_order, reliabilities, strict=True):
         classes[one.name] = ClassReport(one, binned.ece, binned)
+    sets = sets_of(study, settings) if settings.coverage.strip() or settings.by_class else None
     return MulticlassReport(
-        **model_fields(analysis, study, settings), methods=methods, classes=classes
+        **model_fields(analysis, study, settings), methods=methods, classes=classes, sets=sets
     )

@@ -48,7 +48,7 @@ _raw_scores = memo(row_scores_of)
 def top_label(data: MulticlassPredictions) -> Predictions:
     """Each row's highest probability, as a forecast that its class is the true one."""
     scores = _raw_scores(data)
-    return data.asking(scores.confidence, scores.correct)
+    return data.asking(scores.confidence, scores.correct, answers=True)
 
 
 class _Kept(NamedTuple):

@@ -9,16 +9,17 @@ The exit status is 0 if every model passes, 1 if one does not, and 2 on an error
 examples:
   caliblab check predictions.csv --group region
   caliblab check predictions.csv --min-oe-ratio 0.8 --max-oe-ratio 1.25 --min-auc 0.85
+  caliblab check fresh_answers.csv --rule rule.json
 """
 
 import argparse
 
 from caliblab.analysis.methods import ALL_METHODS, RAW
-from caliblab.analysis.models import Analysis
-from caliblab.api import Report
+from caliblab.api import report_on
 from caliblab.cli.reading import add_reading_flags, read_file
 from caliblab.cli.settings import add_settings_flags, naming_the_flag, settings_from
 from caliblab.gate import LIMITS, check_limits, check_of
+from caliblab.io.saving.calibrator_file import load_calibrator
 
 FAILED = 1
 
@@ -29,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add("--" + name.replace("_", "-"), metavar="X", type=float, help=limit.about)
     add("--verdict", action="store_true", help="check the verdict as well as the limits")
     add("--method", choices=ALL_METHODS, default=RAW, help="limit the scores after this repair")
+    add("--rule", metavar="FILE", help="test the promise of a threshold from fit --guarantee")
     parser.add_argument("--json", action="store_true", help="print only JSON")
     add_reading_flags(parser)
     add_settings_flags(parser, "bins", "binning", "cost_fp", "cost_fn", "seed")
@@ -41,14 +43,16 @@ def run(arguments: argparse.Namespace) -> int:
     idle = settings.given & {"bins", "binning"}
     if idle and not limits.keys() & {"max_ece", "max_mce"}:
         raise ValueError(f"--{min(idle)} has no effect without --max-ece or --max-mce")
+    rule = load_calibrator(arguments.rule) if arguments.rule else None
     reading = read_file(arguments)
     with naming_the_flag():
-        report = Report(Analysis(reading.predictions), settings)
+        report = report_on(reading.predictions, settings)
     result = check_of(
         report,
         limits,
         verdict=arguments.verdict,
         method=arguments.method,
+        rule=rule,
         passed_over=reading.passed_over,
     )
     print(result.to_json() if arguments.json else result)

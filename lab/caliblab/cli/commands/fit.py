@@ -4,6 +4,7 @@ It is fitted on the calibration rows, or on all rows if there is no split. After
 is fitted on the rows since then. The verdict on the model goes to standard error. Unless a method
 is named, nothing is saved if held-out rows show clear harm, if the ranking runs backwards, or until
 you have answered a question about blank outcomes (--blank) or a recent change (--since).
+With --guarantee or --coverage it saves a guaranteed threshold or prediction sets in its place.
 
 examples:
   caliblab fit predictions.csv --output calibrator.json
@@ -11,29 +12,36 @@ examples:
   caliblab fit predictions.csv --group site --by-group --output calibrate.py
   caliblab fit scored.csv --features age income --by-segment --output calibrate.sql
   caliblab fit loans.csv --cost-fp 5000 --cost-fn 0.45*balance --decide --output decide.sql
+  caliblab fit answers.csv --guarantee max_error=0.02 --output rule.json
 """
 
 import argparse
+import re
 import sys
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from caliblab.analysis.multiclass.sets import sets_of
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.shipping import keeps_the_scores, objection_to_default
+from caliblab.analysis.task import Task
+from caliblab.api import Report
 from caliblab.calibrators import CALIBRATORS
 from caliblab.cli.reading import add_output_flag, add_reading_flags, input_paths, read_file
 from caliblab.cli.reporting import report_with_progress
-from caliblab.cli.settings import add_settings_flags, settings_from
+from caliblab.cli.settings import add_settings_flags, flag_of, settings_from
 from caliblab.data.checks import listed, quoted
-from caliblab.data.predictions import AnyPredictions, Predictions
+from caliblab.data.predictions import Predictions
 from caliblab.io.columns.confidence import DERIVED_COLUMN
 from caliblab.io.export import LANGUAGES, calibrator_code
-from caliblab.io.saving.calibrator_file import FORMAT, calibrator_json
+from caliblab.io.saving.calibrator_file import calibrator_json
 from caliblab.io.saving.output import atomic_output
 from caliblab.io.sql_text import DIALECTS
 from caliblab.render.text import paragraph, repair_in_parts_text, verdict_text
 
+_PROMISES = {"guarantee", "coverage", "by_class"}
+_SAVED_BY_FIT = re.compile(rb'"format": ?"caliblab-(calibrator|guarantee|sets)"')
 _TABLE_ENDINGS = {".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".ndjson", ".npy", ".gz"}
 
 
@@ -45,7 +53,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--dialect", choices=DIALECTS, default="standard", help="the engine that runs the SQL")
     add("--decide", action="store_true", help="have the code also decide, at the given costs")
     add_reading_flags(parser)
-    add_settings_flags(parser, "cost_fp", "cost_fn", "by_group", "by_segment", "since", "seed")
+    repairs = "cost_fp", "cost_fn", "by_group", "by_segment"
+    add_settings_flags(parser, *repairs, *sorted(_PROMISES), "since", "seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -56,42 +65,73 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"--dialect is for SQL, and has no effect on {language}")
     if arguments.decide and language == "json":
         raise ValueError("--decide is for code: name a .py, .js or .sql file, or give --format")
+    _check_one_purpose(arguments, settings)
     with atomic_output(arguments.output, input_paths(arguments)) as stream:
         _check_not_data(output)
         reading = read_file(arguments)
         predictions = reading.predictions
-        model, *others = predictions.models
-        if others:
+        if len(predictions.models) > 1:
             models = listed(predictions.models)
             raise ValueError(f"a calibrator is for one model: choose from {models} with --y-prob")
-        costs = _costs(predictions, settings) if arguments.decide else {}
         report = report_with_progress(predictions, settings)
-        study = report.analysis.study(model)
-        said = [*map(paragraph, predictions.source.notes), verdict_text(report.verdict)]
-        said += islice(repair_in_parts_text(study, settings), 1)
-        print(*said, sep="\n", file=sys.stderr)
-        objection = "" if arguments.method else objection_to_default(study, settings)
-        if objection in report.verdict.sentences:  # and so has just been said
-            raise ValueError("nothing was saved. To have a repair all the same, name its --method")
-        calibrator = report.calibrator(arguments.method)
-        if isinstance(predictions, Predictions):
-            calibrator = calibrator.reading(DERIVED_COLUMN if reading.from_confidence else model)
-        if language == "json":
-            text = calibrator_json(calibrator)
+        costs = _costs(report) if arguments.decide else {}
+        _say(*predictions.source.notes)
+        if settings.given & _PROMISES:
+            fitted, remark = _promise(report)
         else:
-            text = calibrator_code(calibrator, language, dialect=arguments.dialect, **costs)
+            fitted, remark = _repair(report, arguments.method)
+        if isinstance(predictions, Predictions):
+            column = DERIVED_COLUMN if reading.from_confidence else predictions.models[0]
+            fitted = fitted.reading(column)
+        if language == "json":
+            text = calibrator_json(fitted)
+        else:
+            text = calibrator_code(fitted, language, dialect=arguments.dialect, **costs)
         stream.write(text.encode())
-    fitted, column = f"Fitted: {calibrator.label}", calibrator.origin_.column
-    fitted += f" on {quoted(column)}." if column else "."
-    if arguments.method is None and keeps_the_scores(study, settings):
-        fitted += (
+    if reading.from_confidence:
+        remark += (
+            f" It takes a column {quoted(DERIVED_COLUMN)}, with the positive class's "
+            f"{fitted.origin_.scale.name}, not confidence."
+        )
+    _say(remark)
+    return 0
+
+
+def _say(*paragraphs: str) -> None:
+    print(*map(paragraph, paragraphs), sep="\n", file=sys.stderr)
+
+
+def _check_one_purpose(arguments: argparse.Namespace, settings: Settings) -> None:
+    """A promise is about the raw scores, so what shapes a repair has no effect on it."""
+    promises, others = settings.given & _PROMISES, {*settings.given} - {"since", "seed"}
+    others -= {"guarantee"} if "guarantee" in promises else promises
+    others |= {name for name in ("method", "decide") if getattr(arguments, name)}
+    if promises and others:
+        raise ValueError(f"{flag_of(min(others))} does not go with {flag_of(max(promises))}")
+
+
+def _promise(report: Report) -> tuple[Any, str]:
+    """The guaranteed threshold or the prediction sets, and their promise in words."""
+    if "guarantee" in report.settings.given:
+        return (rule := report.guarantee()), str(rule)
+    return report.prediction_sets(), sets_of(report.analysis.study(), report.settings).sentence
+
+
+def _repair(report: Report, method: str | None) -> tuple[Any, str]:
+    """The calibrator and a remark on it, once the verdict has been said."""
+    study, settings, verdict = report.analysis.study(), report.settings, report.verdict
+    gain = islice(repair_in_parts_text(study, settings), 1)
+    print(verdict_text(verdict), *gain, sep="\n", file=sys.stderr)
+    if not method and objection_to_default(study, settings) in verdict.sentences:
+        raise ValueError("nothing was saved. To have a repair all the same, name its --method")
+    calibrator = report.calibrator(method)
+    remark = f"Fitted: {calibrator.label} on {quoted(study.name)}. {calibrator.caveat()}".strip()
+    if not method and keeps_the_scores(study, settings):
+        remark += (
             " It leaves the scores as they are, since a repair fitted on so few rows could do harm."
             " To have one all the same, say --method blend."
         )
-    if reading.from_confidence:
-        fitted += f" That column must hold the positive class's {calibrator.scale}, not confidence."
-    print(paragraph(f"{fitted} {calibrator.caveat()}"), file=sys.stderr)
-    return 0
+    return calibrator, remark
 
 
 def _check_not_data(output: Path) -> None:
@@ -99,7 +139,7 @@ def _check_not_data(output: Path) -> None:
     if output.is_file():
         with output.open("rb") as stream:
             head = stream.read(1000).lstrip()
-    is_other_json = head.startswith((b"[", b'{"', b"{\n")) and FORMAT.encode() not in head
+    is_other_json = head.startswith((b"[", b'{"', b"{\n")) and not _SAVED_BY_FIT.search(head)
     if is_other_json or output.suffix.lower() in _TABLE_ENDINGS:
         raise ValueError(
             f"{str(output)!r} is a file for data, and fit writes a calibrator: name a new .json, "
@@ -107,12 +147,13 @@ def _check_not_data(output: Path) -> None:
         )
 
 
-def _costs(predictions: AnyPredictions, settings: Settings) -> dict[str, Any]:
-    if not isinstance(predictions, Predictions):
+def _costs(report: Report) -> dict[str, Any]:
+    study, settings = report.analysis.study(), report.settings
+    if study.task is not Task.BINARY:
         raise ValueError("--decide is for two classes")
-    names = {role: column.name for role, column in predictions.columns.items()}
-    if settings.costs.assumed and not names.keys() & {"cost_fp", "cost_fn"}:
+    if study.costs(settings).assumed:
         raise ValueError("--decide needs your costs: give --cost-fp and --cost-fn")
+    names = {role: column.name for role, column in study.rows.columns.items()}
     return {
         "cost_fp": (settings.cost_fp, names.get("cost_fp", "")),
         "cost_fn": (settings.cost_fn, names.get("cost_fn", "")),

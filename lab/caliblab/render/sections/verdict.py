@@ -80,10 +80,10 @@ def _answers(question: Question) -> Html:
 def _about_rows(study: Study) -> str:
     if isinstance(data := study.given.data, MulticlassPredictions):
         return f"{len(data.classes):,} classes"
-    rate = spelling.percent(study.raw.prevalence)
+    rate, positive = spelling.percent(study.raw.prevalence), "right" if data.answers else "positive"
     if study.raw.squares is None:
-        return f"{spelling.count(study.raw.positives)} positive ({rate})"
-    return f"{rate} positive by weight"
+        return f"{spelling.count(study.raw.positives)} {positive} ({rate})"
+    return f"{rate} {positive} by weight"
 
 
 def _pointing(sentence: str, chapter: str | None) -> Html:
@@ -114,9 +114,7 @@ def _verdict(view: View) -> str:
     searching = bool(study.rows.features) and view.later(_search, study) is None
     verdict = (verdict_of if searching else whole_verdict_of)(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
-    figures = tiles(
-        judged, _gap(verdict), *_repair(verdict, not costs.assumed or bool(study.cost_columns))
-    )
+    figures = tiles(judged, _gap(verdict), *_repair(verdict, not costs.assumed))
     offered = view.live and verdict.repair != RAW
     download = download_button("Download the repair", "repair", class_="primary")
     headline = tag("span", study.name, ": ", class_="model"), verdict.headline
