@@ -248,6 +248,8 @@ def test_fuzzing_gives_probabilities_or_a_short_refusal(name, parse_calibrator):
             continue
         classes = len(getattr(loaded, "classes_", ()))
         scores = np.eye(classes) if classes else hard_scores(loaded)
+        if hasattr(loaded, "labels_"):
+            scores = np.column_stack([scores] * len(loaded.labels_))
         others = [["007"] * len(scores)] if hasattr(loaded, "groups_") else []
         if hasattr(loaded, "rules_"):
             others = [{name: [7] * len(scores) for name in loaded.features_used}]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from caliblab.calibrators.base import Calibrator, Recalibrator
+from caliblab.calibrators.by_label import BlendByLabel
 from caliblab.data.checks import check_choice
 from caliblab.guarantees.rule import Guarantee
 from caliblab.guarantees.sets import PredictionSets
@@ -32,7 +33,7 @@ def calibrator_code(
     calibrator : calibrator, Guarantee or PredictionSets
         A fitted one. The code takes scores on its scale: see its method `reading`. A calibrator's
         function is `calibrate`, a guarantee's is `flagged` or `answered`, and that of sets is
-        `prediction_set`.
+        `prediction_set`. A repair of many labels takes one score, with its label as the group.
     language : {"python", "javascript", "sql"}
         SQL is for two classes only.
     column : str, optional
@@ -64,6 +65,8 @@ def calibrator_code(
         return promise_code(calibrator.reading(column), language, dialect)
     if not isinstance(calibrator, Recalibrator):
         raise ValueError(f"only a calibrator can be exported, got {type(calibrator).__name__}")
+    if isinstance(calibrator, BlendByLabel):
+        calibrator = calibrator.by_group()
     calibrator, costs = calibrator.reading(column), costs_of(cost_fp, cost_fn)
     if costs and not isinstance(calibrator, Calibrator):
         raise ValueError("only a calibrator of two classes can be exported with a decision")

@@ -13,6 +13,7 @@ from typing import Any, get_type_hints
 from caliblab.calibrators import CALIBRATORS
 from caliblab.calibrators.base import Calibrator, Origin, Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup, spellings
+from caliblab.calibrators.by_label import BlendByLabel
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix import MATRIX_CALIBRATORS
 from caliblab.calibrators.matrix.base import MatrixCalibrator
@@ -35,7 +36,7 @@ MAX_BYTES = 16_000_000
 
 AnyCalibrator = Calibrator | MatrixCalibrator
 
-_BINARY = CALIBRATORS | {kind.name: kind for kind in (BlendByGroup, BlendBySegment)}
+_BINARY = CALIBRATORS | {kind.name: kind for kind in (BlendByGroup, BlendByLabel, BlendBySegment)}
 # What a file says of its input and of its fit, ahead of the method.
 _HEADER: dict[str, Any] = {
     "column": str,

@@ -11,6 +11,7 @@ import numpy as np
 
 from caliblab.calibrators.base import Calibrator, Origin
 from caliblab.calibrators.by_group import BlendByGroup, spellings
+from caliblab.calibrators.by_label import BlendByLabel
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.arrays import Bools, Floats
@@ -32,7 +33,7 @@ _SKIP = Answer("Leave such rows empty", {"skip_invalid": True})
 def with_recalibrated_column(
     table: FileTable,
     output: IO[bytes],
-    calibrator: Calibrator | MatrixCalibrator,
+    calibrator: Calibrator | MatrixCalibrator | BlendByLabel,
     choices: Choices | None = None,
     progress: Progress | None = None,
     *,
@@ -58,9 +59,15 @@ def with_recalibrated_column(
         return block_scores(table, block, sources, scale, choices)
 
     def added(block: Block) -> Floats:
-        scores = scale.convert(scores_of(block))
+        written = scores_of(block)
+        new = np.full_like(written, np.nan)
+        if isinstance(repair, BlendByLabel):  # each label stands alone, and needs no other's score
+            scores = scale.convert(written.ravel()).reshape(written.shape)
+            known = ~np.isnan(scores)
+            new[known] = repair.predict(np.nan_to_num(scores))[known]
+            return counted_in(block, new, known.any(axis=1))
+        scores = scale.convert(written)
         usable = usable_rows(table, block, scores, scale, choices)
-        new = np.full_like(scores, np.nan)
         if usable.any() and isinstance(repair, BlendByGroup):
             cells = _groups(list(compress(block.text[0], usable.flat)), choices)
             new[usable, 0] = repair.predict(scores[usable], cells)
@@ -71,6 +78,9 @@ def with_recalibrated_column(
             new[usable, 0] = repair.predict(scores[usable], features)
         elif usable.any():
             new[usable] = repair.predict(scores[usable]).reshape(-1, len(sources))
+        return counted_in(block, new, usable)
+
+    def counted_in(block: Block, new: Floats, usable: Bools) -> Floats:
         counts["added"] += int(usable.sum())
         counts["empty"] += int((~usable).sum()) + len(block.ragged)
         if progress:

@@ -6,6 +6,7 @@ import numpy as np
 
 from caliblab.calibrators.base import Recalibrator
 from caliblab.calibrators.by_group import BlendByGroup
+from caliblab.calibrators.by_label import BlendByLabel
 from caliblab.calibrators.matrix.base import MatrixCalibrator
 from caliblab.data.cells import label_key, numbers
 from caliblab.data.checks import listed, quoted
@@ -20,6 +21,8 @@ def score_positions(table: Table, calibrator: Recalibrator, choices: Choices) ->
     """The position of the scores, or of each class's scores in the calibrator's order."""
     if isinstance(calibrator, MatrixCalibrator):
         names = class_columns(table, calibrator.classes_, choices)
+    elif isinstance(calibrator, BlendByLabel):
+        names = _label_columns(table, calibrator.labels_, choices)
     else:
         names = [score_column(table, calibrator.origin_.column, choices)]
     return [table.position(name, "y_prob") for name in names]
@@ -48,6 +51,15 @@ def _fitted_column(table: Table, name: str, field: str) -> int:
             f"{listed(table.columns)}. If it has another name here, give that.",
             [field],
         ) from None
+
+
+def _label_columns(table: Table, labels: Sequence[str], choices: Choices) -> list[str]:
+    """The columns that the labels were named after, or those that the user lists in their order."""
+    if not choices.y_prob or {*choices.y_prob} == {*labels}:
+        return [table.columns[_fitted_column(table, name, "y_prob")] for name in labels]
+    if len(choices.y_prob) != len(labels):
+        raise ReadError(f"Name one column for each of {listed(labels)}, in order.", ["y_prob"])
+    return list(choices.y_prob)
 
 
 def score_column(table: Table, fitted_on: str, choices: Choices) -> str:
