@@ -64,9 +64,9 @@ def report_html(view: View) -> str:
     for name, sections in written_chapters(view.analysis, view.settings).items():
         if content := join(_section(view, section) for section in sections):
             chapters[name] = tag("div", content, id=f"view={name}")
-    text = join(chapters.values()).replace("<details>", "<details open>")
     # A link to a chapter that was left out stays as words.
-    text = _LINK.sub(lambda link: link[0] if link[1] in chapters else link[2], text)
+    whole = join(chapters.values())
+    text = _LINK.sub(lambda link: link[0] if link[1] in chapters else link[2], whole)
     note = tag("small", f"Binned figures use {view.settings.bins} {view.settings.binning} bins.")
     links = (link_to(name, name.capitalize()) for name in chapters)
     contents = tag("nav", *links, aria_label="Contents", class_="contents")

@@ -46,7 +46,7 @@ _SCIKIT_LEARN = (
 _LIMITATIONS = (
     "Everything here describes these rows. Calibration shifts with time: give a time column.",
     "Intervals assume independent rows. If patients or customers repeat, give a cluster column.",
-    "A model that is calibrated overall can be wrong for every subgroup: give a group column.",
+    "A model can be right overall and wrong for many rows: give it groups or features to search.",
     "ECE and MCE depend on the bins, and are above 0 by chance alone.",
     "Recalibration cannot improve a ranking: for that you need a better model.",
 )

@@ -40,7 +40,7 @@ def _gap(verdict: Verdict) -> Tile:
     return "Average gap", f"{spelling.points(estimate)} points", evidence
 
 
-def _repair(verdict: Verdict, costs_given: bool) -> list[Tile]:
+def _repair(verdict: Verdict, costs_given: bool, live: bool) -> list[Tile]:
     saving, share = verdict.saving, verdict.brier_share_removed
     if verdict.question:
         return [("Repair", "Not yet", "answer the question first")]
@@ -49,16 +49,16 @@ def _repair(verdict: Verdict, costs_given: bool) -> list[Tile]:
     if verdict.status == "not_probabilities":
         return [("Repair", method_name(verdict.repair), "gives probabilities")]
     removed = f"Brier score {spelling.percent(abs(share))} {'lower' if share >= 0 else 'higher'}"
+    repair = "Repair", method_name(verdict.repair), removed
+    if not (costs_given or live):
+        return [repair]
     saved, under = spelling.cost(saving.estimate), ""
     if not costs_given:
         saved, under = "–", "give your costs under Decision"
     elif saving.low != saving.high:
         saved = "Unclear" if saving.low <= 0 <= saving.high else saved
         under = _under(saving, spelling.cost)
-    return [
-        ("Repair", method_name(verdict.repair), removed),
-        ("Saved per 100 decisions", saved, under),
-    ]
+    return [repair, ("Saved per 100 decisions", saved, under)]
 
 
 def _answers(question: Question) -> Html:
@@ -114,7 +114,7 @@ def _verdict(view: View) -> str:
     searching = bool(study.rows.features) and view.later(_search, study) is None
     verdict = (verdict_of if searching else whole_verdict_of)(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
-    figures = tiles(judged, _gap(verdict), *_repair(verdict, not costs.assumed))
+    figures = tiles(judged, _gap(verdict), *_repair(verdict, not costs.assumed, view.live))
     offered = view.live and verdict.repair != RAW
     download = download_button("Download the repair", "repair", class_="primary")
     headline = tag("span", study.name, ": ", class_="model"), verdict.headline
