@@ -34,7 +34,7 @@ def test_follow_up_asks_for_the_horizon(lab):
     days = (1 + np.arange(300)) * (10 - 5 * Y)
     pick(lab, "cohort.csv", csv_of("days,status,risk", days, Y, P))
     expect(role(lab, "days")).to_have_value("follow_up")
-    lab.locator("#refusal").get_by_label("Horizon").fill("700")
+    lab.locator("#refusal").get_by_role("textbox", name="Horizon").fill("700")
     analyse(lab)
     expect(lab.locator("#source")).to_contain_text("The follow-up is 'days', and the horizon 700")
 

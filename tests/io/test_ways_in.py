@@ -93,6 +93,17 @@ def test_a_large_table_keeps_unnamed_features_for_a_sample(monkeypatch):
     assert from_file(frame, features=("debt",)).features.known.all()
 
 
+def test_a_row_of_units_spoils_neither_a_feature_nor_the_time():
+    dated = SCORED.assign(date=(np.datetime64("2024-01-01") + AGE).astype(str))
+    rows = from_file(
+        pd.concat([dated[:1], pd.DataFrame({"debt": ["EUR"], "date": ["day"]}), dated[1:]])
+    )
+    assert (values(rows.features["debt"]), rows.columns["time"].name) == (
+        SCORED.debt.tolist(),
+        "date",
+    )
+
+
 def test_no_kind_of_column_stops_a_file():
     odd = {
         "blob": [b"\xff\x00"] * ROWS,

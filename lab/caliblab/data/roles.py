@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from caliblab.data.arrays import Floats, Indices, ranks
+from caliblab.data.arrays import Bools, Floats, Indices, ranks
 from caliblab.data.cells import MISSING, label_key, number, numbers
 from caliblab.data.checks import quoted, refuse
 from caliblab.data.labels import Labels
@@ -107,6 +107,20 @@ class Cells(NamedTuple):
             return self.texts, self.values
         distinct, codes = np.unique(self.values, return_inverse=True)
         return list(map(spelled, distinct.tolist())), codes
+
+    def take(self, rows: Bools) -> "Cells":
+        """The chosen rows, less any text that only the others hold."""
+        if self.texts is None or rows.all():
+            return self._replace(values=self.values[rows])
+        used, codes = np.unique(self.values[rows], return_inverse=True)
+        return self._replace(values=codes, texts=[self.texts[at] for at in used])
+
+    def blanked(self, rows: Bools) -> "Cells":
+        """With no text in these rows."""
+        if self.texts is None or not rows.any():
+            return self
+        used, codes = np.unique(np.where(rows, -1, self.values), return_inverse=True)
+        return self._replace(values=codes, texts=["", *(self.texts[at] for at in used[1:])])
 
     def labels(self) -> Labels:
         return Labels(self.name, *self.as_text(), self.missing)

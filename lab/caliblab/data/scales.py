@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from caliblab.data.arrays import LARGEST, Bools
-from caliblab.data.checks import check_choice, check_range
+from caliblab.data.checks import check_choice
 
 # A value this far outside its range, as a share of the range's end, is a rounding error: single
 # precision keeps seven digits.
@@ -69,8 +70,11 @@ class Scale:
 
     def __post_init__(self) -> None:
         check_choice(self.name, "scale", SCALES)
-        check_range(self.centre, "a scale's centre", -_LARGEST_SCORE, _LARGEST_SCORE)
-        check_range(abs(self.spread), "a scale's spread", 1 / _LARGEST_SCORE, _LARGEST_SCORE)
+        for part, value in ("centre", self.centre), ("spread", self.spread):
+            if not (isinstance(value, Real) and abs(value) <= _LARGEST_SCORE):
+                raise ValueError(f"a scale's {part} must be a number and not huge, got {value!r}")
+        if abs(self.spread) < 1 / _LARGEST_SCORE:
+            raise ValueError(f"a scale's spread must not be 0 or next to it, got {self.spread!r}")
         if self.name != "score" and (self.centre, self.spread) != (0, 1):
             raise ValueError(f"only a score has a centre and a spread, got them for {self.name}")
         if self.percent_sign and self.name not in ("probability", "percent"):

@@ -1,6 +1,7 @@
 """From a table and the user's choices to predictions, with notes on what was done."""
 
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -202,7 +203,8 @@ class Assembly:
         scores, blank = by_label(scores, unknown)
         shared = self._shared(
             f"Each of {len(scores):,} labels has its own outcome: {listed(list(scores), 5)} are "
-            f"judged against {listed(self.choices.class_outcomes, 5)}."
+            f"judged against {listed(self.choices.class_outcomes, 5)}.",
+            blank,
         )
         return self._finished(Predictions(scores=scores, outcomes=events, **shared), blank)
 
@@ -255,7 +257,9 @@ class Assembly:
             probability = sigmoid(first) if self._scales[name].logits else first
             self._find_cluster(known, outcome.astype(np.intp), outcome - probability)
         kinds = " and ".join(dict.fromkeys(each.range.several for each in self._scales.values()))
-        shared = self._shared(f"{meaning} {kinds.capitalize()} are in {listed(list(scores))}.")
+        shared = self._shared(
+            f"{meaning} {kinds.capitalize()} are in {listed(list(scores))}.", blank
+        )
         shared["answers"] = self.choices.answers
         if self._horizon:
             censored = Column(str(self.choices.y_true), ~(observed["outcome"] | self._competing))
@@ -290,7 +294,8 @@ class Assembly:
         how = "order" if self.choices.classes else "name"
         shared = self._shared(
             f"The true class is {quoted(labels.name)}. One model's {scale.range.several} are in "
-            f"{listed(columns)}, matched to the classes by {how}."
+            f"{listed(columns)}, matched to the classes by {how}.",
+            indices < 0,
         )
         rows = MulticlassPredictions(
             matrix=matrix, labels=indices, classes=classes, name=name, **shared
@@ -312,8 +317,11 @@ class Assembly:
                 self._labels(name)
         return parse(role, self._scan.contents[name].cells())
 
-    def _shared(self, meaning: str) -> dict[str, Any]:
+    def _shared(self, meaning: str, blank: Bools) -> dict[str, Any]:
         """The fields that binary and multiclass predictions have in common."""
+        scan = self._scan
+        missing = (~np.isfinite(scan.contents[name].numbers()) for name in self.choices.y_prob)
+        scan.void = reduce(np.logical_and, missing, blank) if blank.any() else blank
         columns = {
             key_of(role, at): self._column(role, name)
             for role in ROLES
@@ -331,7 +339,7 @@ class Assembly:
             "weights_are_counts": self._scan.sizes is not None,
             "calibration": self._calibration,
             "columns": columns,
-            "features": self._scan.sample.features(self._scan.contents, self.choices),
+            "features": scan.sample.features(scan.contents, self.choices, scan.void),
             "features_named": bool(self.choices.each("features")),
             "logits": any(scale.logits for scale in self._scales.values()),
             "scales": self._scales,

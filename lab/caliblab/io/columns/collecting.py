@@ -86,6 +86,8 @@ class Scan(Tally):
         if ragged:
             notes.append(f"Left out: {counted(ragged)} whose cells do not line up with the header.")
         self.notes += notes
+        # Rows with neither an outcome nor a score, such as one of units, whose other cells must not count.
+        self.void = np.zeros_like(self.kept)
 
     def numbers(self, name: str, is_invalid: Callable[[Floats], Bools], wanted: str) -> Floats:
         """A column's numbers, with NaN for a missing one and, if so chosen, an invalid one."""

@@ -43,10 +43,10 @@ class FeatureSample:
                 cells[taken] if isinstance(cells, np.ndarray) else [*compress(cells, taken)]
             )
 
-    def features(self, whole: Mapping[str, Contents], choices: Choices) -> Features:
-        """`whole` has the columns that were read for every row."""
+    def features(self, whole: Mapping[str, Contents], choices: Choices, void: Bools) -> Features:
+        """`whole` has the columns that were read for every row. No `void` row is ever judged."""
         if choices.features:
-            cells = [whole[name].cells() for name in choices.each("features")]
+            cells = [whole[name].cells().blanked(void) for name in choices.each("features")]
             return _parsed_later(cells, np.ones(self._rows, dtype=bool))
         held, known = np.concatenate(self._taken), _lots(0, self._rows) * self._rows < self._limit
         # What came with the outcomes was not known when the predictions were made.
@@ -57,10 +57,8 @@ class FeatureSample:
         for name in self._table.columns:
             contents = whole.get(name, self._held.get(name))
             if name not in taken and contents and not isinstance(contents, TimestampContents):
-                each = contents.cells()
-                cells.append(
-                    each._replace(values=each.values[known if name in whole else known[held]])
-                )
+                sample = contents.cells().take(known if name in whole else known[held])
+                cells.append(sample.blanked(void[known]))
         return _parsed_later(cells, known)
 
 
@@ -82,8 +80,4 @@ class _Feature:
     def _column(self) -> Column:
         from caliblab.rules.features import feature_of  # the verdict does not wait for this
 
-        cells = self.cells
-        if cells.texts is not None:  # less the texts of rows outside the sample
-            used, codes = np.unique(cells.values, return_inverse=True)
-            cells = cells._replace(values=codes, texts=[cells.texts[at] for at in used])
-        return feature_of(cells)
+        return feature_of(self.cells)

@@ -42,7 +42,7 @@ def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -
         if column.span is None or not 0 <= column.span[0] < column.span[1]:
             continue
         link = evidence(column.probabilities("score"), events)
-        early = link.linked and link.correlation < 0
+        early, late = (link.linked and sign * link.correlation > 0 for sign in (-1, 1))
         if not (horizon or is_status or early):
             continue
         value = _in_units_of(column, int(horizon[1]), horizon[2]) if horizon else ""
@@ -53,7 +53,7 @@ def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -
         )
         no = Answer("No: every outcome is final", {"follow_up": ""})
         message = f"Is {quoted(column.name)} how long each row was followed, up to its outcome?"
-        raise question(message, [yes, no] if horizon or (is_status and early) else [no, yes])
+        raise question(message, [yes, no] if horizon or (is_status and not late) else [no, yes])
 
 
 def _in_units_of(duration: Profile, count: int, unit: str) -> str:

@@ -21,7 +21,7 @@ _DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-./](\d\d?|[A-Za-z]{3})[-
 
 def time_column(scan: Scan, role: str, name: str) -> Column:
     contents, choices = scan.contents[name], scan.choices
-    cells = contents.cells()
+    cells = contents.cells().blanked(scan.void)
     spellings, codes = cells.texts or (), cells.values
     try:
         times = parse(role, cells).values
@@ -67,12 +67,12 @@ def unasked_time(scan: Scan, free: Sequence[Profile]) -> Column | None:
             raise
         scan.notes.append(f"{quoted(name)} is not taken as the time. {error}")
         return None
-    if absent := scan.count(np.isnan(time.values)):
+    if absent := scan.count(np.isnan(time.values) & ~scan.void):
         scan.notes.append(
             f"{quoted(name)} is not taken as the time: {counted(absent)} would be lost."
         )
         return None
-    known = time.values[scan.kept]
+    known = time.values[scan.kept & ~scan.void]
     return time if known.size and known.min() < known.max() else None
 
 
