@@ -129,15 +129,6 @@ stylesheet()
     assert "rest.pack" not in worker.fetched
 
 
-def test_every_deferred_numpy_name_still_loads(worker):
-    script = """
-import numpy as np
-modules = np, np.lib, np.random
-" ".join(name for module in modules for name in list(module._DEFERRED) if not hasattr(module, name))
-"""
-    assert worker.run(script) == ""
-
-
 @pytest.mark.parametrize(
     "name", ["start.pack", "pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
 )

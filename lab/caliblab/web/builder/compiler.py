@@ -28,16 +28,11 @@ def _run(task: str, script: str, files: Files, library: Path | None) -> Files:
         return read_files(work)
 
 
-def compiled(
-    files: Files,
-    library: Path | None = None,
-    optimize: int = 0,
-    deferred: dict[str, list[str]] | None = None,
-) -> Files:
+def compiled(files: Files, library: Path | None = None, optimize: int = 0) -> Files:
     """The files, with bytecode in place of each source. A compiled library starts Python sooner."""
     sources = {f"sources/{name}": text for name, text in files.items() if name.endswith(".py")}
     script = Path(__file__).with_name("bytecode.py").read_text(encoding="utf-8")
-    script += f"compile_folder(Path('sources'), {optimize}, {deferred or {}})"
+    script += f"compile_folder(Path('sources'), {optimize})"
     left = _run("compile for the browser", script, sources, library)
     others = {name: content for name, content in files.items() if not name.endswith(".py")}
     return others | {name.removeprefix("sources/") + "c": left[f"{name}c"] for name in sources}

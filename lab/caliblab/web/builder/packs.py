@@ -14,7 +14,7 @@ from pathlib import Path
 from caliblab.web.builder.cache import Files, cached, digest, read_files, write_files
 from caliblab.web.builder.compiler import compiled, traced
 from caliblab.web.builder.downloads import WHEELS, pyodide_dir, unzip, wheel
-from caliblab.web.builder.trims import DEFERRED, trimmed
+from caliblab.web.builder.trims import trimmed
 from caliblab.web.resources import PACKAGE, artifacts_dir
 
 _NOT_IN_BROWSER = (
@@ -70,7 +70,7 @@ def _library() -> Files:
     for pin in WHEELS:
         files |= unzip(wheel(pin))
     print("Compiling the browser's Python (once)", file=sys.stderr)
-    return compiled(trimmed(files), optimize=2, deferred=DEFERRED)
+    return compiled(trimmed(files), optimize=2)
 
 
 def _warm_up(sources: Files) -> str:
