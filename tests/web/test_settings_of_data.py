@@ -111,3 +111,11 @@ def test_each_model_has_its_own_download_names(session, read, tmp_path):
         for kind in ("json", "python", "recalibrated", "table:validation", "figure:cost"):
             names.append(session.download("1", kind, str(tmp_path / "saved"), {})["download"])
     assert len({name.lower() for name in names}) == 15
+
+
+def test_answers_start_with_their_own_costs_which_stay_with_them(session, read):
+    answers = csv_of("correct,confidence", Y, P)
+    reply = read(answers, texts={"cost_fp": "2", "cost_fn": "9"})
+    assert [reply["values"][cost] for cost in ("cost_fp", "cost_fn")] == ["5", "1"]
+    assert session.view.costs.assumed
+    assert read(ROWS, PLAIN, session.update({"cost_fp": "8"})["link"])["link"] == {}

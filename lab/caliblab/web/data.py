@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from caliblab.analysis.models import Analysis
-from caliblab.analysis.settings import SPECS
+from caliblab.analysis.settings import SPECS, Settings
 from caliblab.web.examples import EXAMPLES
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _WAYS_OF_LOOKING = (
     *("bins", "binning", "methods", "diagram", "axis"),
     *("delta", "center", "beta", "formula", "seed"),
 )
+_DEFAULTS = Settings()
 _LONGEST_NAME = 50
 
 
@@ -46,8 +47,15 @@ class Data(NamedTuple):
     @property
     def starting(self) -> dict[str, str]:
         """The settings that start otherwise on these data. Beside a column, a cost is a factor."""
-        factors = dict.fromkeys(self.cost_columns, "1")
-        return factors if self.upload else factors | dict(EXAMPLES[self.id].texts)
+        suited = self.analysis.with_default_costs(_DEFAULTS).texts()
+        starting = dict(suited.items() - _DEFAULTS.texts().items())
+        starting |= dict.fromkeys(self.cost_columns, "1")
+        return starting if self.upload else starting | dict(EXAMPLES[self.id].texts)
+
+    def changed(self, settings: Settings) -> dict[str, str]:
+        """The texts of the settings that are not as they start."""
+        start = _DEFAULTS.texts() | self.starting | {"model": self.analysis.study().name}
+        return {name: text for name, text in settings.texts().items() if text != start[name]}
 
     @property
     def carried(self) -> tuple[str, ...]:

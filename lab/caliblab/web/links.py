@@ -1,7 +1,6 @@
 """The view and the settings in a link. The browser turns these fields into the URL's fragment."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from caliblab.analysis.settings import SPECS, Settings
@@ -29,14 +28,8 @@ class Link(NamedTuple):
 
 def link_fields(data: Data, settings: Settings, chapter: str) -> dict[str, str]:
     """What differs from how the data start. For a user's file, nothing about its contents."""
-    if settings.model == data.analysis.study().name:
-        settings = replace(settings, model="")
-    defaults, private = Settings().texts() | data.starting, data.private
-    fields = {
-        name: text
-        for name, text in settings.texts().items()
-        if text != defaults[name] and name not in private
-    }
+    changed, private = data.changed(settings), data.private
+    fields = {name: text for name, text in changed.items() if name not in private}
     if not data.upload and data.id != DEFAULT_EXAMPLE:
         fields["data"] = data.id
     if chapter != OVERVIEW.id:

@@ -179,7 +179,8 @@ class Session:
             return self._show(data, texts)
         before, now, typed = self.data.cost_columns, data.cost_columns, typed_columns(texts, data)
         stale = {cost for cost in COSTS if before.get(cost) != now.get(cost)}
-        usable = {name: t for name, t in self.view.settings.texts().items() if name not in stale}
+        changed = self.data.changed(self.view.settings)
+        usable = {name: changed[name] for name in changed.keys() - stale}
         stale -= {cost for cost, column in typed.items() if column == now.get(cost)}
         return self._show(data, {name: texts[name] for name in texts.keys() - stale}, usable)
 
