@@ -7,9 +7,6 @@ import pytest
 
 import caliblab as cl
 from caliblab.calibrators.maps import Spline
-from caliblab.data.table import score_table
-from caliblab.metrics.binned import reliability_of
-from caliblab.multiclass.rows import thinned
 from multiclass_support import logit_sample, softmax
 
 SCORES = {
@@ -33,17 +30,6 @@ def test_a_fit_in_float32_is_the_fit_in_float64(kind, classes, scores, monkeypat
     monkeypatch.setattr("caliblab.data.matrix.HUGE_ENTRIES", 0)
     quick = kind().fit(matrix, labels, logits=logits).predict(matrix)
     np.testing.assert_allclose(quick, exact, rtol=0, atol=1e-4)
-
-
-def test_thinning_moves_no_row_to_another_bin():
-    rng = np.random.default_rng(0)
-    p = np.append(rng.random(5000) ** 4, np.repeat([0.1, 0.2, 0.7], 3))
-    table = score_table(rng.random(len(p)) < p, p).pooled()
-    thin = thinned(table, 0.1)
-    assert len(thin) < 0.6 * len(table)
-    found, exact = (reliability_of(one, 10, "uniform") for one in (thin, table))
-    assert found.count.tolist() == exact.count.tolist()
-    assert found.ece == pytest.approx(exact.ece, abs=1e-12)
 
 
 @pytest.mark.parametrize("binned", [{}, {"bins": 40}, {"binning": "quantile"}])

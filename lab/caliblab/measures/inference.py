@@ -18,7 +18,8 @@ from caliblab.measures.measure import Coefficients, Function, Linear, Properties
 _PROBES = 120
 _SEARCH_PROBES = 40_000  # for a measure that is defined in few places
 _ENOUGH_PROBES, _FEWEST_PROBES = 48, 12  # at which the measure is defined
-_LARGE_COUNT, _SMALL_COUNT = 1e5, 20  # one probe in five is small in every cell
+_LARGE_COUNT, _SMALL_COUNT = 1e5, 20
+_SMALL_ONE_IN = 5  # of so many probes, one is small in every cell
 _COEFFICIENTS = 8  # of a ratio of weighted counts, so a fit needs as many probes
 _TOLERANCE = 1e-8
 _SCREEN = 1000  # how far past the tolerance a first, rough fit may be
@@ -29,6 +30,7 @@ _NOISE_MARGIN = 100  # times a fit's median miss; the coefficients' digits below
 # measure that moves by the third at over a quarter of the probes is nothing else.
 _NUDGE, _UNSTEADY, _ERRATIC = 3e-13, 1e-3, 0.25
 _MIXED_ONE_IN = 10  # if more corrections than this go against the rest, there is no direction
+_LOG_SLACK = 0.01  # keeps the logarithm of a power of ten from rounding down a digit
 _HUGE = 1e100  # keeps squares finite
 
 
@@ -49,7 +51,7 @@ def _probes(count: int) -> Floats:
     """
     steps = np.sqrt([[2.0], [3.0], [5.0], [7.0]])
     index = np.arange(1, count + 1)
-    largest = np.where(index % 5, _LARGE_COUNT, _SMALL_COUNT)
+    largest = np.where(index % _SMALL_ONE_IN, _LARGE_COUNT, _SMALL_COUNT)
     probes: Floats = np.rint(largest ** (steps * index % 1))
     return probes
 
@@ -122,7 +124,7 @@ def _fit(counts: Floats, values: Floats, rows: Indices, tol: float) -> tuple[Lin
 
 def _rounded(coefficients: Floats, unit: float) -> Coefficients:
     """Without the digits that are noise, and so depend on the seed."""
-    digits = math.floor(0.01 - math.log10(min(max(unit, math.ulp(0.0)), LARGEST)))
+    digits = math.floor(_LOG_SLACK - math.log10(min(max(unit, math.ulp(0.0)), LARGEST)))
     return tuple(round(value, digits) + 0.0 for value in coefficients.tolist())
 
 

@@ -15,6 +15,7 @@ Coefficients = tuple[float, ...]  # one for each of the four cells
 Linear = tuple[Coefficients, Coefficients]  # the numerator's and the denominator's
 Function = Callable[[Floats, Floats, Floats, Floats], Floats]
 
+_ROUNDING = 1e-11  # how far a formula on arrays may differ from the same on single numbers
 _FEW_POINTS = 8  # so many of an array's values are checked one by one; set by hand
 
 
@@ -90,7 +91,7 @@ def vectorised(function: Callable[..., Any]) -> Function:
         defined = np.isfinite(values)
         checked = np.flatnonzero(defined)[:: len(values) // _FEW_POINTS]
         pairs = zip(values[checked].tolist(), one_by_one(counts[:, checked]).tolist(), strict=True)
-        if not all(math.isclose(fast, true, rel_tol=1e-11) for fast, true in pairs):
+        if not all(math.isclose(fast, true, rel_tol=_ROUNDING) for fast, true in pairs):
             return None
         # The callable may catch ZeroDivisionError, which arrays never raise.
         values[~defined] = one_by_one(counts[:, ~defined])

@@ -16,6 +16,7 @@ from caliblab.measures.inference import infer_properties
 from caliblab.measures.measure import BinaryMeasure, Linear, Properties
 
 _PROPERTIES = [field.name for field in fields(Properties)]
+_AGREEMENT = 1e-8  # of inferred and declared coefficients, relatively: the tolerance of inference
 _VERIFIED = ("decomposable", "skew_invariant", "tn_dependent_at_zero", "greater_is_better")
 
 
@@ -154,6 +155,8 @@ def verify_inference(
         checks = {key: getattr(declared, key) == getattr(inferred, key) for key in _VERIFIED}
         if declared.linear and inferred.linear:
             error = np.abs(np.subtract(declared.linear, inferred.linear)).max(axis=1)
-            checks["linear"] = bool((error <= 1e-8 * np.abs(declared.linear).max(axis=1)).all())
+            checks["linear"] = bool(
+                (error <= _AGREEMENT * np.abs(declared.linear).max(axis=1)).all()
+            )
         results[name] = checks | {"agrees": all(checks.values())}
     return results

@@ -15,6 +15,7 @@ from caliblab.measures.measure import BinaryMeasure, Linear, Properties, evaluat
 from caliblab.measures.registry import get_measure
 
 _TIE = 1e-13  # values this close, relatively, differ by rounding
+_DECIMALS = 10  # past these, a sum of inferred coefficients is rounding error
 _ALMOST_NONE = 2.0**-10  # as a share of rows; a power of two rounds nothing
 
 
@@ -31,8 +32,8 @@ class BayesRule:
 class Optimum:
     """Flag scores above `boundary`, which is on their own scale and infinite at the extremes.
 
-    `threshold` is the boundary as a probability. `degenerate` says that the measure is as content
-    to flag "everything", "nothing", "almost everything", "almost nothing" or "anything".
+    `threshold` is the boundary as a probability. `degenerate` says that the measure is just as good
+    if you flag "everything", "nothing", "almost everything", "almost nothing" or "anything".
     """
 
     boundary: float
@@ -56,7 +57,7 @@ def needs_best(form: Linear) -> bool:
 def threshold_form(form: Linear) -> Linear:
     """The Bayes threshold as a ratio of two lines in the best value M*: (constant, slope) each."""
     (a_tp, a_fp, a_fn, a_tn), (b_tp, b_fp, b_fn, b_tn) = form
-    slope = round(b_fp - b_tn + b_fn - b_tp, 10)
+    slope = round(b_fp - b_tn + b_fn - b_tp, _DECIMALS)
     return (a_tn - a_fp, b_fp - b_tn), (a_tn - a_fp + a_tp - a_fn, slope)
 
 

@@ -26,19 +26,6 @@ def class_tables(predictions: MulticlassPredictions, first: int = 0) -> Iterator
         yield predictions.asking(score, predictions.labels == position).table(predictions.name)
 
 
-def thinned(table: PooledTable, exact_from: float, kept: int = 500) -> PooledTable:
-    """The lowest score, the `kept` highest and all from `exact_from` up, as they are.
-
-    The rest stand in about `kept` runs, at their means.
-    """
-    if (rest := min(len(table) - kept, int(table.cut(exact_from, flag_ties=True)))) < 2 * kept:
-        return table
-    starts = np.append(0, np.arange(1, rest, rest // kept))
-    runs = table.merged(np.append(starts, np.arange(rest, len(table))))
-    sums = np.add.reduceat(table.total[:rest] * table.score[:rest], starts)
-    return runs.moved(np.append(sums / runs.total[: len(starts)], table.score[rest:]))
-
-
 def ranking_table(score: NDArray[Any], outcome: Bools, weight: Floats | None) -> PooledTable:
     """A table that serves for ranks and isotonic fits alone; the weights must be above 0.
 
