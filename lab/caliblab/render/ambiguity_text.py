@@ -4,14 +4,18 @@ import math
 from collections.abc import Mapping
 
 from caliblab.analysis.binary.ambiguity import Ambiguity
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
 from caliblab.data import spelling
+from caliblab.data.table import PooledTable
+from caliblab.render.ambiguity_words import band_ends
 from caliblab.render.text import columns, paragraph
 from caliblab.uncertainty.interval import Interval
 
 LEGEND = paragraph(
-    "Lower is less ambiguous; intervals are 95%. Rows in the band go to a person. The error rate "
-    "and the cost per 100 are on the rest: negative below the band, positive above it."
+    "Lower is less ambiguous, and the intervals are 95%. Rows in the band go to a person. The "
+    "error rate and the cost per 100 are of the other rows, which are called negative below the "
+    "band and positive above it. Flagging the scores from t* up gives the best F1."
 )
 
 
@@ -19,12 +23,13 @@ def _interval(interval: Interval) -> str:
     return "" if math.isnan(interval.low) else spelling.span(interval.low, interval.high)
 
 
-def _summary(found: Ambiguity, beta: float) -> str:
+def _summary(found: Ambiguity, rows: PooledTable, beta: float) -> str:
+    best = spelling.threshold(found.f1_threshold, rows.score, inclusive=True)
     return columns(
         [
             ("AA_PR", spelling.score(found.aa_pr), _interval(found.aa_pr_interval)),
             (f"AA_F{beta:g}", spelling.score(found.aa_f1), _interval(found.aa_f1_interval)),
-            ("t* (best F1)", spelling.probability(found.f1_threshold), ""),
+            ("t* (best F1)", best, ""),
             ("Entropy", spelling.score(found.entropy), ""),
             ("Margin", spelling.score(found.margin), ""),
             ("AUC", spelling.score(found.auc), ""),
@@ -32,7 +37,7 @@ def _summary(found: Ambiguity, beta: float) -> str:
     )
 
 
-def _bands(found: Ambiguity) -> str:
+def _bands(found: Ambiguity, table: PooledTable) -> str:
     header = "δ", "Band", "AA_Mass", "Mass at t*", "To a person", "Error rate", "Cost per 100"
     unaided = found.bands[0].referral
     rows = [
@@ -50,7 +55,7 @@ def _bands(found: Ambiguity) -> str:
     rows += [
         (
             f"{band.delta:g}",
-            spelling.span(band.referral.low, band.referral.high, "{:.4g}".format),
+            band_ends(table, band.referral),
             spelling.score(band.aa_mass),
             spelling.score(band.aa_mass_at_f1_threshold),
             spelling.count(band.referral.referred),
@@ -62,13 +67,14 @@ def _bands(found: Ambiguity) -> str:
     return columns(rows)
 
 
-def ambiguity_text(name: str, rows: float, methods: Mapping[str, Ambiguity], beta: float) -> str:
+def ambiguity_text(study: BinaryStudy, methods: Mapping[str, Ambiguity], beta: float) -> str:
     parts = []
     for method, found in methods.items():
-        title = paragraph(f"{name}, {label_of(method)} ({spelling.count(rows)} rows)")
+        table, rows = study.table(method), spelling.count(study.row_count)
+        title = paragraph(f"{study.name}, {label_of(method)} ({rows} rows)")
         parts += [
-            f"{title}\n{'-' * max(map(len, title.splitlines()))}\n{_summary(found, beta)}",
-            _bands(found),
+            f"{title}\n{'-' * max(map(len, title.splitlines()))}\n{_summary(found, table, beta)}",
+            _bands(found, table),
         ]
         if math.isnan(found.auc):
             parts.append("The rows hold one class only, which leaves some measures undefined.")

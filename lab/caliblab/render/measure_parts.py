@@ -24,7 +24,7 @@ def _formula_fault(view: View) -> str:
     except FormulaError as error:
         text, start, stop = error.text, error.start, error.stop
         quoted = tag("code", text[:start], tag("mark", text[start:stop]), text[stop:])
-        rule = error.rule[0].upper() + error.rule[1:] + "." * (error.rule[-1] != "?")
+        rule = error.rule[0].upper() + error.rule[1:] + ("" if error.rule.endswith("?") else ".")
         return tag("p", quoted if text else "", rule, class_="fault")
     return tag("p", words.FLAWS[flaw], class_="fault") if flaw in words.FLAWS else ""
 

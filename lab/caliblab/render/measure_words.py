@@ -7,6 +7,7 @@ from caliblab.analysis.binary.measures import Tuning
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.data import spelling
+from caliblab.data.arrays import Floats
 from caliblab.measures.measure import CELLS, BinaryMeasure, Coefficients, Linear
 from caliblab.measures.thresholds import BayesRule, needs_best, ratio_form, threshold_form
 
@@ -18,11 +19,12 @@ FLAWS = {
     ),
     "blind": "This formula does not depend on the predictions, so no threshold can improve it.",
 }
+_FACTORS = range(1, 13)  # the multiples that are tried, to make a fraction's coefficients whole
 _DEGENERATE = {
     "everything": "is at its best when every row is flagged",
     "nothing": "is at its best when no row is flagged",
-    "almost everything": "is as content when almost every row is flagged",
-    "almost nothing": "is as content when almost no row is flagged",
+    "almost everything": "is just as good when almost every row is flagged",
+    "almost nothing": "is just as good when almost no row is flagged",
     "anything": "is the same at every threshold on these rows",
 }
 
@@ -64,7 +66,7 @@ def fraction(form: Linear, names: Sequence[str] = CELLS) -> str:
     a, b = form
     used = [coefficient for coefficient in b if coefficient]
     unit = math.copysign(min(map(abs, used)), used[0])
-    factors = (k / unit for part in (a + b, b) for k in range(1, 13) if _are_whole(part, k / unit))
+    factors = (k / unit for part in (a + b, b) for k in _FACTORS if _are_whole(part, k / unit))
     factor = next(factors, 1 / used[0])
     top, bottom = (_sum([c * factor for c in part], names, brackets=True) for part in form)
     return f"{top} / ({bottom})" if len(used) == 1 and "·" in bottom else f"{top} / {bottom}"
@@ -75,7 +77,7 @@ def _form(measure: BinaryMeasure) -> tuple[str, str, str]:
         meaning = "A ratio of weighted counts, so it amounts to a cost for each error."
         return "Decomposable", meaning, fraction(measure.linear)
     if measure.total:
-        meaning = "It grows with the number of rows; its mean per row is decomposable."
+        meaning = "It grows with the number of rows, and amounts to a cost for each error."
         return "A plain total", meaning, _sum(measure.total, CELLS, brackets=False)
     meaning = "No ratio of weighted counts equals it, so its threshold is found by search alone."
     return "Not decomposable", meaning, ""
@@ -93,9 +95,9 @@ def _skew(measure: BinaryMeasure) -> tuple[str, str]:
 
 def _true_negatives(measure: BinaryMeasure) -> tuple[str, str]:
     if measure.tn_dependent_at_zero:
-        meaning = "Easy negatives move it even for a model that finds no positive."
+        meaning = "True negatives change it, even for a model that finds no positive."
         return "Depends on tn at tp = 0", meaning
-    return "Ignores tn at tp = 0", "Easy negatives earn nothing for a model that finds no positive."
+    return "Ignores tn at tp = 0", "True negatives earn nothing for a model that finds no positive."
 
 
 def _direction(measure: BinaryMeasure) -> tuple[str, str]:
@@ -125,8 +127,11 @@ def cost(implied: float) -> str:
     return f"{float(f'{implied:.4g}'):.12g}"
 
 
-def bayes(measure: BinaryMeasure, rule: BayesRule | None) -> str:
-    """The Bayes threshold and its costs. Without a rule, how it would follow from data."""
+def bayes(measure: BinaryMeasure, rule: BayesRule | None, *scores: Floats) -> str:
+    """The Bayes threshold and its costs. Without a rule, how it would follow from data.
+
+    The threshold has enough digits to flag the same rows of each column of sorted `scores`.
+    """
     form = ratio_form(measure)
     if form is None:
         return ""
@@ -139,11 +144,15 @@ def bayes(measure: BinaryMeasure, rule: BayesRule | None) -> str:
     where = "where M* is the best value that the model can attain"
     if rule is None:
         return f"Its Bayes threshold is {how}, {where}." if how else ""
-    threshold = spelling.probability(rule.threshold)
+    threshold = spelling.threshold(rule.threshold, *scores)
     return (
         f"On calibrated probabilities its Bayes threshold is {threshold}: it acts as if "
         f"{_implied_costs(rule)}."
     )
+
+
+def tuned_bayes(measure: BinaryMeasure, tuning: Tuning, study: BinaryStudy) -> str:
+    return bayes(measure, tuning.bayes, *(study.table(method).score for method in tuning.methods))
 
 
 def _threshold(tuning: Tuning, study: BinaryStudy, method: str) -> str:
@@ -176,10 +185,12 @@ def how_tuned(tuning: Tuning, study: BinaryStudy) -> str:
         if study.cross_fitted
         else "The best threshold is searched for on the calibration rows, then tried on test rows."
     )
-    bayes = " The Bayes threshold does as well only where the probabilities are calibrated."
-    gaps = " A value is undefined where the formula is, or where too few rows can be held out."
-    undefined = any("undefined" in row for row in tuning_table(tuning, study)[1].values())
-    return method + bayes * bool(tuning.bayes) + gaps * undefined
+    said = [method]
+    if tuning.bayes:
+        said.append("The Bayes threshold does as well only where the probabilities are calibrated.")
+    if any("undefined" in row for row in tuning_table(tuning, study)[1].values()):
+        said.append("A value is undefined where the formula is, or too few rows can be held out.")
+    return " ".join(said)
 
 
 def tuning_table(tuning: Tuning, study: BinaryStudy) -> tuple[list[str], dict[str, list[str]]]:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.settings import Costs, Settings
 from caliblab.data.arrays import Floats
 from caliblab.data.memo import memo
 from caliblab.data.table import PooledTable
+from caliblab.decisions.cost import row_costs
 from caliblab.decisions.referral import Referral, referral_of
 from caliblab.metrics.ambiguity import (
     aa_f_of,
@@ -26,7 +28,8 @@ from caliblab.uncertainty.ambiguity import aa_f_interval, aa_pr_interval, mass_i
 from caliblab.uncertainty.interval import Interval
 
 DEFAULT_DELTAS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
-CLOSE_AUC = 0.01
+CLOSE_AUC = 0.01  # our convention for two models that rank about equally well
+_CURVE_STEPS = 400
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Ambiguity:
 
 
 class Integrands(NamedTuple):
+    """What AA_PR and AA_F1 integrate, at each threshold."""
+
     threshold: Floats
     precision_times_recall: Floats
     f_score: Floats
@@ -92,6 +97,26 @@ def band_of(table: PooledTable, delta: float, settings: Settings, costs: Costs) 
     )
 
 
+def _priced_by_row(
+    band: AmbiguousBand, study: BinaryStudy, method: str, settings: Settings
+) -> AmbiguousBand:
+    """Where costs differ by row, the band with each mistake at its own row's cost."""
+    if not study.cost_columns:
+        return band
+    rows, probability, found = study.row_table, study.row_probabilities(method), band.referral
+    costs = study.costs_by_row(study.costs(settings))
+    above = probability >= band.center if settings.center == "f1" else probability > band.center
+    decided = (probability < found.low) | (probability > found.high)
+    paid = 100 * np.array(row_costs(above, *costs))
+    cost = rows.sum(*np.where(decided, paid, 0)) / found.decided if found.decided else math.nan
+    return replace(band, referral=replace(found, cost=cost, unaided_cost=rows.mean(*paid)))
+
+
+def study_band(study: BinaryStudy, method: str, settings: Settings, delta: float) -> AmbiguousBand:
+    band = band_of(study.table(method), delta, settings, study.costs(settings))
+    return _priced_by_row(band, study, method, settings)
+
+
 @memo
 def profile(table: PooledTable, center: float) -> AmbiguityProfile:
     return profile_of(table, center=center)
@@ -99,7 +124,7 @@ def profile(table: PooledTable, center: float) -> AmbiguityProfile:
 
 def curves(table: PooledTable, beta: float) -> Integrands:
     """The two integrands, sampled about as finely as a figure can show."""
-    thresholds = np.arange(401) / 400
+    thresholds = np.arange(_CURVE_STEPS + 1) / _CURVE_STEPS
     flagged = table.at_or_above(thresholds)
     with np.errstate(divide="ignore", invalid="ignore"):
         product = precision_times_recall(flagged.positive, flagged.total, table.positives)
@@ -110,12 +135,13 @@ def curves(table: PooledTable, beta: float) -> Integrands:
 
 
 def ambiguity_of(
-    table: PooledTable,
+    study: BinaryStudy,
+    method: str,
     settings: Settings,
-    costs: Costs,
     deltas: Sequence[float],
     rule: str = "exact",
 ) -> Ambiguity:
+    table = study.table(method)
     return Ambiguity(
         aa_pr=aa_pr(table, rule),
         aa_pr_interval=aa_pr_range(table, rule),
@@ -125,13 +151,13 @@ def ambiguity_of(
         entropy=entropy(table),
         margin=margin(table),
         auc=auc(table),
-        bands=tuple(band_of(table, delta, settings, costs) for delta in deltas),
+        bands=tuple(study_band(study, method, settings, delta) for delta in deltas),
     )
 
 
 def lookalikes(aucs: Floats, masses: Floats) -> tuple[int, int] | None:
     """Of the models within `CLOSE_AUC` of each other, the two that differ most in mass."""
     close = np.abs(aucs[:, None] - aucs) <= CLOSE_AUC
-    gaps = (masses[:, None] - masses) * close
+    gaps = np.where(close, masses[:, None] - masses, 0)
     more, less = divmod(int(gaps.argmax()), len(aucs))
     return (less, more) if gaps[more, less] > 0 else None

@@ -21,7 +21,11 @@ from caliblab.uncertainty.costs import cost_interval
 from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.means import mean_interval
 
+# These shape the figures alone, and are set by eye.
 _POINTS = 100
+_AXIS_ENDS = 0.001, 0.01, 0.05, 0.1, 0.25  # for rare events; the first that is far enough is used
+_OUTLYING = 0.001  # the share of the scores that may lie past the axis
+_ROOM, _MOST_ROOM = 1.25, 20  # how far the axis runs, in multiples of a marked threshold
 TREAT_ALL = "treat all"
 
 
@@ -40,15 +44,19 @@ def thresholds_up_to(highest: float) -> Floats:
 def useful_threshold(study: BinaryStudy) -> float:
     """Above this hardly a row is flagged. It is 1 unless the repaired scores are all small."""
     repaired = study.table(study.repair)
-    highest = max(score_range(repaired, 0.001)[1], 2 * repaired.prevalence)
-    return next((top for top in (0.001, 0.01, 0.05, 0.1, 0.25) if highest <= top), 1.0)
+    highest = max(score_range(repaired, _OUTLYING)[1], 2 * repaired.prevalence)
+    return next((top for top in _AXIS_ENDS if highest <= top), 1.0)
+
+
+def axis_end(study: BinaryStudy, marked: float) -> float:
+    """Of an axis of thresholds that shows the useful ones, and a marked one."""
+    return min(1.0, max(useful_threshold(study), _ROOM * marked))
 
 
 def cost_curves(study: BinaryStudy, methods: tuple[str, ...], costs: Costs) -> Curves:
     """The observed cost per 100 rows, at thresholds that include the chosen one."""
-    highest = min(1.0, max(useful_threshold(study), 1.25 * costs.threshold))
     # A small threshold would be lost against the axis.
-    highest = min(highest, 20 * costs.threshold or 1.0)
+    highest = min(axis_end(study, costs.threshold), _MOST_ROOM * costs.threshold or 1.0)
     at = np.sort(np.append(thresholds_up_to(highest), costs.threshold))
     if study.cost_columns:
         return Curves(at, {m: _one_threshold_curve(study, m, at, costs) for m in methods})

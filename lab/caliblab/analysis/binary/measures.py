@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caliblab.analysis.binary.decisions import Curves, thresholds_up_to, useful_threshold
+from caliblab.analysis.binary.decisions import Curves, axis_end, thresholds_up_to
 from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.calibrators.base import Calibrator
@@ -84,18 +84,19 @@ def _held_out(study: BinaryStudy, measure: BinaryMeasure, method: str) -> Floats
     if study.cross_fitted and study.no_repair_reason:
         at_half = _values_at(study.raw, measure, np.array([0.5]))
         return np.array([math.nan, math.nan, *at_half])
-    counts = np.zeros((4, 3))
+    # One Bayes threshold serves every fold, so that the one that is printed gives this value.
+    rule = _optimum(study.calibration, measure).bayes
+    counts, bayes = np.zeros((4, 3)), rule.threshold if rule else math.nan
     for index, (train, test) in enumerate(study.folds):
         if not len(train):
             continue
-        found = raw = _optimum(train, measure)
+        found = _optimum(train, measure)
         searched = repaired = test
         if method != RAW:
             held_out = study.held_out(method)
             repaired, calibrator = held_out.pooled_after[index], held_out.calibrators[index]
             if calibrator and not calibrator.map_.keeps_order:
                 searched, found = repaired, _optimum(_repaired(train, calibrator), measure)
-        bayes = raw.bayes.threshold if raw.bayes else math.nan
         counts[:, :1] += _cuts(searched).above(found.boundary)
         counts[:, 1:] += _counts(_cuts(repaired), np.array([bayes, 0.5]))
         counts[:, np.isnan([found.boundary, bayes, 0.5])] = math.nan
@@ -120,7 +121,7 @@ def measure_curves(study: BinaryStudy, measure: BinaryMeasure, tuning: Tuning) -
     """Thresholds that include the marked ones, and each method's values there on the test rows."""
     marked = [tuned.threshold for tuned in tuning.methods.values() if tuned.threshold >= 0]
     marked += [tuning.bayes.threshold] if tuning.bayes else []
-    highest = min(1.0, max(useful_threshold(study), 1.25 * max(marked, default=0)))
+    highest = axis_end(study, max(marked, default=0))
     thresholds = np.sort(np.append(thresholds_up_to(highest), marked))
     values = {m: _values_at(study.table(m), measure, thresholds) for m in tuning.methods}
     return Curves(thresholds, values)

@@ -49,7 +49,7 @@ def _method_report(study: BinaryStudy, method: str, settings: Settings) -> Binar
     return BinaryMethodReport(
         **fields,
         diagnosis=diagnosis_of(study, method),
-        ambiguity=ambiguity_of(study.table(method), settings, costs, [settings.delta]),
+        ambiguity=ambiguity_of(study, method, settings, [settings.delta]),
         one_threshold=one_threshold(study, method, costs),
         raw_threshold=None if method == RAW else raw_threshold(study, method, costs),
     )

@@ -9,13 +9,15 @@ from caliblab.measures.aggregation import AVERAGES, IndicatorMatrix
 from caliblab.measures.measure import BinaryMeasure
 from caliblab.multiclass.decisions import abstaining_curve
 
+_POINTS = 101  # of a curve
+
 
 def abstaining_curves(
     study: MatrixStudy, methods: tuple[str, ...], cost_matrix: str
 ) -> tuple[Floats, dict[str, Floats]]:
     """Costs of abstaining, up to where it never pays, and each method's cost per 100 there."""
     choices = {method: study.choices(method, cost_matrix) for method in methods}
-    prices = np.linspace(0, max(one.risk.max() for one in choices.values()), 101)
+    prices = np.linspace(0, max(one.risk.max() for one in choices.values()), _POINTS)
     weight = study.test.weights
     return prices, {
         method: abstaining_curve(one, weight, prices) for method, one in choices.items()

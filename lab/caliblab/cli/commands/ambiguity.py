@@ -8,6 +8,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from caliblab.analysis.binary.ambiguity import DEFAULT_DELTAS, ambiguity_of
+from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import RAW
 from caliblab.analysis.models import Analysis
 from caliblab.cli.reading import add_reading_flags, read_file
@@ -51,12 +52,10 @@ def run(arguments: Namespace) -> int:
     analysis, methods = Analysis(predictions, settings.seed), (RAW, *settings.methods)
     if not analysis.has_probabilities:
         raise ValueError("ambiguity needs probabilities: fit a repair and apply it first")
+    studies = [one for one in map(analysis.study, analysis.names) if isinstance(one, BinaryStudy)]
     found = {
-        study.name: {
-            m: ambiguity_of(study.table(m), settings, study.costs(settings), deltas, rule)
-            for m in methods
-        }
-        for study in map(analysis.study, analysis.names)
+        study.name: {m: ambiguity_of(study, m, settings, deltas, rule) for m in methods}
+        for study in studies
     }
     source = predictions.source
     if arguments.json:
@@ -65,9 +64,7 @@ def run(arguments: Namespace) -> int:
         print(to_json({"source": source, "settings": used | {"rule": rule}, "models": models}))
         return 0
     print("\n".join(map(paragraph, (source.title, *source.notes))))
-    for name in found:
-        print(
-            "\n" + ambiguity_text(name, analysis.study(name).row_count, found[name], settings.beta)
-        )
+    for study in studies:
+        print("\n" + ambiguity_text(study, found[study.name], settings.beta))
     print("\n" + LEGEND)
     return 0

@@ -85,6 +85,6 @@ def _properties_text(measure: BinaryMeasure) -> list[str]:
 
 def _model_text(name: str, measure: BinaryMeasure, tuning: Tuning, study: BinaryStudy) -> list[str]:
     header, cells = words.tuning_table(tuning, study)
-    answer = f"{name}: {words.best(tuning, study)} {words.bayes(measure, tuning.bayes)}"
+    answer = f"{name}: {words.best(tuning, study)} {words.tuned_bayes(measure, tuning, study)}"
     rows = [[label_of(method), *row] for method, row in cells.items()]
     return [paragraph(answer), columns([header, *rows])]

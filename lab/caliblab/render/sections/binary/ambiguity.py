@@ -16,6 +16,7 @@ from caliblab.render.ambiguity_figures import (
     models_figure,
     profile_figure,
 )
+from caliblab.render.ambiguity_words import band_ends, brief_threshold
 from caliblab.render.costs import cost_boxes
 from caliblab.render.glossary import Meaning, term
 from caliblab.render.html import figure, join, lead, note, side_by_side, table, tag
@@ -25,8 +26,8 @@ from caliblab.render.view import Section, View
 
 _CENTERS = {"half": "0.5", "f1": "t*, the best F1", "cost": "The cost threshold"}
 _CAVEATS = (
-    "Each row is decided by its side of the band. So the cost “on all” is the overview's "
-    "only if the band is centred on the cost threshold; around 0.5, a repair can raise it. The "
+    "With no band, a row is decided by which side of the centre it lies on. That is the overview's "
+    "rule only if the centre is the cost threshold, so around 0.5 a repair can raise the cost. The "
     "person's time and mistakes are not counted, and t* is found on these same rows. The measures "
     "are from Kian Maleki (2026), “The Ambiguity Range Framework”."
 )
@@ -34,7 +35,7 @@ _AREAS = (
     "A model that seldom guesses keeps its precision and recall wherever the threshold is put, and "
     "fills these plots. Overconfidence helps to fill them, so a sound repair can raise AA_PR."
 )
-_MOST_AT_ONCE = 50_000
+_MOST_AT_ONCE = 50_000  # distinct scores; a pass over more would hold up a control
 _HISTOGRAM_BINS = 50
 _NO_POSITIVES = "no positive rows"
 
@@ -48,32 +49,32 @@ def _tables(view: View) -> dict[str, PooledTable]:
     return {method: study.table(method) for method in view.methods}
 
 
-def _brief(rows: PooledTable, probability: float, *, lower: bool = False) -> str:
-    spelled = spelling.threshold(probability, rows.score, inclusive=lower)
-    return spelled if "e" in spelled else spelled.rstrip("0").rstrip(".")
-
-
-def _ends(rows: PooledTable, low: float, high: float) -> str:
-    return f"{_brief(rows, low, lower=True)} to {_brief(rows, high)}"
+def _band(view: View, method: str) -> ambiguity.AmbiguousBand:
+    return ambiguity.study_band(_study(view), method, view.settings, view.settings.delta)
 
 
 def _ambiguity_lead(view: View) -> str:
     settings, rows = view.settings, _study(view).raw
-    band = ambiguity.band_of(rows, settings.delta, settings, view.costs)
+    band = _band(view, RAW)
     found = band.referral
+    center = brief_threshold(rows, band.center, inclusive=settings.center == "f1")
     rest = "That leaves nothing for the model to decide."
     if found.decided:
         rest = (
             f"On the rest the model errs {spelling.percent(found.error_rate)} of the time, and "
             f"costs {spelling.cost(found.cost)} per 100. Deciding every row at "
-            f"{_brief(rows, band.center)} gives an error rate of "
+            f"{center} gives an error rate of "
             f"{spelling.percent(found.unaided_error_rate)} and a cost of "
             f"{spelling.cost(found.unaided_cost)}."
         )
+    if view.study.cost_columns:
+        rest += " Each mistake has its own row's cost."
+    if view.study.rows.answers:
+        rest += " Here “positive” means giving the answer, and “negative” withholding it."
     if settings.center == "f1" and not rows.positives:
         rest += " With no positive rows there is no t*, so the band stays around 0.5."
     return lead(
-        f"Send the raw scores from {_ends(rows, found.low, found.high)} to a person, and that is ",
+        f"Send the raw scores from {band_ends(rows, found)} to a person, and that is ",
         tag("strong", share_of_rows(view.study, found.referred, band.aa_mass)),
         f". {rest}",
     )
@@ -81,7 +82,7 @@ def _ambiguity_lead(view: View) -> str:
 
 def _band_figure(view: View) -> str:
     study = _study(view)
-    band = ambiguity.band_of(study.raw, view.settings.delta, view.settings, view.costs)
+    band = _band(view, RAW)
     svg = band_figure(study.reliability(RAW, _HISTOGRAM_BINS, "uniform"), band)
     return figure(svg, "Left of the band a row is called negative, and right of it positive.")
 
@@ -99,13 +100,13 @@ def _profile_figure(view: View) -> str:
     return figure(profile_figure(profiles, view.settings.delta, masses), caption)
 
 
-def _band_row(view: View, rows: PooledTable) -> list[str]:
-    band = ambiguity.band_of(rows, view.settings.delta, view.settings, view.costs)
+def _band_row(view: View, method: str) -> list[str]:
+    band, rows = _band(view, method), view.study.table(method)
     found, at_best = band.referral, band.aa_mass_at_f1_threshold
     rest = [cells.undefined("no rows left")] * 2
     if found.decided:
         rest = [
-            join([spell(aided), tag("small", f"{spell(unaided)} on all")])
+            join([spell(aided), tag("small", f"{spell(unaided)} with no band")])
             for spell, aided, unaided in (
                 (spelling.percent, found.error_rate, found.unaided_error_rate),
                 (spelling.cost, found.cost, found.unaided_cost),
@@ -115,7 +116,7 @@ def _band_row(view: View, rows: PooledTable) -> list[str]:
         cells.with_interval(spelling.score(band.aa_mass), band.aa_mass_interval),
         spelling.count(found.referred),
         *rest,
-        _ends(rows, found.low, found.high),
+        band_ends(rows, found),
         spelling.score(at_best) if rows.positives else cells.undefined(_NO_POSITIVES),
     ]
 
@@ -129,7 +130,7 @@ def _band_table(view: View) -> str:
         Meaning("Band", "ends included"),
         Meaning("Mass at t*", "the same δ"),
     )
-    body = [[method_name(m), *_band_row(view, rows)] for m, rows in _tables(view).items()]
+    body = [[method_name(m), *_band_row(view, m)] for m in view.methods]
     return table("The ambiguous band", ["Method", *map(term, header)], body)
 
 
@@ -170,7 +171,7 @@ def _area_row(view: View, rows: PooledTable) -> list[str]:
             spelling.score(ambiguity.aa_pr(rows)), view.later(ambiguity.aa_pr_range, rows)
         ),
         cells.with_interval("…" if aa_f is None else spelling.score(aa_f), aa_f_range),
-        spelling.threshold(ambiguity.best_threshold(rows), rows.score),
+        spelling.threshold(ambiguity.best_threshold(rows), rows.score, inclusive=True),
         *spread,
     ]
 
@@ -179,7 +180,7 @@ def _area_table(view: View) -> str:
     header = (
         Meaning("AA_PR", "0 is best, 1 is chance"),
         Meaning(f"AA_{_f_name(view)}", "0 is best, 1 is chance"),
-        Meaning("t*", "threshold of the best F1"),
+        Meaning("t*", "best F1 from here up"),
         Meaning("Entropy", "mean, in nats"),
         Meaning("Margin", "mean of 1 − |2p − 1|"),
     )

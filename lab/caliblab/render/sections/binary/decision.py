@@ -12,20 +12,12 @@ from caliblab.render.axes import Axis
 from caliblab.render.costs import cost_fields
 from caliblab.render.html import figure, join, lead, link_to, note, side_by_side, table, tag
 from caliblab.render.methods import method_name, style_of
+from caliblab.render.outcome_words import words_for
 from caliblab.render.plot import Plot
 from caliblab.render.rows import weights_note
 from caliblab.render.view import Section, View
 
-_COLUMNS = (
-    "Method",
-    "Predicted positives",
-    "False positives",
-    "False negatives",
-    "Expected cost per 100",
-    "Observed cost per 100",
-    "Observed delta",
-    "Flags raw scores from",
-)
+_COST_COLUMNS = "Expected cost per 100", "Observed cost per 100", "Observed delta"
 
 
 def _decision_lead(view: View) -> str:
@@ -34,9 +26,10 @@ def _decision_lead(view: View) -> str:
         return lead(decisions.row_threshold_sentence(study, verdict_of(study, costs).repair, costs))
     raw = study.decision(RAW, costs)
     threshold = spelling.threshold(raw.threshold, *(study.table(m).score for m in view.methods))
+    words = words_for(study)
     return lead(
-        f"If a false alarm costs {costs.fp:g} and a miss {costs.fn:g}, flag a row when its "
-        "probability is above the threshold of ",
+        f"If {words.false_positive} costs {costs.fp:g} and {words.false_negative} {costs.fn:g}, "
+        f"{words.flag} when its probability is above the threshold of ",
         tag("strong", threshold),
         f". The raw model expects that to cost {spelling.cost(raw.expected_cost)} per 100 "
         f"decisions; on the outcomes it costs {spelling.cost(raw.observed_cost)}.",
@@ -67,7 +60,9 @@ def _from_score(study: BinaryStudy, start: float, stated: float) -> str:
     raw = study.raw
     flagged = spelling.count(float(raw.between(int(raw.given.searchsorted(start)), len(raw)).total))
     differs = (
-        tag("small", f"refitted: flags {flagged}") if flagged != spelling.count(stated) else ""
+        tag("small", f"the saved repair flags {flagged}")
+        if flagged != spelling.count(stated)
+        else ""
     )
     return join([spelling.threshold(start, raw.given, inclusive=True), differs])
 
@@ -94,16 +89,20 @@ def _decision_row(view: View, study: BinaryStudy, method: str) -> list[str]:
 def _decision_table(view: View) -> str:
     study, methods = view.study_as(BinaryStudy), view.methods
     rows = [_decision_row(view, study, method) for method in methods]
+    words = words_for(study)
+    counts = words.flagged, words.false_positives, words.false_negatives
+    start = "Answers from a raw score of" if study.rows.answers else "Flags raw scores from"
+    header = "Method", *counts, *_COST_COLUMNS, start
     last = -1 if study.cost_columns else None  # Then no one raw score parts the rows.
     return join(
-        [table("Decisions", _COLUMNS[:last], (row[:last] for row in rows)), weights_note(study)]
+        [table("Decisions", header[:last], (row[:last] for row in rows)), weights_note(study)]
     )
 
 
 def _layout(view: View) -> str:
     about = note(
-        "Expected cost believes the probabilities; observed cost counts the mistakes. Unsure of "
-        "your costs, or short of reviewers? See ",
+        "The expected cost is what the probabilities predict, and the observed cost counts the "
+        "real mistakes. If you are unsure of your costs, or must keep to an error rate, see ",
         link_to("thresholds", "Thresholds"),
         ".",
     )

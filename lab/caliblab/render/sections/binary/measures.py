@@ -9,6 +9,7 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
 from caliblab.decisions.cost import MAX_COST
 from caliblab.measures.measure import BinaryMeasure
+from caliblab.measures.thresholds import BayesRule
 from caliblab.render import measure_words as words
 from caliblab.render.axes import Axis
 from caliblab.render.controls import set_button
@@ -24,12 +25,22 @@ from caliblab.render.plot import Plot
 from caliblab.render.view import Section, View
 
 
+def _costs_button(study: BinaryStudy, rule: BayesRule) -> str:
+    """Beside a column of costs the setting is a factor, so it is the mean that gets the ratio."""
+    implied, means = {"cost_fp": rule.cost_fp, "cost_fn": rule.cost_fn}, study.cost_columns
+    if not all(means.values()):
+        return ""
+    factors = {role: cost / means.get(role, 1) for role, cost in implied.items()}
+    if sum(factors.values()) >= MAX_COST:
+        return ""
+    label = "Give your mean costs this ratio" if means else "Use these costs in the overview"
+    return tag("p", set_button(label, "overview", **{k: words.cost(v) for k, v in factors.items()}))
+
+
 def _answer(view: View, study: BinaryStudy, measure: BinaryMeasure, tuning: Tuning) -> str:
-    rule, button = tuning.bayes, ""
-    if view.live and rule and not tuning.degenerate and rule.cost_fp + rule.cost_fn < MAX_COST:
-        costs = {"cost_fp": words.cost(rule.cost_fp), "cost_fn": words.cost(rule.cost_fn)}
-        button = tag("p", set_button("Use these costs in the overview", "overview", **costs))
-    answer = lead(words.best(tuning, study), " ", words.bayes(measure, rule))
+    rule = tuning.bayes
+    button = _costs_button(study, rule) if view.live and rule and not tuning.degenerate else ""
+    answer = lead(words.best(tuning, study), " ", words.tuned_bayes(measure, tuning, study))
     name = measure_name(measure) if measure.note or not view.live else ""
     return join([name, answer, button])
 

@@ -16,8 +16,8 @@ from caliblab.variance.sample_size import MIN_EVENTS
 _DRAWN, _LISTED, _MOST_LISTED = 4, 12, 1_000
 _NOTE = (
     "Each class's raw probability is judged against the rest, over all rows. The tests allow for "
-    f"how many there are (Holm). A class with fewer than {MIN_EVENTS} rows, seen or predicted, "
-    "has only their count tested."
+    f"how many classes there are. If a class has fewer than {MIN_EVENTS} rows, and fewer were "
+    "predicted, only its number of rows is tested."
 )
 
 

@@ -28,7 +28,7 @@ def _boxes(view: View) -> Html:
 
     places = range(len(classes))
     rows = ([classes[true], *(cell(true, chosen) for chosen in places)] for true in places)
-    about = note("The cost of choosing a column's class when the row's is true.")
+    about = note("Each row is a true class, and each column a chosen one. Type what that costs.")
     boxes = table("Cost matrix", ["True class", *classes], rows)
     return tag("div", about, boxes, problem_with("cost_matrix"), class_="costs")
 

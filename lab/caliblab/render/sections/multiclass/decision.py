@@ -50,7 +50,7 @@ def _abstaining_figure(view: View) -> str:
         plot.rule(float(costs.abstain), "your cost")
     for method, curve in curves.items():
         plot.line(prices, curve, style_of(method), label_of(method))
-    caption = "A curve levels off where abstaining is too dear to be chosen."
+    caption = "A curve levels off where abstaining is too costly ever to be chosen."
     return figure(plot.svg(), caption)
 
 
@@ -81,7 +81,10 @@ def _layout(view: View) -> str:
         [
             side_by_side(choice, view.panel(_abstaining_figure)),
             view.panel(_decision_table),
-            note("Expected cost believes the probabilities; observed cost uses the true classes."),
+            note(
+                "The expected cost is what the probabilities predict, and the observed cost counts "
+                "the real mistakes."
+            ),
         ]
     )
 
