@@ -10,13 +10,14 @@ from sklearn.metrics import brier_score_loss, log_loss
 import caliblab as cl
 from caliblab.analysis.binary.by_segment import (
     no_segment_repair_reason,
+    repair_work,
     segment_calibrator,
     segment_repair,
 )
 from caliblab.analysis.findings import findings_with_segments
 from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.pipeline import study_of
-from caliblab.analysis.segments import search_notes, segment_search, segment_sentence
+from caliblab.analysis.segments import search_notes, search_work, segment_search, segment_sentence
 from caliblab.calibrators.by_segment import BlendBySegment
 from caliblab.data.predictions import Column, Features, MulticlassPredictions, Predictions
 from caliblab.data.scales import Scale
@@ -148,3 +149,10 @@ def test_held_out_rows_show_no_gain_from_rules_on_noise():
         changes.append(segment_repair(study(y, p, noise)).log_loss_change_from_blend)
     assert np.mean([change.estimate for change in changes]) >= 0
     assert not any(change.high < 0 for change in changes)
+
+
+def test_the_page_can_pause_the_search_and_the_repair():
+    paused, at_once = study(*scored()), study(*scored())
+    for work, whole in (search_work, segment_search), (repair_work, segment_repair):
+        assert not any(work(paused).advance() for _ in range(8))
+        assert whole(paused) == whole(at_once)

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from caliblab.data.predictions import Column, Predictions
 from caliblab.data.serial import to_json
+from caliblab.data.steps import Work
 from caliblab.data.table import score_table
 from caliblab.rules.bins import binned
 from caliblab.rules.features import as_features
@@ -114,7 +115,7 @@ def test_counted_rows_give_what_their_rows_do():
     lines = Predictions(
         scores={"m": p}, positives=1.0 * events, weight=total, weights_are_counts=True
     )
-    counted = segments_of(lines, as_features({"region": region}))
+    counted = Work(segments_of(lines, as_features({"region": region}))).result()
     y = (np.arange(1000) < events[:, None]).ravel()
     plain = find_segments(y, p.repeat(1000), {"region": region.repeat(1000)})
     assert rules(counted) == rules(plain) == ["region is c"]

@@ -7,7 +7,8 @@ from dataclasses import replace
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
 from caliblab.data.memo import memo
-from caliblab.data.predictions import Predictions
+from caliblab.data.predictions import Column, Predictions
+from caliblab.data.steps import Steps, Work
 from caliblab.segments.along import Point, along_feature
 from caliblab.segments.results import Segment, SegmentSearch
 from caliblab.segments.search import NONE_USABLE, segments_of
@@ -36,22 +37,41 @@ def unfit_features(study: Study) -> dict[str, str]:
     return dict.fromkeys(features_tied_to_censoring(study.given), _CENSORED)
 
 
+def parsed_features(rows: Predictions, study: Study) -> Steps[list[Column]]:
+    """Those of these rows that are not unfit."""
+    features = []
+    for name in rows.features:
+        if name not in unfit_features(study):
+            features.append(rows.features[name])
+            yield
+    return features
+
+
 def _with_features(study: Study) -> Predictions:
     """The test rows, or of a large table the sample of them whose features were kept."""
     return study.rows.take(study.rows.features.known)
 
 
-@memo
 def segment_search(study: Study) -> SegmentSearch:
     """The faulty segments of the raw scores. If a sample has the features, counts are scaled up."""
+    return search_work(study).result()
+
+
+@memo
+def search_work(study: Study) -> Work[SegmentSearch]:
+    """That search, for the page to take a step at a time."""
+    return Work(_search(study))
+
+
+def _search(study: Study) -> Steps[SegmentSearch]:
     everyone = study.rows.counts()[0]
     nothing = SegmentSearch(math.nan, (), (), {}, everyone, everyone, no_search_reason(study))
     if nothing.reason:
         return nothing
     rows, unfit = _with_features(study), unfit_features(study)
-    if not (features := [rows.features[name] for name in rows.features if name not in unfit]):
+    if not (features := (yield from parsed_features(rows, study))):
         return replace(nothing, set_aside=unfit, reason=NONE_USABLE)
-    found = segments_of(rows, features, seed=study.seed)
+    found = yield from segments_of(rows, features, seed=study.seed)
     times = everyone / max(found.rows, 1)
     scaled = (replace(s, rows=s.rows * times, events=s.events * times) for s in found.segments)
     return replace(found, segments=tuple(scaled), rows=everyone, set_aside=unfit | found.set_aside)

@@ -13,6 +13,7 @@ from caliblab.data import spelling
 from caliblab.data.arrays import Floats, Indices, ranks, sigmoid
 from caliblab.data.checks import check_range
 from caliblab.data.predictions import Column, Predictions
+from caliblab.data.steps import Steps, Work
 from caliblab.data.table import ScoreTable
 from caliblab.rules.boosting import FOLDS, LEAST_SLOPE, Examples, boost
 from caliblab.rules.conditions import Rule, features_for
@@ -126,7 +127,7 @@ class BlendBySegment(Blend):
         if features is None:
             raise ValueError(_NEEDS_FEATURES)
         rows = binary_rows(y_true, y_prob, sample_weight, weights_are_counts, cluster, logits)
-        return self.fit_rows(rows, as_features(features))
+        return Work(self.fit_rows(rows, as_features(features))).result()
 
     def fit_table(self, table: ScoreTable) -> Self:
         """Fit the blend and no rules, since a table has no features.
@@ -166,8 +167,8 @@ class BlendBySegment(Blend):
         conditions = (one for each in self.rules_ for one in each.rule.conditions)
         return tuple(dict.fromkeys(one.feature for one in conditions))
 
-    def fit_rows(self, rows: Predictions, features: Sequence[Column]) -> Self:
-        """Fit on rows that are already checked.
+    def fit_rows(self, rows: Predictions, features: Sequence[Column]) -> Steps[Self]:
+        """Fit on rows that are already checked, in steps between which the page can answer.
 
         Parameters
         ----------
@@ -178,8 +179,8 @@ class BlendBySegment(Blend):
 
         Returns
         -------
-        BlendBySegment
-            This calibrator, fitted.
+        generator
+            When it ends, it returns this calibrator, fitted.
         """
         rows, features = scored_rows(rows, features)
         table, counts = table_of(rows), rows.row_counts()[0]
@@ -187,11 +188,11 @@ class BlendBySegment(Blend):
         if too_few(*effective_events(table)):
             self.set_aside_ = dict.fromkeys((feature.name for feature in features), _TOO_FEW)
             return self
-        usable, self.set_aside_ = screened(features, table, sigmoid(logit), counts)
+        usable, self.set_aside_ = yield from screened(features, table, sigmoid(logit), counts)
         if usable:
             rng = np.random.default_rng(0)
             source, examples = _in_folds(table, logit, counts, clusters_of(rows), rng)
-            self.intercept_, self.slope_, shifts = boost(
+            self.intercept_, self.slope_, shifts = yield from boost(
                 examples, [bins.take(source) for bins in usable], rng
             )
             largest_first = sorted(shifts, key=lambda rule: -abs(shifts[rule]))

@@ -52,7 +52,7 @@ def repaired_segments(found: SegmentRepair) -> Rows:
         [str(one.rule), *map(spelling.percent, (one.before, one.after, one.observed.estimate))]
         for one in found.segments
     ]
-    return ["Where", "Predicted before", "Predicted after", "Observed"], rows
+    return ["Where", "Before", "After", "Observed"], rows
 
 
 def rule_rows(found: SegmentRepair) -> Rows:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats, Indices, dot, sigmoid, totals
+from caliblab.data.steps import Steps
 from caliblab.rules.bins import MIN_ROWS, Bins
 from caliblab.rules.conditions import Rule
 
@@ -41,7 +42,7 @@ class Boosted(NamedTuple):
     shifts: dict[Rule, float]
 
 
-def boost(examples: Examples, features: Sequence[Bins], rng: np.random.Generator) -> Boosted:
+def boost(examples: Examples, features: Sequence[Bins], rng: np.random.Generator) -> Steps[Boosted]:
     conditions = _Conditions(features, examples.rows)
     folds = [examples.fold != fold for fold in range(FOLDS)]
     trials = [_Booster(examples, conditions, train, rng) for train in folds if train.any()]
@@ -49,11 +50,13 @@ def boost(examples: Examples, features: Sequence[Bins], rng: np.random.Generator
     while len(losses) <= min(_MOST_ROUNDS, int(np.argmin(losses)) + _PATIENCE):
         for trial in trials:
             trial.add_rule()
+        yield
         losses.append(sum(trial.held_out_loss() for trial in trials))
 
     final = _Booster(examples, conditions, np.ones(len(examples.fold), bool), rng)
     for _ in range(np.argmin(losses)):
         final.add_rule()
+        yield
     shifts: dict[Rule, float] = defaultdict(float)
     for chosen, shift in final.steps:
         shifts[conditions.rule(chosen)] += shift

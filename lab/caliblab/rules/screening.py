@@ -7,6 +7,7 @@ import numpy as np
 from caliblab.data.arrays import Floats, Indices, totals
 from caliblab.data.checks import listed
 from caliblab.data.predictions import Column
+from caliblab.data.steps import Steps
 from caliblab.data.table import ScoreTable
 from caliblab.rules.bins import MIN_ROWS, Bins, binned
 from caliblab.rules.features import is_identifier
@@ -20,7 +21,7 @@ _REVEALED_SHARE = 0.75
 
 def screened(
     features: Iterable[Column], raw: ScoreTable, curve: Floats, rows: Floats
-) -> tuple[list[Bins], dict[str, str]]:
+) -> Steps[tuple[list[Bins], dict[str, str]]]:
     """The bins of the features that may be used, and why each of the others may not.
 
     `curve` has each row's calibrated probability, and `rows` how many rows it stands for.
@@ -31,6 +32,7 @@ def screened(
     brier = min(raw.mean((1 - curve) ** 2, curve**2), _brier_knowing(band, raw, rows))
     usable, set_aside = [], {}
     for feature in features:
+        yield
         if is_identifier(feature, rows):
             set_aside[feature.name] = IDENTIFIER
             continue

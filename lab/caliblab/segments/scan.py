@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats, Indices, totals
+from caliblab.data.steps import Steps
 from caliblab.rules.bins import MIN_ROWS, Bins
 from caliblab.rules.conditions import Rule
 from caliblab.segments.score_test import ScoreTest
@@ -65,7 +66,7 @@ class Candidate(NamedTuple):
         return Rule(tuple(one.bins.condition(chosen) for one, chosen in sides))
 
 
-def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Candidate | None:
+def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Steps[Candidate | None]:
     """The candidate with the most evidence against it, and its exact z."""
     lists = {bins: _conditions(bins, test.rows) for bins in features}
     share = _shares(list(lists.values()))
@@ -77,12 +78,17 @@ def worst_candidate(features: Sequence[Bins], test: ScoreTest) -> Candidate | No
         found = (_best_in(block, histograms, share[_kind(block)], test) for block in blocks)
         return [candidate for candidate in found if candidate]
 
-    singles = sorted((one for bins in features for one in best_of_blocks(bins)), key=_rough_log_p)
+    singles: list[Candidate] = []
+    for bins in features:
+        singles += best_of_blocks(bins)
+        yield
+    singles.sort(key=_rough_log_p)
     leading = list(dict.fromkeys(one.block[0].bins for one in singles))[:_LEADING_FEATURES]
     others = singles[1:]
     for first, second in combinations(features, 2):
         if first in leading or second in leading:
             others += best_of_blocks(first, second)
+            yield
     others.sort(key=_rough_log_p)
     # The best single condition is always tested, since it is the easiest to act on.
     tested = [one._replace(z=test.z(one.inside)) for one in (singles[:1] + others)[:_SHORTLIST]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from caliblab.calibrators.blend import blended
 from caliblab.data.arrays import Bools, Floats, Indices, sigmoid
 from caliblab.data.checks import check_count, check_range
 from caliblab.data.predictions import Column, Predictions
+from caliblab.data.steps import Steps, Work
 from caliblab.multiclass.scores import top_label
 from caliblab.rules.bins import Bins
 from caliblab.rules.features import as_features
@@ -106,12 +107,12 @@ def find_segments(
         y_true, y_prob = top_label(y_true, y_prob, classes=classes, logits=logits)
         logits = False
     rows = binary_rows(y_true, y_prob, sample_weight, weights_are_counts, cluster, logits)
-    return segments_of(rows, as_features(features), level=level, seed=seed)
+    return Work(segments_of(rows, as_features(features), level=level, seed=seed)).result()
 
 
 def segments_of(
     rows: Predictions, features: Sequence[Column], *, level: float = LEVEL, seed: int = 0
-) -> SegmentSearch:
+) -> Steps[SegmentSearch]:
     """`find_segments` for one model's checked rows, and a checked column for each feature."""
     check_range(level, "level", 1e-12, 0.5)
     check_count(seed, "seed", 0, 2**63)
@@ -125,7 +126,8 @@ def segments_of(
 
     curve = blended(table)
     logit = curve.log_odds(table.given, rows.logits)
-    usable, set_aside = screened((f.take(drawn) for f in features), table, sigmoid(logit), counts)
+    sampled = (feature.take(drawn) for feature in features)
+    usable, set_aside = yield from screened(sampled, table, sigmoid(logit), counts)
     if not usable:
         return replace(nothing, set_aside=set_aside, reason=NONE_USABLE)
 
@@ -134,7 +136,7 @@ def segments_of(
     by_name = {feature.name: feature for feature in features}
     p_values: list[float] = []
     shown: list[tuple[Segment, Bools]] = []
-    for found, p in _one_after_another(sample, logit, usable, rng):
+    for found, p in (yield from _one_after_another(sample, logit, usable, level, rng)):
         p_values.append(p)
         if p > level:
             break
@@ -189,24 +191,30 @@ def _sample(rows: Predictions, rng: np.random.Generator) -> tuple[Predictions, I
 
 
 def _one_after_another(
-    rows: Predictions, logit: Floats, features: list[Bins], rng: np.random.Generator
-) -> Iterator[tuple[Candidate, float]]:
-    """The worst segment and its p-value; then the worst among the other rows, and so on.
+    rows: Predictions, logit: Floats, features: list[Bins], level: float, rng: np.random.Generator
+) -> Steps[list[tuple[Candidate, float]]]:
+    """The worst segment and its p-value; then the worst among the other rows, while any is faulty.
 
     The curve is fitted afresh to those other rows, since the fault had pulled it away from them.
     """
     table = table_of(rows)
+    tested: list[tuple[Candidate, float]] = []
     for turn in range(MOST_SEGMENTS):
         if turn:
             logit = blended(table).log_odds(table.given, rows.logits)
         test = ScoreTest(table, logit, clusters_of(rows))
-        if (found := worst_candidate(features, test)) is None:
-            return
-        yield found, p_value(found, test, rng)
+        if (found := (yield from worst_candidate(features, test))) is None:
+            break
+        yield
+        tested.append((found, p := p_value(found, test, rng)))
+        if p > level:
+            break
+        yield
         outside = ~found.inside
         rows, features = rows.take(outside), [bins.take(outside) for bins in features]
         if too_few(*effective_events(table := table_of(rows))):
-            return
+            break
+    return tested
 
 
 def _rarer_class(rows: Predictions) -> float:

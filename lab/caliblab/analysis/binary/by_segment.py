@@ -8,12 +8,13 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import BLEND, RAW
 from caliblab.analysis.refitting import ALL_NOISE
 from caliblab.analysis.rows import ModelRows
-from caliblab.analysis.segments import segment_search, unfit_features
+from caliblab.analysis.segments import parsed_features, segment_search, unfit_features
 from caliblab.analysis.study import Study
 from caliblab.calibrators.by_segment import Adjustment, BlendBySegment
 from caliblab.data.arrays import Floats
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
+from caliblab.data.steps import Steps, Work
 from caliblab.data.table import RowValues, ScoreTable
 from caliblab.metrics.scores import log_losses, squared_errors
 from caliblab.rules.conditions import Rule
@@ -62,31 +63,40 @@ def no_segment_repair_reason(study: Study) -> str:
     return study.no_repair_reason
 
 
-def _fitted_on(rows: Predictions, study: Study) -> BlendBySegment:
-    unfit, fitted = unfit_features(study), BlendBySegment()
-    if features := [rows.features[name] for name in rows.features if name not in unfit]:
-        fitted.fit_rows(rows, features)
+def _fitted_on(rows: Predictions, study: Study) -> Steps[BlendBySegment]:
+    fitted = BlendBySegment()
+    if features := (yield from parsed_features(rows, study)):
+        yield from fitted.fit_rows(rows, features)
     else:
         fitted.fit_table(rows.table(study.name))
-    fitted.set_aside_ |= unfit
+    fitted.set_aside_ |= unfit_features(study)
     return fitted
 
 
 @memo
-def _fitted_on_all(study: Study, given: ModelRows) -> BlendBySegment:
-    return _fitted_on(given.forecast.take(given.fitting), study)
+def _fitted_on_all(study: Study, given: ModelRows) -> Work[BlendBySegment]:
+    return Work(_fitted_on(given.forecast.take(given.fitting), study))
+
+
+def _to_ship(study: Study) -> Work[BlendBySegment]:
+    latest = study if study.latest.no_repair_reason else study.latest
+    return _fitted_on_all(study, latest.given)
+
+
+def _awaited(work: Work[BlendBySegment]) -> Steps[BlendBySegment]:
+    while not work.advance():
+        yield
+    return work.result()
 
 
 def segment_calibrator(study: Study) -> BlendBySegment:
     """The repair to ship, fitted on the same rows as any other."""
     if reason := no_segment_repair_reason(study):
         raise ValueError(reason)
-    return _fitted_on_all(
-        study, study.given if study.latest.no_repair_reason else study.latest.given
-    )
+    return _to_ship(study).result()
 
 
-def _held_out(study: BinaryStudy) -> tuple[Predictions, dict[str, Floats]]:
+def _held_out(study: BinaryStudy) -> Steps[tuple[Predictions, dict[str, Floats]]]:
     """The test rows, and their probabilities as they are, under the blend and under this repair."""
     rows, plan, _ = study.folded
     folds = [plan.test(fold) for fold in range(len(plan))]
@@ -96,9 +106,9 @@ def _held_out(study: BinaryStudy) -> tuple[Predictions, dict[str, Floats]]:
         raw = plain = repaired = test.table(study.name).score
         if blend and len(own):  # the first stretch of time has no past to be repaired from
             if study.cross_fitted:
-                fitted = _fitted_on(rows.take(plan.train(fold)), study)
+                fitted = yield from _fitted_on(rows.take(plan.train(fold)), study)
             else:
-                fitted = _fitted_on_all(study, study.given)
+                fitted = yield from _awaited(_fitted_on_all(study, study.given))
             given = test.scores[study.name]
             plain, repaired = blend.predict(given), fitted.predict(given, test.features)
         for parts, probability in zip(found.values(), (raw, plain, repaired), strict=True):
@@ -107,13 +117,21 @@ def _held_out(study: BinaryStudy) -> tuple[Predictions, dict[str, Floats]]:
     return rows.take(np.concatenate(folds)), joined
 
 
-@memo
 def segment_repair(study: Study) -> SegmentRepair | None:
     """None where `no_segment_repair_reason` gives a reason."""
-    if no_segment_repair_reason(study):
-        return None
+    return None if no_segment_repair_reason(study) else repair_work(study).result()
+
+
+@memo
+def repair_work(study: Study) -> Work[SegmentRepair]:
+    """That judgement, for the page to take a step at a time."""
     assert isinstance(study, BinaryStudy)
-    rows, probabilities = _held_out(study)
+    return Work(_judged(study))
+
+
+def _judged(study: BinaryStudy) -> Steps[SegmentRepair]:
+    shipped = yield from _awaited(_to_ship(study))
+    rows, probabilities = yield from _held_out(study)
     table = rows.table(study.name)
     raw, blend, repaired = map(table.rescored, probabilities.values())
 
@@ -133,7 +151,7 @@ def segment_repair(study: Study) -> SegmentRepair | None:
         means = mean_probability(old), mean_probability(new)
         segments.append(RepairedSegment(segment.rule, *means, rate_interval(old)))
     return SegmentRepair(
-        rules=segment_calibrator(study).rules_,
+        rules=shipped.rules_,
         brier_change=change(squared_errors(repaired), squared_errors(raw)),
         log_loss_change=change(losses(repaired), losses(raw)),
         log_loss_change_from_blend=change(losses(repaired), losses(blend)),

@@ -1,6 +1,6 @@
 """Where is the model wrong?"""
 
-from caliblab.analysis.binary.by_segment import no_segment_repair_reason, segment_repair
+from caliblab.analysis.binary.by_segment import no_segment_repair_reason, repair_work
 from caliblab.analysis.findings import findings_with_segments
 from caliblab.analysis.findings.finding import Kind
 from caliblab.analysis.segments import (
@@ -8,14 +8,14 @@ from caliblab.analysis.segments import (
     no_search_reason,
     points_along,
     search_notes,
-    segment_search,
+    search_work,
 )
 from caliblab.analysis.task import Task
 from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.controls import download_button
 from caliblab.render.forest import MOST_ROWS
-from caliblab.render.html import Html, figure, join, lead, note, table, tag
+from caliblab.render.html import Html, figure, join, lead, note, side_by_side, table, tag
 from caliblab.render.segment_figure import along_figure
 from caliblab.render.segment_text import (
     nothing_found,
@@ -42,6 +42,8 @@ _ON_REQUEST = (
     "This adds rules to the blend, each of which moves the probability where one or two conditions "
     "hold. Check that law and policy allow these features to change a score."
 )
+_BEFORE_AND_AFTER = "Each faulty segment's mean probability, on rows that the repair did not see:"
+_RULES = "The rules, largest first. A row gets the sum of all those that it meets:"
 _HOW_TO_NAME = " To name them, open your own file and give those columns the role Feature."
 _DOWNLOADS = {"json": "JSON", "python": "Python", "javascript": "JavaScript", "sql": "SQL"}
 _RULES_SHOWN = 10
@@ -71,7 +73,7 @@ def _row(segment: Segment, view: View) -> list[str]:
 
 def _faulty_segments(view: View) -> str:
     study = view.study
-    if (found := view.later(segment_search, study)) is None:
+    if (found := view.later(search_work, study)) is None:
         return _pending("Searching for segments…")
     notes = note(" ".join(filter(None, [*search_notes(study), _METHOD])))
     if not found.segments:
@@ -89,7 +91,7 @@ def _faulty_segments(view: View) -> str:
 def _along_feature(view: View) -> str:
     study, feature = view.study, view.settings.feature
     if not feature:
-        if (found := view.later(segment_search, study)) is None:
+        if (found := view.later(search_work, study)) is None:
             return ""
         worst = [one.feature for each in found.segments for one in each.rule.conditions]
         feature = next(iter([*worst, *found.features, *study.rows.features]))
@@ -104,7 +106,8 @@ def _along_feature(view: View) -> str:
     drawn = [point for point in points if point in largest]
     left_out = f" Only values with at least {spelling.count(largest[-1].rows)} rows are drawn."
     all_drawn = sum(point.rows for point in drawn) >= study.rows.features.known.sum()
-    return figure(along_figure(feature, drawn), _FIGURE, "" if all_drawn else left_out)
+    caption = _FIGURE if all_drawn else _FIGURE + left_out
+    return side_by_side(figure(along_figure(feature, drawn), caption))
 
 
 def _segment_repair(view: View) -> str:
@@ -112,14 +115,15 @@ def _segment_repair(view: View) -> str:
         return note(_ON_REQUEST) if view.live else ""
     if reason := no_segment_repair_reason(view.study):
         return note(reason)
-    if (found := view.later(segment_repair, view.study)) is None:
+    if (found := view.later(repair_work, view.study)) is None:
         return _pending("Fitting the rules, and judging them on held-out rows…")
     parts = [lead(repair_sentence(found))]
     if found.segments:
-        parts.append(table("Segments before and after, held out", *repaired_segments(found)))
+        header, rows = repaired_segments(found)
+        parts += [note(_BEFORE_AND_AFTER), table("Segments before and after", header, rows)]
     if found.rules:
         header, rows = rule_rows(found)
-        parts.append(table("Rules, largest first", header, rows[:_RULES_SHOWN]))
+        parts += [note(_RULES), table("Rules, largest first", header, rows[:_RULES_SHOWN])]
         if smaller := rows[_RULES_SHOWN:]:
             summary = tag("summary", f"The smaller rules ({len(smaller)})")
             parts.append(tag("details", summary, table("The smaller rules", header, smaller)))
