@@ -37,7 +37,7 @@ def test_a_threshold_has_the_digits_that_its_scores_need():
 def test_a_repairs_raw_threshold_flags_what_its_row_says(split, cost_fn):
     text = shown("decision", cost_fn=cost_fn, calibration=split, methods="temperature")
     row = re.search(
-        r"^ *Temperature +(\d+).*(?<!flags) (\S+) +(?:refitted: flags (\d+) +)?$", text, re.M
+        r"^ *Temperature +(\d+).*(?<!flags) (\S+) +(?:the saved repair flags (\d+) +)?$", text, re.M
     )
     judged = P if split is None else P[~split]
     assert (judged >= float(row[2])).sum() == int(row[3] or row[1])
