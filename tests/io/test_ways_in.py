@@ -79,18 +79,29 @@ def test_the_other_columns_are_features_unless_some_are_named():
     assert not predictions_from(frame, "y", "p", features=[]).features
 
 
-def test_a_large_table_keeps_unnamed_features_for_a_sample(monkeypatch):
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda frame: frame.to_csv(index=False).encode(),
+        lambda frame: frame.assign(note="two\nlines").to_csv(index=False).encode(),
+        lambda frame: frame.to_parquet(row_group_size=7000),
+        lambda frame: frame.to_json(orient="records", lines=True).encode(),
+    ],
+    ids=["csv", "quoted lines", "parquet", "json lines"],
+)
+def test_a_large_table_keeps_unnamed_features_for_a_sample(monkeypatch, saved):
     monkeypatch.setattr(sampling, "_MOST_ROWS", 2000)
-    place = np.arange(60_000)
+    place = np.arange(30_000)
     frame = pd.DataFrame({"y": place % 2, "p": (place + 0.5) / len(place), "debt": -place - 0.5})
-    frame = frame.assign(town=[f"town {at % 50:040}" for at in place], age=place % 7)
-    rows = from_file(frame)
+    frame = frame.assign(town=[f"town {at % 49:040}" for at in place], age=place % 7)
+    file = open_table(io.BytesIO(saved(frame)))
+    rows = read_predictions(file, Choices(y_prob=("p",))).predictions
     known = np.flatnonzero(rows.features.known)
     assert len(known) == pytest.approx(2000, rel=0.1)
     assert known.mean() == pytest.approx(place.mean(), rel=0.05)
-    for name, column in rows.take(known).features.items():
-        assert values(column) == frame[name][known].tolist()
-    assert from_file(frame, features=("debt",)).features.known.all()
+    for name in "debt", "town", "age":
+        assert values(rows.take(known).features[name]) == frame[name][known].tolist()
+    assert read_predictions(file, Choices(features=("debt",))).predictions.features.known.all()
 
 
 def test_a_row_of_units_spoils_neither_a_feature_nor_the_time():
@@ -190,7 +201,10 @@ def test_an_ordinary_duration_costs_one_question_at_most():
 
 def test_the_command_leaves_a_place_for_the_horizon(command):
     FOLLOWED.to_csv("a.csv", index=False)
-    assert "caliblab report a.csv --follow-up days --horizon N\n" in command("report", "a.csv")[2]
+    assert (
+        "caliblab report a.csv --follow-up days --horizon N --y-true status"
+        in command("report", "a.csv")[2]
+    )
 
 
 @pytest.mark.parametrize(

@@ -163,6 +163,10 @@ def choices_form(
         for name in list(controls)
         if name in asked or (values[name] and not answers)
     ]
+    parts = [
+        _table(first_values, values) if first_values else "",
+        tag("div", *first, class_="controls") if first else "",
+    ]
     buttons = [tag("button", "Analyse", type="submit", class_="primary")]
     if question and file and (labels or "labels" in question.fields or "y_true" in question.fields):
         text = "Use another file of outcomes" if labels else "Add a file of outcomes"
@@ -170,8 +174,7 @@ def choices_form(
     return tag(
         "form",
         _answers(answers, states) if answers else "",
-        _table(first_values, values) if first_values else "",
-        tag("div", *first, class_="controls") if first else "",
+        *(reversed(parts) if question else parts),  # what is asked for stands by the question
         details("More choices", tag("div", *controls.values(), class_="controls")),
         tag("input", type="hidden", name="shown", value=values["shown"]),
         tag("div", *buttons, class_="downloads"),

@@ -9,6 +9,7 @@ from caliblab.io.errors import Answer, ReadError, question
 
 # Each doubt costs a pass over the file.
 _MOST_DOUBTS = 6
+_OF_ANOTHER_READING = {"y_true", "class_outcomes", "multilabel", "rows", "id", "sheet"}
 
 
 def one_question(
@@ -25,10 +26,10 @@ def one_question(
         doubts.append(error)
         others += [each._replace(changes={**taken, **each.changes}) for each in error.answers[1:]]
         taken |= error.answers[0].changes
-        if taken.get("horizon") == "":  # only the user can go on from here
-            break
         try:
-            final = settled(replace(choices, **taken))
+            # Only the user knows the horizon, but any one shows the rest of the reading.
+            tried = taken | {"horizon": "1"} if taken.get("horizon") == "" else taken
+            final = settled(replace(choices, **tried))
         except ReadError as later:
             error = later
         else:
@@ -45,6 +46,11 @@ def one_question(
     best = Answer(
         ". ".join(each.meaning for each in first), taken, "" if first[1:] else first[0].values
     )
+    # An answer about something else keeps the outcome and the scores of the best reading.
+    kept: dict[str, Any] = {name: taken[name] for name in ("y_true", "y_prob") if name in taken}
+    for at, (meaning, changes, values) in enumerate(others):
+        if _OF_ANOTHER_READING.isdisjoint(changes):
+            others[at] = Answer(meaning, {**kept, **changes}, values)
     answers = [each._replace(changes=new(each.changes)) for each in (best, *others)]
     asked = question(" ".join(map(str, doubts)), answers)
     fields = dict.fromkeys(name for doubt in doubts for name in doubt.fields)

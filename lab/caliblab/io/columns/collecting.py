@@ -15,7 +15,7 @@ from caliblab.data.scales import SCALES
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.contents import (
     Kinds,
-    NumberContents,
+    by_kind,
 )
 from caliblab.io.columns.features import FeatureSample
 from caliblab.io.errors import Answer, ReadError, question
@@ -56,19 +56,16 @@ class Scan(Tally):
         notes = []
         self.contents = {name: kind(name, table.decimal, choices) for name, kind in kinds.items()}
         self._rows: list[Sequence[int]] = []
-        self.sample, every = FeatureSample(table, choices, others), kinds | others
-        numeric = [name for name in every if every[name] is NumberContents]
-        text = [name for name in every if every[name] is not NumberContents]
-        unasked = set(text) - choices.named()
-        positions = ([table.position(name, "") for name in names] for names in (numeric, text))
+        self.sample = FeatureSample(table, choices, others)
+        names, (numeric, text) = by_kind(table, kinds)
+        unasked = set(names[len(numeric) :]) - choices.named()
         ragged = 0
-        for block in table.blocks(*positions):
+        for block, pick in table.blocks_with_more(numeric, text, self.sample.positions):
             if not choices.skip_invalid:
                 table.refuse_ragged(block)
             ragged += len(block.ragged)
-            columns = dict(zip(numeric + text, [*block.numeric, *block.text], strict=True))
-            self.sample.add(len(block.rows), columns)
-            for name, cells in columns.items():
+            self.sample.add(block, pick)
+            for name, cells in zip(names, [*block.numeric, *block.text], strict=True):
                 if (contents := self.contents.get(name)) is not None:
                     contents.add(cells)
                     if name in unasked and contents.size > _MOST_UNASKED_TEXT:
@@ -86,7 +83,7 @@ class Scan(Tally):
         if ragged:
             notes.append(f"Left out: {counted(ragged)} whose cells do not line up with the header.")
         self.notes += notes
-        # Rows with neither an outcome nor a score, such as one of units, whose other cells must not count.
+        # Rows with neither an outcome nor a score, such as one of units: no cell counts.
         self.void = np.zeros_like(self.kept)
 
     def numbers(self, name: str, is_invalid: Callable[[Floats], Bools], wanted: str) -> Floats:

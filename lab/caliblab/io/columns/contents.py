@@ -21,6 +21,7 @@ from caliblab.data.labels import Labels
 from caliblab.data.roles import Cells, spelled
 from caliblab.io.columns.choices import Choices
 from caliblab.io.errors import ReadError
+from caliblab.io.formats.tables import Table
 
 MAX_LABELS = 100_000
 
@@ -168,3 +169,10 @@ class TimestampContents(TextContents):
 
 
 Kinds = dict[str, type[Contents]]
+
+
+def by_kind(table: Table, kinds: Kinds) -> tuple[list[str], list[list[int]]]:
+    """The names, with the numeric columns first, and the positions of those and of the others."""
+    numeric = [name for name in kinds if kinds[name] is NumberContents]
+    text = [name for name in kinds if kinds[name] is not NumberContents]
+    return numeric + text, [[table.position(name, "") for name in each] for each in (numeric, text)]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
@@ -11,9 +10,9 @@ from caliblab.data.arrays import Bools, Floats
 from caliblab.data.predictions import Column, Features
 from caliblab.data.roles import Cells
 from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.contents import Contents, Kinds, TimestampContents
+from caliblab.io.columns.contents import Contents, Kinds, TimestampContents, by_kind
 from caliblab.io.columns.vocabulary import Claim, score_claim
-from caliblab.io.formats.tables import Table
+from caliblab.io.formats.tables import Block, Picker, Table
 
 # Features that nobody named are kept for a sample of about so many rows, or so many cells.
 _MOST_ROWS, _MOST_CELLS = 100_000, 10_000_000
@@ -26,29 +25,33 @@ def _lots(start: int, end: int) -> Floats:
 
 
 class FeatureSample:
-    """A row stays in the sample while its lot times the rows so far is under the limit."""
+    """The rows whose lot, times the table's rows, is under the limit.
+
+    Until the end, that number is a low guess, so some more rows are held than will be used.
+    """
 
     def __init__(self, table: Table, choices: Choices, kinds: Kinds) -> None:
         self._table, self._limit = table, min(_MOST_ROWS, _MOST_CELLS // len(table.columns))
-        self._held = {name: kind(name, table.decimal, choices) for name, kind in kinds.items()}
+        names, self.positions = by_kind(table, kinds)
+        self._held = {name: kinds[name](name, table.decimal, choices) for name in names}
         self._rows = 0
         self._taken: list[Bools] = []
 
-    def add(self, rows: int, columns: Mapping[str, Floats | Sequence[str]]) -> None:
-        start, self._rows = self._rows, self._rows + rows
-        self._taken.append(taken := _lots(start, self._rows) * self._rows < self._limit)
-        for name, contents in self._held.items():
-            cells = columns[name]
-            contents.add(
-                cells[taken] if isinstance(cells, np.ndarray) else [*compress(cells, taken)]
-            )
+    def add(self, block: Block, pick: Picker) -> None:
+        start, self._rows = self._rows, self._rows + len(block.rows)
+        guess = self._rows * max(1, 0.7 / (block.fraction or 1))
+        self._taken.append(taken := _lots(start, self._rows) * guess < self._limit)
+        if self._held:
+            for contents, cells in zip(self._held.values(), pick(taken), strict=True):
+                contents.add(cells)
 
     def features(self, whole: Mapping[str, Contents], choices: Choices, void: Bools) -> Features:
         """`whole` has the columns that were read for every row. No `void` row is ever judged."""
         if choices.features:
             cells = [whole[name].cells().blanked(void) for name in choices.each("features")]
             return _parsed_later(cells, np.ones(self._rows, dtype=bool))
-        held, known = np.concatenate(self._taken), _lots(0, self._rows) * self._rows < self._limit
+        held = np.concatenate(self._taken)
+        known = held & (_lots(0, self._rows) * self._rows < self._limit)
         # What came with the outcomes was not known when the predictions were made.
         taken = replace(choices, group=None, grade=None).named() | set(self._table.joined)
         taken |= {name for name in self._table.columns if name.endswith("_calibrated")}

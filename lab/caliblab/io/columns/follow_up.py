@@ -47,9 +47,9 @@ def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -
             continue
         value = _in_units_of(column, int(horizon[1]), horizon[2]) if horizon else ""
         yes = Answer(
-            f"Yes: the scores are risks by {value or 'a horizon that I give, in its units'}",
+            f"Yes: the scores are risks by {value or 'a horizon, which I give'}",
             {"follow_up": column.name, "horizon": value},
-            f"it runs to {column.span[1]:g}",
+            f"the longest is {column.span[1]:g}",
         )
         no = Answer("No: every outcome is final", {"follow_up": ""})
         message = f"Is {quoted(column.name)} how long each row was followed, up to its outcome?"

@@ -6,12 +6,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, compress, islice
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.cells import number
 from caliblab.data.checks import quoted
 from caliblab.io.errors import ReadError
@@ -21,6 +22,7 @@ from caliblab.io.formats.tables import (
     Addition,
     Block,
     FileTable,
+    Picker,
     block_of,
     find_header,
     is_blank,
@@ -73,6 +75,27 @@ class DelimitedTable(FileTable):
 
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         return (block for block, _, _ in self._pieces(numeric, text))
+
+    def blocks_with_more(
+        self, numeric: Sequence[int], text: Sequence[int], more: Sequence[Sequence[int]]
+    ) -> Iterator[tuple[Block, Picker]]:
+        for block, lines, records in self._pieces(numeric, text):
+            yield block, partial(self._picked, lines, records, more)
+
+    def _picked(
+        self,
+        lines: list[str],
+        records: list[Record] | None,
+        more: Sequence[Sequence[int]],
+        rows: Bools,
+    ) -> list[Floats | Sequence[str]]:
+        if records is not None:
+            records = [*compress(records, rows)]
+        elif (lines := [*compress(lines, rows)]) and (plain := self._plain_columns(lines, *more)):
+            return [plain[at] for at in chain(*more)]
+        else:
+            records = [*_records(lines, self.delimiter, 1)]
+        return [*block_of([each.cells for each in records], (), [], [*chain(*more)], 0).text]
 
     def write(self, output: IO[bytes], addition: Addition) -> None:
         assert self.encoding

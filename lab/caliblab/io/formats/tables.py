@@ -5,10 +5,13 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import chain, compress
 from typing import IO, NamedTuple
 
-from caliblab.data.arrays import Floats
+import numpy as np
+
+from caliblab.data.arrays import Bools, Floats
 from caliblab.data.cells import decimal_mark, number, trimmed
 from caliblab.data.checks import counted, listed, quoted
 from caliblab.io.errors import Answer, ReadError, question
@@ -29,6 +32,10 @@ class Block(NamedTuple):
     fraction: float
     # Rows whose cells do not line up with the header. They are not among `rows`.
     ragged: Sequence[int] = ()
+
+
+# Gives further columns for the chosen rows of a block.
+Picker = Callable[[Bools], list[Floats | Sequence[str]]]
 
 
 class Addition(NamedTuple):
@@ -83,6 +90,19 @@ class Table(ABC):
     def blocks(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Block]:
         """The columns at these positions, from the first row to the last."""
 
+    def blocks_with_more(
+        self, numeric: Sequence[int], text: Sequence[int], more: Sequence[Sequence[int]]
+    ) -> Iterator[tuple[Block, Picker]]:
+        """Each block, and a picker of `more` numeric and text columns. A format that can do so
+        parses only the rows that are picked.
+        """
+        for block in self.blocks([*numeric, *more[0]], [*text, *more[1]]):
+            rest = [*block.numeric[len(numeric) :], *block.text[len(text) :]]
+            own = block._replace(
+                numeric=block.numeric[: len(numeric)], text=block.text[: len(text)]
+            )
+            yield own, partial(_picked, rest)
+
     @property
     def preview(self) -> list[list[str]]:
         return [[trimmed(cell) for cell in row] for row in self.sample[:5]]
@@ -122,6 +142,10 @@ class FileTable(Table):
     @abstractmethod
     def write(self, output: IO[bytes], addition: Addition) -> None:
         """Copy the file, with new columns after the last."""
+
+
+def _picked(columns: Sequence[Floats | Sequence[str]], rows: Bools) -> list[Floats | Sequence[str]]:
+    return [c[rows] if isinstance(c, np.ndarray) else [*compress(c, rows)] for c in columns]
 
 
 def block_of(
