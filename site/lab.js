@@ -103,6 +103,13 @@ export class Lab {
     this.#ask();
   }
 
+  /** @param {string} answer Choices with which to read the reader's file again, as JSON. */
+  readAgain(answer) {
+    if (!(this.own && this.address.own)) return;
+    const form = [...this.own.form, ["answer", answer]];
+    this.show({ ...this.own, data: `${this.own.data}+`, form, names: this.names() });
+  }
+
   /** @param {string} kind */
   download(kind) {
     const data = this.address.own ? (this.own?.data ?? "") : this.address.source;
@@ -229,10 +236,7 @@ export class Lab {
     if (reply.problems) controls.showProblems(reply.problems);
     if (reply.blob && reply.download) save(reply.blob, reply.download);
     if (reply.notice) notify(reply.notice);
-    if (reply.answer && this.own && !this.#hasMoved) {
-      const form = [...this.own.form, ["answer", reply.answer]];
-      this.show({ ...this.own, data: `${this.own.data}+`, form, names: this.names() });
-    }
+    if (reply.answer) this.readAgain(reply.answer);
   }
 
   /** @param {Open} request @param {Reply} reply */

@@ -32,6 +32,8 @@ function change(texts, control) {
 /** @param {HTMLInputElement} control */
 function read(control) {
   if (control.id === "example") lab.pick(control.value);
+  if (control.dataset.role)
+    lab.readAgain(JSON.stringify({ [control.dataset.role]: control.value }));
   if ("filter" in control.dataset) filterChoices(control);
   if (control.dataset.setting) change({ [control.dataset.setting]: settingText(control) }, control);
 }
@@ -109,11 +111,10 @@ addEventListener("click", (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return; // for a new tab
     event.preventDefault();
   }
-  const { set, view, download, table, copy: text } = element.dataset;
+  const { set, view, download, table } = element.dataset;
   if (view) openView(view);
   if (set) change(JSON.parse(set));
   if (download) lab.download(download);
-  if (text) copy(element, text, "Select the text and copy it yourself.");
   if (table) handOverTable(element);
   BUTTONS[element.id]?.(element);
 });

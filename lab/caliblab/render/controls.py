@@ -1,7 +1,7 @@
 """Form controls, each bound to one setting by `data-setting`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from caliblab.render.html import Html, tag
 
@@ -81,8 +81,13 @@ def set_button(label: str, chapter: str = "", **settings: object) -> Html:
     return tag("button", label, type="button", data_set=change, data_view=chapter or None)
 
 
-def copy_button(label: str, text: str) -> Html:
-    return tag("button", label, type="button", data_copy=text)
+def column_menu(role: str, label: str, columns: Sequence[str], chosen: str) -> Html:
+    options = (
+        tag("option", name or "None", value=name, selected=name == chosen)
+        for name in ("", *columns)
+    )
+    menu = tag("select", *options, id=f"column-{role}", data_role=role, autocomplete="off")
+    return tag("div", tag("label", label, for_=f"column-{role}"), menu, class_="field")
 
 
 def download_button(label: str, kind: str, **attributes: object) -> Html:

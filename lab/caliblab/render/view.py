@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, overload
 
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import SPECS, Costs, Settings
 from caliblab.analysis.study import Study
 from caliblab.data.steps import Work
-from caliblab.render.controls import Controls
+from caliblab.render.controls import Controls, column_menu
 from caliblab.render.html import Html, join, tag
 
 S = TypeVar("S", bound=Study)
@@ -61,6 +61,7 @@ class View:
         self.settings = settings
         self.live = live
         self.rewritable = False  # whether the page has a file to give back with a new column
+        self.file_columns: Sequence[str] = ()  # those of the reader's file, on the page
         self.already_drawn: dict[str, Sequence[str]] = {}  # the `reads` of a page as it was built
         self._blocking = blocking
         self._panels: dict[str, _Panel] = {}
@@ -101,6 +102,13 @@ class View:
         """A row of controls, which a report without Python leaves out."""
         return tag("div", *fields, class_="controls") if self.live else Html()
 
+    def column_menu(self, role: str, label: str) -> Html:
+        """For the reader's own file, a menu that has it read again with a column in this role."""
+        if not self.file_columns:
+            return Html()
+        column = self.analysis.predictions.columns.get(role)
+        return column_menu(role, label, self.file_columns, column.name if column else "")
+
     def panel(self, draw: Draw) -> Html:
         """A fragment that is redrawn whenever a setting that `draw` read has changed.
 
@@ -122,7 +130,12 @@ class View:
         parts = tag("summary", summary), tag("div", content, id=name, class_="panel")
         return tag("details", *parts, data_panel=name if self.live else None)
 
-    def later(self, compute: Callable[..., T | Work[T]], *arguments: Hashable) -> T | None:
+    @overload
+    def later(self, compute: Callable[..., Work[T]], *arguments: Hashable) -> T | None: ...
+    @overload
+    def later(self, compute: Callable[..., T], *arguments: Hashable) -> T | None: ...
+
+    def later(self, compute: Callable[..., Any], *arguments: Hashable) -> Any:
         """`compute(*arguments)`, or None until the page has had an idle moment for it.
 
         If that gives `Work`, the page takes one step of it in each idle moment.
@@ -133,7 +146,7 @@ class View:
                 self._lacking.append(job)
                 return None
             self._run(job)
-        result: T | Exception = self._results[job]
+        result = self._results[job]
         if isinstance(result, Exception):
             raise result
         return result

@@ -1,7 +1,7 @@
 """The data that the page shows, and which settings belong to them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,6 +38,10 @@ class Data(NamedTuple):
     id: str
     analysis: Analysis
     upload: "Upload | None" = None
+
+    @property
+    def file_columns(self) -> Sequence[str]:
+        return self.upload.table.columns if self.upload and self.upload.table else ()
 
     @property
     def cost_columns(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ Reply = dict[str, Any]
 Texts = Mapping[str, str]
 _NONE: Texts = {}
 _NOT_BUILT: Reads = {}
+_IDLE_MOMENT_S = 0.015  # short steps of slow work share one request, up to about a frame
 _PICKED = {*NAMING} - {"cost_matrix", "since"}  # from a menu of what the data have
 
 
@@ -56,7 +58,7 @@ class Session:
         answers: dict[str, Callable[..., Reply]] = {
             "link": self.follow_link,
             "update": self.update,
-            "step": lambda texts: {"fragments": self.view.step()},
+            "step": self.step,
             "wait": lambda texts: {"fragments": {}},
             "open": self.open_file,
             "download": self.download,
@@ -107,6 +109,12 @@ class Session:
         if dropped := self._lacking(texts, problems):
             reply["values"] = {name: settings.texts()[name] for name in dropped}
         return reply | self._take_problems(texts, problems) | self._state()
+
+    def step(self, texts: Texts) -> Reply:
+        began, fragments = time.monotonic(), self.view.step()
+        while self.view.waiting and time.monotonic() - began < _IDLE_MOMENT_S:
+            fragments |= self.view.step()
+        return {"fragments": fragments}
 
     def open_file(
         self,
@@ -202,6 +210,7 @@ class Session:
         data = data._replace(analysis=data.analysis.under(settings))
         view = View(data.analysis, settings, live=True, blocking=self._blocking)
         view.already_drawn = dict(built)
+        view.file_columns = data.file_columns
         view.rewritable = bool(data.upload and not data.upload.reading.from_confidence)
         fragments = {
             "source": data.upload.summary() if data.upload else Html(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from caliblab.data.predictions import Predictions
 from caliblab.render.html import Html, join, link_to, tag
 from caliblab.render.sections import Chapter
 from caliblab.render.view import View
@@ -25,10 +26,13 @@ def sidebar(view: View, example: str | None) -> Html:
     menu = tag("select", *options, id="example", autocomplete="off")
     data = tag("label", "Data", for_="example"), menu
     about = tag("small", analysis.predictions.source.notes[0]) if example else ""
+    labelled = isinstance(analysis.predictions, Predictions) and analysis.predictions.multilabel
     return join(
         [
             tag("div", *data, about, class_="field"),
-            control.select("model", "Model", {name: name for name in analysis.names}),
+            control.select(
+                "model", "Label" if labelled else "Model", {name: name for name in analysis.names}
+            ),
             control.slider("bins", "Bins", 1, 100, 1),
             control.select("binning", "Binning", {"uniform": "Uniform", "quantile": "Quantile"}),
         ]

@@ -52,12 +52,11 @@ def _factor_and_column(text: str) -> tuple[float, str | None]:
 
 def typed_columns(texts: Mapping[str, str], data: Data) -> dict[str, str]:
     """The column that each cost names, as in 0.8*amount, if the data have it."""
-    known = data.upload.table.columns if data.upload and data.upload.table else ()
     named = {cost: _factor_and_column(texts.get(cost, ""))[1] for cost in COSTS}
     return {
         cost: column
         for cost, column in named.items()
-        if column and (column in known or column == data.cost_columns.get(cost))
+        if column and (column in data.file_columns or column == data.cost_columns.get(cost))
     }
 
 
