@@ -12,6 +12,7 @@ _PUBLIC = {
     "calibrators.beta": "Beta",
     "calibrators.blend": "Blend",
     "calibrators.by_group": "BlendByGroup",
+    "calibrators.by_label": "BlendByLabel",
     "calibrators.by_segment": "BlendBySegment",
     "calibrators.matrix.blend": "MatrixBlend",
     "calibrators.isotonic": "Isotonic",

@@ -5,6 +5,7 @@ from caliblab.api import analyze as analyze
 from caliblab.calibrators.beta import Beta as Beta
 from caliblab.calibrators.blend import Blend as Blend
 from caliblab.calibrators.by_group import BlendByGroup as BlendByGroup
+from caliblab.calibrators.by_label import BlendByLabel as BlendByLabel
 from caliblab.calibrators.by_segment import BlendBySegment as BlendBySegment
 from caliblab.calibrators.isotonic import Isotonic as Isotonic
 from caliblab.calibrators.matrix.blend import MatrixBlend as MatrixBlend

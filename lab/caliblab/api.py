@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from caliblab.analysis.binary.measures import measure_of
 from caliblab.analysis.binary.report import binary_report
 from caliblab.analysis.binary.study import BinaryStudy
+from caliblab.analysis.labels import label_calibrator, labels_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.report import multiclass_report
 from caliblab.analysis.multiclass.sets import sets_to_save
@@ -28,6 +29,7 @@ from caliblab.analysis.settings import (
     factor_and_column,
 )
 from caliblab.analysis.shipping import shipped
+from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
 from caliblab.analysis.verdict import Verdict
 from caliblab.data.notebook import Svg
@@ -46,6 +48,7 @@ from caliblab.render.text import report_text
 from caliblab.render.view import View
 
 REPORT_VERSION = 1
+_MOST_LABELS_IN_FULL = 20  # a whole report takes ten times as long as a label's findings
 
 
 class Report:
@@ -76,18 +79,29 @@ class Report:
 
     @cached_property
     def models(self) -> Mapping[str, Any]:
-        """Each model's `BinaryReport` or `MulticlassReport`, by name."""
+        """Each model's `BinaryReport` or `MulticlassReport`, by name.
+
+        Labels come worst first. Past 20 of them, all but the chosen one have only a brief `Label`.
+        """
+        analysis, settings = self.analysis, self.settings
         reports: dict[str, Any] = {}
-        for study in self.analysis.each_study():
+        studies: Iterable[Study] = analysis.each_study()
+        if analysis.has_labels:
+            reports = {label.name: label for label in labels_of(analysis).labels}
+            if len(reports) > _MOST_LABELS_IN_FULL:
+                studies = [analysis.study(settings.model)] if settings.model else []
+        for study in studies:
             if isinstance(study, BinaryStudy):
-                reports[study.name] = binary_report(self.analysis, study, self.settings)
+                reports[study.name] = binary_report(analysis, study, settings)
             elif isinstance(study, MatrixStudy):
-                reports[study.name] = multiclass_report(self.analysis, study, self.settings)
+                reports[study.name] = multiclass_report(analysis, study, settings)
         return reports
 
     @property
     def verdict(self) -> Verdict:
-        """The verdict on the chosen model, which is the first unless `model=` named another."""
+        """The verdict on the first model, or the one that `model=` named, or on all labels."""
+        if self.analysis.has_labels:
+            return labels_of(self.analysis).verdict
         study = self.analysis.study(self.settings.model)
         return whole_verdict_of(study, study.costs(self.settings))
 
@@ -99,7 +113,8 @@ class Report:
         method : str, optional
             A repair to fit whatever the verdict says, such as "blend" or "isotonic".
         model : str, optional
-            The model to repair, if not the chosen one.
+            The model to repair, if not the chosen one. Labels get one repair for all, unless
+            this names one of them.
 
         Returns
         -------
@@ -111,6 +126,8 @@ class Report:
         ValueError
             If no method is named and the verdict objects to a repair, or has a question.
         """
+        if self.analysis.has_labels and not model:
+            return label_calibrator(self.analysis, method)
         return shipped(self.analysis.study(model or self.settings.model), self.settings, method)
 
     def guarantee(self) -> Guarantee:
@@ -136,7 +153,7 @@ class Report:
         source = self.analysis.predictions.source
         models = plain(self.models)
         for model in models.values():
-            model |= model.pop("methods")
+            model |= model.pop("methods", {})
             model["rows"] = int(rows) if (rows := model["rows"]) % 1 == 0 else rows
         return {
             "format": "caliblab-report",
@@ -144,7 +161,8 @@ class Report:
             "source": {"title": source.title, "notes": list(source.notes), "credit": source.credit},
             "settings": {name: plain(getattr(self.settings, name)) for name in SPECS},
             "models": models,
-            "ranking": plain(rankings_of(self.analysis)),
+            "ranking": plain(rankings_of(self.analysis) if self.analysis.has_rivals else None),
+            "verdict": plain(self.verdict),
         }
 
     def to_json(self) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from inspect import signature
 from statistics import NormalDist
@@ -197,27 +197,29 @@ def check_of(
     """
     analysis, settings = report.analysis, report.settings
     notes = list(analysis.predictions.source.notes)
-    unusable = {name: _unusable(analysis, name) for name in analysis.names}
+    if analysis.has_labels and method != RAW:
+        raise ValueError("limits on labels are for the raw scores: apply the repair and check that")
+    # A label may well be scored in few rows, or alike in all.
+    checked = () if analysis.has_labels else analysis.names
+    unusable = {name: reason for name in checked if (reason := _unusable(analysis, name))}
     conditions = [
         Condition(name, "scores", False, reason=f"The column cannot be judged: {reason}.")
         for name, reason in (unusable | dict(passed_over or {})).items()
-        if reason
     ]
     if rule is not None:
         conditions.append(_promise_condition(analysis, rule))
-    for study in (analysis.study(name) for name in analysis.names if not unusable[name]):
-        judged = whole_verdict_of(study, study.costs(settings))
+    usable = [name for name in analysis.names if name not in unusable]
+    for name, judged in _verdicts(report, usable).items():
         kept = not judged.matters and judged.status not in UNJUDGED
         # No limit means anything while the figures depend on blanks, or are not of probabilities.
         unfounded = judged.status == "depends_on_blanks" or (
             judged.status == "not_probabilities" and method == RAW and limits.keys() - _OF_ANY_SCORE
         )
         if verdict or unfounded or not (limits or rule):
-            conditions.append(Condition(study.name, "verdict", kept, reason=_reason(judged)))
+            conditions.append(Condition(name, "verdict", kept, reason=_reason(judged)))
         elif method == RAW and not kept:
-            notes.append(f"The verdict on {quoted(study.name)} is not checked, and would fail.")
-        if not limits:
-            continue
+            notes.append(f"The verdict on {quoted(name)} is not checked, and would fail.")
+    for study in map(analysis.study, usable if limits else ()):
         found = _calibration(study.table(method), settings) | {"rows": study.row_count}
         found |= study.scores(method, settings.bins, settings.binning)
         conditions += _kept(study.name, limits, found)
@@ -227,6 +229,13 @@ def check_of(
                 if small := [one.name for one in groups_of(study, key) if one.too_small]:
                     notes.append(f"Too small to judge for {quoted(study.name)}: {listed(small)}.")
     return Check(tuple(conditions), tuple(notes))
+
+
+def _verdicts(report: Report, models: Sequence[str]) -> dict[str, Verdict]:
+    if report.analysis.has_labels:
+        return {"all labels": report.verdict}
+    studies = map(report.analysis.study, models)
+    return {each.name: whole_verdict_of(each, each.costs(report.settings)) for each in studies}
 
 
 def _promise_condition(analysis: Analysis, rule: object) -> Condition:

@@ -49,7 +49,7 @@ def test_a_named_chapter_must_have_something_to_show():
 
 def test_a_rating_is_never_shown_as_if_it_were_a_probability():
     report = cl.analyze(Y, np.ceil(5 * P), scale="score", chapters="all")
-    assert list(report.figures()) == ["reliability-blend.svg"]
+    assert list(report.figures()) == ["reliability-blend.svg", "guarantee.svg"]
     assert not re.search("Raw|O:E", report.to_text())
     with pytest.raises(ValueError, match="apply the repair"):
         report.tables()

@@ -3,7 +3,7 @@
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import ALL_CHAPTERS, SPECS, WRITTEN_CHAPTERS, Settings
 
-_USUAL = "overview", "labels", "classes", "models", "validation", "groups", "segments", "time"
+_OF_COLUMNS = {"classes", "models", "validation", "groups", "segments", "time"}
 
 
 def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
@@ -15,7 +15,9 @@ def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
     if not wanted:
         changed = [name for name in SPECS if getattr(settings, name) != SPECS[name].default]
         wanted = {SPECS[name].metadata.get("chapter", "") for name in (*changed, *settings.given)}
-        wanted |= {*_USUAL, "method"}
+        wanted |= {"overview", "labels", "method"}
+        if settings.model or not analysis.has_labels:  # these are about one model
+            wanted |= _OF_COLUMNS
         if not analysis.study(settings.model).costs(settings).assumed:
             wanted.add("decision")
         if analysis.predictions.source.default_model:  # an example, which compares the repairs

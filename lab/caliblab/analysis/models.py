@@ -51,6 +51,17 @@ def _check_segments(study: Study, settings: Settings) -> None:
             raise SettingError("by_segment", reason)
 
 
+def _check_labels(study: Study, settings: Settings) -> None:
+    """The verdict on many labels and their repair know nothing of segments, or of rules."""
+    one_label = "takes one label at a time, with that label's outcome and score"
+    if study.rows.features_named:
+        raise ValueError(f"a search of named features {one_label}")
+    if settings.by_group:
+        raise SettingError("by_group", f"a repair by group {one_label}")
+    if "guarantee" in settings.given and not settings.model:
+        raise SettingError("guarantee", "a guarantee is for one label: name it as the model")
+
+
 def _check_promises(study: Study, settings: Settings) -> None:
     """Neither module is on the page's way to start."""
     if settings.guarantee.strip():
@@ -85,6 +96,16 @@ class Analysis:
     def has_probabilities(self) -> bool:
         """False if any model's scores only rise with the risk, as ratings do."""
         return all(scale.name != "score" for scale in self.predictions.scales.values())
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the models are labels, each with an outcome of its own."""
+        return isinstance(self.predictions, Predictions) and self.predictions.multilabel
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether there are several models of one outcome, which can be ranked."""
+        return len(self.names) > 1 and not self.has_labels
 
     def with_default_costs(self, settings: Settings) -> Settings:
         """The settings, with these rows' own default for each cost that was not given."""
@@ -127,6 +148,8 @@ class Analysis:
         for setting in sorted(settings.given | ({"by_group"} if settings.by_group else set())):
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):
                 raise SettingError(setting, f"the setting {setting} has no effect without {need}")
+        if self.has_labels:
+            _check_labels(study, settings)
         _check_segments(study, settings)
         _check_promises(study, settings)
         if "versus" in settings.given and settings.versus == study.name:
@@ -139,7 +162,7 @@ class Analysis:
         return {
             TWO_CLASSES: binary,
             MANY_CLASSES: not binary,
-            PAIRS: len(self.names) > 1 and not counted,
+            PAIRS: self.has_rivals and not counted,
             GROUPS: binary and len(data.keys_of("group")) == 1,
             FEATURES: bool(data.features),
             TIME: "time" in data.columns,

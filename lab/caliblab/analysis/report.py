@@ -101,7 +101,8 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
 
 def model_fields(analysis: Analysis, study: Study, settings: Settings) -> dict[str, Any]:
     """The fields of any `ModelReport`, but for its methods."""
-    fields, rival = summary_fields(study, settings), rival_of(analysis, study.name, settings.versus)
+    fields = summary_fields(study, settings)
+    rival = rival_of(analysis, study.name, settings.versus) if analysis.has_rivals else None
     deltas = comparison_of(analysis, study.name, rival, settings).differences if rival else {}
     return {
         **fields,

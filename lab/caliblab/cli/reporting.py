@@ -10,6 +10,8 @@ from caliblab.data.predictions import AnyPredictions
 def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Report:
     with naming_the_flag():
         report = report_on(predictions, settings)
+    if report.analysis.has_labels:
+        return report
     study = report.analysis.study(settings.model)
     with progress_bar("Analysing") as progress:
         for done, method in enumerate(shown := study.shown(settings.methods), 1):

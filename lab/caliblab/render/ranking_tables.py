@@ -90,7 +90,7 @@ def comparison_sheet(model: str, rival: str, found: Comparison) -> Sheet:
 
 def ranking_sheets(analysis: Analysis, settings: Settings) -> Iterator[Sheet]:
     """None with one model. Two models are compared where `versus` names one."""
-    if len(analysis.names) < 2:
+    if not analysis.has_rivals:
         return
     yield ranking_sheet(ranking := ranking_of(analysis, False), False)
     if ranking.standings:

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.by_segment import segment_repair
@@ -11,6 +11,7 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.chapters import chosen_chapters
 from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.judgement import UNJUDGED
+from caliblab.analysis.labels import Labels, labels_of
 from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.sets import SetsReport, sets_of
@@ -90,8 +91,12 @@ def _groups_text(study: GroupStudy) -> str:
     for group in study.groups[:_MOST_GROUPS]:
         rates = map(spelling.probability, (group.mean_probability, group.observed_rate))
         rows.append([group.name, spelling.count(group.rows), *rates, group.finding])
-    rest = len(study.groups) - _MOST_GROUPS
-    return columns(rows) + (f"\nWorst first; the JSON holds {rest:,} more." if rest > 0 else "")
+    return columns(rows) + _the_rest(len(study.groups))
+
+
+def _the_rest(count: int) -> str:
+    rest = count - _MOST_GROUPS
+    return f"\nWorst first; the JSON holds {rest:,} more." if rest > 0 else ""
 
 
 def repair_in_parts_text(study: Study, settings: Settings) -> Iterator[str]:
@@ -169,12 +174,29 @@ def _model_text(
         yield from map(_sheet_text, model_sheets(study, settings, brief=True))
 
 
+def _labels_text(found: Labels, chapters: Collection[str]) -> Iterator[str]:
+    if "overview" in chapters:
+        yield _headed(f"{len(found.labels):,} labels", verdict_text(found.verdict))
+    if "labels" in chapters:
+        rows = [["Label", "Events", "Predicted", "Observed", "Brier", "Finding"]]
+        for label in found.labels[:_MOST_GROUPS]:
+            whole = label.finding
+            rates = map(spelling.probability, (whole.mean_probability, whole.observed_rate))
+            figures = spelling.count(whole.events), *rates, spelling.score(label.raw.brier)
+            rows.append([label.name, *figures, label.worst.finding])
+        yield columns(rows) + _the_rest(len(found.labels))
+
+
 def report_text(analysis: Analysis, settings: Settings) -> str:
     source, chosen = analysis.predictions.source, analysis.study(settings.model)
     chapters = chosen_chapters(analysis, settings)
     parts = ["\n".join(map(paragraph, (source.title, *source.notes)))]
     models: list[str] = []
-    for study in analysis.each_study():
+    studies: Iterable[Study] = analysis.each_study()
+    if analysis.has_labels:
+        parts += _labels_text(labels_of(analysis), chapters)
+        studies = [chosen] if settings.model else []
+    for study in studies:
         models += _model_text(study, settings, chapters, detailed=study is chosen)
     if "models" in chapters:
         parts += map(_sheet_text, ranking_sheets(analysis, settings))

@@ -70,7 +70,11 @@ def run(arguments: argparse.Namespace) -> int:
         _check_not_data(output)
         reading = read_file(arguments)
         predictions = reading.predictions
-        if len(predictions.models) > 1:
+        one_column = isinstance(predictions, Predictions) and not predictions.multilabel
+        of_labels = isinstance(predictions, Predictions) and predictions.multilabel
+        if of_labels and (idle := settings.given - {"since", "seed"}):
+            raise ValueError(f"{flag_of(min(idle))} is for one label: give its outcome and score")
+        if len(predictions.models) > 1 and not of_labels:
             models = listed(predictions.models)
             raise ValueError(f"a calibrator is for one model: choose from {models} with --y-prob")
         report = report_with_progress(predictions, settings)
@@ -80,7 +84,7 @@ def run(arguments: argparse.Namespace) -> int:
             fitted, remark = _promise(report)
         else:
             fitted, remark = _repair(report, arguments.method)
-        if isinstance(predictions, Predictions):
+        if one_column:
             column = DERIVED_COLUMN if reading.from_confidence else predictions.models[0]
             fitted = fitted.reading(column)
         if language == "json":
@@ -122,9 +126,13 @@ def _repair(report: Report, method: str | None) -> tuple[Any, str]:
     study, settings, verdict = report.analysis.study(), report.settings, report.verdict
     gain = islice(repair_in_parts_text(study, settings), 1)
     print(verdict_text(verdict), *gain, sep="\n", file=sys.stderr)
-    if not method and objection_to_default(study, settings) in verdict.sentences:
+    of_labels = report.analysis.has_labels
+    objection = verdict.objection if of_labels else objection_to_default(study, settings)
+    if not method and objection in verdict.sentences:
         raise ValueError("nothing was saved. To have a repair all the same, name its --method")
     calibrator = report.calibrator(method)
+    if of_labels:
+        return calibrator, f"Fitted: {calibrator.label}, for {len(report.analysis.names):,} labels."
     remark = f"Fitted: {calibrator.label} on {quoted(study.name)}. {calibrator.caveat()}".strip()
     if not method and keeps_the_scores(study, settings):
         remark += (

@@ -35,9 +35,9 @@ class Chapter(NamedTuple):
 OVERVIEW = Chapter("overview", "Overview")
 CHAPTERS = (
     OVERVIEW,
-    Chapter("labels", "Labels", ("labels",)),
+    Chapter("labels", "Labels", ("labels",), lambda it: it.has_labels),
     Chapter("classes", "Classes", ("classes",)),
-    Chapter("models", "Models", ("models",), lambda analysis: len(analysis.names) > 1),
+    Chapter("models", "Models", ("models",), lambda it: it.has_rivals),
     Chapter("validation", "Validation", ("validation", "grades")),
     Chapter("groups", "Groups", ("groups",), lambda it: "group" in it.predictions.columns),
     Chapter("segments", "Segments", ("segments",), lambda it: bool(it.predictions.features)),

@@ -1,6 +1,6 @@
 """What a reader can leave with. The page's `web/downloads.py` makes the files."""
 
-from caliblab.analysis.methods import RAW, label_of
+from caliblab.analysis.methods import BLEND, RAW, label_of
 from caliblab.analysis.pipeline import verdict_of
 from caliblab.analysis.shipping import keeps_the_scores, objection_to_default
 from caliblab.analysis.task import Task
@@ -46,15 +46,16 @@ def _about(view: View) -> str:
 
 
 def _shipped(view: View) -> str:
-    study = view.study
+    study, own_file = view.study, _OWN_FILE if view.rewritable else {}
+    if view.analysis.has_labels:
+        about = lead("The calibrator is one blend for all labels.")
+        return join([about, _row("Calibrator", _CALIBRATOR | own_file)])
     if study.no_repair_reason:
         return lead(study.no_repair_reason)
     if not view.settings.ship and (objection := objection_to_default(study, view.settings)):
         return lead(objection, " To take a repair all the same, choose it by name.")
     forms = _CALIBRATOR | {"sql": "SQL"} if study.task is Task.BINARY else _CALIBRATOR
-    return join(
-        [lead(_about(view)), _row("Calibrator", forms | (_OWN_FILE if view.rewritable else {}))]
-    )
+    return join([lead(_about(view)), _row("Calibrator", forms | own_file)])
 
 
 def _chapter_choice(view: View) -> Html:
@@ -66,7 +67,8 @@ def _chapter_choice(view: View) -> Html:
 def _layout(view: View) -> str:
     if not view.live:
         return ""
-    repairs = {method: label_of(method) for method in view.study.methods[1:]}
+    named = [BLEND] if view.analysis.has_labels else view.study.methods[1:]
+    repairs = {method: label_of(method) for method in named}
     menu = view.control.select("ship", "Repair to ship", {"": "The default"} | repairs)
     return join(
         [

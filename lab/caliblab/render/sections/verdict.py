@@ -15,7 +15,7 @@ from caliblab.data import spelling
 from caliblab.data.predictions import MulticlassPredictions
 from caliblab.render.cells import Spell
 from caliblab.render.controls import download_button, set_button
-from caliblab.render.html import Html, join, lead, link_to, tag, tiles
+from caliblab.render.html import Html, join, lead, link_to, note, tag, tiles
 from caliblab.render.methods import method_name
 from caliblab.render.view import Section, View
 from caliblab.uncertainty.interval import Interval
@@ -104,9 +104,9 @@ def _sentence_on_models(analysis: Analysis, model: str) -> str:
 
 
 def _search(study: Study) -> object:
-    from caliblab.analysis.segments import segment_search  # not on the page's way to start
+    from caliblab.analysis.segments import search_work  # not on the page's way to start
 
-    return segment_search(study)
+    return search_work(study)
 
 
 def _verdict(view: View) -> str:
@@ -115,22 +115,38 @@ def _verdict(view: View) -> str:
     verdict = (verdict_of if searching else whole_verdict_of)(study, costs)
     judged = "Judged on", f"{spelling.count(study.row_count)} rows", _about_rows(study)
     figures = tiles(judged, _gap(verdict), *_repair(verdict, not costs.assumed, view.live))
+    return _said(view, study.name, verdict, figures, _SEARCHING if searching else "")
+
+
+def _said(view: View, who: str, verdict: Verdict, figures: Html, pending: str = "") -> Html:
     offered = view.live and verdict.repair != RAW
     download = download_button("Download the repair", "repair", class_="primary")
-    headline = tag("span", study.name, ": ", class_="model"), verdict.headline
+    headline = tag("span", who, ": ", class_="model"), verdict.headline
     return join(
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
             *(lead(_pointing(each, verdict.pointers.get(each))) for each in verdict.sentences),
-            _SEARCHING if searching else "",
+            pending,
             _answers(verdict.question) if view.live and verdict.question else "",
             tag("div", figures, download if offered else "", class_="summary"),
         ]
     )
 
 
+def _labels_verdict(view: View) -> str:
+    from caliblab.analysis.labels import labels_of  # not on the page's way to start
+
+    if (found := view.later(labels_of, view.analysis)) is None:
+        return lead(tag("span", "Judging every label: computing…", class_="pending"))
+    judged = "Judged on", f"{len(found.labels):,} labels", f"{len(found.verdict.findings):,} off"
+    below = note(f"What follows is about the label “{view.study.name}” alone.")
+    return join([_said(view, "All labels", found.verdict, tiles(judged)), below])
+
+
 def _layout(view: View) -> str:
-    rivals = len(view.analysis.names) > 1
+    if view.analysis.has_labels:
+        return view.panel(_labels_verdict)
+    rivals = view.analysis.has_rivals
     return join([view.panel(_verdict), view.panel(_better_model) if rivals else ""])
 
 
