@@ -103,6 +103,14 @@ def test_the_built_page_is_not_drawn_again_for_a_first_answer():
     assert finished(session, reply)["panel-score-table"] in built
 
 
+def test_a_link_redraws_only_what_differs_from_the_built_page():
+    builder = Session(ADULT, blocking=True)
+    builder.follow_link({})
+    reply = ask(Session(ADULT), type="link", fields={"bins": "12"}, built=builder.view.reads())
+    assert reply["fragments"].keys() == {"panel-diagrams", "panel-score-table"}
+    assert (reply["link"], reply["values"]["bins"]) == ({"v": "1", "bins": "12"}, "12")
+
+
 def test_a_bad_value_is_named_and_the_rest_applied(session):
     reply = ask(session, type="update", texts={"bins": "12", "cost_fp": "-1", "model": "nobody"})
     assert reply["link"] == {"v": "1", "bins": "12"}

@@ -83,9 +83,11 @@ class Session:
         linked = {name: text for name, text in wanted.items() if name not in kept}
         settings, problems = settings_from(data.starting | kept | linked, Settings(), data)
         view = wanted.get("view", OVERVIEW.id)
-        reply = self._show(data, {"view": view}, settings.texts(), _NOT_BUILT if fields else built)
-        if built and not reply["link"]:
-            reply["fragments"] = {}
+        if built and (data.id, view) == (DEFAULT_EXAMPLE, OVERVIEW.id):
+            self._show(data, {}, built=built)  # so only the panels that differ are drawn
+            reply = self.update(settings.texts()) | {"values": settings.texts()}
+        else:
+            reply = self._show(data, {"view": view}, settings.texts())
         if view != self._chapter.id:
             complaints.append(f"these data have no view called {view!r:.40}")
         complaints += [f"{name}: {problems[name]}" for name in linked if name in problems]
