@@ -112,7 +112,7 @@ def _on_all_rows(study: Study, whole: Finding) -> str:
     if whole.miscalibrated:
         words = f"the probabilities are {overall.direction}, by {gap} percentage points on average"
         if overall.size.estimate < overall.small_gap <= overall.size.high:
-            return f"{words} and perhaps by {bound}."
+            return f"{words} (at most about {bound})."
         return f"{words}."
     if study.too_few_reason:
         return study.too_few_reason
