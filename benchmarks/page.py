@@ -16,9 +16,11 @@ from benchmarks.harness import sample
 from caliblab.web.builder.cache import read_files, write_files
 from caliblab.web.builder.downloads import WHEELS, pyodide_dir, wheel
 from caliblab.web.builder.site import build_site
+from caliblab.web.examples import DEFAULT_EXAMPLE, EXAMPLES
 
 STARTS = 5
 THREE_FRAMES_MS = 3 * 1000 / 60
+LONGEST_WAIT_MS = 100
 
 Row = tuple[str, str, str, bool]
 _Times = dict[str, list[float]]
@@ -74,6 +76,22 @@ _MOVE = """async (input) => {
   set(input, start);
   return [input.labels[0].textContent.trim(), times];
 }"""
+# A control that is moved during a step of idle work waits until that step ends.
+_WATCH_STEPS = """
+window.steps = [];
+const post = Worker.prototype.postMessage;
+Worker.prototype.postMessage = function (request) {
+  const began = performance.now();
+  window.idle = false;
+  this.addEventListener("message", function answered({ data }) {
+    if (data.type !== "reply") return;
+    this.removeEventListener("message", answered);
+    if (request.type === "step") steps.push(performance.now() - began);
+    window.idle = !data.reply.waiting;
+  });
+  post.call(this, request);
+};
+"""
 _CONTROLS = "input[type=range], .field > input[inputmode=decimal]"
 
 
@@ -151,6 +169,34 @@ def _use(browser: Browser, url: str, file: Path) -> Iterator[Row]:
         yield f"{label}: input to paint, 95th centile", measured, "50 ms", met
 
 
+def _longest_steps(browser: Browser, url: str) -> dict[str, float]:
+    """In each view of each example, the longest step of idle work."""
+    longest = {}
+    with browser.new_context(service_workers="block") as context:
+        context.add_init_script(_WATCH_STEPS)
+        page = context.new_page()
+        page.goto(url)
+        for example in EXAMPLES:
+            if example != DEFAULT_EXAMPLE:
+                page.get_by_label("Data", exact=True).select_option(example)
+            page.wait_for_selector("html[data-state=ready]")
+            for title in page.locator("nav a").all_inner_texts():
+                page.locator("nav").get_by_role("link", name=title).click()
+                page.wait_for_selector("html[data-state=ready]")
+                page.wait_for_function("() => idle")
+                longest[f"{example}, {title}"] = page.evaluate("Math.max(0, ...steps.splice(0))")
+    return longest
+
+
+def _idle_work(browser: Browser, url: str) -> Row:
+    runs = [_longest_steps(browser, url) for _ in range(3)]
+    steps = {place: float(np.median([run[place] for run in runs])) for place in runs[0]}
+    worst = sorted(steps, key=lambda place: -steps[place])[:3]
+    measured = "; ".join(f"{steps[place]:.0f} ms ({place})" for place in worst)
+    met = steps[worst[0]] <= LONGEST_WAIT_MS
+    return "Longest steps of idle work", measured, f"{LONGEST_WAIT_MS} ms", met
+
+
 def rows() -> Iterator[Row]:
     """What was measured, the result, the goal, and whether it was met."""
     with tempfile.TemporaryDirectory() as scratch, served(Path(scratch)) as url:
@@ -170,4 +216,5 @@ def rows() -> Iterator[Row]:
         data, file = sample(1_000_000, "full", seed=int(time.time())), Path(scratch, "large.csv")
         pl.DataFrame({"y": data.y, "p": data.p}).write_csv(file)
         with chromium() as browser:
+            yield _idle_work(browser, f"{url}lab/")
             yield from _use(browser, f"{url}lab/", file)
