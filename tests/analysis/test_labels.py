@@ -13,6 +13,8 @@ from caliblab.analysis.models import Analysis
 from caliblab.calibrators.by_label import BlendByLabel
 from caliblab.data.arrays import sigmoid
 from caliblab.io.arrays import array_predictions
+from caliblab.render.view import View
+from render_support import sections_html
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "calibrators_v3" / "blend_by_label.json"
 
@@ -148,3 +150,13 @@ def test_bad_input_to_the_repair():
         BlendByLabel().fit(p, y, labels=["a", "b"]).predict(pd.DataFrame(p, columns=["a", "c"]))
     with pytest.raises(ValueError, match="would name one group"):
         BlendByLabel().fit(p, y, labels=["a", "A"]).by_group()
+
+
+def test_the_section_lists_the_labels_as_text():
+    y, p, _ = world(800, [-1] * 14, np.arange(14) / 10)
+    one = analysis(y, pd.DataFrame(p, columns=[f"<b>{k}" for k in range(14)]))
+    html = sections_html(View(one, cl.Settings(), live=True), "labels")
+    assert f"in {len(labels_of(one).verdict.findings)} of the 14 labels" in html
+    assert "&lt;b&gt;13" in html
+    assert "<b>" not in html
+    assert "The other labels" in html

@@ -145,6 +145,15 @@ def test_the_coverage_of_sets_is_that_of_leaving_each_row_out(by_class):
     assert np.dot(found.sizes, np.arange(len(found.sizes))) == pytest.approx(found.mean_size)
 
 
+def test_the_printed_threshold_gives_the_same_sets():
+    labels, matrix = many()
+    printed = sets_of(study(labels, matrix), Settings()).sentence.split()[8].rstrip(".")
+    assert len(printed) < 9
+    assert (
+        (matrix >= float(printed)) == PredictionSets().fit(matrix, labels).predict(matrix)
+    ).all()
+
+
 def test_sets_name_the_rare_class_and_are_withheld_as_a_threshold_is():
     assert sets_of(study(*many()), Settings()).classes[0].name == "3"
     clustered = study(*many(), cluster=np.arange(ROWS) // 2)

@@ -16,6 +16,7 @@ from caliblab.calibrators.maps import log_odds
 from caliblab.data.arrays import Bools, Floats, Indices, dot, sigmoid, totals
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
+from caliblab.data.steps import Steps
 from caliblab.data.table import ScoreTable, concatenate
 from caliblab.uncertainty.beta import student_quantile
 from caliblab.uncertainty.interval import Interval
@@ -58,10 +59,11 @@ def fitted(data: Predictions, labels: Mapping[str, LabelRows]) -> BlendByLabel:
 
 def _fold_repairs(
     data: Predictions, labels: Mapping[str, LabelRows], plan: Plan
-) -> list[BlendByLabel | None]:
+) -> Steps[list[BlendByLabel | None]]:
     folds, parts = max(len(plan), int(plan.fold.max()) + 1), {}
     for name, rows in labels.items():
         parts[name] = in_steps(_table(data, name, rows.fitting), plan.fold[rows.fitting], folds)
+        yield
     repairs: list[BlendByLabel | None] = []
     for training in plan.training:
         tables = {
@@ -69,17 +71,21 @@ def _fold_repairs(
             for name, own in parts.items()
         }
         repairs.append(BlendByLabel().fit_labels(tables) if any(tables.values()) else None)
+        yield
     return repairs
 
 
-def held_out_change(data: Predictions, labels: Mapping[str, LabelRows], seed: int) -> Interval:
+def held_out_change(
+    data: Predictions, labels: Mapping[str, LabelRows], seed: int
+) -> Steps[Interval]:
     """The repair's change in log loss, as a share of the raw loss and averaged over the labels.
 
-    Each label counts alike, however rare, but for those that lose less in all than `MIN_EVENTS`
-    nats: a share of so little would be all noise.
+    Every label counts alike, however rare, unless its total loss is under `MIN_EVENTS`. It then
+    counts less, since a share of so little would be all noise.
     """
     given, plan = shared_plan(data, seed)
-    repairs, weights = _fold_repairs(data, labels, plan), data.weights
+    repairs = yield from _fold_repairs(data, labels, plan)
+    weights = data.weights
     if not data.weights_are_counts:
         weights = weights / weights.mean()
     tests = [plan.test(fold) for fold in range(len(plan))]
@@ -99,6 +105,7 @@ def held_out_change(data: Predictions, labels: Mapping[str, LabelRows], seed: in
         scale = max(loss := dot(weights, old), MIN_EVENTS)
         change += (new - old) / scale
         raw += loss / scale
+        yield
     if not raw:
         return Interval(0.0)
     found = _total(change[given.judged] / raw, weights[given.judged], given.test)
@@ -121,7 +128,7 @@ def _total(values: Floats, weights: Floats, rows: Predictions) -> Interval:
     spreads = [(float(squares.sum()), rows.counts()[0])]
     for unit in _units(rows):
         sums = totals(unit, deviation)
-        spreads.append((dot(sums, sums), np.count_nonzero(np.bincount(unit))))
+        spreads.append((dot(sums, sums), int(np.count_nonzero(np.bincount(unit)))))
     if min(count for _, count in spreads) < 2:
         return Interval(total)
     margin = max(student_quantile(n - 1) * math.sqrt(spread * n / (n - 1)) for spread, n in spreads)

@@ -32,6 +32,7 @@ from caliblab.calibrators.by_label import BlendByLabel
 from caliblab.data import spelling
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Predictions
+from caliblab.data.steps import Steps, Work
 from caliblab.metrics.binned import reliability_of
 from caliblab.metrics.scores import auc_of, brier_of, log_loss_of
 from caliblab.uncertainty.interval import Interval
@@ -133,10 +134,21 @@ def _study(analysis: Analysis, name: str) -> Study:
     return BinaryStudy(rows, replace(plan, fold=fold), seed, None)
 
 
+def _study_each(analysis: Analysis) -> Steps[list[_Studied]]:
+    studied = []
+    for name in analysis.names:
+        studied.append(_studied(_study(analysis, name), len(analysis.names), analysis.since))
+        yield
+    return studied
+
+
 @memo
+def _studying(analysis: Analysis) -> Work[list[_Studied]]:
+    return Work(_study_each(analysis))
+
+
 def _each_label(analysis: Analysis) -> list[_Studied]:
-    names = analysis.names
-    return [_studied(_study(analysis, name), len(names), analysis.since) for name in names]
+    return _studying(analysis).result()
 
 
 def _label_rows(analysis: Analysis) -> dict[str, LabelRows]:
@@ -157,11 +169,22 @@ def _no_repair_reason(analysis: Analysis) -> str:
     return f"A repair needs at least {MIN_EVENTS} positive and {MIN_EVENTS} negative outcomes."
 
 
-@memo
 def labels_of(analysis: Analysis) -> Labels:
+    return labels_work(analysis).result()
+
+
+@memo
+def labels_work(analysis: Analysis) -> Work[Labels]:
+    """The same, for the page to take a label at a time."""
+    return Work(_judge(analysis))
+
+
+def _judge(analysis: Analysis) -> Steps[Labels]:
+    while not _studying(analysis).advance():
+        yield
     studied, change = _each_label(analysis), Interval(math.nan)
     if not _no_repair_reason(analysis):
-        change = held_out_change(_data(analysis), _label_rows(analysis), analysis.seed)
+        change = yield from held_out_change(_data(analysis), _label_rows(analysis), analysis.seed)
     labels = tuple(sorted((each.label for each in studied), key=lambda one: severity(one.worst)))
     return Labels(_verdict(analysis, labels, change), labels, change)
 

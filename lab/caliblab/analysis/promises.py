@@ -23,7 +23,7 @@ from caliblab.uncertainty.counts import count_test, rate_interval
 from caliblab.uncertainty.interval import LEVEL, Interval
 
 # What the page tries until the reader names a target.
-_EXAMPLES = {False: "precision=0.9", True: "max_error=0.05"}
+_EXAMPLES = {False: "recall=0.9", True: "max_error=0.05"}
 MEASURE_NAMES = {
     "precision": "Precision",
     "recall": "Recall",

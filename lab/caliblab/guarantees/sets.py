@@ -41,7 +41,7 @@ def kth_smallest(values: Floats, counts: Floats | None, k: int) -> float:
     if counts is None:
         return float(np.partition(values, k - 1)[k - 1])
     order = np.argsort(values)
-    return float(values[order[min(counts[order].cumsum().searchsorted(k), len(order) - 1)]])
+    return float(values[order[min(int(counts[order].cumsum().searchsorted(k)), len(order) - 1)]])
 
 
 def pools(data: MulticlassPredictions, by_class: bool) -> list[Indices | slice]:

@@ -11,8 +11,11 @@ from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.data import spelling
 from caliblab.data.arrays import Bools, Floats, dot, totals
+from caliblab.data.matrix import probability_blocks
 from caliblab.data.memo import memo
 from caliblab.data.predictions import MulticlassPredictions
+from caliblab.data.scales import Scale
+from caliblab.guarantees.digits import short_threshold
 from caliblab.guarantees.rule import exact, exact_percent
 from caliblab.guarantees.sets import (
     PredictionSets,
@@ -114,8 +117,17 @@ def _by_class(
     return sorted(found, key=lambda one: (one.covered.high, one.name))
 
 
-def _sentence(sets: PredictionSets, mean_size: float, sizes: Floats) -> str:
-    start = "its own threshold" if sets.by_class else exact(float(sets.thresholds_[0]))
+def _spelled(threshold: float, test: MulticlassPredictions) -> str:
+    """In the fewest digits that give these rows the same sets."""
+    blocks = probability_blocks(test.matrix, test.logits)
+    below = max(block.max(initial=-1, where=block < threshold) for _, block in blocks)
+    return exact(short_threshold(threshold, math.nextafter(below, 1), threshold, Scale()))
+
+
+def _sentence(
+    sets: PredictionSets, test: MulticlassPredictions, mean_size: float, sizes: Floats
+) -> str:
+    start = "its own threshold" if sets.by_class else _spelled(float(sets.thresholds_[0]), test)
     whatever = ", whichever class that is" if sets.by_class else ""
     words = (
         f"Keep each class whose probability is at least {start}. The set then holds the true class "
@@ -151,7 +163,7 @@ def _report(study: Study, text: str, by_class: bool, since: str) -> SetsReport:
     size = held.sum(axis=1)
     sizes, mean_size = totals(size, share, 2), dot(share, size.astype(np.float64))
     return SetsReport(
-        *(coverage, by_class, True, _sentence(sets, mean_size, sizes)),
+        *(coverage, by_class, True, _sentence(sets, test, mean_size, sizes)),
         *(float(share[covered].sum()), mean_size, tuple(sizes.tolist())),
         tuple(_by_class(sets, test, covered)),
     )

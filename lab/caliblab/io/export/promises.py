@@ -97,7 +97,7 @@ def _script(promise: Guarantee | PredictionSets, language: str) -> str:
     declared = "".join(
         script.constant.format(key, laid_out(value)) + "\n" for key, value in constants.items()
     )
-    return writer.module(_heading(promise, script.marker), declared, scale, [function])
+    return str(writer.module(_heading(promise, script.marker), declared, scale, [function]))
 
 
 def _sql(rule: Guarantee, dialect: str) -> str:

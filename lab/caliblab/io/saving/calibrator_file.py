@@ -34,7 +34,7 @@ from caliblab.io.saving.stored import fields_of, require, restored
 FORMAT, VERSION = "caliblab-calibrator", 3
 MAX_BYTES = 16_000_000
 
-AnyCalibrator = Calibrator | MatrixCalibrator
+AnyCalibrator = Calibrator | MatrixCalibrator | BlendByLabel
 
 _BINARY = CALIBRATORS | {kind.name: kind for kind in (BlendByGroup, BlendByLabel, BlendBySegment)}
 # What a file says of its input and of its fit, ahead of the method.

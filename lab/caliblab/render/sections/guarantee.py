@@ -1,5 +1,7 @@
 """From what score may the model act alone, if it must keep a promise?"""
 
+import math
+
 import numpy as np
 
 from caliblab.analysis.methods import RAW
@@ -12,8 +14,7 @@ from caliblab.analysis.promises import (
     promise_of,
     rule_of,
 )
-from caliblab.analysis.task import Task
-from caliblab.guarantees.rule import MEASURES, Guarantee, exact_percent
+from caliblab.guarantees.rule import CONFIDENCE, MEASURES, Guarantee, exact_percent
 from caliblab.render.axes import Axis
 from caliblab.render.controls import set_button
 from caliblab.render.html import figure, join, lead, note, side_by_side, tag
@@ -25,7 +26,7 @@ from caliblab.render.view import Section, View
 _SHORTCUTS = {
     "precision=0.9": "Precision 90%",
     "recall=0.95": "Recall 95%",
-    "false_positive_rate=0.01": "False positives 1%",
+    "false_positive_rate=0.01": "False alarms 1%",
     "max_error=0.05": "Errors 5%",
 }
 _FOR_ANSWERS = {f"max_error={rate}": f"Errors {rate:.0%}" for rate in (0.01, 0.02, 0.05, 0.1)}
@@ -42,10 +43,19 @@ def _rule(view: View) -> Guarantee:
     return rule_of(view.study, view.settings.guarantee, view.settings.since)
 
 
+def _nearest_target(rule: Guarantee) -> str:
+    if math.isnan(rule.attainable):
+        return ""
+    text = f"{rule.measure}={rule.attainable}"
+    if rule.confidence != CONFIDENCE:
+        text += f", confidence={rule.confidence}"
+    return tag("p", set_button(f"Promise {exact_percent(rule.attainable)}", guarantee=text))
+
+
 def _promise(view: View) -> str:
     rule, on_test = _rule(view), promise_of(view.study, view.settings).on_test
     if not rule.promised:
-        return lead(rule.reason)
+        return join([lead(rule.reason), _nearest_target(rule) if view.live else ""])
     rest = str(rule).removeprefix(rule.instruction)
     return join(
         [
@@ -74,11 +84,13 @@ def _promise_figure(view: View) -> str:
     plot = Plot("guarantee", f"{name} against the share of rows {rule.verb}", x, y, left=52)
     plot.area(share, found, bound, "band")
     plot.line([0, 1], [rule.target] * 2, "guide")
-    plot.text(0, rule.target, f"Target {exact_percent(rule.target)}", dx=5, dy=-5)
+    # The curve is far from the target where most rows are taken or, for recall, where few are.
+    at, anchor, dx = (0, "", 5) if rule.measure == "recall" else (1, "end", -5)
+    plot.text(at, rule.target, f"Target {exact_percent(rule.target)}", anchor, dx=dx, dy=-5)
     plot.line(share, found, style_of(RAW))
     sure = exact_percent(rule.confidence)
     plot.key("area", "band", f"Up to the {sure} bound")
-    caption = f"The line is what these rows show, and the shade reaches to its {sure} bound."
+    caption = f"The line is what these rows show. The shade ends at its {sure} bound."
     if rule.promised:
         plot.rule(rule.share, "the rule", "diagonal")
         plot.dots(rule.share, rule.observed, style_of(RAW))
@@ -95,12 +107,12 @@ def _target_controls(view: View) -> str:
         shortcuts = {text: label for text, label in shortcuts.items() if "max_error" not in text}
     buttons = (set_button(label, guarantee=text) for text, label in shortcuts.items())
     box = view.control.text("guarantee", "Target", placeholder=example_target(study))
-    named = "max_error" if study.task is Task.MULTICLASS else ", ".join(MEASURES)
+    surer = tag("code", f"{example_target(study)},confidence=0.99")
     return join(
         [
             view.controls(box),
             tag("div", *buttons, class_="targets", role="group", aria_label="Common targets"),
-            note(f"Type a target for {named}. Add “, confidence=0.99” to be surer than 95%."),
+            note("Pick a target and edit its number. To be surer than 95%, type ", surer, "."),
         ]
     )
 

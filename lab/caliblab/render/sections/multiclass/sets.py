@@ -46,7 +46,7 @@ def _classes_table(found: SetsReport) -> Html:
     listing = table("The classes that are covered worst", ("True class", "Rows", "Covered"), rows)
     about = "Worst first, with 95% intervals."
     if not found.by_class and found.classes[0].covered.high < found.coverage:
-        about += " To cover every class alike, keep the coverage within each class."
+        about += " To cover every class alike, promise the coverage within each class."
     return tag("div", listing, note(about))
 
 
@@ -59,7 +59,7 @@ def _sets(view: View) -> str:
         ("Coverage", spelling.percent(found.covered), "on held-out rows"),
         ("Mean size", spelling.fixed(found.mean_size, 2), "classes in a set"),
         ("One class", spelling.percent(found.sizes[1]), "of the sets"),
-        ("Covered worst", spelling.percent(worst.covered.estimate), worst.name),
+        ("Worst class", spelling.percent(worst.covered.estimate), f"coverage of “{worst.name}”"),
     )
     pair = side_by_side(_sizes_figure(found), _classes_table(found))
     return join([lead(found.sentence), figures, pair, downloads(view, "sets", "These sets")])
@@ -71,7 +71,7 @@ def _layout(view: View) -> str:
         view.control.text(
             "coverage", "Coverage", placeholder=wanted_sets("").coverage, inputmode="decimal"
         ),
-        view.control.select("by_class", "Keep it", scope),
+        view.control.select("by_class", "Promise the coverage", scope),
     )
     question = tag("p", "In place of one guess, give each row every class that is still likely.")
     return join([question, controls, view.panel(_sets), note(_ASSUMES)])
