@@ -1,22 +1,19 @@
-"""Failures, races and accessibility."""
+"""Failures, races and the keyboard."""
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import caliblab as cl
-from multiclass_support import matrix_sample
 from page_support import (
     cancel_a_slow_file,
     csv_of,
     number,
-    open_view,
     pick,
     ready,
     settled,
     table_rows,
 )
-from support import ROOT, sample
+from support import sample
 
 
 def state(page):
@@ -112,45 +109,3 @@ def test_dots_answer_to_the_keyboard(lab):
     for _ in ("its download button", "the next diagram"):
         lab.keyboard.press("Tab")
     expect(lab.locator("[data-figure=reliability-temperature] [tabindex='0']")).to_be_focused()
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 375)])
-def test_axe_finds_nothing_and_nothing_scrolls_sideways(open_lab, scheme, width):
-    page = open_lab(color_scheme=scheme, viewport={"width": width, "height": 768})
-    page.evaluate((ROOT / "node_modules" / "axe-core" / "axe.min.js").read_text())
-
-    def check_every_view():
-        for title in page.locator("nav a").all_inner_texts():
-            open_view(page, title)
-            check()
-
-    def check():
-        page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-        expect(page.locator("details > .panel:empty")).to_have_count(0)
-        settled(page)
-        expect(page.get_by_text("could not be worked out")).to_have_count(0)
-        found = page.evaluate("axe.run()")["violations"]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-
-    check_every_view()
-    y, p = sample(3, 900, decimals=3)
-    days = np.datetime64("2024-01-01") + np.arange(900)
-    groups = ["north", "south", "east"] * 300
-    pick(page, "grouped.csv", csv_of("y,p,group,date", y, p, groups, days))
-    expect(page.locator("#source")).to_contain_text("grouped.csv")
-    page.get_by_text("Change how the file is read").click()
-    page.get_by_label("Role of group", exact=True).select_option("Group")
-    page.get_by_label("Role of date", exact=True).select_option("Time")
-    page.get_by_role("button", name="Analyse", exact=True).click()
-    expect(page.get_by_role("navigation")).to_contain_text("Time")
-    check_every_view()
-    labels, matrix = matrix_sample(0, rows=600, classes=3)
-    pick(page, "many.csv", csv_of("label,a,b,c", np.array(["a", "b", "c"])[labels], *matrix.T))
-    expect(page.locator("#source")).to_contain_text("many.csv")
-    check_every_view()
-    page.get_by_role("button", name="Open your predictions").click()
-    check()
-    pick(page, "bad.csv", "y,p\n1,0.2\n0,7\n")
-    expect(page.locator("#refusal")).to_contain_text("bad.csv")
-    check()

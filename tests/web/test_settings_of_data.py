@@ -119,3 +119,13 @@ def test_answers_start_with_their_own_costs_which_stay_with_them(session, read):
     assert [reply["values"][cost] for cost in ("cost_fp", "cost_fn")] == ["5", "1"]
     assert session.view.costs.assumed
     assert read(ROWS, PLAIN, session.update({"cost_fp": "8"})["link"])["link"] == {}
+
+
+def test_many_labels_share_one_calibrator(session, read, tmp_path):
+    other = sample(1, 400, decimals=3)
+    text = csv_of("y_cat,y_dog,prob_cat,prob_dog", Y, other[0], P**3, other[1] ** 3)
+    read(text, [("answer", '{"multilabel": true}')])
+    saved = tmp_path / "saved"
+    assert session.download("1", "json", str(saved), {})["download"] == "mine-calibrator.json"
+    assert session.download("1", "recalibrated", str(saved), {})["download"]
+    assert saved.read_text().splitlines()[0].count(",") == 5

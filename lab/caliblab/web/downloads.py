@@ -30,7 +30,8 @@ class Download:
     def __init__(self, shown: View, chapter: Chapter, data: Data) -> None:
         self._view = View(shown.analysis, shown.settings)
         self._chapter, self._upload, self._source = chapter, data.upload, data.name
-        self._model = data.model_part(shown.study.name)
+        self._shown = data.model_part(shown.study.name)
+        self._model = "" if shown.analysis.has_labels else self._shown  # labels share one model
         self.remark = ""
 
     def write(self, kind: str, output: IO[bytes], progress: Callable[[str, float], None]) -> str:
@@ -44,7 +45,8 @@ class Download:
             return f"{self._source}-{self._model}figures.zip"
         name, text = self._text(kind)
         output.write(text.encode())
-        return f"{self._source}-{self._model}{name}"
+        of_one_label = kind.startswith(("table:", "figure:", "guarantee:"))
+        return f"{self._source}-{self._shown if of_one_label else self._model}{name}"
 
     def _text(self, kind: str) -> tuple[str, str]:
         if kind == "report":
@@ -82,23 +84,29 @@ class Download:
 
     def _calibrator(self, **changes: Any) -> Any:
         settings = replace(self._view.settings, formula=Settings.formula, **changes)
-        calibrator = Report(self._view.analysis, settings).calibrator(settings.ship or None)
-        if self._view.study.task is not Task.BINARY:
-            return calibrator
-        return calibrator.reading(self._derived_column or self._view.study.name)
+        method = None if self._view.analysis.has_labels else settings.ship or None
+        calibrator = Report(self._view.analysis, settings).calibrator(method)
+        column = self._score_column
+        return calibrator.reading(self._derived_column or column) if column else calibrator
+
+    @property
+    def _score_column(self) -> str | None:
+        """None where one calibrator takes the columns of all classes, or of all labels."""
+        study = self._view.study
+        alone = study.task is Task.BINARY and not self._view.analysis.has_labels
+        return study.name if alone else None
 
     @property
     def _derived_column(self) -> str | None:
         return DERIVED_COLUMN if self._upload and self._upload.reading.from_confidence else None
 
     def _recalibrated(self, output: IO[bytes], progress: Callable[[float], None]) -> str:
-        upload, study = self._upload, self._view.study
+        upload = self._upload
         if not (upload and upload.table):
             raise ValueError("open your own predictions first: an example has no file to give back")
-        table, choices = upload.to_rewrite(study.name if study.task is Task.BINARY else None)
+        table, choices = upload.to_rewrite(self._score_column)
         notes = with_recalibrated_column(table, output, self._calibrator(), choices, progress)
         self.remark = " ".join(notes)
         # Parquet reaches Python as CSV.
-        return f"recalibrated-{self._model}" + re.sub(
-            r"(?i)\.(parquet|pq)$", ".csv", upload.names[0]
-        )
+        name = re.sub(r"(?i)\.(parquet|pq)$", ".csv", upload.names[0])
+        return f"recalibrated-{self._model}{name}"

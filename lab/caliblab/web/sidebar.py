@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from caliblab.data.predictions import Predictions
 from caliblab.render.html import Html, join, link_to, tag
 from caliblab.render.sections import Chapter
 from caliblab.render.view import View
@@ -26,12 +25,13 @@ def sidebar(view: View, example: str | None) -> Html:
     menu = tag("select", *options, id="example", autocomplete="off")
     data = tag("label", "Data", for_="example"), menu
     about = tag("small", analysis.predictions.source.notes[0]) if example else ""
-    labelled = isinstance(analysis.predictions, Predictions) and analysis.predictions.multilabel
     return join(
         [
             tag("div", *data, about, class_="field"),
             control.select(
-                "model", "Label" if labelled else "Model", {name: name for name in analysis.names}
+                "model",
+                "Label" if analysis.has_labels else "Model",
+                {name: name for name in analysis.names},
             ),
             control.slider("bins", "Bins", 1, 100, 1),
             control.select("binning", "Binning", {"uniform": "Uniform", "quantile": "Quantile"}),
