@@ -92,9 +92,7 @@ export function acceptFiles(lab) {
     if (element.matches("[data-add-labels]")) late.click();
     // A button in the results may answer a question about the file that they are of.
     const answer = element.closest("[data-answer]")?.getAttribute("data-answer");
-    if (answer && lab.own) {
-      read({ ...lab.own, form: [...lab.own.form, ["answer", answer]], names: lab.names() });
-    }
+    if (answer) lab.readAgain(answer);
   });
   addEventListener("change", ({ target }) => keepInStep(/** @type {HTMLInputElement} */ (target)));
   addEventListener("paste", ({ target, clipboardData }) => {

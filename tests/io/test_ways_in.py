@@ -192,6 +192,13 @@ def test_what_looks_like_follow_up_asks_once(duration, unit, score, horizon):
     assert from_file(frame, **yes | {"horizon": "2"}).horizon == 2
 
 
+def test_a_chance_of_survival_does_not_turn_the_events_into_censored_rows():
+    frame = FOLLOWED.assign(status=Y * 1, risk=1 - P)
+    with pytest.raises(ReadError, match="give 1 minus it") as raised:
+        from_file(frame, follow_up="days", horizon="9")
+    assert not raised.value.answers
+
+
 def test_an_ordinary_duration_costs_one_question_at_most():
     frame = pd.DataFrame({"months": DAYS // 30, "days_overdue": DAYS * ~Y, "churned": Y, "p": P})
     assert from_file(frame).horizon is None
@@ -241,7 +248,7 @@ def test_lazy_frames_refuse_what_pooling_would_lose(options):
 def test_each_label_has_its_own_outcome():
     frame = TAGGED.copy()
     frame.loc[0, "y_sky"] = frame.loc[1, list(TRUE)] = np.nan
-    assert answers(frame)[0] == {"multilabel": True}
+    assert answers(frame)[0]["multilabel"]
     for rows in (
         from_file(frame, multilabel=True),
         predictions_from(frame, list(TRUE), list(GIVEN), multilabel=True),
@@ -259,9 +266,15 @@ def test_each_label_has_its_own_outcome():
 def test_many_labels_are_offered_only_where_there_is_no_other_plain_reading():
     assert from_file(TAGGED, y_true="y_sky").models == ("p_sky",)
     logits = pd.concat([TRUE, np.log((GIVEN + 0.01) / (1.01 - GIVEN))], axis=1)
-    assert answers(logits)[0] == {"multilabel": True, "scale": "logit"}
+    assert answers(logits)[0].items() >= {("multilabel", True), ("scale", "logit")}
+    assert from_file(TAGGED.assign(p_cat=0), multilabel=True).models == tuple(GIVEN)
     with pytest.raises(ReadError, match="No pair is found for 'p_sky'"):
         from_file(TAGGED.drop(columns="y_sky"), multilabel=True)
+
+
+def test_the_command_for_many_labels_lists_no_columns(command):
+    TAGGED.to_csv("a.csv", index=False)
+    assert "caliblab report a.csv --multilabel\n" in command("report", "a.csv")[2]
 
 
 def test_many_labels_take_a_calibration_file():

@@ -222,8 +222,12 @@ def _hint(field: str) -> str:
 
 def _command(answer: Answer, arguments: argparse.Namespace) -> tuple[str, str]:
     """What an answer means, and the command as it was typed with that answer added."""
-    words = ["caliblab", *_without(arguments.words, answer.changes)]
-    for field, value in answer.changes.items():
+    changes = dict(answer.changes)
+    if changes.get("multilabel") or getattr(arguments, "multilabel", False):
+        # Labels may be thousands, and they are found again by their names.
+        changes = {f: v for f, v in changes.items() if f not in ("y_prob", "class_outcomes")}
+    words = ["caliblab", *_without(arguments.words, changes)]
+    for field, value in changes.items():
         values = value if isinstance(value, tuple) else (value,)
         if value is True:
             words.append(_flag(field))

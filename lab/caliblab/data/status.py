@@ -25,7 +25,9 @@ def without_competing(status: Labels, positive: str | None) -> tuple[Labels, Boo
     if len(keys) < 3:
         return status, np.zeros(len(status.codes), dtype=bool)
     event = [key for key in keys if alike(key, label_key(positive or "1"))]
-    censored = [key for key in keys if TRUTH.get(key) is False or key.startswith("censor")]
+    censored = [
+        key for key in keys if TRUTH.get(key) is False or key.startswith(("censor", "alive"))
+    ]
     if len(keys) > _MOST_STATES or len(censored) != 1 or not event or event == censored:
         raise ValueError(
             f"the status {quoted(status.name)} must hold 0 or 'censored' where a row was censored, "

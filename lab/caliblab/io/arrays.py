@@ -69,6 +69,11 @@ def array_predictions(
         from caliblab.io.label_arrays import label_columns
 
         labels = label_columns(y_true, y_prob)
+    elif getattr(y_true, "shape", ())[1:] > (1,):
+        raise ValueError(
+            f"y_true must be one-dimensional, got shape {y_true.shape}; if each column is a label "
+            "with its own scores, say multilabel=True"
+        )
     truth = cells_of(next(iter(labels.values()))[0] if labels else _flat(y_true), "y_true")
     columns = _role_columns(roles)
     weight = None if sample_weight is None else _weights(sample_weight)
@@ -201,7 +206,8 @@ def _many_labels(
     for name, (truth, given) in labels.items():
         scores[name], scales[name] = converted_scores(given, scale)
         outcomes[name], blanks[name] = _outcomes(cells_of(truth, "y_true"), positive, blank)
-        check_lengths(y_true=outcomes[name], y_prob=scores[name], first=next(iter(scores.values())))
+        check_lengths(y_true=next(iter(outcomes.values())), y_prob=scores[name])
+        check_lengths(y_true=outcomes[name], y_prob=scores[name])
     scores, unknown = by_label(scores, blanks)
     return Predictions(scores=scores, scales=scales, outcomes=outcomes), unknown
 

@@ -7,6 +7,7 @@ picking another answer to a question only sets the other controls (`site/files.j
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from textwrap import shorten
 from typing import Any
 
 from caliblab.data.roles import ROLES
@@ -23,6 +24,7 @@ _ROLE_OPTIONS = {
     "y_true": "Outcome",
     **{f"y_prob {name}": f"Model: {each.several}" for name, each in SCALES.items()},
     "features": "Feature",
+    "class_outcomes": "Outcome of one class or label",
     **{name: role.label for name, role in ROLES.items() if name in _IN_TABLE},
 }
 _ROLE_OPTIONS |= {
@@ -168,7 +170,7 @@ def choices_form(
         tag("div", *first, class_="controls") if first else "",
     ]
     buttons = [tag("button", "Analyse", type="submit", class_="primary")]
-    if question and file and (labels or "labels" in question.fields or "y_true" in question.fields):
+    if question and file and (labels or "labels" in question.fields or "y_true" in asked):
         text = "Use another file of outcomes" if labels else "Add a file of outcomes"
         buttons.append(tag("button", text, type="button", data_add_labels=True))
     return tag(
@@ -191,7 +193,9 @@ def _first_values(file: Table | None, labels: Table | None, choices: Choices) ->
             if each is labels and (name == choices.labels_id or unknown_key):
                 continue
             text = ", ".join(cell[:12] or "(blank)" for cell in cells)
-            found[f"{name} (2)" if name in found else name] = text[:_FIRST_VALUES]
+            found[f"{name} (2)" if name in found else name] = shorten(
+                text, _FIRST_VALUES, placeholder=" …"
+            )
     return found
 
 

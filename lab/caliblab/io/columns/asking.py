@@ -33,7 +33,7 @@ def one_question(
         except ReadError as later:
             error = later
         else:
-            names = *COLUMN_CHOICES, "labels_id", *([] if final.multilabel else ["y_prob"])
+            names = *COLUMN_CHOICES, "labels_id", "y_prob", "class_outcomes"
             taken |= {name: getattr(final, name) for name in names if getattr(final, name)}
             break
     if not doubts:

@@ -116,7 +116,7 @@ class Scan(Tally):
         raise question(message, answers, "missing")
 
     def amounts(self, name: str) -> Floats:
-        wanted = "a weight, count or cost, which must not be negative or huge"
+        wanted = "a weight, count, cost or duration, which must not be negative or huge"
         return self.numbers(name, lambda values: (values < 0) | (values > MAX_AMOUNT), wanted)
 
     def reject(self, rows: Bools, reason: str) -> int | None:

@@ -47,12 +47,12 @@ def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -
             continue
         value = _in_units_of(column, int(horizon[1]), horizon[2]) if horizon else ""
         yes = Answer(
-            f"Yes: the scores are risks by {value or 'a horizon, which I give'}",
+            f"Yes, and the scores are risks up to {value or 'a horizon that I give'}",
             {"follow_up": column.name, "horizon": value},
-            f"the longest is {column.span[1]:g}",
+            f"{quoted(column.name)} runs from {column.span[0]:,g} to {column.span[1]:,g}",
         )
         no = Answer("No: every outcome is final", {"follow_up": ""})
-        message = f"Is {quoted(column.name)} how long each row was followed, up to its outcome?"
+        message = f"Is {quoted(column.name)} the time for which each row was followed?"
         raise question(message, [yes, no] if horizon or (is_status and not late) else [no, yes])
 
 
@@ -62,4 +62,4 @@ def _in_units_of(duration: Profile, count: int, unit: str) -> str:
     days = count * next(each for name, each in _DAYS_IN.items() if name[0] == unit[0])
     lengths = [days / _DAYS_IN[name] for name in words(duration.name) & set(_DAYS_IN) or _DAYS_IN]
     reached = [length for length in lengths if 0 < length <= duration.span[1]]
-    return f"{max(reached):.4g}" if reached else ""
+    return f"{round(max(reached), 0 if max(reached) > 50 else 2):g}" if reached else ""

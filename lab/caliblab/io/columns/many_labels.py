@@ -11,17 +11,22 @@ from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.classes import shared_scale
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.scores import possible_scales
-from caliblab.io.columns.vocabulary import Claim, outcome_claim, subject_of, words
+from caliblab.io.columns.vocabulary import Claim, outcome_claim, score_claim, subject_of, words
 from caliblab.io.errors import Answer, ReadError, question
+
+
+def _is_score(column: Profile) -> bool:
+    """A rare label's scores may all be 0."""
+    return column.graded or bool(score_claim(column.name) and column.span and not column.sides)
 
 
 def _by_name(
     free: Sequence[Profile], columns: Mapping[str, Profile], choices: Choices
 ) -> dict[str, str]:
     """Each score's outcome, as `y_edema` is that of `prob_edema`. Two for one name make no pair."""
-    scores = [columns[name] for name in choices.y_prob] or [c for c in free if c.graded]
+    scores = [columns[name] for name in choices.y_prob] or list(filter(_is_score, free))
     flags = [columns[name] for name in choices.class_outcomes] or [
-        c for c in free if outcome_claim(c.name) is not None and not c.graded
+        c for c in free if outcome_claim(c.name) is not None and not _is_score(c)
     ]
     outcomes = {subject_of(c.name): c for c in flags}
     times = Counter(subject_of(c.name) for c in (*scores, *flags))
@@ -38,12 +43,14 @@ def _by_name(
 def ask_about_many_labels(
     free: Sequence[Profile], columns: Mapping[str, Profile], choices: Choices
 ) -> None:
-    """Where columns pair up, unless they are one model's classes or there is a plain outcome."""
+    """Where columns pair up, unless they are one model's classes, or leave out a plain one."""
     if choices.y_true or choices.class_outcomes or choices.multilabel:
         return
     if any((outcome_claim(c.name) or 0) >= Claim.NAMED and not subject_of(c.name) for c in free):
         return
     if len(pairs := _by_name(free, columns, choices)) < 2:
+        return
+    if any(c.graded and score_claim(c.name) == Claim.NAMED and c.name not in pairs for c in free):
         return
     scores = [columns[name] for name in pairs]
     ones = sum(columns[name].contents.numbers() == 1 for name in pairs.values())
@@ -67,7 +74,7 @@ def label_pairs(
         pairs = dict(zip(choices.y_prob, choices.class_outcomes, strict=True))
     # A score that is named as the others are must not drop out for want of an outcome.
     forms = {words(name) - subject_of(name) for name in pairs} - {frozenset[str]()}
-    alike = [c.name for c in free if c.graded and words(c.name) - subject_of(c.name) in forms]
+    alike = [c.name for c in free if not c.sides and words(c.name) - subject_of(c.name) in forms]
     paired = {*pairs, *pairs.values()}
     chosen = *(choices.y_prob or alike), *choices.class_outcomes
     if (alone := [name for name in chosen if name not in paired]) or len(pairs) < 2:

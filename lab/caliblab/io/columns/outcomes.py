@@ -132,6 +132,14 @@ def confirm_positive(
     if not contrary:
         return
     no, yes = (labels.names[codes.min()] for codes in sides)
+    if scan.choices.follow_up and "censor" not in labels.name.casefold():
+        # Taking the other label as positive would take the events for censored rows.
+        raise ReadError(
+            f"With follow-up the scores are risks, but {quoted(contrary[0])} seems to fall with "
+            "the risk. If it is the chance of survival, give 1 minus it. Otherwise name the "
+            "event's label.",
+            ["positive"],
+        )
     other = [Answer(f"The scores are for {quoted(no)}", {"positive": no})]
     if upright := tuple(name for name in scores if name not in contrary):
         other = [Answer(f"Leave out {listed(contrary)}", {"y_prob": upright})]

@@ -97,7 +97,8 @@ class Resolver:
         if len(doubts) == len(best.doubts):  # the choice that is in doubt comes first
             ways = [{"y_prob": way["y_prob"], **way} for way in ways]
         answers = {_described(way): way for way in ways}
-        raise question(" ".join(doubts), [Answer(*each) for each in answers.items()])
+        elsewhere = ["labels"] if len(doubts) > len(best.doubts) else []
+        raise question(" ".join(doubts), [Answer(*each) for each in answers.items()], *elsewhere)
 
     def _best(self) -> tuple[Proposal, list[Proposal]]:
         """The best reading, and its rivals."""

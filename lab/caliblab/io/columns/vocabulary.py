@@ -38,7 +38,7 @@ _SCALE_WORDS = {
 # Numbers under these names are no scores, and two values under these no outcome.
 _NO_SCORE = _set("weight weights w wt id index idx unnamed value date timestamp")
 _NO_OUTCOME = _set("sex gender male female fold id index idx unnamed")
-_DURATION = _set("time days months years duration follow followup futime survtime tte")
+_DURATION = _set("t time days weeks months years duration follow followup futime survtime tte")
 TIME_NAMES = ("date", "timestamp")
 
 
