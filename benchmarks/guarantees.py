@@ -136,7 +136,6 @@ def broken(rng: Rng, draws: int = 500) -> None:
                 found.append((world, size, measure, taken.any() and errors > 0.1 * among))
     frame = pd.DataFrame(found, columns=["world", "rows", "measure", "broken"])
     table = 100 * frame.pivot_table("broken", ["world", "rows"], "measure")
-    table.loc["mean", :] = table.mean()
     print(f"Broken promises in {draws} samples, %\n{table.round(1).to_string()}")
 
 

@@ -103,6 +103,15 @@ def test_a_fault_is_found_and_repaired_with_any_column(options):
     assert label_calibrator(one).predict(p).mean() == pytest.approx(rate.mean(), abs=0.03)
 
 
+def test_a_repair_that_does_not_help_changes_nothing_unless_it_is_named():
+    y, p, _ = world(200, [-1, -2, -1])
+    one = analysis(y, p)
+    assert labels_of(one).log_loss_change.estimate > 0
+    assert label_calibrator(one).predict(p) == pytest.approx(p)
+    assert "as they are" in label_calibrator(one).caveat()
+    assert label_calibrator(one, "blend").predict(p) != pytest.approx(p, abs=0.01)
+
+
 def test_the_order_of_the_rows_changes_nothing():
     y, p, _ = world(600, [-1, -2, -1], 0.5)
     first, second = (labels_of(analysis(y[::step], p[::step])) for step in (1, -1))

@@ -261,12 +261,17 @@ def _verdict(analysis: Analysis, labels: tuple[Label, ...], change: Interval) ->
 
 
 def label_calibrator(analysis: Analysis, method: str | None = None) -> BlendByLabel:
-    """The repair of all labels. Naming its method overrules the verdict's objection."""
+    """The repair of all labels. Naming its method overrules the verdict.
+
+    Otherwise it changes nothing, if it is not recommended and held-out rows show no gain.
+    """
     if method not in (None, BLEND):
         raise ValueError(f"one repair for all labels is a blend, got the method {method!r}")
     if reason := _no_repair_reason(analysis):
         raise ValueError(reason)
-    if method is None and (objection := labels_of(analysis).verdict.objection):
+    data, found = _data(analysis), labels_of(analysis)
+    if method is None and (objection := found.verdict.objection):
         raise ValueError(f"{objection} To fit a repair all the same, name its method.")
-    data = _data(analysis)
-    return fitted(data, _label_rows(analysis)).reading(scale=data.scales.get(analysis.names[0]))
+    repair = fitted(data, _label_rows(analysis)).reading(scale=data.scales.get(analysis.names[0]))
+    needless = found.verdict.repair != BLEND and not found.log_loss_change.estimate < 0
+    return repair.unchanged() if method is None and needless else repair

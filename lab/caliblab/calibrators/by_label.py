@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
@@ -214,6 +215,25 @@ class BlendByLabel(Recalibrator):
         for at, name in enumerate(self.labels_):
             repaired[:, at] = self.for_label(name).predict(np.ascontiguousarray(scores[:, at]))
         return repaired
+
+    def unchanged(self) -> Self:
+        """A repair that leaves the scores as they are, to ship where none is needed.
+
+        Returns
+        -------
+        BlendByLabel
+            A copy that takes the same input, and gives each score's own probability.
+        """
+        self.check_fitted()
+        same, plain = copy.copy(self), self._grouped(self.labels_).unchanged()
+        same.map_, same.shifts_, same.slopes_ = plain.map_, plain.shifts_, plain.slopes_
+        return same
+
+    def caveat(self) -> str:
+        """A sentence if the repair changes nothing, or else nothing."""
+        if self.shifts_.any() or not np.array_equal(self.map_.knots, self.map_.values):
+            return ""
+        return "It leaves the scores as they are. To have a repair all the same, name its method."
 
     def parameters(self) -> dict[str, float]:
         """The numbers of knots and of labels, by name."""

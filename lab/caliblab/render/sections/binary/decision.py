@@ -9,10 +9,9 @@ from caliblab.analysis.pipeline import verdict_of
 from caliblab.data import spelling
 from caliblab.render import cells
 from caliblab.render.axes import Axis
-from caliblab.render.costs import cost_fields
+from caliblab.render.costs import cost_fields, words_for
 from caliblab.render.html import figure, join, lead, link_to, note, side_by_side, table, tag
 from caliblab.render.methods import method_name, style_of
-from caliblab.render.outcome_words import words_for
 from caliblab.render.plot import Plot
 from caliblab.render.rows import weights_note
 from caliblab.render.view import Section, View

@@ -5,9 +5,9 @@ from caliblab.analysis.binary.study import BinaryStudy
 from caliblab.analysis.methods import label_of
 from caliblab.data import spelling
 from caliblab.render.axes import Axis
+from caliblab.render.costs import words_for
 from caliblab.render.html import figure, join, lead, link_to, note, side_by_side, tag
 from caliblab.render.methods import style_of
-from caliblab.render.outcome_words import words_for
 from caliblab.render.plot import Plot
 from caliblab.render.rows import are_weights, share_of_rows
 from caliblab.render.view import Section, View
