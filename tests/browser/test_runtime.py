@@ -103,7 +103,7 @@ def test_the_default_view_needs_no_later_pack(open_lab):
 
 
 def test_an_import_fetches_the_pack_that_holds_it(worker):
-    script = "import numpy as np; f\"{np.ma.masked_less([1, 3], 2).sum()} {b'a'.decode('cp037')}\""
+    script = "import colorsys; f\"{colorsys.rgb_to_hsv(3, 0, 0)[2]} {b'a'.decode('cp037')}\""
     assert worker.run(script) == "3 /"
     assert [worker.fetched.count(f"{name}.pack") for name in ("rest", "files")] == [1, 1]
     assert "workbook.pack" not in worker.fetched

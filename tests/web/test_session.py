@@ -119,6 +119,23 @@ def test_a_bad_value_is_named_and_the_rest_applied(session):
     assert reply["values"] == {"model": "Naive Bayes"}  # picked from the menu of other data
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("cost_fn", "-1", "A cost cannot be negative. Results still use 5."),
+        ("bins", "200", "This must be a whole number from 1 to 100. Results still use 10."),
+        ("risk_range", "0.4", "like 0.05 or 5%. Results ignore it for now."),
+        ("cost_fn", "2*amount", "open your own file. Results still use 5."),
+    ],
+)
+def test_a_problem_is_a_plain_sentence(session, name, text, problem):
+    assert session.update({name: text})["problems"][name].endswith(problem)
+
+
+def test_a_share_may_be_typed_as_a_percentage(session):
+    assert session.update({"capacity": "7,5 %"})["link"] == {"v": "1", "capacity": "0.075"}
+
+
 def test_a_version_1_link_opens_whole():
     stored = json.loads((ROOT / "tests" / "fixtures" / "links_v1.json").read_text())
     for fragment, expected in stored.items():

@@ -90,7 +90,11 @@ class Session:
             reply = self._show(data, {"view": view}, settings.texts())
         if view != self._chapter.id:
             complaints.append(f"these data have no view called {view!r:.40}")
-        complaints += [f"{name}: {problems[name]}" for name in linked if name in problems]
+        complaints += [
+            f"for {name}={linked[name]:.40}, {problems[name]}"
+            for name in linked
+            if name in problems
+        ]
         if complaints:
             reply["notice"] = f"Part of this link was left out: {'; '.join(complaints)}."
         return reply

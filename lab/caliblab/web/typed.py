@@ -10,6 +10,7 @@ from caliblab.web.data import COSTS, Data
 _BETWEEN = "\x1f"  # between the parts of a grid, as `site/controls.js` sends them
 _NOT_IN_A_RULE = re.compile(r"[;\n]|->|^\s|\s$")
 _DECIMAL_COMMA = re.compile(r"0?,\d+|\d+,(\d{1,2}|\d{4,})")
+_NEEDS_A_FILE = "to multiply by a column, open your own file"
 _FIELD_NAMES = {"cost_fp": "the false-positive cost", "cost_fn": "the false-negative cost"}
 
 
@@ -67,11 +68,10 @@ def _cost(name: str, text: str, data: Data) -> str:
             raise ValueError(f"the column “{column:.40}” has not been read as a cost")
         return repr(_factor_and_column(text)[0])
     if "*" in text and (column := _factor_and_column(text)[1]):
-        raise ValueError(
-            f"this must be a number, or a number times a column, and “{column:.40}” is no column "
-            "that can be used here"
-        )
-    return _number(text, "this")
+        raise ValueError(f"there is no column “{column:.40}”" if data.upload else _NEEDS_A_FILE)
+    if float(number := _number(text, "this")) < 0:
+        raise ValueError("a cost cannot be negative")
+    return number
 
 
 def _cleaned(name: str, text: str, data: Data) -> str:
@@ -79,6 +79,9 @@ def _cleaned(name: str, text: str, data: Data) -> str:
         return _cost_rules(text)
     if name in COSTS:
         return _cost(name, text, data)
+    limits = SPECS[name].metadata.get("limits")
+    if limits and limits[1] <= 1 and text.rstrip().endswith("%"):
+        return f"{float(_number(text.rstrip()[:-1], 'this')) / 100:.12g}"
     numeric = type(SPECS[name].default) in (int, float) or (name == "abstain_cost" and text.strip())
     return _number(text, "this") if numeric else text
 
@@ -95,7 +98,8 @@ def settings_from(
             problems[name] = str(error)
     settings, refused = before.salvaged(cleaned, analysis.check)
     for name, problem in refused.items():
-        problems[name] = re.sub(f"^{name} must", "this must", problem)
+        # The box shows both what it is for and what was typed.
+        problems[name] = re.sub(f"^{name} must(.*?)(, got .*)?$", r"this must\1", problem)
         for field_name, words in _FIELD_NAMES.items():
             problems[name] = problems[name].replace(field_name, words)
     model = analysis.study(settings.model).name
@@ -109,7 +113,12 @@ def explained(problems: Mapping[str, str], settings: Settings) -> dict[str, str]
     """Each problem as it stands under its control."""
     in_use, sentences = settings.texts(), {}
     for name, problem in problems.items():
-        still = in_use[name] if 0 < len(in_use[name]) <= 20 else "the last value that was usable"
-        used = "use the best of the others" if name == "versus" else f"still use {still}"
-        sentences[name] = f"{problem[0].upper()}{problem[1:]}. Results {used}."
+        if name == "versus":
+            meanwhile = "Results use the best of the others."
+        elif not in_use[name]:
+            meanwhile = "Results ignore it for now."
+        else:
+            value = in_use[name] if len(in_use[name]) <= 20 else "the last value that worked"
+            meanwhile = f"Results still use {value}."
+        sentences[name] = f"{problem[0].upper()}{problem[1:]}. {meanwhile}"
     return sentences
