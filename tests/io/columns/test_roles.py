@@ -109,6 +109,12 @@ def test_the_right_rows(case):
     assert read_predictions(table(frame), reading.choices).choices == reading.choices
 
 
+def test_a_hint_among_other_words_does_not_settle_the_outcome():
+    frame = {"prior_event": np.where(NOISE < 0.8, Y, FLAG), "bad_loan": Y, "prob": P}
+    with pytest.raises(ReadError, match="may be 'prior_event' or 'bad_loan'"):
+        read_predictions(table(frame))
+
+
 def test_both_sides_of_two_models():
     reading, _ = answered({"y": Y, "a_p0": 1 - P, "a_p1": P, "b_p0": 1 - Q, "b_p1": Q})
     assert reading.predictions.models == ("a_p1", "b_p1")

@@ -35,6 +35,7 @@ def _by_name(
         for score in scores
         if (subject := subject_of(score.name)) in outcomes
         and subject
+        and words(score.name) != words(outcomes[subject].name)  # as `x_0_4` is to `x_4_0`
         and times[subject] == 2
         and outcomes[subject].contents.has_at_most(4)  # yes, no, a blank and a stray
     }

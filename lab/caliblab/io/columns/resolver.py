@@ -127,9 +127,8 @@ class Resolver:
         best, *others = real
         if len(self._scores) > most and not best.classes:
             best = self._proposal(self._columns[best.changes["y_true"]], None) or best
-        return best, [
-            p for p in others if p.claim >= best.claim or p.evidence.fits > best.evidence.linked
-        ]
+        claim, linked = _firm_claim(best), best.evidence.linked
+        return best, [p for p in others if p.claim >= claim or p.evidence.fits > linked]
 
     def _possible_outcomes(self, each_class: Sequence[str]) -> list[Profile]:
         """Of any columns that divide the rows alike, only the best named."""
@@ -214,7 +213,7 @@ class Resolver:
             return True
         if not self._has_features(best):
             return seen.linked or bool(best.claim)
-        agree = seen.linked if best.claim else seen.fits and seen.level
+        agree = seen.linked if _firm_claim(best) else seen.fits and seen.level
         return agree and self._points(best) >= _PLAIN
 
     def _no_scores(self) -> ReadError:
@@ -258,6 +257,12 @@ class Resolver:
             if not (values[few] > values[many]).any()
             and evidence(score, ratio(values[few], values[many])).correlation > 0.7
         ]
+
+
+def _firm_claim(reading: Proposal) -> Claim:
+    """A hint among other words, as in `prior_event`, ranks a reading but does not settle it."""
+    vague = not (reading.classes or only_names_outcome(reading.changes["y_true"]))
+    return Claim.NONE if vague and reading.claim == Claim.HINTED else reading.claim
 
 
 def _described(changes: Mapping[str, Any]) -> str:

@@ -101,7 +101,7 @@ def outcome_claim(name: str) -> Claim | None:
 
 def only_names_outcome(name: str) -> bool:
     """Whether it says nothing else, as `actual_close_time` does."""
-    return bool(letters(name)) and letters(name) <= _TRUTH | _LABEL | _RESULT
+    return bool(letters(name)) and letters(name) <= _TRUTH | _LABEL | _RESULT | {"is"}
 
 
 def names_duration(name: str, outcome: str) -> bool:
