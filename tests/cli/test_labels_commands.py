@@ -40,7 +40,8 @@ def test_one_verdict_one_calibrator_and_a_gate(command):
     assert command("fit", "tags.csv", "--multilabel", "--output", "all.json")[0] == 0
     assert command("apply", "all.json", "fresh.csv", "--output", "out.csv")[0] == 0
     repaired = Path("out.csv").read_text().partition("\n")[0].split(",")[-3:]
-    assert command("check", "out.csv", "--multilabel", "--y-prob", *repaired)[::2] == (0, "")
+    pairs = "--class-outcomes", *(f"y_{tag}" for tag in TAGS), "--y-prob", *repaired
+    assert command("check", "out.csv", "--multilabel", *pairs)[::2] == (0, "")
 
 
 def test_limits_hold_for_each_label():

@@ -12,6 +12,7 @@ from caliblab.analysis.time.periods import AUTO, Periods, automatic, choices_of,
 from caliblab.data.arrays import Floats, sigmoid, totals
 from caliblab.data.memo import memo
 from caliblab.data.predictions import Column, Predictions, Unlabelled
+from caliblab.data.steps import Steps, Work
 from caliblab.data.table import ScoreTable
 from caliblab.metrics.scores import squared_errors
 from caliblab.uncertainty.counts import mean_probability
@@ -109,8 +110,7 @@ def _sums(rows: Predictions | Unlabelled, periods: Periods) -> Floats:
     )
 
 
-@memo
-def _summaries(study: Study, length: str) -> tuple[Period, ...]:
+def _summaries(study: Study, length: str) -> Steps[tuple[Period, ...]]:
     periods, rows = periods_for(study, length), study.rows
     codes = places(periods.starts, rows.columns["time"].values)
     judged = dict(rows_by_label(Column("", codes, tuple(periods.names))))
@@ -122,14 +122,26 @@ def _summaries(study: Study, length: str) -> tuple[Period, ...]:
         if position in judged:
             period = _judged(period, _allowing_for_time(rows.take(judged[position]), study.name))
         summaries.append(period)
+        yield
     return tuple(summaries)
 
 
 def timeline_of(study: Study, length: str = AUTO) -> Timeline | None:
     """None without a time column."""
+    return timeline_work(study, length).result()
+
+
+@memo
+def timeline_work(study: Study, length: str) -> Work[Timeline | None]:
+    """The same, a period at a time, so that the page's controls need not wait."""
+    return Work(_timeline(study, length))
+
+
+def _timeline(study: Study, length: str) -> Steps[Timeline | None]:
     if (change := change_report(study)) is None:
         return None
-    periods, summaries, changed_in = periods_for(study, length), _summaries(study, length), ""
+    summaries = yield from _summaries(study, length)
+    periods, changed_in = periods_for(study, length), ""
     if study.history and change.found:
         onset = np.array([study.history.change.onset])
         changed_in = periods.names[places(periods.starts, onset)[0]]

@@ -132,7 +132,8 @@ def _repair(report: Report, method: str | None) -> tuple[Any, str]:
         raise ValueError("nothing was saved. To have a repair all the same, name its --method")
     calibrator = report.calibrator(method)
     if of_labels:
-        return calibrator, f"Fitted: {calibrator.label}, for {len(report.analysis.names):,} labels."
+        labels = f"{len(report.analysis.names):,} labels"
+        return calibrator, f"Fitted: {calibrator.label}, for {labels}. {calibrator.caveat()}"
     remark = f"Fitted: {calibrator.label} on {quoted(study.name)}. {calibrator.caveat()}".strip()
     if not method and keeps_the_scores(study, settings):
         remark += (

@@ -14,7 +14,7 @@ from caliblab.analysis.time.timeline import (
     Timeline,
     period_choices,
     periods_for,
-    timeline_of,
+    timeline_work,
 )
 from caliblab.analysis.verdict import finding_sentence
 from caliblab.data import spelling
@@ -41,7 +41,7 @@ _PENDING = note(tag("span", "computing…", class_="pending"))
 
 
 def _timeline(view: View) -> Timeline | None:
-    return view.later(timeline_of, view.study, view.settings.period)
+    return view.later(timeline_work, view.study, view.settings.period)
 
 
 def _when(change: ChangeReport) -> str:

@@ -134,9 +134,9 @@ def _said(view: View, who: str, verdict: Verdict, figures: Html, pending: str = 
 
 
 def _labels_verdict(view: View) -> str:
-    from caliblab.analysis.labels import labels_of  # not on the page's way to start
+    from caliblab.analysis.labels import labels_work  # not on the page's way to start
 
-    if (found := view.later(labels_of, view.analysis)) is None:
+    if (found := view.later(labels_work, view.analysis)) is None:
         return lead(tag("span", "Judging every label: computing…", class_="pending"))
     judged = "Judged on", f"{len(found.labels):,} labels", f"{len(found.verdict.findings):,} off"
     below = note(f"What follows is about the label “{view.study.name}” alone.")
