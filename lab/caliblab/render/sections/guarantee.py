@@ -92,9 +92,12 @@ def _promise_figure(view: View) -> str:
     plot.key("area", "band", f"Up to the {sure} bound")
     caption = f"The line is what these rows show. The shade ends at its {sure} bound."
     if rule.promised:
-        plot.rule(rule.share, "the rule", "diagonal")
+        plot.rule(rule.share, style="diagonal")
         plot.dots(rule.share, rule.observed, style_of(RAW))
-        caption += " The rule can stop short of the crossing, since many thresholds were tried."
+        plot.key("dots", style_of(RAW), "The rule")
+        caption += " The marker is the rule."
+        if rule.measure in ("precision", "max_error"):
+            caption += " It can stop short of the crossing, since many thresholds were tried."
     return figure(plot.svg(), caption)
 
 
