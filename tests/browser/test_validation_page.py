@@ -77,6 +77,7 @@ def test_the_back_test_has_the_whole_portfolio_and_its_own_period(lab):
     expect(lab.locator("#source")).to_contain_text("The time is 'date'")
     open_view(lab, "Validation")
     lab.get_by_label("Edges of the grades").fill("0.2, 0.5")
+    lab.get_by_text("Each grade by period").click()
     lab.locator("#grades").get_by_label("Period", exact=True).select_option("year")
     expect(lab.locator('table[aria-label="Grades by period"] tbody tr')).to_have_count(2)
     assert number(table_rows(lab, "Grades of pd")["All grades"][1]) == 2400

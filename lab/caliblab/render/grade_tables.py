@@ -48,12 +48,13 @@ def _summary(test: BackTest, findings: Sequence[Finding]) -> Iterator[str]:
             f"The whole portfolio is {whole.light}: it has {spelling.count(whole.observed)} events "
             f"where {spelling.cost(whole.expected)} were expected."
         )
+    by_period = [one for grade in test.grades for one in grade.periods if one.light]
     if in_time := [one for one in findings if one.miscalibrated]:
         yield finding_sentence(in_time[0], len(in_time) - 1)
-    elif red := [(g.name, p.name) for g in test.grades for p in g.periods if p.light == "red"]:
+    elif red := sum(one.light == "red" for one in by_period):
         yield (
-            f"By period, these lights are red: {listed([', '.join(each) for each in red])}. Among "
-            "so many, a few may be by chance."
+            f"By period, {red:,} of the {len(by_period):,} lights {'is' if red == 1 else 'are'} "
+            f"red. Chance alone would make about one in {1 / RED:.0f} red."
         )
     elif lit["green"] and not flagged:
         yield "No grade that was tested has clearly more events than its probability expects."

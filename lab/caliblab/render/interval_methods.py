@@ -4,7 +4,7 @@ from caliblab.analysis.study import Study
 from caliblab.uncertainty.curve_errors import DRAWS
 from caliblab.variance.sample_size import class_sizes, too_few
 
-_SCORE = "score intervals above and below, joined by MOVER"
+_SCORE = "score intervals above and below, joined by MOVER (Zou and Donner, 2008)"
 _CURVES = f"{DRAWS} curves drawn around the spline fit, the lower end by inverting a test"
 # The intervals that allow for the estimation of the weights for censoring.
 _RESCALED = "observed_risk", "oe_ratio", "brier", "scaled_brier", "auc"
@@ -17,8 +17,9 @@ def _plain_methods(study: Study) -> dict[str, str]:
     wald = "Wald, with the larger of the model-based and the sandwich (HC0) variance"
     if study.raw.squares:
         wald = "Wald, with the sandwich (HC0) variance"
+    risk = {"observed_risk": "Jeffreys interval at the effective sample size"}
     return {
-        "observed_risk": "Jeffreys interval at the effective sample size",
+        **(risk if study.given.cohort else {}),
         "oe_ratio": oe,
         **dict.fromkeys(("calibration_intercept", "calibration_slope"), wald),
         **dict.fromkeys(("ici", "e50", "e90"), _CURVES),
@@ -45,21 +46,3 @@ def interval_methods(study: Study) -> dict[str, str]:
             parts.append(f"censoring weights taken as {'estimated' if estimated else 'known'}")
         methods[key] = "; ".join(parts)
     return methods
-
-
-def methods_note(study: Study) -> str:
-    methods = _plain_methods(study)
-    note = (
-        f"Intervals are 95%. O:E: {methods['oe_ratio']}. Intercept and slope: "
-        f"{methods['calibration_slope']}. ICI, E50 and E90: {_CURVES}. Brier scores and AUC: each "
-        f"row's influence (DeLong's for AUC), with {_SCORE} (Zou and Donner, 2008). Net benefit: "
-        f"{methods['net_benefit']}."
-    )
-    if study.raw.clusters:
-        note += " All are widened for clusters by the jackknife, with Student's t."
-    if _is_censored(study):
-        note += (
-            f" Observed risk: {methods['observed_risk']}. It, O:E, the Brier scores and AUC allow "
-            "for the estimation of the censoring weights; the others take them as known."
-        )
-    return note

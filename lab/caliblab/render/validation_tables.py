@@ -14,7 +14,7 @@ from caliblab.analysis.validation import (
 )
 from caliblab.data import spelling
 from caliblab.data.checks import counted
-from caliblab.render.interval_methods import interval_methods, methods_note
+from caliblab.render.interval_methods import interval_methods
 from caliblab.render.sheet import Number, Sheet, two_decimals
 from caliblab.uncertainty.random_effects import MIN_GROUPS
 from caliblab.uncertainty.validation import Validation
@@ -99,15 +99,20 @@ def validation_sheet(study: Study, found: Validation) -> Sheet:
         notes += " Costs by row imply no one threshold: give a risk threshold for the net benefit."
     summary = (about_rows(study) + found.withheld).strip()
     title, header = f"Validation of {study.name}", ("Measure", "Estimate", "Ideal")
-    return Sheet("validation", title, header, rows, summary, f"{notes} {methods_note(study)}")
+    return Sheet("validation", title, header, rows, summary, notes)
+
+
+def methods_by_measure(study: Study) -> dict[str, str]:
+    """How each interval was made, by the name of its row."""
+    return {
+        MEASURES[key][0] if key in MEASURES else key.replace("_", " ").capitalize(): method
+        for key, method in interval_methods(study).items()
+    }
 
 
 def with_methods(sheet: Sheet, study: Study) -> Sheet:
     """The `validation_sheet` for a file, which has no notes: each row names its method."""
-    methods = {
-        MEASURES[key][0] if key in MEASURES else key.replace("_", " ").capitalize(): method
-        for key, method in interval_methods(study).items()
-    }
+    methods = methods_by_measure(study)
     rows = [(*row, methods.get(str(row[0]).partition(" at ")[0], "")) for row in sheet.rows]
     return sheet._replace(header=(*sheet.header, "Interval method"), rows=rows)
 

@@ -21,6 +21,7 @@ from caliblab.render.sheet import COMPUTING
 from caliblab.render.validation_tables import (
     POOLED,
     groups_sheet,
+    methods_by_measure,
     pooled_sheet,
     study_size_sheet,
     validation_sheet,
@@ -38,8 +39,17 @@ def _validation_table(view: View) -> str:
     return join([sheet.html(view.live), note(sheet.summary) if sheet.summary else ""])
 
 
+def _interval_methods(view: View) -> str:
+    names: dict[str, list[str]] = {}
+    for name, method in methods_by_measure(view.study).items():
+        names.setdefault(method, []).append(name)
+    lines = (tag("li", tag("b", f"{', '.join(names[each])}. "), f"{each}.") for each in names)
+    return tag("ul", *lines, class_="interval-methods")
+
+
 def _study_size(view: View) -> str:
-    return study_size_sheet(view.study).html(view.live)
+    sheet = study_size_sheet(view.study)
+    return join([tag("h3", "How large a study needs to be"), sheet.html(view.live)])
 
 
 def _calibration_curve(view: View) -> str:
@@ -69,6 +79,7 @@ def _validation(view: View) -> str:
                 view.panel(_validation_table),
                 tag("div", view.panel(_calibration_curve), view.panel(_study_size)),
             ),
+            view.disclosure("How the intervals were made", _interval_methods),
         ]
     )
 
