@@ -272,6 +272,14 @@ def test_many_labels_are_offered_only_where_there_is_no_other_plain_reading():
         from_file(TAGGED.drop(columns="y_sky"), multilabel=True)
 
 
+def test_recalibrated_labels_are_judged_once_they_are_chosen():
+    applied = pd.concat([TAGGED, (GIVEN**2).add_suffix("_calibrated")], axis=1)
+    with pytest.raises(ReadError, match="'p_cat' and 'p_cat_calibrated' are scores for one label"):
+        from_file(applied, multilabel=True)
+    rows = from_file(applied, multilabel=True, y_prob=tuple(applied.columns[-3:]))
+    assert rows.outcomes["p_sky_calibrated"].tolist() == TAGS["sky"][0].tolist()
+
+
 def test_the_command_for_many_labels_lists_no_columns(command):
     TAGGED.to_csv("a.csv", index=False)
     assert "caliblab report a.csv --multilabel\n" in command("report", "a.csv")[2]

@@ -130,7 +130,7 @@ def test_missing_values_are_counted(engine):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"p": [0.2, 1.0, 1.5]}, {}, r"'p': '1.5' is not a probability.*Logits"),
+        ({"p": [0.2, 1.0, 1.5]}, {}, r"'p': '1.5' is not a probability.*scale="),
         ({"p": [0.0, 1.0, -1e-5]}, {}, "'-1e-05' is not a probability"),
         ({"p": [0.0, np.inf, -np.inf]}, {"logits": True}, "inf' is not a finite logit"),
         ({"p": ["a", "b", "c"]}, {}, "'p' must hold numbers"),

@@ -191,7 +191,10 @@ class Assembly:
 
     def _many_labels(self) -> Predictions:
         scan = self._scan
-        idle = "y_true", "predicted", "classes", "follow_up", "answers"
+        if self.choices.y_true:
+            message = "Many labels have an outcome column each: list them all, or none."
+            raise ReadError(message, ["class_outcomes"])
+        idle = "predicted", "classes", "follow_up", "answers"
         self.choices.refuse(idle, "each label has its own outcome column")
         self._settle(**label_pairs(self._free(), self._columns, self.choices))
         self._split()

@@ -102,7 +102,9 @@ class Choices(Roles):
     answers: bool = _switch(
         "Outcomes mark right answers", "the score is the confidence that an answer is right"
     )
-    multilabel: bool = _switch("Many labels", "each score column has its own outcome column")
+    multilabel: bool = _switch(
+        "Many labels", "each score has its own outcome: one named like it, or in --class-outcomes"
+    )
     percent: bool = _switch("Scores are percentages", "short for --scale percent")
     logits: bool = _switch("Scores are logits", "short for --scale logit")
     skip_invalid: bool = _switch("Leave out invalid rows", "leave out invalid rows, and count them")

@@ -113,7 +113,8 @@ class Scan(Tally):
         ):
             # Of rare events, most percentages pass for probabilities.
             answers.insert(0, Answer("The scores are percentages", {"scale": "percent"}))
-        raise question(message, answers, "missing")
+        of_scores = ["scale"] if name in self.choices.y_prob else []
+        raise question(message, answers, "missing", *of_scores)
 
     def amounts(self, name: str) -> Floats:
         wanted = "a weight, count, cost or duration, which must not be negative or huge"

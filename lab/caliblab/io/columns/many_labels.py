@@ -70,6 +70,8 @@ def label_pairs(
     free: Sequence[Profile], columns: Mapping[str, Profile], choices: Choices
 ) -> dict[str, Any]:
     """The choices of scores and outcomes, in pairs: by name, or else in the order given."""
+    if not choices.y_prob:
+        _refuse_doubles([c.name for c in free if c.graded and score_claim(c.name)])
     pairs = _by_name(free, columns, choices)
     if len(pairs) < len(choices.y_prob) == len(choices.class_outcomes):
         pairs = dict(zip(choices.y_prob, choices.class_outcomes, strict=True))
@@ -85,3 +87,11 @@ def label_pairs(
             ["y_prob", "class_outcomes"],
         )
     return {"y_prob": tuple(pairs), "class_outcomes": tuple(pairs.values())}
+
+
+def _refuse_doubles(scores: Sequence[str]) -> None:
+    first: dict[frozenset[str], str] = {}
+    for name in filter(subject_of, scores):
+        if (other := first.setdefault(subject_of(name), name)) != name:
+            message = f"{listed([other, name])} are scores for one label: choose one for each."
+            raise ReadError(message, ["y_prob"])

@@ -124,7 +124,7 @@ def subject_of(name: str) -> frozenset[str]:
     >>> subject_of("has_edema") == subject_of("Edema prob") == {"edema"}
     True
     """
-    return words(name) - _TRUTH - _LABEL - _SCORE - {"is", "has"}
+    return words(name) - _TRUTH - _LABEL - _SCORE - {"is", "has", "calibrated"}
 
 
 def is_about(score: str, outcome: str) -> bool:
