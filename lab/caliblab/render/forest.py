@@ -1,5 +1,6 @@
 """Figures with a named row for each estimate and its interval: groups, grades and models."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from caliblab.analysis.validation import Forest
 from caliblab.data.arrays import Floats
 from caliblab.render.axes import Axis, LogAxis, NameAxis
 from caliblab.render.grade_tables import LIGHTS
-from caliblab.render.html import Html
+from caliblab.render.html import Html, tag
 from caliblab.render.methods import style_of
 from caliblab.render.plot import Plot
 from caliblab.render.sheet import Number, two_decimals
@@ -19,25 +20,30 @@ from caliblab.render.validation_tables import MEASURES, numbered
 from caliblab.uncertainty.interval import Interval
 
 MOST_ROWS = 50
-# In pixels, and then in letters. A name longer than `_BESIDE` stands on a line above its marks.
-_WIDTH, _MARGINS, _ROW_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MARK = 440, 72, 20, 14, 7.2, 7
-_BESIDE, _LONGEST_NAME = 20, 120
+_MARGINS, _ROW_HEIGHT, _LINE_HEIGHT, _LETTER_WIDTH, _MARK = 72, 20, 14, 7.2, 7  # in pixels
+_LETTERS_IN_A_LINE, _MOST_LINES = 22, 6
 
 
 def named_rows(
     name: str, about: str, x: Axis, title: str, names: Sequence[str], right: int
 ) -> Plot:
-    names = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in names]
-    letters, title = max(map(len, names)), title[:60]
-    room = 14 + round(_LETTER_WIDTH * letters)
-    if letters <= _BESIDE:
-        height = _MARGINS + _ROW_HEIGHT * len(names)
-        return Plot(name, about, x, NameAxis(title, names), height=height, left=room, right=right)
-    y, height = NameAxis(title, names), _MARGINS + (_ROW_HEIGHT + _LINE_HEIGHT) * len(names)
-    y.ticks = {}
-    plot = Plot(name, about, x, y, width=max(_WIDTH, room), height=height, left=14, right=right)
-    for row, text in enumerate(names):
-        plot.text(x.low, row, text, "tick", dy=-_MARK - 2)
+    """A plot with a row for each name. A long name is wrapped, and every row grows to fit it."""
+    wrapped = [
+        textwrap.wrap(each, _LETTERS_IN_A_LINE, max_lines=_MOST_LINES, placeholder="…") or [""]
+        for each in names
+    ]
+    left = 14 + round(_LETTER_WIDTH * max(len(line) for lines in wrapped for line in lines))
+    row_height = _ROW_HEIGHT + _LINE_HEIGHT * (max(map(len, wrapped)) - 1)
+    y = NameAxis(title[:60], [lines[0] if len(lines) == 1 else "" for lines in wrapped])
+    height = _MARGINS + row_height * len(names)
+    plot = Plot(name, about, x, y, height=height, left=left, right=right)
+    for row, lines in enumerate(wrapped):
+        if len(lines) > 1:
+            first = float(plot.down(row)[0]) + 4 - _LINE_HEIGHT * (len(lines) - 1) / 2
+            plot.add(f"<g>{tag('title', names[row])}")
+            for place, line in enumerate(lines):
+                plot.write(left - 6, first + _LINE_HEIGHT * place, line, "tick end")
+            plot.add("</g>")
     return plot
 
 
@@ -72,7 +78,7 @@ def forest_figure(forest: Forest, key: str, place: int = 0) -> Html:
         x: Axis = LogAxis(title, np.nanmin(held, initial=0.9), np.nanmax(held, initial=1.1))
     elif key == "auc":
         low, high = np.nanmin(ends, initial=0.7), np.nanmax(ends, initial=0.8)
-        x = Axis(title, low, high, ticks=4, nice=True)
+        x = Axis(title, low, high, ticks=3, nice=True)
     else:
         held = ends.clip(-1, 4)
         x = Axis(title, np.nanmin(held, initial=1), np.nanmax(held, initial=1), ticks=4, nice=True)

@@ -39,7 +39,9 @@ POOLED = "oe_ratio", "calibration_slope", "auc"
 
 def _about_censoring(cohort: "Cohort") -> str:
     rows = cohort.rows
-    words = f"An event is one by {rows.horizon:g} in “{rows.columns['follow_up'].name}”. "
+    words = (
+        f"An event counts if its “{rows.columns['follow_up'].name}” is at most {rows.horizon:g}. "
+    )
     if not cohort.exits.lost.any():
         return words
     curves = "one Kaplan-Meier curve"
@@ -132,7 +134,7 @@ def study_size_sheet(study: Study) -> Sheet:
         "with this model's scores, event rate and AUC, and an O:E and a slope of 1. It counts "
         f"independent rows that all have an outcome. {at_hand}."
     )
-    header = "Measure", "Width of interval", "Rows needed", "Events needed"
+    header = "Measure", "Width", "Rows", "Events"
     return Sheet("study-size", "Size of a study", header, rows, notes=notes)
 
 

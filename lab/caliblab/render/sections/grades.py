@@ -73,12 +73,13 @@ def _layout(view: View) -> str:
     column = view.study.rows.columns.get("grade")
     hint = f"in place of “{column.name}”" if column else "such as 1%, 5%, 20%"
     edges = view.control.text("grade_edges", "Edges of the grades", placeholder=hint)
+    menu = view.column_menu("grade", "Grade column")
     if "time" not in view.study.rows.columns:
-        return join([view.controls(edges), view.panel(_back_test)])
+        return join([view.controls(menu, edges), view.panel(_back_test)])
     period = view.control.select("period", "Period", period_options(view))
     return join(
         [
-            view.controls(edges, period),
+            view.controls(menu, edges, period),
             view.panel(_back_test),
             view.disclosure("Each grade by period", _by_period),
         ]

@@ -129,7 +129,9 @@ def _validation_by_group(view: View) -> str:
 
 def _groups(view: View) -> str:
     if view.study.rows.groups is None:
-        return ""
+        menu = view.column_menu("group", "Group column")
+        hint = note("For forest plots, choose the column that names each row's centre or group.")
+        return join([view.controls(menu), hint]) if menu else ""
     return join([view.panel(_forest_plots), view.disclosure("Each group", _validation_by_group)])
 
 
