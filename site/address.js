@@ -53,6 +53,7 @@ export class Address {
     this.#write();
     [this.fields, this.own] = [fields, own];
     history.pushState({ own }, "", this.url());
+    this.aimLinks();
   }
 
   /** The reader has paused, or has let go of the control. */
@@ -68,11 +69,21 @@ export class Address {
     this.own = history.state?.own ?? (this.own && !this.fields.data);
   }
 
+  /** A link to a view that is opened in a new tab takes the settings along. */
+  aimLinks() {
+    for (const link of document.querySelectorAll("a[data-view]")) {
+      const url = this.url({ view: link.getAttribute("data-view") ?? "" });
+      if (link.getAttribute("href") !== url) link.setAttribute("href", url);
+    }
+  }
+
   #isWritten() {
     return location.href === this.url() && history.state?.own === this.own;
   }
 
   #write() {
-    if (!this.#isWritten()) history.replaceState({ own: this.own }, "", this.url());
+    if (this.#isWritten()) return;
+    history.replaceState({ own: this.own }, "", this.url());
+    this.aimLinks();
   }
 }

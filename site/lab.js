@@ -233,6 +233,7 @@ export class Lab {
     swap(reply.fragments);
     coverCutColumns();
     if (reply.link) this.#takeTexts(request, reply);
+    this.address.aimLinks();
     if (reply.problems) controls.showProblems(reply.problems);
     if (reply.blob && reply.download) save(reply.blob, reply.download);
     if (reply.notice) notify(reply.notice);

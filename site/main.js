@@ -86,13 +86,6 @@ function unfold(button) {
   button.setAttribute("aria-expanded", String(button.getAttribute("aria-expanded") !== "true"));
 }
 
-/** @param {Event} event A link to a view that is opened in a new tab takes the settings along. */
-function aimLink({ target }) {
-  const link = target instanceof Element && target.closest("a[data-view]");
-  if (link)
-    link.setAttribute("href", lab.address.url({ view: link.getAttribute("data-view") ?? "" }));
-}
-
 /** @type {Record<string, (button: HTMLElement) => void>} */
 const BUTTONS = {
   "copy-link": copyLink,
@@ -126,7 +119,6 @@ addEventListener(
 );
 addEventListener("keydown", stepNumber);
 for (const type of ["pointerup", "focusout"]) addEventListener(type, () => lab.address.endRun());
-for (const type of ["pointerover", "pointerdown", "focusin"]) addEventListener(type, aimLink);
 addEventListener("scroll", ({ target }) => coverCutColumns(target), { capture: true });
 addEventListener("popstate", () => lab.followLink());
 
@@ -148,5 +140,6 @@ for (const menu of changed.filter(({ id }) => id === "example")) read(menu);
 if (openDisclosures()) lab.change({});
 showValues(lab.address.fields);
 showSource(lab.address.source);
+lab.address.aimLinks();
 if (hadFile)
   notify("This is an example. The page keeps no file, so open yours again to go on with it.");
