@@ -104,3 +104,9 @@ def test_features_are_required():
         fitted.predict(p)
     with pytest.raises(ValueError, match="each of 3 rows"):
         fitted.predict(p[:3], x)
+
+
+def test_numbers_with_a_stray_word_are_not_called_an_identifier():
+    p, y, x, _ = rows(0, count=500)
+    fitted = BlendBySegment().fit(p, y, features=x | {"ratio": ["#DIV/0!", *p[1:]]})
+    assert "'ratio' was set aside: it has words among its numbers" in fitted.caveat()

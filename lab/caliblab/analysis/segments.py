@@ -108,4 +108,4 @@ def segment_sentence(study: Study) -> str:
     if not (worst := segment_search(study).segments[:1]):
         return ""
     event = _TOP_LABEL if study.task is Task.MULTICLASS else ""
-    return " ".join(filter(None, [str(worst[0]), event, assumption(study, worst)]))
+    return " ".join(filter(None, [worst[0].sentence, event, assumption(study, worst)]))

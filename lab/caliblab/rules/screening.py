@@ -1,10 +1,11 @@
 """Which features may be used: not identifiers, and not those that give the outcome away."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from caliblab.data.arrays import Floats, Indices, totals
+from caliblab.data.cells import numbers
 from caliblab.data.checks import listed
 from caliblab.data.predictions import Column
 from caliblab.data.steps import Steps
@@ -13,6 +14,7 @@ from caliblab.rules.bins import MIN_ROWS, Bins, binned
 from caliblab.rules.features import is_identifier
 
 IDENTIFIER = "looks like an identifier"
+MIXED = "has words among its numbers, which can be declared as missing"
 REVEALING = "nearly reveals the outcome"
 UNDIVIDED = f"does not part the rows into sets of {MIN_ROWS} or more"
 # Of the Brier score. A lower share would also set aside features on which a good model is broken.
@@ -34,7 +36,7 @@ def screened(
     for feature in features:
         yield
         if is_identifier(feature, rows):
-            set_aside[feature.name] = IDENTIFIER
+            set_aside[feature.name] = MIXED if _mostly_numbers(feature.labels) else IDENTIFIER
             continue
         bins = binned(feature, rows)
         sizes = bins.simple @ totals(bins.codes, rows, bins.count)
@@ -46,6 +48,11 @@ def screened(
         else:
             usable.append(bins)
     return usable, set_aside
+
+
+def _mostly_numbers(labels: Sequence[str]) -> bool:
+    """Such as amounts among which a spreadsheet left #DIV/0!."""
+    return bool(2 * np.isfinite(numbers(labels, ".")).sum() > len(labels))
 
 
 def set_aside_notes(set_aside: Mapping[str, str]) -> list[str]:

@@ -60,17 +60,27 @@ class Segment:
         """
         return self.rule.mask(features)
 
+    @property
+    def sentence(self) -> str:
+        """Its rate beside the prediction or, if that is off for all rows, beside their rate."""
+        where = f"Where {self.rule} ({spelling.percent(self.share)} of rows)"
+        predicted, observed, expected = map(
+            spelling.percent, (self.predicted, self.observed, self.expected)
+        )
+        if self._curve_differs:
+            return f"{where}, {observed} happen, against {expected} of all rows with such scores."
+        return f"{where}, it predicts {predicted} and {observed} happen."
+
+    @property
+    def _curve_differs(self) -> bool:
+        return abs(self.expected - self.predicted) > abs(self.observed - self.expected) / 2
+
     def __str__(self) -> str:
-        share, predicted, observed, expected, rate = map(
-            spelling.percent,
-            (self.share, self.predicted, self.observed, self.expected, self.rate.estimate),
-        )
-        words = (
-            f"Where {self.rule} ({share} of rows), it predicts {predicted} and {observed} happen."
-        )
-        if abs(self.expected - self.predicted) > abs(self.observed - self.expected) / 2:
-            words += f" With such scores, {expected} happen overall."
+        words = self.sentence
+        if self._curve_differs:
+            words += f" The model predicts {spelling.percent(self.predicted)} there."
         if abs(self.gap) < 0.75 * abs(self.observed - self.expected):
+            rate = spelling.percent(self.rate.estimate)
             words += f" The search favours extremes, so expect nearer {rate} of new rows."
         return words
 

@@ -54,7 +54,7 @@ def _pending(words: str) -> Html:
 
 
 def _row(segment: Segment, view: View) -> list[str]:
-    test = spelling.p_value(segment.p_value)
+    test, blended = spelling.p_value(segment.p_value), spelling.percent(segment.expected)
     if view.study.rows.features_named:  # then the verdict's other tests are allowed for as well
         findings = findings_with_segments(view.study).about(Kind.SEGMENT)
         found = next(one for one in findings if one.name == str(segment.rule))
@@ -62,7 +62,7 @@ def _row(segment: Segment, view: View) -> list[str]:
     return [
         str(segment.rule),
         join([spelling.count(round(segment.rows)), tag("small", spelling.percent(segment.share))]),
-        spelling.percent(segment.predicted),
+        join([spelling.percent(segment.predicted), tag("small", f"{blended} after the blend")]),
         spelling.percent(segment.observed),
         cells.with_interval(
             spelling.percent(segment.rate.estimate), segment.rate, spelling.percent
