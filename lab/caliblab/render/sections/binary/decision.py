@@ -58,8 +58,9 @@ def _from_score(study: BinaryStudy, start: float, stated: float) -> str:
         return "no such score"
     raw = study.raw
     flagged = spelling.count(float(raw.between(int(raw.given.searchsorted(start)), len(raw)).total))
+    verb = "answers" if study.rows.answers else "flags"
     differs = (
-        tag("small", f"the saved repair flags {flagged}")
+        tag("small", f"the saved repair {verb} {flagged}")
         if flagged != spelling.count(stated)
         else ""
     )
