@@ -108,4 +108,6 @@ def segment_sentence(study: Study) -> str:
     if not (worst := segment_search(study).segments[:1]):
         return ""
     event = _TOP_LABEL if study.task is Task.MULTICLASS else ""
-    return " ".join(filter(None, [worst[0].sentence, event, assumption(study, worst)]))
+    is_example = study.given.data.source.default_model  # whose features are the model's own inputs
+    assumed = "" if is_example else assumption(study, worst)
+    return " ".join(filter(None, [worst[0].sentence, event, assumed]))
