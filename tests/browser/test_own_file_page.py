@@ -43,7 +43,10 @@ def test_from_a_dropped_file_to_a_calibrator(lab, tmp_path):
     assert table == pytest.approx(np.column_stack([y, p, expected]), abs=1e-6)
     results = json.loads(download(lab, "Results (JSON)"))["models"][NAME]
     assert results["blend"]["brier"] == pytest.approx(native.models["model"].methods["blend"].brier)
-    assert "cost.svg" in zipfile.ZipFile(io.BytesIO(download(lab, "Figures (SVG)"))).namelist()
+    assert (
+        "decision-curve.svg"
+        in zipfile.ZipFile(io.BytesIO(download(lab, "Figures (SVG)"))).namelist()
+    )
     report = download(lab, "Report (HTML)").decode()
     assert "&lt;img" in report
     assert "<script" not in report
