@@ -23,6 +23,7 @@ function keepInStep(changed) {
     if (rival && control.value === changed.value && single.includes(changed.value)) {
       control.value = "";
     }
+    if (control.name.startsWith("role")) control.classList.toggle("idle", !control.value);
   }
 }
 

@@ -10,12 +10,19 @@ const strictUtf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** @typedef {{element: any, children: Field[]}} Field */
 
-/** Bytes are text if they can be. @param {Uint8Array} bytes */
+/** @param {Uint8Array} bytes */
+const hexOf = (bytes) =>
+  `0x${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+
+/**
+ * Bytes are text if they can be. Zeros would make the whole CSV look like UTF-16.
+ * @param {Uint8Array} bytes
+ */
 function textOf(bytes) {
   try {
-    return strictUtf8.decode(bytes);
+    return bytes.includes(0) ? hexOf(bytes) : strictUtf8.decode(bytes);
   } catch {
-    return `0x${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+    return hexOf(bytes);
   }
 }
 
@@ -26,7 +33,7 @@ function cell(value) {
   if (value instanceof Uint8Array) return cell(textOf(value));
   if (typeof value === "object") {
     if (Object.keys(value).join() === SPARK_VECTOR) {
-      return cell(value.type === 1 ? value.values : "a sparse vector");
+      return cell(Number(value.type) === 1 ? value.values : "a sparse vector");
     }
     const plain = ArrayBuffer.isView(value) ? Array.from(/** @type {any} */ (value)) : value;
     return cell(JSON.stringify(plain, (_, part) => (typeof part === "bigint" ? `${part}` : part)));

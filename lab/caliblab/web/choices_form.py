@@ -24,7 +24,7 @@ _ROLE_OPTIONS = {
     "y_true": "Outcome",
     **{f"y_prob {name}": f"Model: {each.several}" for name, each in SCALES.items()},
     "features": "Feature",
-    "class_outcomes": "Outcome of one class or label",
+    "class_outcomes": "One of the outcomes",
     **{name: role.label for name, role in ROLES.items() if name in _IN_TABLE},
 }
 _ROLE_OPTIONS |= {
@@ -228,7 +228,7 @@ def _table(first_values: Mapping[str, str], values: Mapping[str, str | bool]) ->
 
 def _menu(options: Mapping[str, str], chosen: str | bool, **attributes: str) -> Html:
     items = (tag("option", text, value=v, selected=v == chosen) for v, text in options.items())
-    return tag("select", *items, **attributes)
+    return tag("select", *items, class_=None if chosen else "idle", **attributes)
 
 
 def _control(
