@@ -10,10 +10,15 @@ const url = (name) => new URL(name, import.meta.url).href;
 /** @param {string} name */
 const failure = (name) => new Error(`Could not load ${name}.`);
 
-/** @param {string} name */
+/**
+ * Firefox does not hand a running worker to a new service worker, so on a first visit this one
+ * looks for the stored copy itself.
+ * @param {string} name
+ */
 async function download(name) {
   const bytes = await fetch(url(`${name}.pack`))
-    .then((response) => (response.ok ? response.arrayBuffer() : null))
+    .catch(() => caches.match(url(`${name}.pack`), { ignoreVary: true }))
+    .then((response) => (response?.ok ? response.arrayBuffer() : null))
     .catch(() => null);
   if (!bytes) throw failure(`${name}.pack`);
   return bytes;

@@ -94,6 +94,13 @@ def test_the_lab_runs_and_then_runs_offline(command, built_site, tmp_path):
             if not offline.is_set():
                 super().do_GET()
 
+        def end_headers(self):  # or the browser's own cache might stand in for the stored site
+            self.send_header("Cache-Control", "no-store")
+            super().end_headers()
+
+        def log_message(self, *_):
+            pass
+
         def do_POST(self):
             offline.set()
             if texts := json.loads(self.rfile.read(int(self.headers["Content-Length"]))):

@@ -7,9 +7,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from caliblab.render.document import stylesheet
-from support import ROOT
+from page_support import csv_of, download, open_view, pick
+from support import ROOT, sample
 
 # The worker's answer is the value of the script's last expression, or the error that stopped it.
 RUN = """async ({ runtime, script, packs, archive }) => {
@@ -100,6 +102,19 @@ def test_the_default_view_needs_no_later_pack(open_lab):
     fetched = worker.evaluate("performance.getEntriesByType('resource').map((each) => each.name)")
     packs = {url.split("/")[-1] for url in fetched if url.endswith(".pack")}
     assert packs - {"views.pack"} == {"start.pack"}  # That one comes in the first idle moment.
+
+
+def test_a_plain_file_its_views_and_its_downloads_need_no_rare_pack(lab):
+    fetched = []
+    lab.context.on("request", lambda request: fetched.append(request.url.split("/")[-1]))
+    pick(lab, "mine.csv", csv_of("y,p,age", *sample(0, 600), range(600)))
+    expect(lab.locator("#source")).to_contain_text("mine.csv")
+    for label in ("Python", "Recalibrated file", "Report (HTML)", "Figures (SVG)"):
+        download(lab, label)
+    for title in lab.locator("nav a").all_inner_texts():
+        open_view(lab, title)
+    assert "files.pack" in fetched
+    assert {"rest.pack", "workbook.pack"}.isdisjoint(fetched)
 
 
 def test_an_import_fetches_the_pack_that_holds_it(worker):

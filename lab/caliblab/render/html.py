@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 _VOID = frozenset({"br", "input", "link", "meta"})
+# On paper, a longer table may break across sheets, and a wider one is set in small type.
+_MOST_ROWS_KEPT_WHOLE, _MOST_COLUMNS_AT_FULL_SIZE = 15, 10
 
 
 class Html(str):
@@ -83,15 +85,20 @@ def table(
         f'<th scope="col"{" class=label" if column < labels else ""}>{_markup(cell)}</th>'
         for column, cell in enumerate(header)
     )
-    body = "".join(
+    lines = [
         "<tr>"
         + "".join([f'<th scope="row">{_markup(cell)}</th>' for cell in row[:labels]])
         + "".join([f"<td>{_markup(cell)}</td>" for cell in row[labels:]])
         + "</tr>"
         for row in rows
-    )
-    content = Html(f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>")
-    framed = tag("table", content, aria_label=name)
+    ]
+    content = Html(f"<thead><tr>{head}</tr></thead><tbody>{''.join(lines)}</tbody>")
+    sizes = {
+        "long": len(lines) > _MOST_ROWS_KEPT_WHOLE,
+        "wide": len(header) > _MOST_COLUMNS_AT_FULL_SIZE,
+    }
+    classes = " ".join(size for size, applies in sizes.items() if applies)
+    framed = tag("table", content, aria_label=name, class_=classes or None)
     return tag(
         "div", framed, class_="frame", tabindex=0, role="group", aria_label=name, data_sheet=sheet
     )

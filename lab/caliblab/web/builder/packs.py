@@ -33,7 +33,11 @@ session = Session(open("adult.json").read())
 session.follow_link({})
 traceback.print_exception(ValueError())
 """,
-    "views": "import numpy as np; np.random.default_rng(0).permutation(3), str(np.ones(2))",
+    # What our import statements do not show: these load further modules as they run.
+    "views": """
+import collections, numpy as np, xml.etree.ElementTree
+collections.Counter("ab").most_common(1), np.random.default_rng(0).permutation(3), str(np.ones(2))
+""",
     "files": """
 import chardet, dateutil.parser
 chardet.detect(b"caf\\xe9 " * 20), dateutil.parser.parse("3 May 2024 10:00 +02:00")
