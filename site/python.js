@@ -4,6 +4,8 @@
 
 // A download can stall, and a worker can die without a word.
 const SILENCE_MS = 30_000;
+/** @type {Message} */
+const NOT_LOADED = { type: "failure", text: "Its files could not be loaded." };
 
 export class Python {
   #worker;
@@ -15,12 +17,16 @@ export class Python {
 
   constructor() {
     // A worker made from a blob inherits the page's Content-Security-Policy; one from a URL does not.
-    const source = `import ${JSON.stringify(new URL("worker.js", import.meta.url).href)};`;
+    // Firefox would send a static import from it past the service worker, and so fail offline.
+    const source = `
+      const module = import(${JSON.stringify(new URL("worker.js", import.meta.url).href)});
+      module.catch(() => postMessage(${JSON.stringify(NOT_LOADED)}));
+      onmessage = ({ data }) => module.then(({ hear }) => hear(data), () => {});`;
     const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
     this.#worker = new Worker(address, { type: "module" });
     this.#worker.onmessage = (event) => this.#hear(event.data);
     this.#worker.onerror = (event) =>
-      this.#hear({ type: "failure", text: event.message || "Its files could not be loaded." });
+      this.#hear(event.message ? { type: "failure", text: event.message } : NOT_LOADED);
   }
 
   /** @param {(message: Message) => void} listener */

@@ -131,7 +131,9 @@ async function answer(request) {
   return { ...reply, blob };
 }
 
-addEventListener("message", ({ data: request }) => {
+/** @param {Request & {texts: object}} request */
+export function hear(request) {
   answer(request).then((reply) => tell({ type: "reply", reply }), fail);
-});
+}
+
 addEventListener("unhandledrejection", (event) => fail(event.reason));
