@@ -54,7 +54,9 @@ def test_from_a_dropped_file_to_a_calibrator(lab, tmp_path):
     assert requests
     for request in requests:
         assert (request.method, request.post_data) == ("GET", None)
-        assert request.url.startswith("blob:") or request.url.endswith(".pack")
+        assert request.url.startswith("blob:") or request.url.endswith(
+            (".pack", "adult-features.json")
+        )
     assert "#" not in lab.url
 
 
