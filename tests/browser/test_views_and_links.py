@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from page_support import download, open_view, ready, settled, table_rows
+from page_support import csv_of, download, open_view, pick, ready, settled, table_rows
+from support import sample
 
 
 def current(page):
@@ -124,3 +125,24 @@ def test_a_phone_has_the_views_and_can_reach_every_number_of_bins(open_lab):
     assert table_rows(page, "Scores")["ECE"] != before["ECE"]
     open_view(page, "Method")
     current(page).to_be_in_viewport()
+
+
+def test_an_answer_in_the_verdict_is_in_the_link(open_lab):
+    page = open_lab("v=1&data=drift")
+    page.get_by_role("button", name="It will last").click()
+    expect(page.get_by_role("button", name="Download the repair")).to_be_visible()
+    assert "since=" in page.url
+    page.get_by_label("Data", exact=True).select_option("subgroups")
+    assert page.url.endswith("#v=1&data=subgroups")
+
+
+def test_a_view_offers_the_menu_for_its_column(lab):
+    y, p = sample(0, 900, decimals=3)
+    pick(lab, "mine.csv", csv_of("y,p,band", y, p, ["low" if each < 0.5 else "high" for each in p]))
+    expect(lab.locator("#source")).to_contain_text("mine.csv")
+    open_view(lab, "Validation")
+    lab.get_by_label("Grade column").select_option("band")
+    expect(lab.get_by_role("table", name="Grades of p")).to_contain_text("high")
+    lab.get_by_label("Grade column").select_option("None")
+    expect(lab.get_by_role("table", name="Grades of p")).to_have_count(0)
+    assert lab.url.endswith("#v=1&view=validation")
