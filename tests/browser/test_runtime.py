@@ -3,6 +3,7 @@
 import base64
 import importlib.util
 import io
+import json
 import zipfile
 from pathlib import Path
 
@@ -151,3 +152,11 @@ def test_a_missing_file_is_an_error_that_names_it(worker, problems, name):
     worker.context.route(f"**/{name}", lambda route: route.fulfill(status=404))
     assert name in worker.run("'started'")
     problems.clear()
+
+
+def test_the_first_answer_imports_nothing_of_the_other_views(built_site):
+    (pack,) = built_site.glob("assets/*/start.pack")
+    names = [name for name, _ in json.loads(pack.read_bytes().partition(b"\n")[0])]
+    later = "segments", "rules", "guarantees", "follow_up", "measures", "multiclass", "io/columns"
+    assert "caliblab/web/session.pyc" in names
+    assert [name for name in names if name.startswith(tuple(f"caliblab/{x}/" for x in later))] == []
