@@ -9,6 +9,8 @@ from benchmarks.trust import COLUMNS, outcomes
 from benchmarks.trust_worlds import NAMED, World, blank_from, step
 
 import caliblab as cl
+from caliblab.analysis.time.example import drift_example
+from caliblab.api import report_on
 from caliblab.data.arrays import sigmoid
 from support import sample
 
@@ -249,6 +251,11 @@ def test_a_repair_follows_the_latest_level_of_a_drift():
     repaired = report.calibrator().predict([0.05])[0]
     assert np.log(repaired / (1 - repaired) * 19) == pytest.approx(2.9, abs=0.25)
     assert "will fall behind while the drift goes on" in str(report.verdict)
+
+
+def test_a_drift_has_lasted_since_it_began_and_not_since_its_latest_level():
+    verdict = report_on(drift_example(), cl.Settings()).verdict
+    assert (verdict.question, verdict.repair) == (None, "blend")
 
 
 def test_a_lasting_step_is_repaired_unasked():

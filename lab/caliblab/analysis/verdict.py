@@ -30,7 +30,8 @@ class Verdict:
     `findings` are the faults that were found, worst first. `repair` is "raw" unless one is
     recommended, and `saving` is then per 100 decisions. `pointers` holds the sentences on a part of
     the rows, each with the chapter of the report that shows it. `objection` says why no repair is
-    saved, and `question` what would settle that.
+    saved, and `question` what would settle that. `notes` are the last of the sentences, which say
+    what rows were judged.
     """
 
     status: str
@@ -45,6 +46,7 @@ class Verdict:
     brier_share_removed: float
     objection: str
     question: Question | None
+    notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return " ".join((self.headline, *self.sentences))
@@ -77,8 +79,8 @@ def worded(
     on_blanks = "" if judgement.status == "depends_on_blanks" else _on_blanks(study)
     if on_blanks and study.history:
         pointers[on_blanks] = "time"
-    on_rows = on_blanks, *_on_follow_up(study), likely_mistake(study)
-    sentences = dict.fromkeys([*found, *advice.sentences, *on_rows])
+    notes = tuple(filter(None, [on_blanks, *_on_follow_up(study)]))
+    sentences = dict.fromkeys([*found, likely_mistake(study), *advice.sentences, *notes])
     return Verdict(
         judgement.status,
         judgement.matters,
@@ -92,6 +94,7 @@ def worded(
         advice.brier_share_removed,
         advice.sentences[0] if advice.objects else "",
         advice.question,
+        notes,
     )
 
 

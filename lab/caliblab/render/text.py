@@ -58,12 +58,13 @@ def columns(rows: Sequence[Sequence[str]], labels: int = 1) -> str:
 
 def verdict_text(verdict: Verdict) -> str:
     """The verdict, and the ways to answer any question that it asks."""
-    lines = [paragraph(each) for each in (verdict.headline, *verdict.sentences)]
+    said = (each for each in verdict.sentences if each not in verdict.notes)
+    lines = [paragraph(each) for each in (verdict.headline, *said)]
     if question := verdict.question:
         for value, meaning in question.answers.items():
             flag = command_line([f"--{question.name}", value])
             lines.append(f"  If {meaning}: {flag} (in Python, {question.name}={value!r})")
-    return "\n".join(lines)
+    return "\n".join([*lines, *map(paragraph, verdict.notes)])
 
 
 def _evidence(verdict: Verdict) -> str:

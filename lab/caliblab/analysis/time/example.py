@@ -23,11 +23,11 @@ def drift_example() -> Predictions:
     known = day + delay < _DAYS
     score, time = sigmoid(logit).round(4), (_FIRST_DAY + day).astype("M8[s]")
     return Predictions(
-        scores={"Default model": score[known]},
+        scores={"Loan model": score[known]},
         outcome=outcome[known],
         columns={"time": Column("date", time[known])},
         unlabelled=Unlabelled(
-            scores={"Default model": score[~known]}, columns={"time": Column("date", time[~known])}
+            scores={"Loan model": score[~known]}, columns={"time": Column("date", time[~known])}
         ),
         source=Source("A generated example with drift", (_NOTE,)),
     )

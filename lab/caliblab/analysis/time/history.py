@@ -93,7 +93,8 @@ def _with_latest_rows(history: History, rows: Predictions) -> History:
     start = change.recent if change.found else _departure(rows, periods, drifts=False)
     while start is not None:
         follows_drift = drifts and history.since is not None
-        if not follows_drift and not _has_lasted(rows, start):
+        began = change.onset if drifts else start
+        if not follows_drift and not _has_lasted(rows, began, start):
             # Whether it lasts is no matter if it is small, or if the same repair helps either way.
             before, bar = (
                 _gap(window, None, start),
@@ -133,14 +134,17 @@ def _gap(rows: Predictions, start: Any, stop: Any) -> float:
     return table.prevalence - mean_probability(table) if len(table) else np.nan
 
 
-def _has_lasted(rows: Predictions, start: Any) -> bool:
-    """A change has not if it is brief, or if the same dates a year before were much like it."""
+def _has_lasted(rows: Predictions, began: Any, start: Any) -> bool:
+    """A change has not if it is brief, or if the same dates a year before were much like it.
+
+    The rows from `start` have its latest level. A drift `began` before them.
+    """
     time = rows.columns["time"].values
     if time.dtype.kind == "M":
         end, now = time.max() - _YEAR, _gap(rows, start, None)
         then, between = _gap(rows, start - _YEAR, end), _gap(rows, end, start)
         if abs(then - now) < abs(between - now) / 2:
             return False
-        if time.max() - start >= _SEASON:
+        if time.max() - began >= _SEASON:
             return True
-    return bool(np.average(time >= start, weights=rows.weight) >= _LASTING_SHARE)
+    return bool(np.average(time >= began, weights=rows.weight) >= _LASTING_SHARE)

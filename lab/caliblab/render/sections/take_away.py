@@ -35,7 +35,7 @@ def _about(view: View) -> str:
         )
     rows = "all rows" if study.cross_fitted else "the calibration rows"
     rows = rows if study.recent is None else "the latest rows"
-    words = f"The calibrator is the {label_of(settings.ship or study.repair)} fit to {rows}"
+    words = f"The calibrator is “{label_of(settings.ship or study.repair)}”, fitted on {rows}"
     if settings.by_group and study.rows.groups:
         return f"{words}, with a curve for each group."
     if settings.by_segment:

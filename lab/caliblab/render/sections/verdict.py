@@ -122,13 +122,15 @@ def _said(view: View, who: str, verdict: Verdict, figures: Html, pending: str = 
     offered = view.live and verdict.repair != RAW
     download = download_button("Download the repair", "repair", class_="primary")
     headline = tag("span", who, ": ", class_="model"), verdict.headline
+    said = {each: _pointing(each, verdict.pointers.get(each)) for each in verdict.sentences}
     return join(
         [
             tag("p", *headline, class_=f"headline {verdict.status}"),
-            *(lead(_pointing(each, verdict.pointers.get(each))) for each in verdict.sentences),
+            *(lead(said[each]) for each in said if each not in verdict.notes),
             pending,
             _answers(verdict.question) if view.live and verdict.question else "",
             tag("div", figures, download if offered else "", class_="summary"),
+            *(note(said[each]) for each in verdict.notes),
         ]
     )
 
@@ -138,7 +140,8 @@ def _labels_verdict(view: View) -> str:
 
     if (found := view.later(labels_work, view.analysis)) is None:
         return lead(tag("span", "Judging every label: computing…", class_="pending"))
-    judged = "Judged on", f"{len(found.labels):,} labels", f"{len(found.verdict.findings):,} off"
+    faulty = f"{len(found.verdict.findings):,}" if found.verdict.findings else "none"
+    judged = "Judged on", f"{len(found.labels):,} labels", f"{faulty} miscalibrated"
     below = note(f"What follows is about the label “{view.study.name}” alone.")
     return join([_said(view, "All labels", found.verdict, tiles(judged)), below])
 
