@@ -207,6 +207,11 @@ def check_of(
         for name, reason in (unusable | dict(passed_over or {})).items()
     ]
     if rule is not None:
+        if analysis.predictions.groups and not (verdict or limits):
+            raise ValueError(
+                "a guarantee is about all rows together, so groups have no effect on its test: to "
+                "test it on one group, give that group's rows"
+            )
         conditions.append(_promise_condition(analysis, rule))
     usable = [name for name in analysis.names if name not in unusable]
     for name, judged in _verdicts(report, usable).items():
@@ -218,7 +223,7 @@ def check_of(
         if verdict or unfounded or not (limits or rule):
             conditions.append(Condition(name, "verdict", kept, reason=_reason(judged)))
         elif method == RAW and not kept:
-            notes.append(f"The verdict on {quoted(name)} is not checked, and would fail.")
+            notes.append(f"With --verdict, {quoted(name)} would fail. {judged.headline}")
     for study in map(analysis.study, usable if limits else ()):
         found = _calibration(study.table(method), settings) | {"rows": study.row_count}
         found |= study.scores(method, settings.bins, settings.binning)

@@ -71,3 +71,24 @@ def test_of_many_labels_only_the_chosen_one_has_a_whole_report():
 def test_what_is_for_one_label_says_so(options):
     with pytest.raises(ValueError, match="one label"):
         cl.analyze(*tagged(0), multilabel=True, **options)
+
+
+def test_a_group_is_not_blamed_for_a_fault_that_its_whole_label_has():
+    verdict = cl.analyze(*tagged(0), multilabel=True, groups=np.arange(3000) % 2).verdict
+    assert verdict.findings[0].kind == "all rows"
+
+
+def test_a_fault_is_waved_away_only_if_its_whole_interval_is_small():
+    rng = np.random.default_rng(3)
+    scores = rng.uniform(0.2, 0.6, (20_000, 3))
+    outcomes = rng.random(scores.shape) < scores + np.array([0, 0, 0.018])
+    verdict = cl.analyze(outcomes, scores, multilabel=True).verdict
+    assert verdict.headline == "Miscalibrated for some labels, perhaps by enough to matter."
+
+
+@pytest.mark.parametrize("options", [{"cost_fn": 10}, {"chapters": "validation"}])
+def test_what_is_about_one_label_is_shown_for_one(options):
+    assert "Validation of" not in cl.analyze(*tagged(0), multilabel=True).to_text()
+    text = cl.analyze(*tagged(0), multilabel=True, **options).to_text()
+    assert "Validation of" in text
+    assert "--model chooses another" in text

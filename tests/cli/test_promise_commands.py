@@ -66,3 +66,10 @@ def test_by_default_a_wrong_answer_is_the_graver_mistake(command, costs, thresho
     report = cl.analyze(*answers("old.csv", 0, errors=2), answers=True, **costs)
     assert report.models["model"].raw.decision.threshold == pytest.approx(threshold)
     assert ("At your costs" in str(report.verdict)) == bool(costs)
+
+
+def test_a_rule_is_not_tested_in_groups_in_silence(command):
+    right, confidence = answers("old.csv", 0)
+    rule = cl.guarantee(right, confidence, max_error=0.02, answers=True)
+    with pytest.raises(ValueError, match="groups have no effect"):
+        cl.check(right, confidence, rule=rule, groups=np.arange(4000) % 2)

@@ -103,3 +103,13 @@ def test_the_terminal_leads_with_the_ranking_and_details_the_chosen_model():
     assert text.index("Ranking before repair") < text.index("first (1,200 rows)")
     assert text.count("\n2023 ") == text.count("Validation of") == 1
     assert text.index("second (1,200 rows)") < text.index("\n2023 ")
+
+
+def test_a_sum_of_weights_is_not_called_a_number_of_events():
+    y, p = sample(0, 4000)
+    days = np.datetime64("2024-01-01") + np.arange(4000) // 10
+    outcomes = np.where(days < days[-200], y, np.nan)
+    weight = np.random.default_rng(0).uniform(1e4, 2e4, 4000)
+    text = cl.analyze(outcomes, p**2, sample_weight=weight, time=days, grades=p > 0.3).to_text()
+    assert "a weighted event rate of" in " ".join(text.split())
+    assert not re.search(r"\d,\d{3},\d{3}\sevents", text)

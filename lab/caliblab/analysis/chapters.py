@@ -4,6 +4,9 @@ from caliblab.analysis.models import Analysis
 from caliblab.analysis.settings import ALL_CHAPTERS, SPECS, WRITTEN_CHAPTERS, Settings
 
 _OF_COLUMNS = {"classes", "models", "validation", "groups", "segments", "time"}
+# With many labels, all other chapters and settings are about the chosen one.
+OF_ALL_LABELS = {"overview", "labels", "method"}
+_OF_NO_ONE_LABEL = {"seed", "since", "bins", "binning", "axis"}
 
 
 def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
@@ -15,8 +18,8 @@ def chosen_chapters(analysis: Analysis, settings: Settings) -> tuple[str, ...]:
     if not wanted:
         changed = [name for name in SPECS if getattr(settings, name) != SPECS[name].default]
         wanted = {SPECS[name].metadata.get("chapter", "") for name in (*changed, *settings.given)}
-        wanted |= {"overview", "labels", "method"}
-        if settings.model or not analysis.has_labels:  # these are about one model
+        wanted |= OF_ALL_LABELS
+        if not analysis.has_labels or settings.model or settings.given - _OF_NO_ONE_LABEL:
             wanted |= _OF_COLUMNS
         if not analysis.study(settings.model).costs(settings).assumed:
             wanted.add("decision")

@@ -39,6 +39,8 @@ from caliblab.uncertainty.interval import Interval
 from caliblab.uncertainty.size import miscalibration_size
 from caliblab.variance.sample_size import MIN_EVENTS, too_few
 
+_NO_SEARCH = "Segments are searched for one label at a time: choose one as the model (--model)."
+
 
 @dataclass(frozen=True)
 class LabelScores:
@@ -78,7 +80,7 @@ class _Studied(NamedTuple):
 
     label: Label
     rows: LabelRows
-    is_sound: bool
+    is_close: bool  # whether the whole interval of its average gap is small
     in_doubt: bool
     asked: Advice | None
 
@@ -99,9 +101,9 @@ def _named(one: Finding, name: str, labels: int) -> Finding:
 def _studied(study: Study, labels: int, since: str) -> _Studied:
     findings, table = findings_of(study), study.raw
     whole = _named(findings.all_rows, study.name, labels)
-    worst = min(
-        (_named(one, study.name, labels) for one in findings.faults), key=severity, default=whole
-    )
+    faults = [_named(one, study.name, labels) for one in findings.faults]
+    # No part is blamed for a fault that all of the label's rows share.
+    worst = whole if whole.matters else min(faults, key=severity, default=whole)
     ece = reliability_of(table, Settings.bins, Settings.binning).ece
     scores = LabelScores(brier_of(table), log_loss_of(table, study.eps), auc_of(table), ece)
     # Among many labels some seem to change by chance, so only a change within the budget counts.
@@ -114,9 +116,9 @@ def _studied(study: Study, labels: int, since: str) -> _Studied:
             asked = None
     latest = study.latest if changed or since else study
     rows = LabelRows(study.given.judged, study.given.fitting, latest.given.fitting)
-    is_sound = not (whole.too_small or whole.miscalibrated) and _is_close(study)
+    is_close = not whole.too_small and _is_close(study)
     label = Label(study.name, study.row_count, whole, worst, scores)
-    return _Studied(label, rows, is_sound, in_doubt, asked)
+    return _Studied(label, rows, is_close, in_doubt, asked)
 
 
 def _is_close(study: Study) -> bool:
@@ -199,11 +201,13 @@ def _status(analysis: Analysis, faults: list[Finding], change: Interval) -> str:
         return "depends_on_blanks"
     if change.high < 0 and change.estimate <= -WORTHWHILE_SHARE:
         return "miscalibrated"
+    if any(each.label.finding.miscalibrated and not each.is_close for each in studied):
+        return "miscalibrated"
     if faults or change.high < 0:
         return "slightly_miscalibrated"
     if all(each.label.finding.too_small for each in studied):
         return "too_few"
-    return "well_calibrated" if all(each.is_sound for each in studied) else "no_evidence"
+    return "well_calibrated" if all(each.is_close for each in studied) else "no_evidence"
 
 
 def _on_labels(labels: tuple[Label, ...], faults: list[Finding], change: Interval) -> str:
@@ -242,13 +246,15 @@ def _verdict(analysis: Analysis, labels: tuple[Label, ...], change: Interval) ->
     status = _status(analysis, faults, change)
     advice, headline = _advice(analysis, status, change), HEADLINES[status]
     if status == "miscalibrated" and 0 < len(faults) < len(labels):
-        headline = "Miscalibrated for some labels, by enough to matter."
+        doubt = "" if any(one.matters for one in faults) else "perhaps "
+        headline = f"Miscalibrated for some labels, {doubt}by enough to matter."
+    notes = (_NO_SEARCH,) if analysis.predictions.features else ()
     pointers = {_on_labels(labels, faults, change): "labels"} if analysis.has_probabilities else {}
     return Verdict(
         status=status,
         matters=status == "miscalibrated",
         headline=headline,
-        sentences=(*pointers, *advice.sentences),
+        sentences=(*pointers, *advice.sentences, *notes),
         pointers=pointers,
         finding=overall_of(analysis.study(labels[0].name)),
         findings=tuple(faults),
@@ -257,6 +263,7 @@ def _verdict(analysis: Analysis, labels: tuple[Label, ...], change: Interval) ->
         brier_share_removed=math.nan,
         objection=advice.sentences[0] if advice.objects else "",
         question=advice.question,
+        notes=notes,
     )
 
 

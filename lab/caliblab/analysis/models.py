@@ -59,7 +59,7 @@ def _check_labels(study: Study, settings: Settings) -> None:
     if settings.by_group:
         raise SettingError("by_group", f"a repair by group {one_label}")
     if "guarantee" in settings.given and not settings.model:
-        raise SettingError("guarantee", "a guarantee is for one label: name it as the model")
+        raise SettingError("guarantee", "a guarantee is for one label: name it with --model")
 
 
 def _check_promises(study: Study, settings: Settings) -> None:

@@ -107,7 +107,6 @@ def segment_sentence(study: Study) -> str:
     """The worst segment, for the verdict, or "" if there is none. It runs the search."""
     if not (worst := segment_search(study).segments[:1]):
         return ""
-    event = _TOP_LABEL if study.task is Task.MULTICLASS else ""
     is_example = study.given.data.source.default_model  # whose features are the model's own inputs
     assumed = "" if is_example else assumption(study, worst)
-    return " ".join(filter(None, [worst[0].sentence, event, assumed]))
+    return f"{worst[0].sentence('are right' if study.rows.answers else 'happen')} {assumed}".strip()

@@ -34,20 +34,27 @@ def _grade_cells(grade: Grade) -> tuple[str | Number, ...]:
     )
 
 
-def _summary(test: BackTest, findings: Sequence[Finding]) -> Iterator[str]:
+def _events(grade: Grade, weighted: bool) -> str:
+    """A sum of weights is no count of events, so it is given as a rate."""
+    if weighted:
+        rate, expected = map(
+            spelling.percent, (grade.observed_rate.estimate, grade.mean_probability)
+        )
+        return f"a weighted event rate of {rate} where {expected} was expected"
+    observed, expected = spelling.count(grade.observed), spelling.cost(grade.expected)
+    return f"{observed} events where {expected} were expected"
+
+
+def _summary(test: BackTest, findings: Sequence[Finding], weighted: bool) -> Iterator[str]:
     lit = {light: [one for one in test.grades if one.light == light] for light in LIGHTS}
     if flagged := lit["red"] + lit["amber"]:
         worst = min(flagged, key=lambda grade: grade.p_value)
         yield (
             f"Of {len(test.grades):,} grades, {len(lit['red'])} red and {len(lit['amber'])} amber. "
-            f"“{worst.name}” has {spelling.count(worst.observed)} events where "
-            f"{spelling.cost(worst.expected)} were expected."
+            f"“{worst.name}” has {_events(worst, weighted)}."
         )
     if (whole := test.portfolio).light in ("amber", "red"):
-        yield (
-            f"The whole portfolio is {whole.light}: it has {spelling.count(whole.observed)} events "
-            f"where {spelling.cost(whole.expected)} were expected."
-        )
+        yield f"The whole portfolio is {whole.light}: it has {_events(whole, weighted)}."
     by_period = [one for grade in test.grades for one in grade.periods if one.light]
     if in_time := [one for one in findings if one.miscalibrated]:
         yield finding_sentence(in_time[0], len(in_time) - 1)
@@ -75,7 +82,10 @@ def grades_sheet(study: Study, test: BackTest) -> Sheet:
         "A rate has Jeffreys' interval."
     )
     in_time = findings_of(study).about(Kind.GRADE_IN_TIME, test.column)
-    header, summary = (test.column, *_GRADE_HEADER), " ".join(_summary(test, in_time))
+    header, summary = (
+        (test.column, *_GRADE_HEADER),
+        " ".join(_summary(test, in_time, study.raw.squares is not None)),
+    )
     return Sheet("grades", f"Grades of {study.name}", header, rows, summary, notes, labels=2)
 
 

@@ -8,7 +8,7 @@ from caliblab.analysis.binary.by_group import group_repair
 from caliblab.analysis.binary.by_segment import segment_repair
 from caliblab.analysis.binary.decisions import row_threshold_sentence
 from caliblab.analysis.binary.study import BinaryStudy
-from caliblab.analysis.chapters import chosen_chapters
+from caliblab.analysis.chapters import OF_ALL_LABELS, chosen_chapters
 from caliblab.analysis.groups import GroupStudy
 from caliblab.analysis.judgement import UNJUDGED
 from caliblab.analysis.labels import Labels, labels_of
@@ -196,7 +196,9 @@ def report_text(analysis: Analysis, settings: Settings) -> str:
     studies: Iterable[Study] = analysis.each_study()
     if analysis.has_labels:
         parts += _labels_text(labels_of(analysis), chapters)
-        studies = [chosen] if settings.model else []
+        studies = [chosen] if {*chapters} - OF_ALL_LABELS else []
+        if studies and not settings.model:
+            parts.append("What follows is about the first label. --model chooses another.")
     for study in studies:
         models += _model_text(study, settings, chapters, detailed=study is chosen)
     if "models" in chapters:

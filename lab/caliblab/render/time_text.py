@@ -60,11 +60,13 @@ def outlook_words(outlook: Outlook) -> str:
         "the probabilities as they are" if outlook.method == RAW else "the repaired probabilities"
     )
     cost = ""
-    if math.isfinite(whole.expected_cost):
-        cost = f", at a cost of {spelling.cost(whole.expected_cost)} per 100 raw decisions"
+    if outlook.costs_given and math.isfinite(whole.expected_cost):
+        cost = f" Acting on the raw scores would cost {spelling.cost(whole.expected_cost)} per 100."
+    events = f"about {expected(whole.expected_events)} events"
+    if outlook.weighted:
+        events = f"events with a total weight of about {expected(whole.expected_events)}"
     return (
-        f"Of the {spelling.count(whole.rows)} rows with no outcome yet, expect about "
-        f"{expected(whole.expected_events)} events{cost}. "
+        f"Of the {spelling.count(whole.rows)} rows with no outcome yet, expect {events}.{cost} "
         f"These are estimates: they rest on {basis}, and assume that calibration has held."
     )
 

@@ -16,7 +16,7 @@ from caliblab.rules.features import is_identifier
 IDENTIFIER = "looks like an identifier"
 MIXED = "has words among its numbers, which can be declared as missing"
 REVEALING = "nearly reveals the outcome"
-UNDIVIDED = f"does not part the rows into sets of {MIN_ROWS} or more"
+UNDIVIDED = f"has no value or range with {MIN_ROWS} rows both in it and outside it"
 # Of the Brier score. A lower share would also set aside features on which a good model is broken.
 _REVEALED_SHARE = 0.75
 

@@ -60,23 +60,22 @@ class Segment:
         """
         return self.rule.mask(features)
 
-    @property
-    def sentence(self) -> str:
+    def sentence(self, happen: str = "happen") -> str:
         """Its rate beside the prediction or, if that is off for all rows, beside their rate."""
         where = f"Where {self.rule} ({spelling.percent(self.share)} of rows)"
         predicted, observed, expected = map(
             spelling.percent, (self.predicted, self.observed, self.expected)
         )
         if self._curve_differs:
-            return f"{where}, {observed} happen, against {expected} of all rows with such scores."
-        return f"{where}, it predicts {predicted} and {observed} happen."
+            return f"{where}, {observed} {happen}, against {expected} of all rows with such scores."
+        return f"{where}, it predicts {predicted} and {observed} {happen}."
 
     @property
     def _curve_differs(self) -> bool:
         return abs(self.expected - self.predicted) > abs(self.observed - self.expected) / 2
 
     def __str__(self) -> str:
-        words = self.sentence
+        words = self.sentence()
         if self._curve_differs:
             words += f" The model predicts {spelling.percent(self.predicted)} there."
         if abs(self.gap) < 0.75 * abs(self.observed - self.expected):

@@ -77,7 +77,7 @@ class BinaryStudy(Study):
             return ""
         rows = "rows" if self.cross_fitted else "calibration rows"
         if "cluster" in self.rows.columns:
-            rows += ", each in as many clusters"
+            rows += f", each kind spread over {MIN_EVENTS} clusters"
         return f"A repair needs at least {MIN_EVENTS} positive and {MIN_EVENTS} negative {rows}."
 
     @property

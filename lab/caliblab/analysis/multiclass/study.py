@@ -151,7 +151,9 @@ class MatrixStudy(Study):
 
     def _enough(self, rows: str) -> str:
         enough = f"at least {MIN_EVENTS} {rows} predicted right and {MIN_EVENTS} wrong"
-        return f"{enough}, each in as many clusters" if "cluster" in self.rows.columns else enough
+        if "cluster" in self.rows.columns:
+            return f"{enough}, each kind spread over {MIN_EVENTS} clusters"
+        return enough
 
     @memo
     def _kept(self, method: str) -> _Kept:

@@ -41,6 +41,8 @@ class Outlook:
     method: str
     whole: Estimate
     periods: tuple[Estimate, ...]
+    weighted: bool
+    costs_given: bool
 
 
 def has_outlook(study: Study) -> bool:
@@ -65,4 +67,5 @@ def outlook_of(study: Study, length: str, costs: Costs) -> Outlook | None:
     periods = periods_for(study, length)
     column = Column("", places(periods.starts, rows.time), tuple(periods.names))
     each = (estimate(column.labels[place], chosen) for place, chosen in rows_by_label(column))
-    return Outlook(method, estimate("All", slice(None)), tuple(each))
+    weighted = study.raw.squares is not None
+    return Outlook(method, estimate("All", slice(None)), tuple(each), weighted, not costs.assumed)
