@@ -233,6 +233,7 @@ def analyze(
     features: Any = None,
     follow_up: Any = None,
     horizon: float | None = None,
+    censored: Any = None,
     censoring: str | None = None,
     multilabel: bool = False,
     answers: bool = False,
@@ -293,6 +294,8 @@ def analyze(
         label for the event, and any other for a competing event.
     horizon : float, optional
         The time by which the probabilities predict the event, in the units of `follow_up`.
+    censored : label or list of labels, optional
+        The labels of a status that mark censored rows. It is needed where several are words.
     censoring : {"by_score", "km"}, optional
         Whether the chance of being censored may depend on the score, which is the default, or
         follows one Kaplan-Meier curve.
