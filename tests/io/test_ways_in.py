@@ -145,7 +145,7 @@ def test_a_calibration_file_brings_its_features():
 
 @pytest.mark.parametrize(
     ("labels", "positive"),
-    [([0, 1, 2], None), ([0, 2, 1], 2), (["Censored", "ill", "dead"], "ill")],
+    [([0, 1, 2], None), ([0, 2, 1], 2), (["0", "2", "3"], "2")],
 )
 def test_a_status_is_censored_the_event_or_a_competing_one(labels, positive):
     frame = FOLLOWED.assign(status=np.take(labels, STATUS))
@@ -165,6 +165,66 @@ def test_a_status_is_censored_the_event_or_a_competing_one(labels, positive):
         assert rows.outcome.tolist() == (STATUS == 1).tolist()
         assert values(rows.columns["censored"]) == (STATUS == 0).tolist()
         assert values(rows.columns["follow_up"]) == DAYS.tolist()
+
+
+WORDS = np.where(Y, "dead", RNG.choice(["alive", "lost to follow-up", "transplant"], ROWS))
+
+
+@pytest.mark.parametrize(
+    "censored", [("alive", "lost to follow-up"), ("alive", "lost to follow-up", "transplant"), ()]
+)
+def test_the_user_says_which_words_mark_censored_rows(censored):
+    frame = FOLLOWED.assign(status=WORDS)
+    options = {"horizon": 9, "positive": "dead", "censored": list(censored)}
+    for rows in (
+        from_file(
+            frame, follow_up="days", horizon="9", positive="dead", censored=censored or ("",)
+        ),
+        predictions_from(frame, "status", "risk", follow_up="days", **options),
+        predictions_from(WORDS, None, P, follow_up=DAYS, **options),
+    ):
+        assert rows.outcome.tolist() == Y.tolist()
+        assert values(rows.columns["censored"]) == np.isin(WORDS, censored).tolist()
+        assert all(
+            repr(str(label)) in " ".join(rows.source.notes) for label in set(WORDS) - {"dead"}
+        )
+
+
+@pytest.mark.parametrize("positive", [None, "dead"])
+def test_a_status_in_words_costs_one_question(positive):
+    frame, given = FOLLOWED.assign(status=WORDS), {"follow_up": "days", "positive": positive}
+    offered = answers(frame, horizon="9", **given)
+    rows = from_file(frame, horizon="9", **given | offered[0])
+    assert rows.outcome.tolist() == Y.tolist()
+    assert values(rows.columns["censored"]) == (~Y & (WORDS != "transplant")).tolist()
+    assert all(from_file(frame, horizon="9", **given | each).horizon for each in offered)
+    with pytest.raises(ValueError, match=r"censored=\['alive', 'lost to follow-up'"):
+        predictions_from(frame, "status", "risk", horizon=9, **given)
+    with pytest.raises(ValueError, match=r"censored=\['alive', 'lost to follow-up'"):
+        predictions_from(WORDS, None, P, horizon=9, follow_up=DAYS, positive=positive)
+
+
+def test_a_misspelt_label_does_not_make_censored_rows_compete():
+    with pytest.raises(ValueError, match="no 'lost' for censored rows"):
+        predictions_from(WORDS, None, P, follow_up=DAYS, horizon=9, censored=["alive", "lost"])
+
+
+def test_timedeltas_have_no_unit_in_common_with_the_horizon():
+    frame = FOLLOWED.assign(days=pd.to_timedelta(DAYS, "D"))
+    for data in frame, pl.from_pandas(frame):
+        with pytest.raises(ValueError, match="'days' holds timedeltas"):
+            predictions_from(data, "status", "risk", follow_up="days", horizon=9)
+    for days in frame.days, frame.days.to_numpy(), frame.days.tolist():
+        with pytest.raises(ValueError, match="follow_up holds timedeltas"):
+            predictions_from(STATUS, None, P, follow_up=days, horizon=9)
+
+
+def test_a_frame_is_told_what_it_lacks():
+    assert len(predictions_from(TAGGED, None, None, multilabel=True).outcomes) == 3
+    with pytest.raises(ValueError, match="y_prob=NAME among 'age'"):
+        predictions_from(SCORED, None, None)
+    with pytest.raises(ValueError, match="with weight="):
+        predictions_from(SCORED, "y", "p", sample_weight="age")
 
 
 def test_a_status_of_1_and_2_is_asked_about_and_a_date_is_not_taken_for_the_time():
@@ -220,7 +280,7 @@ def test_the_command_leaves_a_place_for_the_horizon(command):
         ({"follow_up": "days"}, "horizon="),
         ({"horizon": 5, "follow_up": ""}, "no effect"),
         ({"follow_up": "days", "horizon": -1}, "above 0"),
-        ({"follow_up": "days", "horizon": 5, "positive": 0}, "where a row was censored"),
+        ({"follow_up": "days", "horizon": 5, "positive": 0}, "not that of censored rows"),
         ({"follow_up": "days", "horizon": 5, "censoring": "cox"}, "by_score"),
     ],
 )

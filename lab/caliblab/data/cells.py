@@ -120,6 +120,11 @@ def alike(key: str, other: str) -> bool:
     return key == other or (key in TRUTH and TRUTH[key] is TRUTH.get(other))
 
 
+def has_leading_zero(cell: str) -> bool:
+    """Whether it is a code such as a zip, which would not survive as a number."""
+    return bool(re.fullmatch(r"0\d+", cell.strip()))
+
+
 def label_key(cell: str) -> str:
     """One spelling for all the ways to write a label.
 

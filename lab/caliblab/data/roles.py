@@ -67,6 +67,9 @@ class Roles:
     )
 
 
+TIMEDELTAS = (
+    "holds timedeltas: give numbers in the unit of the horizon, as by dividing it by one day"
+)
 ROLES: dict[str, Role] = {each.name: each.metadata["role"] for each in fields(Roles)}
 # Of each row that left follow-up without any event. It is worked out, and no column is chosen.
 _CENSORED = Role("Censored", "left without any event", "flags", "")
@@ -134,6 +137,13 @@ def spelled(value: object) -> str:
     if text in ("None", "nan", "<NA>", "NaT"):
         return ""
     return text.removesuffix(".0") if isinstance(value, float | np.floating) else text
+
+
+def spelled_each(labels: Any) -> tuple[str, ...]:
+    """One label or several. An empty list is one empty label, which is not the same as None."""
+    if labels is None:
+        return ()
+    return tuple(map(spelled, np.atleast_1d(np.array(labels, object)))) or ("",)
 
 
 def cells_of(values: Any, name: str) -> Cells:

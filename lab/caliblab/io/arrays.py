@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,17 @@ from caliblab.data.predictions import (
     MulticlassPredictions,
     Predictions,
 )
-from caliblab.data.roles import ROLES, Cells, cells_of, key_of, numbers_in, parse, spelled
+from caliblab.data.roles import (
+    ROLES,
+    TIMEDELTAS,
+    Cells,
+    cells_of,
+    key_of,
+    numbers_in,
+    parse,
+    spelled,
+    spelled_each,
+)
 from caliblab.data.scales import Scale
 
 
@@ -50,6 +61,7 @@ def array_predictions(
     eps: float = EPSILON,
     features: Any = None,
     horizon: float | None = None,
+    censored: Any = None,
     censoring: str | None = None,
     multilabel: bool = False,
     answers: bool = False,
@@ -92,6 +104,8 @@ def array_predictions(
         **_features(features, len(truth.values)),
         **_horizon("follow_up" in columns, horizon, censoring),
     }
+    if censored is not None and "follow_up" not in columns:
+        raise ValueError("censored= has no effect without follow_up=")
     tally = Tally(len(truth.values), weight if weights_are_counts else None)
     names = str(getattr(y_true, "name", "") or "y_true"), "sample_weight"
     if multilabel:
@@ -108,7 +122,9 @@ def array_predictions(
             scores[model], scales[model] = converted_scores(given, scale)
             check_lengths(y_true=truth.values, y_prob=scores[model])
         if "follow_up" in columns:
-            outcome, unknown, columns["censored"] = _statuses(truth, positive, blank)
+            outcome, unknown, columns["censored"] = _statuses(
+                truth, positive, censored, blank, tally
+            )
         else:
             outcome, unknown = _outcomes(truth, positive, blank)
         binary = Predictions(scores=scores, scales=scales, outcome=outcome, **shared)
@@ -153,6 +169,9 @@ def _role_columns(given: Mapping[str, Any]) -> dict[str, Column]:
     keywords = {role.keyword for role in ROLES.values()}
     if idle := [name for name in given if name not in keywords and given[name] is not None]:
         raise ValueError(f"{idle[0]}= has no effect on arrays")
+    durations = np.ravel(given.get("follow_up"))
+    if durations.dtype.kind == "m" or any(isinstance(each, timedelta) for each in durations[:1]):
+        raise ValueError(f"follow_up {TIMEDELTAS}")
     columns = {}
     for name, role in ROLES.items():
         if (values := given.get(role.keyword)) is None:
@@ -187,14 +206,25 @@ def _horizon(followed: bool, horizon: float | None, censoring: str | None) -> di
     return {"horizon": as_horizon(horizon), "censoring": censoring}
 
 
-def _statuses(truth: Cells, positive: object, blank: str | None) -> tuple[Bools, Bools, Column]:
+def _statuses(
+    truth: Cells, positive: object, censored: Any, blank: str | None, tally: Tally
+) -> tuple[Bools, Bools, Column]:
     """Whether each row had the event, whether its status is blank, and whether it was censored."""
-    from caliblab.data.status import without_competing
+    from caliblab.data.status import UnclearStatusError, status_of
 
-    two, competing = without_competing(
-        truth.labels(), None if positive is None else spelled(positive)
-    )
-    outcome, unknown = _outcomes(Cells(truth.name, two.codes, two.names), positive, blank)
+    labels, competing = truth.labels(), np.zeros(len(truth.values), dtype=bool)
+    try:
+        status = status_of(
+            labels, None if positive is None else spelled(positive), spelled_each(censored)
+        )
+    except UnclearStatusError as error:
+        event, marked = error.readings[0]
+        example = f"positive={event!r}, censored={list(marked)!r}"
+        raise ValueError(f"{error} Say so, as in {example}.") from None
+    if status:
+        tally.notes.append(f"{status.described(labels)}.")
+        positive, (labels, competing) = status.positive, status.as_two(labels)
+    outcome, unknown = _outcomes(Cells(truth.name, labels.codes, labels.names), positive, blank)
     return outcome, unknown, Column(truth.name, ~(outcome | competing))
 
 

@@ -44,6 +44,7 @@ _DEPENDS_ON = {
     "date_order": ("time",),
     "answers": ("y_true",),
     "horizon": ("follow_up",),
+    "censored": ("follow_up", "y_true"),
     "censoring": ("follow_up",),
 }
 _FILTER_FROM = 20

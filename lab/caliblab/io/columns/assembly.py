@@ -22,6 +22,7 @@ from caliblab.data.predictions import (
 )
 from caliblab.data.roles import ROLES, Cells, key_of, parse
 from caliblab.data.scales import Scale
+from caliblab.data.status import as_horizon
 from caliblab.io.columns import outcomes, times
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.classes import check_sums, one_hot_labels
@@ -69,7 +70,7 @@ class Assembly:
         elif not weight:
             asked.refuse(["weights_are_counts"], "no column holds weights")
         if not asked.follow_up:
-            asked.refuse(["horizon", "censoring"], "no column holds the follow-up")
+            asked.refuse(["horizon", "censored", "censoring"], "no column holds the follow-up")
         if asked.rows or asked.weights_are_counts:
             scan.sizes = self._weight
         self._columns = profiles_of(scan)
@@ -183,11 +184,16 @@ class Assembly:
         if classes:
             self.choices.refuse(["follow_up"], "it takes one event's risk, and not many classes")
         self.choices.refuse(["predicted"], "with follow-up, the scores are risks of the event")
-        labels, self._competing, self._horizon = statuses(self._scan, column)
-        how = " The other label marks censored rows."
-        if self._competing.any():
-            how = " Any label but that of censored rows is a competing event."
-        return self._two_labels(labels, self._scores(), how)
+        scores = self._scores()
+        labels, status = statuses(self._scan, column, next(iter(scores.values())))
+        self._horizon = as_horizon(self.choices.horizon)
+        self._competing = np.zeros(len(labels.codes), dtype=bool)
+        if status is None:
+            return self._two_labels(labels, scores, " The other label marks censored rows.")
+        how = f" {status.described(labels)}."
+        labels, self._competing = status.as_two(labels)
+        self._scan.choices = replace(self._scan.choices, positive=status.positive)
+        return self._two_labels(labels, scores, how)
 
     def _many_labels(self) -> Predictions:
         scan = self._scan

@@ -55,6 +55,7 @@ _SCALE = Spec(
     options=tuple(SCALES),
     repeats=True,
 )
+_CENSORED = Spec("Labels of censored rows", "with follow-up, the labels of censored rows", "LABEL")
 _MISSING = Spec("Missing-value codes", "values that mean missing, such as -999", "CODE")
 
 
@@ -82,6 +83,7 @@ class Choices(Roles):
     class_outcomes: tuple[str, ...] = _choice((), _OUTCOMES)
     features: tuple[str, ...] = _choice((), _FEATURES)
     horizon: str | None = _text("Horizon", "with follow-up, the time that risks are for", "N")
+    censored: tuple[str, ...] = _choice((), _CENSORED)
     censoring: str | None = _text(
         "Censoring",
         "estimated by score (the default), or by one Kaplan-Meier curve",

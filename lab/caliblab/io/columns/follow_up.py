@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from caliblab.data.arrays import Bools
+from caliblab.data.arrays import Floats
 from caliblab.data.checks import quoted
 from caliblab.data.labels import Labels
-from caliblab.data.status import as_horizon, without_competing
+from caliblab.data.status import Status, UnclearStatusError, as_horizon, status_of
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.evidence import evidence
 from caliblab.io.columns.outcomes import outcome_labels
@@ -18,17 +18,34 @@ _DAYS_IN = {"years": 365.25, "months": 365.25 / 12, "days": 1.0}
 _HORIZON = re.compile(r"(\d+)[ _-]?(y|yrs?|years?|mo?|months?|d|days?)(?![a-z])")
 
 
-def statuses(scan: Scan, outcome: Profile) -> tuple[Labels, Bools, float]:
-    """The outcome as two labels, which rows had a competing event, and the horizon."""
+def statuses(scan: Scan, outcome: Profile, score: Floats) -> tuple[Labels, Status | None]:
+    """The outcome's labels and, unless they are plainly two, what each means."""
     choices = scan.choices
     if not choices.horizon:
         message = f"By which time in {quoted(str(choices.follow_up))} are the risks meant?"
         raise question(message, [Answer("Give the horizon", {"horizon": ""})])
     labels = outcome_labels(scan, outcome, of_one_event=False)
     try:
-        return *without_competing(labels, choices.positive), as_horizon(choices.horizon)
+        as_horizon(choices.horizon)
+        return labels, status_of(labels, choices.positive, choices.censored)
+    except UnclearStatusError as error:
+        answers = [
+            Answer(
+                f"The event is {quoted(each.positive)}. {each.described(labels)}",
+                {"positive": each.positive, "censored": each.censored or ("",)},
+            )
+            for each in _likeliest_first(error.readings, labels, score)
+        ]
+        raise question(f"With follow-up, {error}", answers) from None
     except ValueError as error:
-        raise ReadError(f"With follow-up, {error}.", ["horizon", "positive"]) from None
+        raise ReadError(f"With follow-up, {error}.", ["horizon", "positive", "censored"]) from None
+
+
+def _likeliest_first(readings: Sequence[Status], labels: Labels, score: Floats) -> list[Status]:
+    """The first reading for each event, by how well the score goes with it, and then the rest."""
+    first = {each.positive: each for each in reversed(readings)}
+    links = {e: evidence(score, labels.meaning(e).astype(float)).correlation for e in first}
+    return sorted(readings, key=lambda r: (r not in first.values(), -links[r.positive]))
 
 
 def ask_about_follow_up(free: Sequence[Profile], outcome: Profile, score: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from caliblab.data.cells import numbers_less
+from caliblab.data.cells import has_leading_zero, numbers_less
 from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import SEVERAL, SPECS, Choices
 from caliblab.io.columns.contents import (
@@ -96,7 +96,8 @@ def wanted_columns(table: Table, choices: Choices) -> tuple[Kinds, Kinds]:
             exact = not as_written and not any(map(_NOT_A_FLOAT.fullmatch, cells))
             wanted[name] = NumberContents if numeric and exact else TextContents
         elif not (choices.features or name in table.joined):
-            others[name] = NumberContents if numeric else TextContents
+            codes = any(map(has_leading_zero, cells))
+            others[name] = NumberContents if numeric and not codes else TextContents
     return wanted, others
 
 

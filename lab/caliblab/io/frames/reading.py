@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from caliblab.data.checks import quoted
 from caliblab.data.predictions import AnyPredictions
-from caliblab.data.roles import ROLES, spelled
+from caliblab.data.roles import ROLES, TIMEDELTAS, spelled, spelled_each
 
 if TYPE_CHECKING:
     from caliblab.io.reader import Choices
@@ -36,6 +36,7 @@ def frame_predictions(
     classes: Iterable[object] | None = None,
     features: str | Iterable[str] | None = None,
     horizon: float | None = None,
+    censored: Any = None,
     censoring: str | None = None,
     multilabel: bool = False,
     answers: bool = False,
@@ -67,12 +68,14 @@ def frame_predictions(
         several = role.repeats and isinstance(given, list | tuple)
         columns[field] = tuple(given) if several else given
         names += given if several else [given]
+    if "sample_weight" in roles:
+        raise ValueError("sample_weight= takes an array; name a frame's column with weight=")
     if roles:
         raise ValueError(f"{min(roles)}= has no effect on a frame")
     for name in names:
         if not isinstance(name, str | None):
             raise ValueError(f"a frame's columns are chosen by name, got {name!r:.80}")
-    if not models or None in models or y_true in models:
+    if not (models or multilabel) or None in models or y_true in models:
         raise ValueError(f"y_prob must name score columns other than y_true, got {y_prob!r}")
     choices = Choices(
         y_prob=tuple(dict.fromkeys(models)),
@@ -85,6 +88,7 @@ def frame_predictions(
         classes=() if classes is None else tuple(map(str, classes)),
         predicted="",
         horizon=None if horizon is None else spelled(horizon),
+        censored=spelled_each(censored),
         censoring=censoring,
         multilabel=multilabel,
         answers=answers,
@@ -95,7 +99,7 @@ def frame_predictions(
         return _read(frame, choices)
     except ReadError as error:
         offered = {*columns, "y_prob", "positive", "calibration", "classes", "scale", "blank"}
-        offered.add("horizon")
+        offered |= {"horizon", "censored"}
         hints = [
             ", ".join(starmap(_keyword, changes.items()))
             for _, changes, _ in error.answers
@@ -135,6 +139,8 @@ def _read(native: Any, choices: "Choices") -> AnyPredictions:
     if not isinstance(frame, nw.DataFrame):
         kind = type(native).__name__
         raise ValueError(f"a pandas, Polars, DuckDB or PySpark frame is needed, got {kind}")
+    if frame.schema.get(choices.follow_up or "") == nw.Duration:
+        raise ValueError(f"{quoted(str(choices.follow_up))} {TIMEDELTAS}")
     reading = read_predictions(FrameTable(frame), choices)
     for name, reason in reading.passed_over.items():
         raise ValueError(f"{quoted(name)} cannot be judged: {reason}")
