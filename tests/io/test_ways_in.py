@@ -198,9 +198,9 @@ def test_a_status_in_words_costs_one_question(positive):
     assert rows.outcome.tolist() == Y.tolist()
     assert values(rows.columns["censored"]) == (~Y & (WORDS != "transplant")).tolist()
     assert all(from_file(frame, horizon="9", **given | each).horizon for each in offered)
-    with pytest.raises(ValueError, match=r"censored=\['alive', 'lost to follow-up'"):
+    with pytest.raises(ValueError, match=r"censored=.'alive', 'lost to follow-up'"):
         predictions_from(frame, "status", "risk", horizon=9, **given)
-    with pytest.raises(ValueError, match=r"censored=\['alive', 'lost to follow-up'"):
+    with pytest.raises(ValueError, match=r"censored=.'alive', 'lost to follow-up'"):
         predictions_from(WORDS, None, P, horizon=9, follow_up=DAYS, positive=positive)
 
 
@@ -217,6 +217,23 @@ def test_timedeltas_have_no_unit_in_common_with_the_horizon():
     for days in frame.days, frame.days.to_numpy(), frame.days.tolist():
         with pytest.raises(ValueError, match="follow_up holds timedeltas"):
             predictions_from(STATUS, None, P, follow_up=days, horizon=9)
+
+
+def test_several_outcome_columns_are_shown_their_flag(command):
+    status, _, errors = command("report", "a.csv", "--y-true", "a", "b", "c", "--multilabel")
+    assert (status, "--class-outcomes" in errors) == (2, True)
+
+
+@pytest.mark.parametrize("named", [(), ("zip",)])
+@pytest.mark.parametrize("codes", [["01234", "10001", "94110"], ["007", "7", "12"], ["00", "01"]])
+def test_codes_with_leading_zeros_are_labels(codes, named):
+    frame = SCORED.assign(zip=np.resize(codes, ROWS))
+    for rows in (
+        from_file(frame, features=named),
+        predictions_from(frame, "y", "p", features=named or None),
+        predictions_from(Y, None, P, features=frame[["zip"]]),
+    ):
+        assert values(rows.features["zip"]) == frame.zip.tolist()
 
 
 def test_a_frame_is_told_what_it_lacks():

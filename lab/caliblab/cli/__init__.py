@@ -65,7 +65,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     words = sys.argv[1:] if argv is None else list(argv)
-    arguments = build_parser(words[0] if words else None).parse_args(words)
+    parser = build_parser(words[0] if words else None)
+    arguments, extra = parser.parse_known_args(words)
+    if extra:
+        after_outcome = ("--y-true", extra[0]) in zip(words, words[2:], strict=False)
+        hint = "; several outcome columns go in --class-outcomes" if after_outcome else ""
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
     arguments.words = words  # so that a question can show the command to run
     try:
         with _exiting_on_signals():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from caliblab.data.arrays import Bools, Floats
-from caliblab.data.cells import numbers_less
+from caliblab.data.cells import has_leading_zero, numbers_less
 from caliblab.data.checks import listed, quoted
 from caliblab.data.predictions import Column
 from caliblab.data.roles import NO_GROUP, Cells, cells_of, parse
@@ -47,7 +47,7 @@ def _column(values: Any, name: str, category: bool) -> Column:
 
 
 def feature_of(cells: Cells, category: bool = False) -> Column:
-    """Numbers if every cell is a number or missing, and otherwise a category."""
+    """Numbers if every cell is a number or missing, and none a code such as 01234."""
     if cells.values.dtype.kind == "M":
         dates = np.datetime_as_string(cells.values, "auto")
         return _category(cells_of(np.where(dates == "NaT", "", dates), cells.name))
@@ -59,7 +59,7 @@ def feature_of(cells: Cells, category: bool = False) -> Column:
             cells.name, numbers_less(values, ".", cells.missing) if cells.missing else values
         )
     values = numbers_less(cells.texts, cells.decimal, cells.missing)
-    if first_word(cells.texts, values) is not None:
+    if first_word(cells.texts, values) is not None or any(map(has_leading_zero, cells.texts)):
         return _category(cells)
     return Column(cells.name, values[cells.values])
 
