@@ -89,6 +89,20 @@ async function boot(onStage) {
 }
 
 /**
+ * Importing `numpy.random` links nine libraries at a stretch, which would keep a control waiting.
+ * This links them beforehand, one at a time, and lets requests in between.
+ * @param {any} pyodide
+ */
+export async function linkRandom(pyodide) {
+  const folder = `${LIBRARY}/numpy/random`;
+  for (const name of pyodide.FS.readdir(folder)) {
+    if (!name.endsWith(".so")) continue;
+    await new Promise((resolve) => setTimeout(resolve));
+    pyodide.pyimport("ctypes").CDLL(`${folder}/${name}`);
+  }
+}
+
+/**
  * Resolve once NumPy is imported and caliblab can be. Any other module downloads when it is
  * imported, which blocks the worker; `load` fetches a pack ahead of its use, without blocking.
  * @param {OnStage} onStage

@@ -1,5 +1,5 @@
 // Runs Python, and carries files in and out of its file system.
-import { downloadNow, startPython } from "./runtime.js";
+import { downloadNow, linkRandom, startPython } from "./runtime.js";
 
 /** @import {Message, Open, Reply, Request} from "./messages.js" */
 
@@ -105,8 +105,9 @@ async function open(request) {
 
 /** Fetch what slow work needs, in the first idle moment. Should that fail, Python tries again. */
 async function fetchForSlowWork() {
-  const { load } = await started;
-  const [columns] = await Promise.allSettled([downloadText(FEATURES), load("views")]);
+  const { load, pyodide } = await started;
+  const modules = load("views").then(() => linkRandom(pyodide));
+  const [columns] = await Promise.allSettled([downloadText(FEATURES), modules]);
   if (columns.status === "fulfilled") features = columns.value;
   return true;
 }
