@@ -63,13 +63,13 @@ class Summary:
     guarantee: Promise | None
     time: Timeline | None
     unlabelled: Outlook | None
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ModelReport(Summary, ValidationFields, Generic[M]):
     """In JSON, each entry of `methods` stands directly under the model."""
 
+    notes: tuple[str, ...]
     recommendation: Recommendation
     methods: Mapping[str, M]
     # For another model: this model's scores minus its scores, on the rows that both scored.
@@ -82,7 +82,7 @@ class ModelReport(Summary, ValidationFields, Generic[M]):
 
 def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
     """The fields of a `Summary`."""
-    shown, bins = study.shown(settings.methods), (settings.bins, settings.binning)
+    bins = settings.bins, settings.binning
     groups = [group_study(study, *bins, key=key) for key in study.rows.keys_of("group")]
     return {
         "rows": study.row_count,
@@ -95,8 +95,13 @@ def summary_fields(study: Study, settings: Settings) -> dict[str, Any]:
         "guarantee": promise_of(study, settings) if settings.guarantee.strip() else None,
         "time": timeline_of(study, settings.period),
         "unlabelled": outlook_of(study, settings.period, study.costs(settings)),
-        "notes": (*fit_notes(study, shown), *score_caveats(study, shown)),
     }
+
+
+def notes_of(study: Study, settings: Settings) -> tuple[str, ...]:
+    """How the scores of the shown repairs came about."""
+    shown = study.shown(settings.methods)
+    return *fit_notes(study, shown), *score_caveats(study, shown)
 
 
 def model_fields(analysis: Analysis, study: Study, settings: Settings) -> dict[str, Any]:
@@ -107,6 +112,7 @@ def model_fields(analysis: Analysis, study: Study, settings: Settings) -> dict[s
     return {
         **fields,
         **validation_fields(study, settings),
+        "notes": notes_of(study, settings),
         "recommendation": recommendation_of(study, fields["verdict"].repair),
         "versus": {rival: deltas} if deltas else {},
     }

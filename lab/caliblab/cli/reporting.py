@@ -14,7 +14,7 @@ def report_with_progress(predictions: AnyPredictions, settings: Settings) -> Rep
         return report
     study = report.analysis.study(settings.model)
     with progress_bar("Analysing") as progress:
-        for done, method in enumerate(shown := study.shown(settings.methods), 1):
+        for done, method in enumerate(shown := study.shown(settings.methods, brief=True), 1):
             study.unbinned_scores(method)  # remembered for the report
             if progress:
                 progress(done / len(shown))

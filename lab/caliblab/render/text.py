@@ -16,7 +16,7 @@ from caliblab.analysis.methods import RAW, label_of
 from caliblab.analysis.models import Analysis
 from caliblab.analysis.multiclass.sets import SetsReport, sets_of
 from caliblab.analysis.pipeline import verdict_of
-from caliblab.analysis.report import Summary, summary_fields
+from caliblab.analysis.report import Summary, notes_of, summary_fields
 from caliblab.analysis.settings import Settings
 from caliblab.analysis.study import Study
 from caliblab.analysis.task import Task
@@ -153,7 +153,7 @@ def _model_text(
     if has_figures and {"overview", "scores", "decision"} & {*chapters}:
         yield _scores_text(study, settings, chapters)
     if "scores" in chapters:
-        yield paragraph(" ".join(model.notes))
+        yield paragraph(" ".join(notes_of(study, settings)))
     if "decision" in chapters and study.cost_columns and isinstance(study, BinaryStudy):
         yield paragraph(row_threshold_sentence(study, model.verdict.repair, costs))
     if "groups" in chapters:
