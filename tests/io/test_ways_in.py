@@ -118,7 +118,7 @@ def test_a_row_of_units_spoils_neither_a_feature_nor_the_time():
 def test_no_kind_of_column_stops_a_file():
     odd = {
         "blob": [b"\xff\x00"] * ROWS,
-        "key": pa.array([uuid4().bytes for _ in Y], pa.uuid()),
+        "key": pa.array([uuid4().bytes for _ in Y], pa.uuid() if hasattr(pa, "uuid") else None),
         "wait": [timedelta(days=2)] * ROWS,
         "until": [datetime.max] * ROWS,
         "tags": [["a", "b"]] * ROWS,
@@ -269,8 +269,9 @@ def test_what_looks_like_follow_up_asks_once(duration, unit, score, horizon):
     assert from_file(frame, **yes | {"horizon": "2"}).horizon == 2
 
 
-def test_a_chance_of_survival_does_not_turn_the_events_into_censored_rows():
-    frame = FOLLOWED.assign(status=Y * 1, risk=1 - P)
+@pytest.mark.parametrize("status", [Y * 1, STATUS])
+def test_a_chance_of_survival_does_not_turn_the_events_into_censored_rows(status):
+    frame = FOLLOWED.assign(status=status, risk=1 - P)
     with pytest.raises(ReadError, match="give 1 minus it") as raised:
         from_file(frame, follow_up="days", horizon="9")
     assert not raised.value.answers

@@ -111,8 +111,24 @@ def test_the_right_rows(case):
 
 def test_a_hint_among_other_words_does_not_settle_the_outcome():
     frame = {"prior_event": np.where(NOISE < 0.8, Y, FLAG), "bad_loan": Y, "prob": P}
-    with pytest.raises(ReadError, match="may be 'prior_event' or 'bad_loan'"):
+    with pytest.raises(ReadError, match="may be 'bad_loan' or 'prior_event'"):
         read_predictions(table(frame))
+
+
+def test_a_weak_model_of_an_unusual_outcome_gets_its_reading_as_a_question():
+    frame = {"member": FLAG, "age": 100 * NOISE, "sepsis": Y, "prob": RNG.permutation(P)}
+    reading, asked = answered(frame)
+    assert (asked, reading.choices.y_true) == (["y_true"], "sepsis")
+
+
+def test_a_score_of_something_else_is_not_offered_for_the_last_feature():
+    with pytest.raises(ReadError, match="add a file of outcomes"):
+        answered({"age": 100 * NOISE, "has_partner": FLAG, "churn_probability": 0.8 * P})
+
+
+def test_a_rescaled_feature_that_drives_the_score_is_no_model():
+    age = (Q - Q.min()) / np.ptp(Q)
+    assert answered({"age": age, "died": Y, "prob": P})[0].predictions.models == ("prob",)
 
 
 def test_both_sides_of_two_models():

@@ -51,6 +51,7 @@ def test_columns_of_any_type_are_passed_over_and_kept(tmp_path):
     assert [float(row[-1]) for row in as_text[1]] == REPAIR.predict(P).tolist()
 
 
+@pytest.mark.skipif(not hasattr(pa, "uuid"), reason="pyarrow 17 reads a UUID as bytes")
 def test_keys_are_spelled_as_a_csv_file_would_spell_them(tmp_path):
     odd_columns(path := tmp_path / "old.parquet")
     assert cells(path.read_bytes(), "uuid")[1] == "c4ca4238-a0b9-2382-0dcc-509a6f75849b"

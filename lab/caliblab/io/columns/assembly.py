@@ -192,7 +192,8 @@ class Assembly:
             return self._two_labels(labels, scores, " The other label marks censored rows.")
         how = f" {status.described(labels)}."
         labels, self._competing = status.as_two(labels)
-        self._scan.choices = replace(self._scan.choices, positive=status.positive)
+        if not labels.sides(self.choices.positive):  # it is the one label that is not censored
+            self._scan.choices = replace(self._scan.choices, positive=status.positive)
         return self._two_labels(labels, scores, how)
 
     def _many_labels(self) -> Predictions:

@@ -1,15 +1,27 @@
 """What whole columns say about one another."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Floats, dot
+from caliblab.data.arrays import EPSILON, Floats, dot
 
 # Standard errors from which a link is no accident: one column in 370 passes by chance.
 CLEAR = 3.0
+# The log-odds that a strong sign is worth, about 20 to 1. This and the weights of names are rounded
+# from logistic regressions on the sources and names of the seen sets of `benchmarks/reading.py`.
+STRONG = 3
+# What a score and a 0/1 column are expected to be like, if it is the outcome or else a feature.
+# Each kind has its share, the mean and spread of the correlation, and the spread of the gap between
+# the two means in log-odds. The other models are calibrated, so their correlation follows from the
+# scores. These are round guesses: the models are miscalibrated, or have no skill, or both.
+_FAULTY_MODELS = (0.25, 0.4, 0.25, 1.2), (0.075, 0, 0, 0.1), (0.075, 0, 0, 1.5)
+_FEATURES = (0.5, 0, 0.05, 2), (0.5, 0, 0.35, 2)
+# A model may be broken in some other way, so no values rule it out.
+_LEAST_FACTOR = 0.01
 
 
 class Evidence(NamedTuple):
@@ -18,8 +30,8 @@ class Evidence(NamedTuple):
     correlation: float = 0.0
     error: float = math.inf
     skill: float = -math.inf
-    # Whether the mean score is the share of events, within chance.
-    level: bool = False
+    # The log of the Bayes factor for the score being a model of the outcome.
+    support: float = 0.0
 
     @property
     def can_tell(self) -> bool:
@@ -53,14 +65,33 @@ def evidence(probability: Floats, outcome: Floats, counts: Floats | None = None)
     if not (rows := float(weight.sum())):
         return Evidence()
     weight /= rows
-    brier, gap = dot(weight, (p - y) ** 2), dot(weight, p - y)
-    p, y = p - dot(weight, p), y - dot(weight, y)
+    brier, means = dot(weight, (p - y) ** 2), np.array([dot(weight, p), dot(weight, y)])
+    p, y = p - means[0], y - means[1]
     spread, variance = dot(weight, p * p), dot(weight, y * y)
     if min(spread, variance) < 1e-24:
         return Evidence()
     correlation, error = dot(weight, p * y) / math.sqrt(spread * variance), rows**-0.5
-    level = abs(gap) < CLEAR * error * math.sqrt(variance)
-    return Evidence(correlation, error, 1 - brier / variance, level)
+    one, other = means.clip(EPSILON, 1 - EPSILON)
+    calibrated, gap = (
+        min(1, math.sqrt(spread / variance)),
+        math.log(one / (1 - one) * (1 - other) / other),
+    )
+
+    def likelihood(kinds: Sequence[tuple[float, float, float, float]]) -> float:
+        return sum(
+            share
+            * _normal(correlation - mean, math.hypot(width, error))
+            * _normal(gap, math.hypot(off, error / math.sqrt(variance)))
+            for share, mean, width, off in kinds
+        )
+
+    models = [(0.6, calibrated, calibrated / 5, 0.1), *_FAULTY_MODELS]
+    factor = likelihood(models) / max(likelihood(_FEATURES), sys.float_info.min)
+    return Evidence(correlation, error, 1 - brier / variance, math.log(factor + _LEAST_FACTOR))
+
+
+def _normal(deviation: float, spread: float) -> float:
+    return math.exp(-((deviation / spread) ** 2) / 2) / spread
 
 
 def concordance(one: Floats, other: Floats) -> float:

@@ -12,7 +12,7 @@ from caliblab.data.scales import SCALES
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.classes import class_models, model_by_order
 from caliblab.io.columns.confidence import prediction_for
-from caliblab.io.columns.evidence import Evidence, evidence, separates
+from caliblab.io.columns.evidence import STRONG, Evidence, evidence, separates
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.scores import Score, likely_models, readings_of, restates
 from caliblab.io.columns.vocabulary import Claim, bears, is_about
@@ -33,7 +33,8 @@ class Proposal(NamedTuple):
     classes: tuple[str, ...] = ()
     # Columns that could be models and are not judged, each with the reason.
     unjudged: Mapping[str, str] = {}
-    beside_scores: bool = False
+    # The log-odds from where the outcome stands: last but for the scores, and next to one.
+    place: float = STRONG + 1
     # The outcome equals the score cut at a threshold, as a predicted label does.
     is_cut: bool = False
 
@@ -62,7 +63,6 @@ def of_classes(labels: Labels, columns: Sequence[Profile], choices: Choices) -> 
         doubts=doubts + _undeclared(names, [scale], choices),
         others=[_scores_on(each.columns, [each.scale]) for each in models[1:]],
         classes=classes,
-        beside_scores=True,
     )
 
 
@@ -76,7 +76,7 @@ def of_two_labels(
 ) -> Proposal | None:
     """The reading with a column for each model. `appended` is whether only scores follow it."""
     readings = {
-        c.name: readings_of(c, outcome, choices, appended and c.position > outcome.position)
+        c.name: readings_of(c, outcome, choices, appended * np.sign(c.position - outcome.position))
         for c in columns
     }
     models = candidates = [each[0] for each in readings.values() if each]
@@ -87,7 +87,7 @@ def of_two_labels(
         lead = max(candidates, key=lambda s: (s.scale == "probability", s.claim, s.evidence.skill))
         candidates = [each for each in candidates if not restates(each, lead)]
         models, doubted = likely_models(candidates)
-    best = max(models, key=lambda each: each.evidence.skill)
+    best = max(models, key=lambda each: each.evidence.support)
     changes = _changes(models)
     doubts = _undeclared(changes["y_prob"], [each.scale for each in models], choices)
     others = [_changes([each]) for each in readings[best.name][1:] if len(models) == 1]
@@ -128,7 +128,9 @@ def of_two_labels(
     beside = any(
         abs(c.position - outcome.position) == 1 for c in columns if c.name in changes["y_prob"]
     )
-    return Proposal(changes, claim, seen, doubts, others, (), unjudged, beside, is_cut)
+    return Proposal(
+        changes, claim, seen, doubts, others, (), unjudged, STRONG * appended + beside, is_cut
+    )
 
 
 def _undeclared(names: Sequence[str], scales: Sequence[str], choices: Choices) -> list[str]:

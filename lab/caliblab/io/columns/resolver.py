@@ -4,6 +4,7 @@ It is plain where the names and the values agree, and no other reading is as wel
 borne out by the values.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
@@ -19,12 +20,13 @@ from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.classes import class_outcomes, one_hot_labels
 from caliblab.io.columns.collecting import Scan
 from caliblab.io.columns.confidence import could_be_predicted
-from caliblab.io.columns.evidence import evidence, separates
+from caliblab.io.columns.evidence import STRONG, evidence, separates
 from caliblab.io.columns.profile import FEW_LABELS, Profile
 from caliblab.io.columns.proposals import Proposal, of_classes, of_two_labels
 from caliblab.io.columns.scores import best_named, could_be_scores, why_not_a_model
 from caliblab.io.columns.vocabulary import (
     Claim,
+    has_subject,
     is_about,
     only_names_outcome,
     outcome_claim,
@@ -37,11 +39,10 @@ from caliblab.io.errors import Answer, ReadError, question
 _MOST_PAIRS = 2000
 # More unnamed columns than this after the outcome are its features, and not added models.
 _MOST_APPENDED = 5
-# Points for an outcome: two for each step of its name's claim, three if the scores fit it, else one
-# each for a link and for the level, and one for standing beside them. With fewer points than the
-# first number it is taken for a feature, and with the second it may be plain. They were chosen on
-# the development set of `benchmarks/reading.py`.
-_PLAUSIBLE, _PLAIN = 2, 4
+# The log-odds of being the outcome that a name gives.
+_BY_NAME = {Claim.NONE: -2, Claim.HINTED: 2, Claim.NAMED: 4, Claim.CERTAIN: 7}
+# Below the first log-odds it is taken for a feature, and above the second it may be plain.
+_PLAUSIBLE, _PLAIN = -1.5, 3
 
 
 class Resolver:
@@ -63,6 +64,7 @@ class Resolver:
         fractions = {c.name: c for c in self._scores if c.graded and c.is_on("probability")}
         last = [c.probabilities("probability") for c in [*fractions.values()][-_MOST_APPENDED:]]
         cuts = {c.name for c in own if c.sides and any(separates(p, c.events) for p in last)}
+        self._flags = sum(bool(c.sides) for c in own) - len(cuts)
         others = {*taken, *fractions, *cuts}
         self._features = [
             n for n in scan.table.columns if score_claim(n) == Claim.NONE and n not in others
@@ -121,7 +123,10 @@ class Resolver:
                 )
             )
         real = [each for each in found if each.evidence.linked or not each.is_cut]
-        real.sort(key=lambda p: (self._points(p), not p.is_cut, p.evidence.skill), reverse=True)
+        skilled = any(each.evidence.fits for each in real)
+        real.sort(
+            key=lambda p: (self._odds(p, skilled), not p.is_cut, p.evidence.skill), reverse=True
+        )
         if not real or self._seems_a_feature(real[0]):
             raise self._no_outcome(found)
         best, *others = real
@@ -179,7 +184,7 @@ class Resolver:
             columns = sorted(columns, key=lambda c: -(score_claim(c.name) or 0))[:most_scores]
         later = self._scan.table.columns[outcome.position + 1 :]
         few_follow = len(later) <= _MOST_APPENDED or not any(map(score_claim, later))
-        appended = few_follow and not set(later) & set(self._features)
+        appended = bool(later) and few_follow and not set(later) & set(self._features)
         found = of_two_labels(outcome, claim, columns, self._guesses, appended, choices)
         if found is None:
             return None
@@ -194,17 +199,21 @@ class Resolver:
             found = found._replace(claim=Claim.HINTED)  # an amount, such as `observed_rain`
         return found._replace(changes={"y_true": name, **found.changes})
 
-    def _points(self, reading: Proposal) -> int:
-        """What the name, the values and the place say for its outcome."""
-        seen = reading.evidence
-        values = 3 if seen.fits else int(seen.correlation > 0 and seen.linked) + seen.level
-        return 2 * reading.claim + values + reading.beside_scores
+    def _odds(self, reading: Proposal, skilled: bool = False) -> float:
+        """The log-odds of its outcome. Each further column of two values could be it instead."""
+        claim = _firm_claim(reading)
+        name = _BY_NAME[claim] + (reading.claim > claim)
+        if not reading.claim and all(map(has_subject, reading.changes["y_prob"])):
+            name -= STRONG  # the scores are said to be of something else
+        # Scores that fit some column have skill, so a lack of it cannot explain a missing link.
+        values = reading.evidence.support - 2 * STRONG * (skilled and not reading.evidence.linked)
+        return name + reading.place + values - math.log(max(1, self._flags))
 
     def _has_features(self, reading: Proposal) -> bool:
         return bool(reading.unjudged or set(self._features) - {reading.changes.get("y_true")})
 
     def _seems_a_feature(self, best: Proposal) -> bool:
-        weak = best.evidence.can_tell and self._points(best) < _PLAUSIBLE + best.claim
+        weak = best.evidence.can_tell and self._odds(best) < _PLAUSIBLE
         return weak and not self._scan.table.joined and self._has_features(best)
 
     def _is_plain(self, best: Proposal) -> bool:
@@ -213,8 +222,8 @@ class Resolver:
             return True
         if not self._has_features(best):
             return seen.linked or bool(best.claim)
-        agree = seen.linked if _firm_claim(best) else seen.fits and seen.level
-        return agree and self._points(best) >= _PLAIN
+        agree = seen.linked if _firm_claim(best) else seen.fits and best.place > 0
+        return agree and self._odds(best) > _PLAIN
 
     def _no_scores(self) -> ReadError:
         columns = self._scan.table.columns

@@ -10,7 +10,7 @@ from caliblab.data.arrays import Floats
 from caliblab.data.cells import TRUTH
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.contents import NumberContents
-from caliblab.io.columns.evidence import Evidence, are_shares, concordance, evidence
+from caliblab.io.columns.evidence import STRONG, Evidence, are_shares, concordance, evidence
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import (
     CHANCE,
@@ -27,8 +27,10 @@ from caliblab.io.formats.tables import Table
 
 # Whole numbers up to this are a rating, and no percentage.
 _HIGHEST_RATING = 10
-# Two models of one outcome mostly agree this well, and a model and a feature seldom do. It was
-# chosen on the development set of `benchmarks/reading.py`.
+# The log-odds of being a model that a name gives, and those that being rescaled takes away.
+_BY_NAME = {Claim.NONE: -1, Claim.HINTED: 1, Claim.NAMED: 6}
+_RESCALED = 5
+# Two models of one outcome mostly agree this well, and a model and a feature seldom do.
 _CONCORDANT = 0.7
 
 
@@ -41,8 +43,17 @@ class Score:
     probabilities: Floats
     claim: Claim
     evidence: Evidence
-    # Whether it stands after the outcome among scores alone, as where they were added to a table.
-    appended: bool
+    # 1 after an outcome that only scores follow, as where they were added to a table, -1 among the
+    # features before such an outcome, and else 0.
+    place: int
+    # It runs from exactly 0 to 1, as a rescaled feature does, or strays past 1.
+    rescaled: bool
+
+    @property
+    def odds(self) -> float:
+        """The log-odds that it is a model, before it is compared with any other."""
+        prior = _BY_NAME[self.claim] + STRONG * self.place - _RESCALED * self.rescaled
+        return prior + self.evidence.support
 
 
 def could_be_scores(column: Profile) -> bool:
@@ -70,7 +81,7 @@ def possible_scales(column: Profile, choices: Choices) -> list[str]:
     return [scale for scale in allowed if allowed[scale]]
 
 
-def readings_of(column: Profile, outcome: Profile, choices: Choices, appended: bool) -> list[Score]:
+def readings_of(column: Profile, outcome: Profile, choices: Choices, place: int) -> list[Score]:
     """The column on each scale that makes sense of it, the likeliest first."""
     name, scales, found = column.name, possible_scales(column, choices), []
     claim = Claim.NAMED if is_about(name, outcome.name) else score_claim(name) or Claim.NONE
@@ -83,23 +94,19 @@ def readings_of(column: Profile, outcome: Profile, choices: Choices, appended: b
                 seen = evidence(values, 1 - outcome.events, outcome.counts)
         # On a wrong scale, a column that predicts does worse than the base rate.
         sensible = seen.skill > 0 if seen.linked else scale != "odds"
-        if scale == "score":
-            found.append(Score(name, scale, values, claim, seen._replace(skill=-np.inf), appended))
-        elif sensible or names_scale(name, scale) or len(scales) == 1:
-            found.append(Score(name, scale, values, claim, seen, appended))
+        if scale == "score":  # it has no level to judge by
+            seen = seen._replace(skill=-np.inf, support=0 if seen.linked else -2 * STRONG)
+        if sensible or scale == "score" or names_scale(name, scale) or len(scales) == 1:
+            low, high = column.span or (0, 0)
+            rescaled = scale == "probability" and (high > 1 or (low, high) == (0, 1))
+            found.append(Score(name, scale, values, claim, seen, place, rescaled))
     return sorted(found, key=lambda s: (not names_scale(name, s.scale), -s.evidence.skill))
 
 
 def likely_models(candidates: Sequence[Score]) -> tuple[list[Score], list[Score]]:
     """The likeliest column and those that go with it, and then the columns that are in doubt."""
-
-    def standing(score: Score) -> tuple[bool, int, int, float]:
-        points = score.claim + score.appended + 2 * score.evidence.fits
-        points += score.scale == "probability"
-        return score.claim == Claim.NAMED, points, score.claim, score.evidence.skill
-
     named = [s for s in candidates if s.claim == Claim.NAMED and s.scale == "probability"]
-    lead = max(named or candidates, key=standing)
+    lead = max(named or candidates, key=lambda s: s.odds + STRONG * (s.scale == "probability"))
     alike = {s.name: s.probabilities for s in candidates if s.scale == lead.scale}
     sides = {name for pair in mirror_images(alike) if lead.name in pair for name in pair}
     plain = lead.claim or lead.evidence.fits or len(alike) == 1 or not lead.evidence.can_tell
@@ -119,18 +126,24 @@ def _beside(score: Score, lead: Score) -> tuple[bool, bool]:
     seen = score.evidence
     if score.scale != lead.scale or score.scale == "score":
         return False, score.claim <= lead.claim and not (score.claim and seen.beats(lead.evidence))
-    numbered_alike = score.appended and letters(score.name) == letters(lead.name)
+    numbered_alike = score.place > 0 and letters(score.name) == letters(lead.name)
     if score.claim == Claim.NAMED or numbered_alike:
         return True, True
     if not seen.can_tell:
         return score.claim >= lead.claim, True
     agrees = concordance(score.probabilities, lead.probabilities) > _CONCORDANT
-    weaker = lead.evidence.beats(seen)
-    if agrees or (score.appended and not weaker):
-        return True, (agrees or seen.fits) and bool(score.appended or score.claim)
+    # Models of one outcome are alike: in their values, in their faults, and in how finely they
+    # tell rows apart.
+    coarser = 2 * len(np.unique(score.probabilities)) < len(np.unique(lead.probabilities))
+    alike = agrees - coarser - 2 * lead.evidence.beats(seen)
+    odds = score.odds - min(0, lead.evidence.support) + STRONG * alike
+    if odds > 0:
+        return True, (agrees or seen.fits) and bool(score.place > 0 or score.claim)
     if score.claim:
         return False, bool(words(lead.name) & FORECAST) and not seen.linked
-    return False, weaker or (bool(lead.claim) and not seen.beats(lead.evidence))
+    return False, lead.evidence.beats(seen) or not (
+        odds > -1 or seen.fits or seen.beats(lead.evidence)
+    )
 
 
 def mirror_images(scores: Mapping[str, Floats]) -> list[tuple[str, str]]:

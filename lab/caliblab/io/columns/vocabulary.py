@@ -137,6 +137,15 @@ def is_about(score: str, outcome: str) -> bool:
     return bool(score_claim(score) and subject) and all(found)
 
 
+def has_subject(score: str) -> bool:
+    """Whether its name says what it is the score of.
+
+    >>> [has_subject(name) for name in ("churn_probability", "xgboost_prob", "oof_pred", "ours")]
+    [True, False, False, False]
+    """
+    return bool(score_claim(score)) and any(len(word) > 3 for word in subject_of(score) - _MODELS)
+
+
 def names_scale(name: str, scale: str) -> bool:
     """
     >>> [names_scale(name, "logit") for name in ("logit_a", "log_odds", "odds")]

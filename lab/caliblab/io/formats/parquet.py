@@ -22,7 +22,7 @@ from caliblab.io.formats.tables import Addition, Block, FileTable, Picker, sampl
 _BATCH_ROWS, _BATCH_CELLS = 131_072, 4_000_000
 # Spark's INT96 times would wrap around outside 1677 to 2262 if they were read in nanoseconds.
 _INT96 = {"coerce_int96_timestamp_unit": "us"}
-_SPARK_VECTOR = ["type", "size", "indices", "values"]
+_SPARK_VECTOR = {"type", "size", "indices", "values"}
 
 # A column of the file, and then a field of each struct on the way to a value.
 Route = tuple[int, ...]
@@ -120,7 +120,7 @@ def merge_parts(folder: Path, output: IO[bytes]) -> None:
 
 
 def _is_vector(kind: Any) -> bool:
-    return pa.types.is_struct(kind) and [field.name for field in kind] == _SPARK_VECTOR
+    return pa.types.is_struct(kind) and {field.name for field in kind} == _SPARK_VECTOR
 
 
 def _leaves(fields: Any) -> Iterator[tuple[str, Route]]:
@@ -161,7 +161,7 @@ def _texts(column: Any) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, dict) and list(value) == _SPARK_VECTOR:  # dense ones are of type 1
+    if isinstance(value, dict) and value.keys() == _SPARK_VECTOR:  # dense ones are of type 1
         return str(value["values"]) if value["type"] == 1 else "a sparse vector"
     if isinstance(value, bytes):
         try:
