@@ -169,7 +169,7 @@ def _role_columns(given: Mapping[str, Any]) -> dict[str, Column]:
     keywords = {role.keyword for role in ROLES.values()}
     if idle := [name for name in given if name not in keywords and given[name] is not None]:
         raise ValueError(f"{idle[0]}= has no effect on arrays")
-    durations = np.ravel(given.get("follow_up"))
+    durations = np.ravel(given.get("follow_up", ()))
     if durations.dtype.kind == "m" or any(isinstance(each, timedelta) for each in durations[:1]):
         raise ValueError(f"follow_up {TIMEDELTAS}")
     columns = {}

@@ -9,7 +9,7 @@ from caliblab.data.checks import quoted
 from caliblab.data.predictions import AnyPredictions
 from caliblab.data.roles import ROLES
 from caliblab.io.columns.asking import one_question
-from caliblab.io.columns.assembly import Assembly
+from caliblab.io.columns.assembly import assemble
 from caliblab.io.columns.calibration_file import apart, joined
 from caliblab.io.columns.choices import SPECS, Choices
 from caliblab.io.columns.label_file import LabelledTable
@@ -95,10 +95,9 @@ def _read(
         keys = {"id": table.key, "labels_id": table.their_key or None}
     else:
         choices.refuse(["labels_id"], "there is no second file of outcomes to join")
-    assembly = Assembly(table, choices, progress)
-    predictions = apart(assembly.predictions())
-    settled = replace(assembly.choices, sheet=table.sheet, **keys)
-    return Reading(predictions, settled, assembly.passed_over, assembly.from_confidence)
+    predictions, draft = assemble(table, choices, progress)
+    settled = replace(draft.choices, sheet=table.sheet, **keys)
+    return Reading(apart(predictions), settled, draft.passed_over, draft.from_confidence)
 
 
 def _read_artifact(table: ArtifactTable, choices: Choices) -> Reading:

@@ -131,6 +131,11 @@ def test_a_rescaled_feature_that_drives_the_score_is_no_model():
     assert answered({"age": age, "died": Y, "prob": P})[0].predictions.models == ("prob",)
 
 
+def test_numbered_forecasters_are_all_judged_however_poor():
+    reading, asked = answered({"y": Y, "X01": P, "X02": Q, "X03": NOISE})
+    assert (asked, reading.predictions.models) == ([], ("X01", "X02", "X03"))
+
+
 def test_both_sides_of_two_models():
     reading, _ = answered({"y": Y, "a_p0": 1 - P, "a_p1": P, "b_p0": 1 - Q, "b_p1": Q})
     assert reading.predictions.models == ("a_p1", "b_p1")

@@ -13,10 +13,7 @@ from caliblab.data.checks import counted, listed, quoted
 from caliblab.data.roles import MAX_AMOUNT, spelled
 from caliblab.data.scales import SCALES
 from caliblab.io.columns.choices import Choices
-from caliblab.io.columns.contents import (
-    Kinds,
-    by_kind,
-)
+from caliblab.io.columns.contents import Kinds, by_kind
 from caliblab.io.columns.features import FeatureSample
 from caliblab.io.errors import Answer, ReadError, question
 from caliblab.io.formats.files import Progress

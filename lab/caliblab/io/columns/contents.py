@@ -11,10 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caliblab.data.arrays import Floats, Indices
-from caliblab.data.cells import (
-    UNREADABLE,
-    numbers_less,
-)
+from caliblab.data.cells import UNREADABLE, numbers_less
 from caliblab.data.checks import quoted
 from caliblab.data.dates import Times, iso_times
 from caliblab.data.labels import Labels

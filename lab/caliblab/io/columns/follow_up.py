@@ -7,9 +7,8 @@ from caliblab.data.arrays import Floats
 from caliblab.data.checks import quoted
 from caliblab.data.labels import Labels
 from caliblab.data.status import Status, UnclearStatusError, as_horizon, status_of
-from caliblab.io.columns.collecting import Scan
+from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.evidence import evidence
-from caliblab.io.columns.outcomes import outcome_labels
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.vocabulary import names_duration, words
 from caliblab.io.errors import Answer, ReadError, question
@@ -18,16 +17,15 @@ _DAYS_IN = {"years": 365.25, "months": 365.25 / 12, "days": 1.0}
 _HORIZON = re.compile(r"(\d+)[ _-]?(y|yrs?|years?|mo?|months?|d|days?)(?![a-z])")
 
 
-def statuses(scan: Scan, outcome: Profile, score: Floats) -> tuple[Labels, Status | None]:
-    """The outcome's labels and, unless they are plainly two, what each means."""
-    choices = scan.choices
+def horizon_and_status(
+    choices: Choices, labels: Labels, score: Floats
+) -> tuple[float, Status | None]:
+    """The horizon and, unless the labels are plainly two, what each of them means."""
     if not choices.horizon:
         message = f"By which time in {quoted(str(choices.follow_up))} are the risks meant?"
         raise question(message, [Answer("Give the horizon", {"horizon": ""})])
-    labels = outcome_labels(scan, outcome, of_one_event=False)
     try:
-        as_horizon(choices.horizon)
-        return labels, status_of(labels, choices.positive, choices.censored)
+        return as_horizon(choices.horizon), status_of(labels, choices.positive, choices.censored)
     except UnclearStatusError as error:
         answers = [
             Answer(

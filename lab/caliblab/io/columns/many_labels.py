@@ -45,7 +45,7 @@ def ask_about_many_labels(
     free: Sequence[Profile], columns: Mapping[str, Profile], choices: Choices
 ) -> None:
     """Where columns pair up, unless they are one model's classes, or leave out a plain one."""
-    if choices.y_true or choices.class_outcomes or choices.multilabel:
+    if choices.y_true or choices.class_outcomes or choices.rows:
         return
     if any((outcome_claim(c.name) or 0) >= Claim.NAMED and not subject_of(c.name) for c in free):
         return

@@ -31,7 +31,7 @@ def outcome_labels(scan: Scan, column: Profile, of_one_event: bool) -> Labels:
     elif of_one_event and column.span and not (column.sides or column.contents.has_at_most(3)):
         raise _which_cut(column.contents.numbers(), name)
     else:
-        labels = column.labels
+        labels = noted(scan, column.labels)
     present = labels.present()
     if choices.blank == "negative":
         return labels.with_blanks_negative(choices.positive)
@@ -49,6 +49,12 @@ def outcome_labels(scan: Scan, column: Profile, of_one_event: bool) -> Labels:
                 Answer("A blank outcome is not known", {"blank": "missing"}),
             ],
         )
+    return labels
+
+
+def noted(scan: Scan, labels: Labels) -> Labels:
+    if labels.merged:
+        scan.notes.append(f"In {quoted(labels.name)}, {listed(labels.merged)} are read as one.")
     return labels
 
 
@@ -89,13 +95,9 @@ def sides_of(
             ["y_true", "y_prob", "predicted", "missing"],
         )
     first = next(iter(scores.values()))
-    if len(scores) > 1 and abs(np.nanmean(sum(scores.values())) - len(scores) / 2) < 0.01:
-        likeliest = keys[1::-1]  # both sides are there, and events are usually the rarer
-    else:
-        likeliest = sorted(
-            keys[1::-1],
-            key=lambda key: -evidence(first, labels.among([key]).astype(float)).correlation,
-        )
+    likeliest = keys[1::-1]  # where both sides are scored, since events are usually the rarer
+    if len(scores) < 2 or not abs(np.nanmean(sum(scores.values())) - len(scores) / 2) < 0.01:
+        likeliest.sort(key=lambda k: -evidence(first, labels.among([k]).astype(float)).correlation)
     answers = [
         Answer(
             f"{quoted(label)} is positive",

@@ -14,7 +14,7 @@ from caliblab.io.columns.classes import class_models, model_by_order
 from caliblab.io.columns.confidence import prediction_for
 from caliblab.io.columns.evidence import STRONG, Evidence, evidence, separates
 from caliblab.io.columns.profile import Profile
-from caliblab.io.columns.scores import Score, likely_models, readings_of, restates
+from caliblab.io.columns.scores import Score, lead_of, likely_models, readings_of, restates
 from caliblab.io.columns.vocabulary import Claim, bears, is_about
 from caliblab.io.errors import ReadError
 
@@ -84,9 +84,9 @@ def of_two_labels(
     if not candidates:
         return None
     if not choices.y_prob:
-        lead = max(candidates, key=lambda s: (s.scale == "probability", s.claim, s.evidence.skill))
+        lead = lead_of(candidates)
         candidates = [each for each in candidates if not restates(each, lead)]
-        models, doubted = likely_models(candidates)
+        models, doubted = likely_models(candidates, lead)
     best = max(models, key=lambda each: each.evidence.support)
     changes = _changes(models)
     doubts = _undeclared(changes["y_prob"], [each.scale for each in models], choices)

@@ -124,9 +124,7 @@ class Resolver:
             )
         real = [each for each in found if each.evidence.linked or not each.is_cut]
         skilled = any(each.evidence.fits for each in real)
-        real.sort(
-            key=lambda p: (self._odds(p, skilled), not p.is_cut, p.evidence.skill), reverse=True
-        )
+        real.sort(key=lambda each: (-self._odds(each, skilled), each.is_cut))
         if not real or self._seems_a_feature(real[0]):
             raise self._no_outcome(found)
         best, *others = real

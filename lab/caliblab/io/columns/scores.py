@@ -103,10 +103,14 @@ def readings_of(column: Profile, outcome: Profile, choices: Choices, place: int)
     return sorted(found, key=lambda s: (not names_scale(name, s.scale), -s.evidence.skill))
 
 
-def likely_models(candidates: Sequence[Score]) -> tuple[list[Score], list[Score]]:
-    """The likeliest column and those that go with it, and then the columns that are in doubt."""
+def lead_of(candidates: Sequence[Score]) -> Score:
+    """The column that is likeliest to be a model. A broken one may have nothing but its name."""
     named = [s for s in candidates if s.claim == Claim.NAMED and s.scale == "probability"]
-    lead = max(named or candidates, key=lambda s: s.odds + STRONG * (s.scale == "probability"))
+    return max(named or candidates, key=lambda s: s.odds + STRONG * (s.scale == "probability"))
+
+
+def likely_models(candidates: Sequence[Score], lead: Score) -> tuple[list[Score], list[Score]]:
+    """The lead and the columns that go with it, and then the columns that are in doubt."""
     alike = {s.name: s.probabilities for s in candidates if s.scale == lead.scale}
     sides = {name for pair in mirror_images(alike) if lead.name in pair for name in pair}
     plain = lead.claim or lead.evidence.fits or len(alike) == 1 or not lead.evidence.can_tell

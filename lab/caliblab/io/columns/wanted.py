@@ -10,12 +10,7 @@ import numpy as np
 from caliblab.data.cells import has_leading_zero, numbers_less
 from caliblab.data.checks import quoted
 from caliblab.io.columns.choices import SEVERAL, SPECS, Choices
-from caliblab.io.columns.contents import (
-    Kinds,
-    NumberContents,
-    TextContents,
-    TimestampContents,
-)
+from caliblab.io.columns.contents import Kinds, NumberContents, TextContents, TimestampContents
 from caliblab.io.columns.profile import FEW_LABELS
 from caliblab.io.columns.splits import names_side
 from caliblab.io.columns.vocabulary import (
