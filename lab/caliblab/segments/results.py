@@ -67,7 +67,7 @@ class Segment:
             spelling.percent, (self.predicted, self.observed, self.expected)
         )
         if self._curve_differs:
-            return f"{where}, {observed} {happen}, against {expected} of all rows with such scores."
+            return f"{where}, {observed} {happen}, while such scores usually mean {expected}."
         return f"{where}, it predicts {predicted} and {observed} {happen}."
 
     @property

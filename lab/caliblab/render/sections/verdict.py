@@ -36,7 +36,8 @@ def _gap(verdict: Verdict) -> Tile:
         return "Average gap", "Unknown", ""
     # A gap far below its own upper bound is not worth its extra digits.
     estimate = 0.0 if size.estimate < size.high / 20 else size.estimate
-    evidence = f"{_under(size, spelling.points)}; {spelling.p_value(verdict.finding.p_value)}"
+    test = spelling.p_value(verdict.finding.p_value).replace(" ", "\N{NO-BREAK SPACE}")
+    evidence = f"{_under(size, spelling.points)}; {test}"
     return "Average gap", f"{spelling.points(estimate)} points", evidence
 
 
