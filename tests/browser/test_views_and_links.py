@@ -127,11 +127,12 @@ def test_a_phone_has_the_views_and_can_reach_every_number_of_bins(open_lab):
     current(page).to_be_in_viewport()
 
 
-def test_an_answer_in_the_verdict_is_in_the_link(open_lab):
-    page = open_lab("v=1&data=drift")
-    page.get_by_role("button", name="It will last").click()
-    expect(page.get_by_role("button", name="Download the repair")).to_be_visible()
-    assert "since=" in page.url
+def test_the_rows_that_fit_the_repair_are_in_the_link_of_their_data_alone(open_lab):
+    page = open_lab("v=1&data=drift&view=time")
+    page.get_by_label("Fit the repair on").select_option("Rows since 2024-10-01")
+    open_view(page, "Overview")
+    expect(page.locator("#verdict")).to_contain_text("fitted on the rows since 2024-10-01")
+    assert "since=2024-10-01" in page.url
     page.get_by_label("Data", exact=True).select_option("subgroups")
     assert page.url.endswith("#v=1&data=subgroups")
 
