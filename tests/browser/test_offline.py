@@ -155,6 +155,7 @@ def test_a_lab_that_is_gone_is_not_served_from_the_store(visited, host, problems
         (200, True) if moved else (404, False)
     )
     assert not visited.evaluate("url => caches.has(url)", host.url)
+    visited.context.close()  # so that no late request fails after the list is cleared
     problems.clear()
 
 
@@ -166,6 +167,7 @@ def test_without_a_stored_copy_a_lost_part_is_named_and_the_page_lives(new_page,
     pick(page, "mine.csv", csv_of("y,p", Y, P))
     expect(page.locator("#notice")).to_contain_text("reload the page")
     ready(page)
+    page.context.close()  # so that no late request fails after the list is cleared
     problems.clear()
 
 
