@@ -81,7 +81,7 @@ def test_many_classes_are_searched_by_their_top_label_and_not_repaired():
     )
     many = study_of(rows, "model")
     assert YOUNG in segment_sentence(many)
-    assert "top label" in segment_sentence(many)
+    assert segment_sentence(many).endswith("are right.")
     assert segment_repair(many) is None
 
 
