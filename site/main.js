@@ -46,6 +46,9 @@ function openView(view) {
   scrollTo(0, 0);
 }
 
+/** @type {WeakMap<HTMLElement, ReturnType<typeof setTimeout>>} */
+const copiedTimers = new WeakMap();
+
 /** @param {HTMLElement} button @param {string} text @param {string} otherwise */
 async function copy(button, text, otherwise) {
   try {
@@ -53,12 +56,13 @@ async function copy(button, text, otherwise) {
   } catch {
     return notify(`The browser does not let this page copy. ${otherwise}`);
   }
-  const label = button.textContent;
-  if (label === "Copied") return;
+  const label = button.dataset.label ?? button.textContent ?? "";
+  button.dataset.label = label;
   button.textContent = "Copied";
-  setTimeout(() => {
-    if (button.textContent === "Copied") button.textContent = label;
-  }, COPIED_MS);
+  // A second copy gets its full time, and not what is left of the first's.
+  clearTimeout(copiedTimers.get(button));
+  const restore = () => button.replaceChildren(label);
+  copiedTimers.set(button, setTimeout(restore, COPIED_MS));
 }
 
 /** @param {HTMLElement} button */

@@ -33,7 +33,7 @@ def rare(shift):
     [(Y, 1 - P, "other class"), (Y, P.round(), "predicted labels"), (0 * Y, P, "same outcome")],
 )
 def test_the_verdict_names_a_likely_mistake(y, p, warning):
-    assert warning in cl.analyze(y, p).models["model"].verdict.sentences[-1]
+    assert warning in str(cl.analyze(y, p).verdict)
 
 
 def test_sound_rows_get_no_warning():

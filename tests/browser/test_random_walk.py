@@ -28,9 +28,13 @@ def shown(page):
 
 def copied_link(page):
     page.bring_to_front()
+    page.evaluate("navigator.clipboard.writeText('nothing yet')")
     page.locator("#copy-link").click()
-    expect(page.locator("#copy-link")).to_have_text("Copied")
-    return page.evaluate("navigator.clipboard.readText()")
+    for _ in range(600):
+        if (text := page.evaluate("navigator.clipboard.readText()")) != "nothing yet":
+            return text
+        page.wait_for_timeout(50)
+    raise AssertionError("no link was copied")
 
 
 class Walk:
@@ -129,4 +133,5 @@ def test_quick_changes_of_view_are_each_one_step_back(while_loading):
 def test_copied_does_not_stick(open_lab):
     page = open_lab("v=1&view=method", **CLIPBOARD)
     assert copied_link(page) == copied_link(page) == page.url
+    expect(page.locator("#copy-link")).to_have_text("Copied")
     expect(page.locator("#copy-link")).to_have_text("Copy link")
