@@ -38,6 +38,19 @@ def _check_grades(rows: Predictions) -> None:
             )
 
 
+def _check_time(study: Study, settings: Settings) -> None:
+    # Neither is on the page's way to start.
+    from caliblab.analysis.time.history import given_time
+    from caliblab.analysis.time.timeline import periods_for
+
+    if settings.since:
+        scored = study.given.judged | study.given.fitting
+        given_time(settings.since, study.given.forecast.columns["time"].values[scored])
+    if settings.period != Settings.period:
+        with blaming("period"):
+            periods_for(study, settings.period)
+
+
 def _check_segments(study: Study, settings: Settings) -> None:
     if settings.feature and settings.feature not in study.rows.features:
         raise SettingError("feature", f"there is no feature called {settings.feature!r:.40}")
@@ -95,12 +108,12 @@ class Analysis:
     @property
     def has_probabilities(self) -> bool:
         """False if any model's scores only rise with the risk, as ratings do."""
-        return all(scale.name != "score" for scale in self.predictions.scales.values())
+        return self.predictions.has_probabilities
 
     @property
     def has_labels(self) -> bool:
         """Whether the models are labels, each with an outcome of its own."""
-        return isinstance(self.predictions, Predictions) and self.predictions.multilabel
+        return self.predictions.multilabel
 
     @property
     def has_rivals(self) -> bool:
@@ -135,15 +148,7 @@ class Analysis:
         study.check(settings)
         _check_grades(study.rows)
         if self._has(TIME):
-            # Neither is on the page's way to start.
-            from caliblab.analysis.time.history import ALL, given_time
-            from caliblab.analysis.time.timeline import periods_for
-
-            scored = study.given.judged | study.given.fitting
-            given_time(settings.since or ALL, study.given.forecast.columns["time"].values[scored])
-            if settings.period != Settings.period:
-                with blaming("period"):
-                    periods_for(study, settings.period)
+            _check_time(study, settings)
         # Any other setting is merely idle where it was not asked for; this one would fail.
         for setting in sorted(settings.given | ({"by_group"} if settings.by_group else set())):
             if (need := SPECS[setting].metadata.get("needs")) and not self._has(need):

@@ -117,6 +117,16 @@ class Rows(ABC):
     def groups(self) -> Column | None:
         return self.columns.get("group")
 
+    @property
+    def multilabel(self) -> bool:
+        """Whether each score has an outcome of its own."""
+        return False
+
+    @property
+    def has_probabilities(self) -> bool:
+        """False if any model's scores only rise with the risk, as ratings do."""
+        return all(scale.name != "score" for scale in self.scales.values())
+
     def keys_of(self, role: str) -> list[str]:
         """The keys in `columns` of a role that may be repeated: "group", "group 2" and so on."""
         return [key for key in self.columns if key.partition(" ")[0] == role]

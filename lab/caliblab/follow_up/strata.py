@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats, Indices, totals
+from caliblab.data.arrays import Bools, Floats, Indices, rows_by_code, totals
 from caliblab.data.predictions import Column
 from caliblab.follow_up.kaplan_meier import CensoringCurve, Exits
 from caliblab.uncertainty.interval import LEVEL
@@ -26,12 +26,6 @@ class Strata(NamedTuple):
 
     rows: list[Indices]
     columns: tuple[str, ...]
-
-
-def _rows_by_code(rows: Indices, codes: Indices) -> list[Indices]:
-    """The rows that have each code, still in their order."""
-    order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
-    return np.split(rows[order], np.bincount(codes).cumsum()[:-1])
 
 
 def _reaches_horizon(exits: Exits, rows: Indices) -> bool:
@@ -49,8 +43,8 @@ def score_ranges(exits: Exits, rows: Indices, score: Floats) -> list[Indices]:
     edges = ordered[(np.arange(1, count) / count * len(rows)).astype(np.intp)]
     ranges: list[Indices] = []
     waiting = rows[:0]
-    for part in reversed(_rows_by_code(rows, edges.searchsorted(score[rows], "right"))):
-        waiting = np.sort(np.concatenate([waiting, part]))
+    for part in reversed(rows_by_code(edges.searchsorted(score[rows], "right"))):
+        waiting = np.sort(np.concatenate([waiting, rows[part]]))
         if _reaches_horizon(exits, waiting):
             ranges.append(waiting)
             waiting = rows[:0]
@@ -110,7 +104,7 @@ def _parts(exits: Exits, rows: Indices, test: LogRank) -> list[Indices]:
     """The rows by value. Values with too few rows for a curve stay together, unless clearly more
     of theirs were lost. If even together they are too few, they join the most typical value.
     """
-    values = _rows_by_code(rows, test.codes)
+    values = [rows[own] for own in rows_by_code(test.codes)]
     clear = NormalDist().inv_cdf(1 - LEVEL / 2 / len(values))
     alone, short, rest = [], [], [rows[:0]]
     for code in np.argsort(-np.abs(test.z), kind="stable"):

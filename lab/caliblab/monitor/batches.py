@@ -45,9 +45,9 @@ def check_kind(data: AnyPredictions) -> None:
     """Refuse rows that are not probabilities of one known outcome."""
     if data.horizon is not None:
         raise ValueError("the monitor cannot allow for follow-up: use check on each cohort")
-    if isinstance(data, Predictions) and data.multilabel:
+    if data.multilabel:
         raise ValueError("the monitor takes one outcome: keep a monitor for each label")
-    if any(scale.name == "score" for scale in data.scales.values()):
+    if not data.has_probabilities:
         raise ValueError("the monitor needs probabilities: fit a repair, and monitor its output")
 
 

@@ -6,10 +6,8 @@ from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-import numpy as np
-
 from caliblab.data import spelling
-from caliblab.data.arrays import Indices
+from caliblab.data.arrays import Indices, rows_by_code
 from caliblab.data.predictions import Column
 from caliblab.data.table import PooledTable
 from caliblab.metrics.binned import bin_edges, reliability_of
@@ -111,9 +109,7 @@ def small_gap(rate: float) -> float:
 
 def rows_by_label(column: Column) -> Iterator[tuple[int, Indices]]:
     """The position of each label that occurs, and its rows."""
-    # NumPy sorts 16-bit integers by radix, in linear time.
-    order = np.argsort(column.values.astype(np.min_scalar_type(len(column.labels))), kind="stable")
-    parts = np.split(order, np.bincount(column.values).cumsum()[:-1])
+    parts = rows_by_code(column.values)
     return ((position, rows) for position, rows in enumerate(parts) if len(rows))
 
 

@@ -70,11 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
         _check_not_data(output)
         reading = read_file(arguments)
         predictions = reading.predictions
-        one_column = isinstance(predictions, Predictions) and not predictions.multilabel
-        of_labels = isinstance(predictions, Predictions) and predictions.multilabel
-        if of_labels and (idle := settings.given - {"since", "seed"}):
+        if predictions.multilabel and (idle := settings.given - {"since", "seed"}):
             raise ValueError(f"{flag_of(min(idle))} is for one label: give its outcome and score")
-        if len(predictions.models) > 1 and not of_labels:
+        if len(predictions.models) > 1 and not predictions.multilabel:
             models = listed(predictions.models)
             raise ValueError(f"a calibrator is for one model: choose from {models} with --y-prob")
         report = report_with_progress(predictions, settings)
@@ -84,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
             fitted, remark = _promise(report)
         else:
             fitted, remark = _repair(report, arguments.method)
-        if one_column:
+        if isinstance(predictions, Predictions) and not predictions.multilabel:
             column = DERIVED_COLUMN if reading.from_confidence else predictions.models[0]
             fitted = fitted.reading(column)
         if language == "json":
