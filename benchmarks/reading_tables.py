@@ -30,8 +30,8 @@ class Design(NamedTuple):
     flags: str
 
 
-# The reader was tuned on the first three sets, and not on the last two. No two share a source, and
-# they share few names.
+# The reader was tuned on the first five sets, and not on the last. No two share a source, and they
+# share few names.
 DESIGNS = {
     "development": Design(
         1,
@@ -91,6 +91,19 @@ DESIGNS = {
         "fill_rate match_score exposure purity adherence risk_index uptime conversion_rate",
         "has_pets is_premium homeowner overdraft first_time referred remote diabetic",
     ),
+    "sixth": Design(
+        6,
+        "AER/Affairs AER/Medicaid1986 carData/CES11 pscl/vote92 wooldridge/recid mlmRev/guImmun"
+        " mosaicData/SaratogaHouses Ecdat/Star",
+        "y_eval Y_TRUE targets Observed answer gt_label {}_actual {}_target outcome_{} real_label",
+        "resigned voted Infected chargeback rearrested completed Delayed accepted stockout"
+        " hospitalised is_duplicate",
+        "y_probability Pred probability_1 p_pos fitted model_prob output {}_pd {}_prediction"
+        " risk_{} yprob",
+        "gradient_boosting roberta SVC scorecard logistic current_model deep_net bart vendor",
+        "leverage activity_score hit_rate usage freshness overlap social_index pass_ratio",
+        "has_car is_student salaried night_time rural on_trial vaccinated member",
+    ),
 }
 # Tables of R packages, each with its outcome's column and the value that is the event.
 R_TABLES = {
@@ -118,6 +131,14 @@ R_TABLES = {
     "carData/Cowles": ("volunteer", "yes"),
     "modeldata/cells": ("class", "WS"),
     "carData/Chile": ("sex", "F"),
+    "AER/Affairs": ("children", "yes"),
+    "AER/Medicaid1986": ("enroll", "yes"),
+    "carData/CES11": ("abortion", "Yes"),
+    "pscl/vote92": ("dem", 1),
+    "wooldridge/recid": ("felon", 1),
+    "mlmRev/guImmun": ("immun", "Y"),
+    "mosaicData/SaratogaHouses": ("centralAir", "Yes"),
+    "Ecdat/Star": ("freelunk", "yes"),
 }
 # Columns that give the outcome away, or only name the row.
 _NOT_FEATURES = ["rownames", "abcat", "deploy", "caseid", "p401k", "case"]

@@ -166,7 +166,7 @@ def large(rng: Rng) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    everything = ["alarms", "power", "arena", "unseen", "needless", "large"]
+    everything = ["alarms", "power", "arena", "unseen", "fresh", "needless", "large"]
     parser.add_argument("parts", nargs="*", default=everything, help=", ".join(everything))
     parser.add_argument("--runs", type=int, default=400, help="power takes a quarter as many")
     parser.add_argument("--seed", type=int, default=1, help="0 was used in development")
@@ -179,6 +179,7 @@ def main() -> None:
             "power": power(arguments.runs, rng),
             "arena": _on_cases("Arena", arena()),
             "unseen": _on_cases("Unseen tables", trained("unseen")),
+            "fresh": _on_cases("Fresh tables", trained("fresh")),
             "needless": needless(arguments.runs, rng),
             "large": large(rng),
         }

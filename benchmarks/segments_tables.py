@@ -15,7 +15,7 @@ from benchmarks.datasets import DATA
 
 _MOST_ROWS = 16_000
 # Tables of R packages: the event, as a pandas query, and the columns to leave out.
-# The repair's constants were chosen on the first group. The second was kept for the end.
+# The repair's constants were chosen on the first group. The others were kept for the end.
 R_TABLES = {
     "development": {
         "AER/NMES1988": ("insurance == 'yes'", "insurance"),
@@ -40,6 +40,18 @@ R_TABLES = {
         "openintro/yrbss": ("gender == 'male'", "gender"),
         "stevedata/TV16": ("votetrump == 1", "votetrump uid lrelig lcograc lemprac"),
         "wooldridge/catholic": ("math12 > 55", "math12 id"),
+    },
+    "fresh": {
+        "carData/MplsStops": ("problem == 'traffic'", "problem idNum date"),
+        "causaldata/black_politicians": ("responded == 1", "responded"),
+        "Ecdat/DoctorContacts": ("mdu > 0", "mdu"),
+        "Ecdat/Males": ("union == 'yes'", "union nr"),
+        "Ecdat/VietNamI": ("insurance == 1", "insurance"),
+        "Ecdat/Workinghours": ("hours > 0", "hours"),
+        "mediation/student": ("fight == 1", "fight SCH_ID"),
+        "stevedata/mm_nhis": ("hi == 1", "hi perweight"),
+        "wooldridge/cps91": ("inlf == 1", "inlf earns union hours hrwage lwage expersq"),
+        "wooldridge/twoyear": ("BA == 1", "BA id univ totcoll"),
     },
 }
 
