@@ -228,6 +228,17 @@ def test_features_and_follow_up_are_roles(tmp_path):
     assert (list(rows.features), rows.features_named, rows.horizon) == (["age"], True, 5)
 
 
+def test_a_column_of_the_outcomes_file_is_numbered_past_those_of_the_first(tmp_path):
+    y, p = sample(0, 300)
+    old = np.arange(300) % 2
+    first = csv_of("id,y,y (2),p", range(300), old, 1 - old, p)
+    upload, _ = opened(tmp_path, first, labels=csv_of("id,y", range(300), 1 * y))
+    form = Form(upload.summary())
+    assert ("role y (3)", "y_true") in form.sent
+    again, presses = opened(tmp_path, first, form.sent, (tmp_path / "2").read_text())
+    assert (presses, again.reading.predictions.outcome.tolist()) == (0, y.tolist())
+
+
 def test_a_group_from_the_outcomes_file_reaches_the_recalibrated_file(tmp_path):
     y, p = sample(0, 400, decimals=4)
     scores = csv_of("id,p", range(400), p)

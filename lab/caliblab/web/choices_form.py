@@ -17,6 +17,7 @@ from caliblab.data.scales import SCALES
 from caliblab.io.columns.choices import SEVERAL, SHORT_FORMS, SPECS
 from caliblab.io.columns.keys import LISTED
 from caliblab.io.errors import Answer
+from caliblab.io.formats.tables import unique_names
 from caliblab.io.reader import Choices, ReadError, Table
 from caliblab.render.html import Html, details, note, table, tag
 
@@ -201,16 +202,17 @@ def choices_form(
 
 def _first_values(file: Table | None, labels: Table | None, choices: Choices) -> dict[str, str]:
     """By the names that the columns have once the two files are joined."""
-    found: dict[str, str] = {}
+    names: list[str] = []
+    texts = []
     for each in filter(None, (file, labels)):
         for name, *cells in zip(each.columns, *each.preview, strict=True):
-            unknown_key = choices.id != "" and not choices.labels_id and name in found
+            unknown_key = choices.id != "" and not choices.labels_id and name in names
             if each is labels and (name in (choices.labels_id, *choices.id_also) or unknown_key):
                 continue
             text = ", ".join(cell[:12] or "(blank)" for cell in cells)
-            found[f"{name} (2)" if name in found else name] = shorten(
-                text, _FIRST_VALUES, placeholder=" …"
-            )
+            names.append(name)
+            texts.append(shorten(text, _FIRST_VALUES, placeholder=" …"))
+    found = dict(zip(unique_names(names), texts, strict=True))
     if choices.y_true == LISTED:
         found[LISTED] = "1 if in the file of outcomes, else 0"
     return found

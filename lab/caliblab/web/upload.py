@@ -11,6 +11,7 @@ from caliblab.io.columns.keys import LISTED
 from caliblab.io.columns.label_file import LabelledTable
 from caliblab.io.formats.documents import ArtifactTable
 from caliblab.io.formats.files import Progress
+from caliblab.io.formats.tables import unique_names
 from caliblab.io.reader import (
     FileTable,
     ReadError,
@@ -33,7 +34,7 @@ def _wants_outcomes(question: ReadError) -> bool:
 
 def _for_columns(choices: Choices, columns: list[str]) -> Choices:
     """Less those that name a column of another sheet, or of an earlier file of outcomes."""
-    known = {LISTED, *columns, *(f"{name} (2)" for name in columns)}
+    known = {LISTED, *unique_names(columns)}
     named = [name for name, spec in SPECS.items() if spec.placeholder == "COL"]
     stale = [name for name in named if not known.issuperset(choices.each(name))]
     return replace(choices, **{name: getattr(Choices, name) for name in stale})

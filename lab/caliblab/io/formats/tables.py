@@ -83,7 +83,7 @@ class Table(ABC):
             self.notes.append(f"The text is read as {self.encoding}.")
 
     def name_columns(self, header: Sequence[str]) -> None:
-        self.columns = _unique(header)
+        self.columns = unique_names(header)
         self._positions = {name: position for position, name in enumerate(self.columns)}
 
     @abstractmethod
@@ -218,7 +218,8 @@ def _numbers_classes(values: list[float]) -> bool:
     )
 
 
-def _unique(header: Sequence[str]) -> tuple[str, ...]:
+def unique_names(header: Sequence[str]) -> tuple[str, ...]:
+    """A blank name is given by its position, and a repeated one is numbered."""
     names: dict[str, None] = {}
     copies: Counter[str] = Counter()
     for position, cell in enumerate(header, 1):
