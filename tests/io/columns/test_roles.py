@@ -121,6 +121,19 @@ def test_a_weak_model_of_an_unusual_outcome_gets_its_reading_as_a_question():
     assert (asked, reading.choices.y_true) == (["y_true"], "sepsis")
 
 
+@pytest.mark.parametrize("name", ["relapsed", "Signed Up", "wasRefunded"])
+def test_a_past_event_is_offered_before_a_feature_that_the_scores_follow_as_well(name):
+    twin = RNG.random(ROWS) < P
+    reading, asked = answered({name: Y, "age": 100 * NOISE, "urban": twin, "site": "a", "prob": P})
+    assert (asked, reading.choices.y_true) == (["y_true"], name)
+
+
+def test_a_past_event_is_no_reason_to_go_ahead_unasked():
+    frame = {"married": RNG.random(ROWS) < P, "age": 100 * NOISE, "prob": P}
+    with pytest.raises(ReadError, match="may be 'married', but that is not plain"):
+        read_predictions(table(frame))
+
+
 def test_a_score_of_something_else_is_not_offered_for_the_last_feature():
     with pytest.raises(ReadError, match="add a file of outcomes"):
         answered({"age": 100 * NOISE, "has_partner": FLAG, "churn_probability": 0.8 * P})

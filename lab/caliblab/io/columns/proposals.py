@@ -22,6 +22,7 @@ from caliblab.io.columns.vocabulary import (
     bears,
     has_subject,
     is_about,
+    names_past_event,
     only_names_outcome,
     score_claim,
 )
@@ -37,7 +38,7 @@ _NO_MODEL, _MODEL = -2, 5
 # A table has seldom had more models than this added to it.
 _MOST_APPENDED = 5
 # The log-odds that a column of two values is the outcome, before its name and values are seen.
-_OUTCOME = -2.2
+_OUTCOME = -2.8
 
 
 class Proposal(NamedTuple):
@@ -62,6 +63,11 @@ class Proposal(NamedTuple):
     def odds(self) -> float:
         """The log-odds that this is the outcome, against the table having none."""
         return self.claim + self.evidence.support + self.context + _OUTCOME
+
+    @property
+    def standing(self) -> float:
+        """Those log-odds, where a past event counts as a name. That never spares a question."""
+        return self.odds + STRONG * (not self.claim and names_past_event(self.outcome))
 
 
 class Proposer:
@@ -204,7 +210,7 @@ def _context(outcome: Profile, models: Sequence[Score], candidates: Sequence[Sco
     odds = 1.5 * appended + 2.5 * beside - unlike_a_model
     if not (outcome.as_outcome or any(_speaks_of(each.name, outcome) for each in models)):
         of_something_else = all(has_subject(each.name) for each in models)
-        odds -= 5 * of_something_else + 1.5 * (not outcome.says_yes_or_no)
+        odds -= 2 * of_something_else + STRONG * (not outcome.says_yes_or_no)
     return odds
 
 

@@ -13,7 +13,7 @@ from caliblab.data.checks import listed, quoted
 from caliblab.io.columns.choices import Choices
 from caliblab.io.columns.classes import class_outcomes, one_hot_labels
 from caliblab.io.columns.collecting import Scan
-from caliblab.io.columns.evidence import STRONG, evidence
+from caliblab.io.columns.evidence import STRONG, Evidence, evidence
 from caliblab.io.columns.profile import Profile
 from caliblab.io.columns.proposals import Changes, Proposal, Proposer
 from caliblab.io.columns.scale_doubts import described
@@ -24,7 +24,7 @@ from caliblab.io.errors import Answer, ReadError, question
 # Outcomes are ranked on at most so many pairs of columns, which takes a few seconds.
 _MOST_PAIRS = 2000
 # The log-odds from which an outcome among features may be plain without a plain name.
-_PLAIN = 4.5
+_PLAIN = 4
 
 
 def resolve(scan: Scan) -> Proposal:
@@ -38,7 +38,7 @@ def resolve(scan: Scan) -> Proposal:
         raise _no_outcome(proposer, found)
     best, *others = found
     among_features = bool(best.unjudged or proposer.features - {best.outcome})
-    if among_features and not scan.table.joined and _seems_a_feature(best):
+    if among_features and not scan.table.joined and all(map(_seems_a_feature, found)):
         raise _no_outcome(proposer, found)
 
     used = replace(choices, **best.changes).named()
@@ -69,12 +69,17 @@ def _ranked(scan: Scan, proposer: Proposer) -> list[Proposal]:
     found = [each for column in outcomes if (each := proposer.of_column(column, most))]
     if each_class:
         found.append(_of_class_outcomes(scan, each_class, proposer, Claim.USUAL))
-    # Scores that fit some column have skill, so a lack of it cannot explain a missing link.
-    skilled = any(each.evidence.fits for each in found)
-    found.sort(key=lambda each: 3 * STRONG * (skilled and not each.evidence.linked) - each.odds)
+    fitted = [each.evidence for each in found if each.evidence.fits]
+    found.sort(key=lambda each: 3 * STRONG * _is_outdone(each, fitted) - each.standing)
     if found and len(proposer.scores) > most and not found[0].classes:
         found[0] = proposer.of_column(columns[found[0].outcome]) or found[0]
     return found
+
+
+def _is_outdone(proposal: Proposal, fitted: Sequence[Evidence]) -> bool:
+    """Scores that fit another column have skill, so a lack of it cannot explain a missing link."""
+    seen = proposal.evidence
+    return not seen.linked and any(other.beats(seen) for other in fitted)
 
 
 def _distinct_outcomes(free: Sequence[Profile]) -> list[Profile]:
@@ -96,9 +101,9 @@ def _of_class_outcomes(
     return found._replace(changes={**found.changes, "class_outcomes": names}, claim=claim)
 
 
-def _seems_a_feature(best: Proposal) -> bool:
+def _seems_a_feature(one: Proposal) -> bool:
     """A broken model's outcome has only its name."""
-    return best.odds < 0 and best.evidence.can_tell and best.claim < Claim.NAMED
+    return one.standing < 0 and one.evidence.can_tell and one.claim < Claim.NAMED
 
 
 def _rivals(other: Proposal, best: Proposal) -> bool:

@@ -136,7 +136,7 @@ def _beside(score: Score, lead: Score) -> float:
     if score.claim == Claim.NAMED or numbered_alike or not seen.can_tell:
         return math.inf if score.claim >= lead.claim else -math.inf
     agrees = agree(score.probabilities, lead.probabilities)
-    outdone = (led.fits > seen.fits) + led.beats(seen) * (1 if seen.linked else 2)
+    outdone = (led.fits and seen.skill < 0) + led.beats(seen) * (1 if seen.linked else 2)
     shared_fault = min(0, max(led.support, seen.support))
     odds = score.odds - shared_fault + STRONG * (agrees - outdone)
     # A hint in its name earns a question, unless it predicts nothing beside a plain `prob`.

@@ -101,6 +101,15 @@ def only_names_outcome(name: str) -> bool:
     return bool(letters(name)) and letters(name) <= _TRUTH | _LABEL | _RESULT | {"is"}
 
 
+def names_past_event(name: str) -> bool:
+    """Whether it says what happened to a row. So do most outcomes, but some features too.
+
+    >>> [names_past_event(name) for name in ("Relapsed", "signed_up", "married", "speed", "bed")]
+    [True, True, True, False, False]
+    """
+    return any(re.fullmatch(r"\w{2,}[^e]ed", word) for word in letters(name))
+
+
 def is_general(name: str) -> bool:
     """Whether it is a word for any category, as `class` is, and so may well name a feature."""
     return letters(name) <= _GENERAL
