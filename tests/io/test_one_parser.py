@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import caliblab
+from caliblab.data.roles import cells_of, parse
 from caliblab.io.inputs import predictions_from
 from caliblab.io.reader import Choices, open_table, read_predictions, with_calibration_rows
 from support import sample
@@ -174,3 +175,20 @@ def test_a_new_role_takes_one_entry_and_one_keyword(tmp_path):
     subprocess.run(
         program, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True
     )
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        (["b", None, " a", "B", "a", None], "string"),
+        (["b", None, " a", "B", "a", None], "category"),
+        (["7", "7.0", "10", "7"], "category"),
+        ([30, 10, 30, 20], "category"),
+        ([2.5, None, 1.0, 2.5], "category"),
+        ([True, False, True], "category"),
+    ],
+)
+def test_a_column_of_pandas_gives_the_labels_of_its_list(values, dtype):
+    given = pd.Series(values, dtype=dtype, index=range(len(values), 0, -1))
+    ours, plain = (parse("group", cells_of(each, "site")) for each in (given, values))
+    assert [ours.labels[at] for at in ours.values] == [plain.labels[at] for at in plain.values]

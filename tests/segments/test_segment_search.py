@@ -240,7 +240,7 @@ def test_the_rough_z_of_rare_events_is_the_root_of_the_poisson_deviance(events):
     p = np.full(rows, 0.01)
     test = ScoreTest(score_table(y, p), logit(p), None)
     sums = Sums(*(column[inside].sum(keepdims=True) for column in test.columns))
-    (z,) = test.rough_z(sums, np.array([True]))[1]
+    (z,) = test.rough_z(sums, np.array([True]), 2)[1]
     deviance = 2 * (xlogy(events, events / 10) - (events - 10))
     assert z == pytest.approx(np.sign(events - 10) * np.sqrt(deviance), rel=0.04)
 

@@ -4,8 +4,10 @@ Arrays, frames and files all turn such a column into `Cells`, and call `parse`.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import count
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -151,17 +153,21 @@ def spelled_each(labels: Any) -> tuple[str, ...]:
 
 def cells_of(values: Any, name: str) -> Cells:
     """The cells of a list, an array, or a column of a data frame."""
+    if hasattr(values, "factorize") and values.dtype.name in ("str", "string", "category"):
+        rows, distinct = values.factorize(use_na_sentinel=False)  # pandas is ten times as quick
+        cells = cells_of(np.asarray(distinct), name)
+        return cells._replace(values=cells.values[rows])
     array = np.asarray(values)
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, got shape {array.shape}")
-    if np.any(getattr(values, "_mask", False)) and isinstance(values, np.ndarray):
+    if isinstance(values, np.ndarray) and np.any(getattr(values, "_mask", False)):
         array = np.array(values.tolist(), object)  # a masked entry becomes None
     if array.dtype.kind in "biufM":
         return Cells(name, array)
     texts = array.tolist()
     if set(map(type, texts)) != {str}:
         texts = list(map(spelled, texts))
-    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    codes: dict[str, int] = defaultdict(count().__next__)
     return Cells(name, np.fromiter(map(codes.__getitem__, texts), np.intp, len(texts)), list(codes))
 
 

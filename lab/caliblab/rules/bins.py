@@ -58,8 +58,10 @@ class Bins:
         """
         if self.limits:
             return self.simple, _ranges(self.count, coarse=in_pairs)
-        lesser = slice(LEADING_LABELS, self.count - 2 if in_pairs else 0)
-        return np.delete(self.simple, lesser, axis=0), _subsets(self.count)
+        simple, labels = self.simple, self.count - 2
+        if in_pairs and labels > LEADING_LABELS:
+            simple = np.delete(simple, slice(LEADING_LABELS, labels), axis=0)
+        return simple, _subsets(self.count)
 
     def condition(self, chosen: Floats) -> Condition:
         inside = np.flatnonzero(chosen).tolist()

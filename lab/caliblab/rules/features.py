@@ -48,7 +48,8 @@ def as_features(features: Any, kinds: Mapping[str, FeatureKind] | None = None) -
 def _column(values: Any, name: str, kind: FeatureKind) -> Column:
     if isinstance(values, Column):
         return values
-    if np.asarray(values).dtype.kind == "m":
+    dtype: Any = getattr(values, "dtype", None)  # making an array of a column of text is slow
+    if (dtype if hasattr(dtype, "kind") else np.asarray(values).dtype).kind == "m":
         raise ValueError(f"the feature {quoted(name)} holds timedeltas: give numbers, such as days")
     return feature_of(cells_of(values, name), kind)
 

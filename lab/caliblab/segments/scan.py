@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats, Indices, totals
+from caliblab.data.arrays import Bools, Floats, Indices
 from caliblab.data.steps import Steps
 from caliblab.rules.bins import MIN_ROWS, Bins
 from caliblab.rules.conditions import Rule
-from caliblab.segments.score_test import ScoreTest, Sums
+from caliblab.segments.score_test import ScoreTest, Sums, cube
 from caliblab.uncertainty.interval import LEVEL
 
 # These divide the level, so they move power about and cannot raise false alarms. They are round
@@ -30,6 +30,7 @@ _SHARE_OF_COMPOUNDS = 1 / 3  # of a feature's; the rest is for one limit or one 
 _LEAST_SHARE_OF_SIDE = 0.1  # for segments that are too low, and for those that are too high
 # These trade time for power. What they leave out adds no evidence.
 _LEADING_FEATURES = 3  # the most suspect features, which are paired with every other
+_LEAST_Z = {1: 2.0, 2: 3.0}  # of a suspect on one feature, and on two
 _SHORTLIST = 5  # the blocks whose evidence is added up
 # These choose among segments that say nearly the same.
 _NEARLY = 0.1  # the part of its merit that a name may give up for being plainer: for a larger share
@@ -56,12 +57,16 @@ class _Conditions(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    """The suspect candidates on one or two features. `aptness` is from 0 to 1, and `z` over 0."""
+    """The suspect candidates on one or two features, each with a `z` over 0.
+
+    Each holds a `part` of the rows, and the model's `own_gap` there is so many times the curve's.
+    """
 
     sides: tuple[_Conditions, ...]
     numbers: Indices
     shares: Floats
-    aptness: Floats
+    part: Floats
+    own_gap: Floats
     z: Floats
 
     @cached_property
@@ -77,20 +82,25 @@ class _Block:
 
     @cached_property
     def merit(self) -> Floats:
-        """The log of the evidence. What it has to spare counts only as far as it is apt."""
+        """The log of the evidence. What it has to spare counts only as far as it is apt.
+
+        Many candidates can tell of one fault. An apt one is small, and the model itself errs on it.
+        """
+        aptness = np.sqrt(1 - self.part) * (self.own_gap.clip(0, 1) ** 2).clip(_IF_MODEL_IS_RIGHT)
         spare = (self.log_evidence + math.log(LEVEL)).clip(0)
-        return np.asarray(self.log_evidence - spare * (1 - self.aptness))
+        return np.asarray(self.log_evidence - spare * (1 - aptness))
 
     @cached_property
     def best(self) -> int:
         return int(self.merit.argmax())
 
+    @cached_property
     def best_sets(self) -> list[tuple[Bins, Floats]]:
         places = np.unravel_index(self.numbers[self.best], [len(one.sets) for one in self.sides])
         return [(one.bins, one.sets[at]) for one, at in zip(self.sides, places, strict=True)]
 
     def best_rows(self) -> Bools:
-        return reduce(and_, ((chosen > 0).take(bins.codes) for bins, chosen in self.best_sets()))
+        return reduce(and_, ((chosen > 0).take(bins.codes) for bins, chosen in self.best_sets))
 
 
 def worst_segment(features: Sequence[Bins], test: ScoreTest) -> Steps[Worst | None]:
@@ -112,7 +122,7 @@ def worst_segment(features: Sequence[Bins], test: ScoreTest) -> Steps[Worst | No
     most = max(merits.values())
     rivals = [block for block in blocks if merits[block] >= most - _NEARLY * abs(most)]
     named = max(rivals, key=lambda block: block.shares[block.best])
-    rule = Rule(tuple(bins.condition(chosen) for bins, chosen in named.best_sets()))
+    rule = Rule(tuple(bins.condition(chosen) for bins, chosen in named.best_sets))
     return Worst(rule, named.best_rows(), exact[named], p_value)
 
 
@@ -160,8 +170,10 @@ def _histograms(features: Sequence[Bins], columns: Sums) -> Floats:
     shape, cells = [bins.count for bins in features], features[0].codes
     if len(features) == 2:
         cells = cells * shape[1] + features[1].codes
-    count = math.prod(shape)
-    return np.array([totals(cells, column, count) for column in columns]).reshape(-1, *shape)
+    histograms = np.zeros((len(columns), math.prod(shape)))
+    for histogram, column in zip(histograms, columns, strict=True):
+        np.add.at(histogram, cells, column)
+    return histograms.reshape(-1, *shape)
 
 
 def _kinds(bins: Bins, rows: Floats, in_pairs: bool) -> list[_Conditions]:
@@ -195,20 +207,19 @@ def _suspects(
     if len(sides) == 2:
         by_candidate = sides[0].sets @ by_candidate
     sums = Sums(*by_candidate.reshape(len(histograms), -1))
-    part, eligible = sums.rows / test.all_rows, _is_large(sums.rows, test.all_rows)
-    # Large candidates repeat the evidence of small ones, their opposites, so they get less.
-    smallness = (1 - part) ** 2 * (1 - part) * eligible  # far quicker than ** 3
-    shares = reduce(np.outer, (one.shares for one in sides)).ravel() * smallness
-    numbers, z = test.rough_z(sums, eligible)
+    eligible = _is_large(sums.rows, test.all_rows)
+    numbers, z = test.rough_z(sums, eligible, _LEAST_Z[len(sides)])
     if not len(numbers):
         return None
+    # Large candidates repeat the evidence of small ones, their opposites, so they get less.
+    part = sums.rows / test.all_rows
+    smallness = cube(1 - part) * eligible
+    shares = reduce(np.outer, (one.shares for one in sides)).ravel() * smallness
     # A segment with too many events raises the count of all rows, which its own test leaves out.
     upward = min(max(test.lean, _LEAST_SHARE_OF_SIDE), 1 - _LEAST_SHARE_OF_SIDE)
     shares = shares[numbers] * (share / shares.sum()) * 2 * np.where(z > 0, upward, 1 - upward)
-    # Many candidates can tell of one fault. An apt one is small, and the model itself errs on it.
     own_gap = sums.raw_residual[numbers] / sums.residual[numbers]
-    aptness = np.sqrt(1 - part[numbers]) * (own_gap.clip(0, 1) ** 2).clip(_IF_MODEL_IS_RIGHT)
-    block = _Block(sides, numbers, shares, aptness, np.abs(z))
+    block = _Block(sides, numbers, shares, part[numbers], own_gap, np.abs(z))
     if test.cluster is None:
         return block
     effect = test.inflation(test.contrast(block.best_rows()))

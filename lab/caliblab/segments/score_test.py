@@ -16,7 +16,6 @@ from caliblab.variance.weights import unit_ratios
 
 _NEWTON_STEPS = 40
 _LEAST_LEFT = 0.02  # a set that keeps less of its variance says no more than the score does
-_NOTABLE_Z = 2.0  # a set with less is passed over, which saves time and loses next to no evidence
 
 
 class Sums(NamedTuple):
@@ -28,6 +27,10 @@ class Sums(NamedTuple):
     variance: Floats
     covariance: Floats  # with the standardised score of the slope
     skew: Floats  # the third cumulant
+
+
+def cube(values: Floats) -> Floats:
+    return values * values * values  # far quicker than ** 3
 
 
 def _standardised(logit: Floats, weights: Floats) -> Floats:
@@ -80,8 +83,8 @@ class ScoreTest:
         skew = self.w * variance * (1 - 2 * self.q)
         return Sums(self.rows, residual, raw_residual, variance, variance * x, skew)
 
-    def rough_z(self, sums: Sums, among: Bools) -> tuple[Indices, Floats]:
-        """Which of many sets are notable, and their z as if there were no clusters.
+    def rough_z(self, sums: Sums, among: Bools, least: float) -> tuple[Indices, Floats]:
+        """Which sets are at `least` so many standard errors off, and their z without clusters.
 
         It is the signed root of the deviance of a Poisson count with the same variance and skew,
         as in Bennett's inequality. So a few surprising events do not pass for a large z.
@@ -89,12 +92,12 @@ class ScoreTest:
         part = sums.variance / self.all_variance
         variance = sums.variance * (1 - part) - sums.covariance**2
         informative = variance > _LEAST_LEFT * sums.variance
-        large = sums.residual**2 > _NOTABLE_Z**2 * variance
+        large = sums.residual**2 > least**2 * variance
         notable = np.flatnonzero(among & informative & large)
         score, own_skew = sums.residual[notable], sums.skew[notable]
         part, variance = part[notable], variance[notable]
-        skew = own_skew * (1 - part) ** 3 - (self.all_skew - own_skew) * part**3
-        excess = (score * skew / variance**2).clip(-0.999)  # of the count over its mean
+        skew = own_skew * cube(1 - part) - (self.all_skew - own_skew) * cube(part)
+        excess = np.maximum(score * skew / variance**2, -0.999)  # of the count over its mean
         excess[np.abs(excess) < 1e-4] = 1e-4  # the ratio below is 0 / 0 at 0
         deviance = 2 * ((1 + excess) * np.log1p(excess) - excess)
         return notable, score * np.sqrt(deviance / excess**2 / variance)
