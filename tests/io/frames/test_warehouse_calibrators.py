@@ -5,13 +5,16 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from caliblab import BlendByGroup, Isotonic, PriorShift
+from caliblab import Blend, BlendByGroup, Isotonic, PriorShift
+from caliblab.calibrators.by_segment import Adjustment
 from caliblab.data.cells import numbers_less
 from caliblab.data.scales import Scale
 from caliblab.io.export import calibrator_code
+from caliblab.rules import boosting
+from caliblab.rules.conditions import Condition, Rule
 from export_support import calibrators, check_sql, hard_features, with_rules
 from frames_support import COLUMNS
-from warehouse_support import DECIMALS, in_duckdb, in_spark, in_sqlite
+from warehouse_support import DECIMALS, in_duckdb, in_postgres, in_spark, in_sqlite
 
 CALIBRATORS = calibrators()
 
@@ -134,3 +137,35 @@ def test_features_of_other_types(warehouse, numbers, labels):
     table, calibrator = pa.table({"p": [0.3] * 3, "age": numbers, "job": labels}), with_rules()
     found = [row[-1] for row in run(table, calibrator_code(calibrator, "sql", dialect=dialect))]
     assert found == pytest.approx(calibrator.predict([0.3] * 3, table))
+
+
+@pytest.mark.parametrize(
+    "warehouse",
+    ["duckdb", "sqlite", "postgres", pytest.param("spark", marks=pytest.mark.spark)],
+    indirect=True,
+)
+def test_the_most_rules_that_a_fit_can_give(warehouse):
+    dialect, run = warehouse
+    calibrator, others = with_rules(), (Condition("job", "present"), Condition("debt", "missing"))
+    calibrator.rules_ = tuple(
+        Adjustment(Rule((Condition("age", "range", up_to=limit), *others)), 0.003)
+        for limit in range(boosting.FOLDS * boosting._MOST_ROUNDS)
+    )
+    features = {"age": [0, 100, 100], "job": ["a"] * 3, "debt": [None, None, 1.0]}
+    table = pa.table({"p": [0.3] * 3} | features)
+    found = [row[-1] for row in run(table, calibrator_code(calibrator, "sql", dialect=dialect))]
+    assert len(set(found)) == 3
+    assert found == pytest.approx(calibrator.predict([0.3] * 3, features))
+
+
+@pytest.mark.parametrize("kind", ["blend", "by group", "by segment"])
+def test_postgresql_does_not_copy_a_formula_into_each_use(postgres, kind):
+    y, p, groups = COLUMNS["y"][8:3008], COLUMNS["p"][8:3008], np.arange(3000) % 5
+    by_group = BlendByGroup().fit(p ** (1 + groups), y, groups=groups).reading("p")
+    blend = Blend().fit(p**3, y).reading("p")
+    calibrator = {"blend": blend, "by group": by_group, "by segment": with_rules()}[kind]
+    table = pa.table({"p": [0.3], "group": ["1"], "age": [20], "job": ["a"]})
+    query = calibrator_code(calibrator, "sql", cost_fp=1, cost_fn=1)
+    plan = str(in_postgres(postgres, table, f"EXPLAIN VERBOSE {query}")).lower()
+    for function in ("ln(", "trim("):
+        assert plan.count(function) == query.lower().count(function)

@@ -65,4 +65,4 @@ def promise_sql(rule: Guarantee | PredictionSets, dialect: str) -> str:
     valid = f"{score} BETWEEN {low} AND {high}"
     result = f"CASE WHEN {valid} THEN CASE WHEN {taken} THEN 1 ELSE 0 END END"
     stages = given_scores(rule.origin_.column or "score", scale, dialect)
-    return query_of(_heading(rule, "--"), stages, {rule.verb: result}, scale, dialect)
+    return query_of(_heading(rule, "--"), stages, {rule.verb: result}, dialect)

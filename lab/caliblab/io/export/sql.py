@@ -38,6 +38,10 @@ _ABOUT = """\
 Stage = dict[str, str]  # formulas, by the name of the column that each adds
 
 
+class _Once(Stage):
+    """A costly stage. PostgreSQL and SQLite would work its formulas out again at each use."""
+
+
 def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> str:
     if not isinstance(calibrator, Calibrator):
         raise ValueError(
@@ -62,10 +66,10 @@ def sql_code(calibrator: Recalibrator, costs: dict[str, Cost], dialect: str) -> 
     if costs:
         stages.append(probability)
         results = {"calibrated": _RESULT, "flagged": _decision(costs)}
-    return query_of(heading(calibrator, "--", costs), stages, results, scale, dialect)
+    return query_of(heading(calibrator, "--", costs), stages, results, dialect)
 
 
-def query_of(top: str, stages: list[Stage], results: Stage, scale: Scale, dialect: str) -> str:
+def query_of(top: str, stages: list[Stage], results: Stage, dialect: str) -> str:
     """The user's table with each stage's working columns, and then the results."""
     # Working columns come first: of two with one name, DuckDB and SQLite take the first, and the
     # table may hold those of an earlier run.
@@ -73,8 +77,7 @@ def query_of(top: str, stages: list[Stage], results: Stage, scale: Scale, dialec
     for number, stage in enumerate(stages, 1):
         select = f"SELECT{_indented(f'{_listed(stage)},{_BREAK}{source}.*')}FROM {source}"
         source = f"caliblab_{number}"
-        # Otherwise PostgreSQL and SQLite would parse the text again wherever the score is used.
-        once = stage.keys() & {_DIGITS, _GIVEN} and scale.percent_sign and dialect == "standard"
+        once = isinstance(stage, _Once) and dialect == "standard"
         queries.append(f"{source} AS {'MATERIALIZED ' if once else ''}({_indented(select)})")
     query = f"WITH {', '.join(queries)}\nSELECT *,{_indented(_listed(results))}FROM {source};"
     return f"{top}\n{_ABOUT}\n{query}\n".replace(_BREAK, "\n")
@@ -108,8 +111,8 @@ def given_scores(name: str, scale: Scale, dialect: str) -> list[Stage]:
     number = _case([plain], syntax.as_double(_DIGITS))
     return [
         {_CELL: column, _TEXT: trimmed(text)},
-        {_DIGITS: digits},
-        {_GIVEN: _case([(f"{_BREAK}  AND ".join(syntax.cast_tests(_DIGITS)), number)])},
+        _Once({_DIGITS: digits}),
+        _Once({_GIVEN: _case([(f"{_BREAK}  AND ".join(syntax.cast_tests(_DIGITS)), number)])}),
     ]
 
 
@@ -146,10 +149,10 @@ def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
         ends = ends if logits else curve_ends(shape, _SCORE, sql_number) + ends
     else:
         exact = [(f"{_SCORE} = {end}", sql_number(FARTHEST * (2 * end - 1))) for end in (0, 1)]
-        stages = [{_LOGIT: _case([(inside, logs[0]), *([] if logits else exact)])}]
+        stages = [_Once({_LOGIT: _case([(inside, logs[0]), *([] if logits else exact)])})]
         if isinstance(calibrator, BlendByGroup | BlendBySegment):
-            stages.append({_COMMON: _spline(shape, _LOGIT)})
-            stages.append({_LOG_ODDS: _adjusted(calibrator, dialect)})
+            stages.append(_Once({_COMMON: _spline(shape, _LOGIT)}))
+            stages.append(_Once({_LOG_ODDS: _adjusted(calibrator, dialect)}))
         else:
             stages.append({_LOG_ODDS: _spline(shape, _LOGIT)})
     return [*stages, last_stage(_case(ends, f"1 / (1 + EXP(-{_LOG_ODDS}))"))]
@@ -205,6 +208,14 @@ def _adjusted(calibrator: BlendByGroup | BlendBySegment, dialect: str) -> str:
     for each in calibrator.rules_:
         tests = (condition_test(one, calibrator, dialect) for one in each.rule.conditions)
         terms.append(f"CASE WHEN {' AND '.join(tests)} THEN {sql_number(each.shift)} ELSE 0 END")
+    return _sum(terms)
+
+
+def _sum(terms: list[str]) -> str:
+    """In bracketed groups, as a chain of hundreds of additions overflows Spark's stack."""
+    if len(terms) > _BRANCHES:
+        groups = (terms[at : at + _BRANCHES] for at in range(0, len(terms), _BRANCHES))
+        terms = [f"({_indented(_sum(group))})" for group in groups]
     return f"{_BREAK}+ ".join(terms)
 
 
