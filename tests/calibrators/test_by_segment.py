@@ -44,6 +44,16 @@ def test_it_repairs_a_segment_on_new_rows(most_scanned, monkeypatch):
     assert error(fitted.predict(p, x), truth) < error(blend.predict(p), truth) / 8
 
 
+def test_a_fault_that_takes_three_conditions_gets_one_rule():
+    rng = np.random.default_rng(0)
+    x = {name: rng.choice(["in", "out", "other"], 9000) for name in "abc"}
+    inside = np.all([each == "in" for each in x.values()], axis=0)
+    p = expit(rng.normal(-1, 1, 9000))
+    y = rng.random(9000) < expit(logit(p) + 2.5 * inside)
+    largest = BlendBySegment().fit(p, y, features=x).rules_[0]
+    assert str(largest.rule) == "a is in and b is in and c is in"
+
+
 def test_it_changes_little_where_there_is_nothing_to_find():
     changes = []
     for seed in range(10):
@@ -137,7 +147,7 @@ def test_a_pair_of_too_few_rows_does_not_hide_one_of_enough():
     examples = boosting.Examples(ones, ones, ones, ones, row % 4)
     booster = boosting._Booster(examples, conditions, ones > 0, np.random.default_rng(0))
     # By mean worth, the best pair is a and c, which only the first 25 rows meet.
-    chosen, _ = booster._best_rule(
+    chosen, *_ = booster._best_rule(
         lambda sums: sums[0] / (sums[1] + 1), row, np.array([worth, ones])
     )
     assert str(conditions.rule(chosen)) == "a is True and b is True"

@@ -48,7 +48,7 @@ class Adjustment:
 
 
 class BlendBySegment(Blend):
-    """The blend, plus rules of one or two conditions that each move the log-odds.
+    """The blend, plus rules of up to three conditions that each move the log-odds.
 
     The new log-odds are `intercept_ + slope_ * blend + the shift of each rule that holds`. The
     rules are shrunk, and where cross-validation finds no use for any, this is the blend itself.
@@ -84,7 +84,7 @@ class BlendBySegment(Blend):
     name: ClassVar[str] = "blend_by_segment"
     label = "Blend by segment"
     about = (
-        "adds rules on one or two features to the blend, each of which moves the log-odds. "
+        "adds rules on up to three features to the blend, each of which moves the log-odds. "
         "Cross-validation chooses how many, so it changes little where there is nothing to find."
     )
     rules_: tuple[Adjustment, ...]

@@ -19,11 +19,13 @@ from caliblab.rules.conditions import Rule
 FOLDS = 4
 LEAST_SLOPE = 0.05  # a higher score always means a higher probability
 # Chosen on the development tables of benchmarks/segments_tables.py, where the gain is level
-# around these values. A rule of two conditions must gain _PAIR_PENALTY times what one alone does.
-_RATE, _RIDGE, _PAIR_PENALTY = 0.3, 4.0, 1.5
+# around these values. Each further condition must raise a rule's gain _PENALTY times.
+_RATE, _RIDGE, _PENALTY = 0.3, 4.0, 1.5
 _DOUBTFUL_GAIN = 2.0  # in log likelihood; rules that gain so little are halved, as it may be luck
-_MOST_ROUNDS, _PATIENCE = 150, 12
+_MOST_ROUNDS, _PATIENCE = 150, 20
 _MOST_SCANNED = 20_000  # past this many rows, each round chooses its rule on a fresh sample
+
+_Gains = Callable[[Floats], Floats]
 
 
 class Examples(NamedTuple):
@@ -42,6 +44,14 @@ class Boosted(NamedTuple):
     intercept: float
     slope: float
     shifts: dict[Rule, float]
+
+
+class _Candidate(NamedTuple):
+    """A rule's conditions, its rows, and its gain after the penalty."""
+
+    conditions: tuple[int, ...]
+    inside: Bools
+    gain: float
 
 
 class _Step(NamedTuple):
@@ -117,7 +127,7 @@ class _Conditions:
         return chosen.take(self.features[place].codes)
 
     def rule(self, numbers: tuple[int, ...]) -> Rule:
-        """Two conditions on one feature become one."""
+        """Conditions on one feature become one."""
         merged: dict[int, Bools] = {}
         for place, chosen in (self.sets[number] for number in sorted(numbers)):
             merged[place] = chosen & merged.get(place, chosen)
@@ -161,7 +171,7 @@ class _Booster:
             gain: Floats = sums[0] ** 2 / curvature(sums, len(rows) / len(self.train))
             return gain
 
-        chosen, inside = self._best_rule(gains, rows, columns)
+        chosen, inside, _ = self._best_rule(gains, rows, columns)
         sums = np.einsum("ij,j->i", columns, 1.0 * inside)
         shift = float(_RATE * sums[0] / curvature(sums))
         level = float(gradient.sum() - shift * sums[1]) / (level_hessian + _RIDGE)
@@ -172,10 +182,8 @@ class _Booster:
         self.steps.append(_Step(chosen, shift, level - tilt * centre, tilt))
         self.used += chosen
 
-    def _best_rule(
-        self, gains: Callable[[Floats], Floats], rows: Indices, columns: Floats
-    ) -> tuple[tuple[int, ...], Bools]:
-        """The best condition, or a pair that holds a promising one.
+    def _best_rule(self, gains: _Gains, rows: Indices, columns: Floats) -> _Candidate:
+        """The best condition, or a pair that holds a promising one, and then perhaps a third.
 
         Those are the best that few rows meet, the best that most do, and one that was used before.
         """
@@ -183,8 +191,7 @@ class _Booster:
         overall = conditions.sums(rows, columns)
         alone = gains(overall)
         single, common = (int(np.where(side, alone, -1).argmax()) for side in (minority, ~minority))
-        chosen: tuple[int, ...] = (single,)
-        inside, gain = conditions.holds(single), alone[single]
+        best = _Candidate((single,), conditions.holds(single), alone[single])
         earlier = self.used[self.rng.integers(len(self.used))] if self.used else single
         for first in {single, common, earlier}:
             within = conditions.holds(first)
@@ -192,11 +199,20 @@ class _Booster:
                 sums = conditions.sums(rows[within[rows]], columns)
             else:  # the rows outside are fewer, so they are quicker to add up
                 sums = overall - conditions.sums(rows[~within[rows]], columns)
-            paired = gains(sums) / _PAIR_PENALTY
-            better = np.flatnonzero(paired > gain)
-            for second in better[np.argsort(-paired[better])].tolist():
-                both = within & conditions.holds(second)
-                if self.examples.rows[both].sum() >= MIN_ROWS:
-                    chosen, inside, gain = (first, second), both, paired[second]
-                    break
-        return chosen, inside
+            best = self._narrowed((first,), within, gains(sums), best)
+        if len(best.conditions) == 2:
+            sums = conditions.sums(rows[best.inside[rows]], columns)
+            best = self._narrowed(best.conditions, best.inside, gains(sums), best)
+        return best
+
+    def _narrowed(
+        self, given: tuple[int, ...], within: Bools, gains: Floats, best: _Candidate
+    ) -> _Candidate:
+        """The given conditions and the one that `gains` most with them, if that beats the best."""
+        gains = gains / _PENALTY ** len(given)
+        better = np.flatnonzero(gains > best.gain)
+        for added in better[np.argsort(-gains[better])].tolist():
+            inside = within & self.conditions.holds(added)
+            if self.examples.rows[inside].sum() >= MIN_ROWS:
+                return _Candidate((*given, added), inside, gains[added])
+        return best

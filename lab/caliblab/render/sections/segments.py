@@ -51,7 +51,7 @@ _FIGURE = (
     "that row alone, so about one in twenty misses its bar by chance."
 )
 _ON_REQUEST = (
-    "This adds rules to the blend, each of which moves the probability where one or two conditions "
+    "This adds rules to the blend, each of which moves the probability where its conditions "
     "hold. Check that law and policy allow these features to change a score."
 )
 _BEFORE_AND_AFTER = "Each faulty segment's mean probability, on rows that the repair did not see:"
