@@ -102,8 +102,9 @@ def times_of_numbers(values: Floats, order: str | None = None) -> Times:
 
 def dates_in_digits(values: Floats, order: str | None) -> Times | None:
     """None unless each that is not missing spells a date."""
-    if not (known := values[given := ~np.isnan(values)]).size:
+    if np.fmax.reduce(values, initial=0) < 1900_01:  # the least that spells a month
         return None
+    known = values[given := ~np.isnan(values)]
     if (found := _spelled_dates(known)) is None:
         found = _dates_ending_in_year(known, order)
     return None if found is None else _placed(found, given)
