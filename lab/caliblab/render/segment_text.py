@@ -78,4 +78,4 @@ def repaired_segments(found: SegmentRepair) -> Rows:
 def rule_rows(found: SegmentRepair) -> Rows:
     """Largest first."""
     rows = [[str(each.rule), each.signed_shift] for each in found.rules]
-    return ["Where", "Added to the log-odds"], rows
+    return ["Where", "Log-odds"], rows
