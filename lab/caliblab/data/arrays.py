@@ -1,5 +1,7 @@
 """Array types, and the numerical primitives that the statistics share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -64,6 +66,14 @@ def run_lengths(starts: Indices, length: int) -> Indices:
 def totals(codes: Indices, values: Floats, least: int = 0) -> Floats:
     """The sum of the values for each code, for at `least` so many codes."""
     return np.asarray(np.bincount(codes, values, least), np.float64)
+
+
+def histograms_of(codes: Indices, columns: Sequence[Floats] | Floats, count: int) -> Floats:
+    """Each column's `totals` for a known `count` of codes, which spares a pass over the codes."""
+    histograms = np.zeros((len(columns), count))
+    for histogram, column in zip(histograms, columns, strict=True):
+        np.add.at(histogram, codes, column)
+    return histograms
 
 
 def ranks(codes: Indices) -> Indices:

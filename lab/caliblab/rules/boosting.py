@@ -11,7 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats, Indices, dot, sigmoid, softplus, totals
+from caliblab.data.arrays import (
+    Bools,
+    Floats,
+    Indices,
+    dot,
+    histograms_of,
+    sigmoid,
+    softplus,
+    totals,
+)
 from caliblab.data.steps import Steps
 from caliblab.rules.bins import MIN_ROWS, Bins
 from caliblab.rules.conditions import Rule
@@ -21,7 +30,7 @@ LEAST_SLOPE = 0.05  # a higher score always means a higher probability
 # Chosen on the development tables of benchmarks/segments_tables.py, where the gain is level
 # around these values. Each further condition must raise a rule's gain _PENALTY times.
 _RATE, _RIDGE, _PENALTY = 0.3, 4.0, 1.5
-_DOUBTFUL_GAIN = 2.0  # in log likelihood; rules that gain so little are halved, as it may be luck
+_DOUBTFUL_GAIN = 4.0  # in log likelihood; rules that gain so little are halved, as it may be luck
 _MOST_ROUNDS, _PATIENCE = 150, 20
 _MOST_SCANNED = 20_000  # past this many rows, each round chooses its rule on a fresh sample
 
@@ -119,7 +128,7 @@ class _Conditions:
         """Each column's sum over those of the rows that meet each condition."""
         bins = self.bin_of_row.take(rows, axis=0).ravel()
         repeated = columns.take(rows, axis=1).repeat(len(self.features), axis=1)
-        by_bin = np.array([totals(bins, column, self.bin_count) for column in repeated])
+        by_bin = histograms_of(bins, repeated, self.bin_count)
         return np.add.reduceat(by_bin.take(self.members, axis=1), self.starts, axis=1)
 
     def holds(self, number: int) -> Bools:
@@ -196,12 +205,12 @@ class _Booster:
         for first in {single, common, earlier}:
             within = conditions.holds(first)
             if minority[first]:
-                sums = conditions.sums(rows[within[rows]], columns)
+                sums = conditions.sums(rows.compress(within.take(rows)), columns)
             else:  # the rows outside are fewer, so they are quicker to add up
-                sums = overall - conditions.sums(rows[~within[rows]], columns)
+                sums = overall - conditions.sums(rows.compress(~within.take(rows)), columns)
             best = self._narrowed((first,), within, gains(sums), best)
         if len(best.conditions) == 2:
-            sums = conditions.sums(rows[best.inside[rows]], columns)
+            sums = conditions.sums(rows.compress(best.inside.take(rows)), columns)
             best = self._narrowed(best.conditions, best.inside, gains(sums), best)
         return best
 
@@ -213,6 +222,6 @@ class _Booster:
         better = np.flatnonzero(gains > best.gain)
         for added in better[np.argsort(-gains[better])].tolist():
             inside = within & self.conditions.holds(added)
-            if self.examples.rows[inside].sum() >= MIN_ROWS:
+            if self.examples.rows.compress(inside).sum() >= MIN_ROWS:
                 return _Candidate((*given, added), inside, gains[added])
         return best

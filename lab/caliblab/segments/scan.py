@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caliblab.data.arrays import Bools, Floats, Indices
+from caliblab.data.arrays import Bools, Floats, Indices, histograms_of
 from caliblab.data.steps import Steps
 from caliblab.rules.bins import MIN_ROWS, Bins
 from caliblab.rules.conditions import Rule
@@ -170,10 +170,7 @@ def _histograms(features: Sequence[Bins], columns: Sums) -> Floats:
     shape, cells = [bins.count for bins in features], features[0].codes
     if len(features) == 2:
         cells = cells * shape[1] + features[1].codes
-    histograms = np.zeros((len(columns), math.prod(shape)))
-    for histogram, column in zip(histograms, columns, strict=True):
-        np.add.at(histogram, cells, column)
-    return histograms.reshape(-1, *shape)
+    return histograms_of(cells, columns, math.prod(shape)).reshape(-1, *shape)
 
 
 def _kinds(bins: Bins, rows: Floats, in_pairs: bool) -> list[_Conditions]:
