@@ -5,6 +5,7 @@ the most powerful test (Neyman and Pearson, 1933). A real search knows less, so 
 it cannot alarm more often. A longer list tells the oracle less, and gives a tighter bound.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,9 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit, logsumexp
 
 from benchmarks import segments_worlds as worlds
-from benchmarks.segments_worlds import Rng
+from benchmarks.segments_worlds import Rng, World
 
-WORLDS = {
+WORLDS: dict[str, Callable[[Rng], World]] = {
     "3,000 rows, 10 features": worlds.calibrated,
     "100 features": partial(worlds.calibrated, count=100),
     "1% events": worlds.NO_FAULT["1% events"],
