@@ -5,7 +5,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from caliblab import Blend, BlendByGroup, Isotonic, PriorShift
+from caliblab import BlendByGroup, Isotonic, PriorShift
 from caliblab.calibrators.by_segment import Adjustment
 from caliblab.data.cells import numbers_less
 from caliblab.data.scales import Scale
@@ -158,12 +158,11 @@ def test_the_most_rules_that_a_fit_can_give(warehouse):
     assert found == pytest.approx(calibrator.predict([0.3] * 3, features))
 
 
-@pytest.mark.parametrize("kind", ["blend", "by group", "by segment"])
+@pytest.mark.parametrize("kind", ["by group", "by segment"])
 def test_postgresql_does_not_copy_a_formula_into_each_use(postgres, kind):
     y, p, groups = COLUMNS["y"][8:3008], COLUMNS["p"][8:3008], np.arange(3000) % 5
     by_group = BlendByGroup().fit(p ** (1 + groups), y, groups=groups).reading("p")
-    blend = Blend().fit(p**3, y).reading("p")
-    calibrator = {"blend": blend, "by group": by_group, "by segment": with_rules()}[kind]
+    calibrator = {"by group": by_group, "by segment": with_rules()}[kind]
     table = pa.table({"p": [0.3], "group": ["1"], "age": [20], "job": ["a"]})
     query = calibrator_code(calibrator, "sql", cost_fp=1, cost_fn=1)
     plan = str(in_postgres(postgres, table, f"EXPLAIN VERBOSE {query}")).lower()

@@ -149,10 +149,11 @@ def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
         ends = ends if logits else curve_ends(shape, _SCORE, sql_number) + ends
     else:
         exact = [(f"{_SCORE} = {end}", sql_number(FARTHEST * (2 * end - 1))) for end in (0, 1)]
-        stages = [_Once({_LOGIT: _case([(inside, logs[0]), *([] if logits else exact)])})]
+        stages = [{_LOGIT: _case([(inside, logs[0]), *([] if logits else exact)])}]
         if isinstance(calibrator, BlendByGroup | BlendBySegment):
-            stages.append(_Once({_COMMON: _spline(shape, _LOGIT)}))
-            stages.append(_Once({_LOG_ODDS: _adjusted(calibrator, dialect)}))
+            stages.append({_COMMON: _spline(shape, _LOGIT)})
+            stages.append({_LOG_ODDS: _adjusted(calibrator, dialect)})
+            stages = [_Once(stage) for stage in stages]
         else:
             stages.append({_LOG_ODDS: _spline(shape, _LOGIT)})
     return [*stages, last_stage(_case(ends, f"1 / (1 + EXP(-{_LOG_ODDS}))"))]
