@@ -202,12 +202,13 @@ def choices_form(
 
 def _first_values(file: Table | None, labels: Table | None, choices: Choices) -> dict[str, str]:
     """By the names that the columns have once the two files are joined."""
-    names: list[str] = []
-    texts = []
+    keys = {choices.labels_id, *choices.id_also}
+    if file and choices.id != "" and not choices.labels_id:  # any shared name may be the key
+        keys.update(file.columns)
+    names, texts = [], []
     for each in filter(None, (file, labels)):
         for name, *cells in zip(each.columns, *each.preview, strict=True):
-            unknown_key = choices.id != "" and not choices.labels_id and name in names
-            if each is labels and (name in (choices.labels_id, *choices.id_also) or unknown_key):
+            if each is labels and name in keys:
                 continue
             text = ", ".join(cell[:12] or "(blank)" for cell in cells)
             names.append(name)
