@@ -10,8 +10,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit, logsumexp
+from scipy.special import logit, logsumexp
 
 from benchmarks import segments_worlds as worlds
 from benchmarks.segments_worlds import Rng, World
@@ -38,18 +37,13 @@ def _power(rng: Rng, faults: Any, sound: Any) -> float:
     return float(np.mean(log_ratios(faults) > np.quantile(log_ratios(sound), 0.95)))
 
 
-def _shifted_alike(p: Any, events: float) -> Any:
-    """So many expected events, from a fault that all rows share."""
-    return expit(logit(p) + brentq(lambda d: expit(logit(p) + d).sum() - events, -30, 30))
-
-
 def main() -> None:
     rng = np.random.default_rng(1)
     print("| World | A right model must pass | A shift of all rows must pass |\n|---|--:|--:|")
     for name, make in WORLDS.items():
         world = make(rng)
         faults = np.array([worlds.planted(rng, world, 6)[2] for _ in range(_FAULTS)], np.float32)
-        shifted = np.array([_shifted_alike(world.p, each.sum()) for each in faults[:_RUNS]])
+        shifted = np.array([worlds.shifted_to(world.p, each.sum()) for each in faults[:_RUNS]])
         powers = (f"{_power(rng, faults, sound):.0%}" for sound in (world.p[None], shifted))
         print(f"| {name} | {' | '.join(powers)} |", flush=True)
 

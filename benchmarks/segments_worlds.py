@@ -117,6 +117,11 @@ def _condition(rng: Rng, column: Any, share: float) -> Any:
     return column.between(*column.quantile([start, min(start + share, 1)])).to_numpy()
 
 
+def shifted_to(p: Any, events: float) -> Any:
+    """These chances, all moved alike in log-odds so that so many events are expected."""
+    return expit(logit(p) + brentq(lambda d: expit(logit(p) + d).sum() - events, -30, 30))
+
+
 def planted(rng: Rng, world: World, errors: float) -> tuple[World, Any, Any]:
     """A fault of so many standard errors, on one feature or two; its rows; and the true chances."""
     p, features, conditions = world.p, world.features, rng.integers(1, 3)
@@ -127,6 +132,6 @@ def planted(rng: Rng, world: World, errors: float) -> tuple[World, Any, Any]:
         wanted = p[inside].sum() + sign * errors * (p * (1 - p))[inside].sum() ** 0.5
         if 0.03 <= inside.mean() <= 0.35 and 1 < wanted < inside.sum() - 1:
             break
-    shift = brentq(lambda d: expit(logit(p[inside]) + d).sum() - wanted, -30, 30)
-    truth = expit(logit(p) + shift * inside)
+    truth = p.copy()
+    truth[inside] = shifted_to(p[inside], wanted)
     return world._replace(y=rng.random(len(p)) < truth), inside, truth
