@@ -194,7 +194,8 @@ class _Booster:
     def _best_rule(self, gains: _Gains, rows: Indices, columns: Floats) -> _Candidate:
         """The best condition, or a pair that holds a promising one, and then perhaps a third.
 
-        Those are the best that few rows meet, the best that most do, and one that was used before.
+        The promising conditions are the best that few rows meet, the best that most do, and one
+        that was used before.
         """
         conditions, minority = self.conditions, self.conditions.is_minority
         overall = conditions.sums(rows, columns)

@@ -22,6 +22,7 @@ from caliblab.io.export.sql_rules import as_name, condition_test, feature_column
 from caliblab.io.sql_text import DIALECTS, sql_column, sql_double, sql_number, sql_string
 
 # Engines limit how deep a CASE may nest and try its branches in turn, so steps form a wide tree.
+# A long sum is cut into groups of the same size.
 _BRANCHES = 32
 _GIVEN, _SCORE = "caliblab_given", "caliblab_score"
 _CELL, _TEXT, _DIGITS = "caliblab_cell", "caliblab_text", "caliblab_digits"
@@ -153,6 +154,7 @@ def _calibration(calibrator: Calibrator, dialect: str) -> list[Stage]:
         if isinstance(calibrator, BlendByGroup | BlendBySegment):
             stages.append({_COMMON: _spline(shape, _LOGIT)})
             stages.append({_LOG_ODDS: _adjusted(calibrator, dialect)})
+            # Not so the plain blend, which costs less and whose query then runs on Spark too.
             stages = [_Once(stage) for stage in stages]
         else:
             stages.append({_LOG_ODDS: _spline(shape, _LOGIT)})
